@@ -1,0 +1,93 @@
+#include <fgtrace/base/buffer.h>
+#include <fgtrace/base/vec.h>
+#include <stdio.h>
+#include <string.h>
+
+char *fg_buffer_room(struct fg_buffer *buffer, size_t size)
+{
+	if (!buffer->bytes || size > buffer->cap - buffer->len)
+		buffer->bytes = fg_vec_grow(buffer->bytes, &buffer->cap, buffer->len + size, 1);
+	return buffer->bytes + buffer->len;
+}
+
+void fg_buffer_add(struct fg_buffer *buffer, const void *bytes, size_t size)
+{
+	if (size)
+		memcpy(fg_buffer_room(buffer, size), bytes, size);
+	buffer->len += size;
+}
+
+void fg_buffer_add_text(struct fg_buffer *buffer, const char *text)
+{
+	fg_buffer_add(buffer, text, strlen(text));
+}
+
+void fg_buffer_add_char(struct fg_buffer *buffer, char c)
+{
+	*fg_buffer_room(buffer, 1) = c;
+	buffer->len++;
+}
+
+void fg_buffer_vprintf(struct fg_buffer *buffer, const char *format, va_list args)
+{
+	va_list again;
+	va_copy(again, args);
+	char *room = fg_buffer_room(buffer, 64);
+	size_t fits = buffer->cap - buffer->len;
+	int size = vsnprintf(room, fits, format, args);
+	if (size > 0 && (size_t)size >= fits)
+		vsnprintf(fg_buffer_room(buffer, (size_t)size + 1), (size_t)size + 1, format,
+			  again);
+	va_end(again);
+	if (size > 0)
+		buffer->len += (size_t)size;
+}
+
+void fg_buffer_printf(struct fg_buffer *buffer, const char *format, ...)
+{
+	va_list args;
+	va_start(args, format);
+	fg_buffer_vprintf(buffer, format, args);
+	va_end(args);
+}
+
+void fg_buffer_add_item(struct fg_buffer *buffer, const char *separator, const char *text)
+{
+	if (buffer->len)
+		fg_buffer_add_text(buffer, separator);
+	fg_buffer_add_text(buffer, text);
+}
+
+void fg_buffer_add_varint(struct fg_buffer *buffer, uint64_t value)
+{
+	uint8_t *start = (uint8_t *)fg_buffer_room(buffer, 10);
+	uint8_t *at = start;
+	for (; value >= 0x80; value >>= 7)
+		*at++ = (uint8_t)value | 0x80;
+	*at++ = (uint8_t)value;
+	buffer->len += (size_t)(at - start);
+}
+
+void fg_buffer_add_signed(struct fg_buffer *buffer, int64_t value)
+{
+	fg_buffer_add_varint(buffer, (uint64_t)value << 1 ^ (value < 0 ? UINT64_MAX : 0));
+}
+
+char *fg_buffer_text(struct fg_buffer *buffer)
+{
+	*fg_buffer_room(buffer, 1) = '\0';
+	return buffer->bytes;
+}
+
+char *fg_buffer_take(struct fg_buffer *buffer)
+{
+	char *text = fg_buffer_text(buffer);
+	*buffer = (struct fg_buffer){ 0 };
+	return text;
+}
+
+void fg_buffer_deinit(struct fg_buffer *buffer)
+{
+	fg_free_at(&buffer->bytes);
+	*buffer = (struct fg_buffer){ 0 };
+}

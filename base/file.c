@@ -1,0 +1,212 @@
+#include <errno.h>
+#include <fcntl.h>
+#include <fgtrace/base/file.h>
+#include <fgtrace/base/text.h>
+#include <fgtrace/base/units.h>
+#include <limits.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* A process with a million mappings fits. */
+#define LARGEST_KERNEL_FILE ((size_t)256 << 20)
+
+#define FORMAT_PATH(path, format)                                                                  \
+	do {                                                                                       \
+		va_list args;                                                                      \
+		va_start(args, format);                                                            \
+		vsnprintf(path, sizeof(path), format, args);                                       \
+		va_end(args);                                                                      \
+	} while (0)
+
+int fg_read_fd(int fd, size_t limit, struct fg_buffer *into)
+{
+	while (limit) {
+		char *room = fg_buffer_room(into, 4096);
+		ssize_t got = read(fd, room, fg_min(limit, into->cap - into->len));
+		if (got < 0 && errno == EINTR)
+			continue;
+		if (got <= 0)
+			return got ? errno : 0;
+		into->len += (size_t)got;
+		limit -= (size_t)got;
+	}
+	return 0;
+}
+
+static char *read_text(const char *path)
+{
+	FG_AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+	if (fd < 0)
+		return NULL;
+	FG_AUTO_BUFFER struct fg_buffer text = { 0 };
+	errno = fg_read_fd(fd, LARGEST_KERNEL_FILE, &text);
+	if (errno)
+		return NULL;
+	if (text.len && text.bytes[text.len - 1] == '\n')
+		text.len--;
+	return fg_buffer_take(&text);
+}
+
+char *fg_read_text(const char *path_format, ...)
+{
+	char path[PATH_MAX];
+	FORMAT_PATH(path, path_format);
+	return read_text(path);
+}
+
+int64_t fg_read_number(int64_t otherwise, const char *path_format, ...)
+{
+	char path[PATH_MAX];
+	FORMAT_PATH(path, path_format);
+	FG_AUTO_FREE char *text = read_text(path);
+	if (!text)
+		return otherwise;
+	char *end;
+	int64_t value = strtoll(text, &end, 10);
+	return end == text ? otherwise : value;
+}
+
+char *fg_read_link(const char *path_format, ...)
+{
+	char path[PATH_MAX];
+	FORMAT_PATH(path, path_format);
+	char target[PATH_MAX];
+	ssize_t size = readlink(path, target, sizeof(target));
+	return size < 0 ? NULL : fg_strndup(target, (size_t)size);
+}
+
+const char *fg_find_field(const char *text, const char *key)
+{
+	size_t size = strlen(key);
+	for (const char *line = text; line; line = strchr(line, '\n')) {
+		line += *line == '\n';
+		if (strncmp(line, key, size) == 0 && line[size] == ':')
+			return line + size + 1 + strspn(line + size + 1, " \t");
+	}
+	return NULL;
+}
+
+int fg_write_all(int fd, const void *bytes, size_t size)
+{
+	for (const char *at = bytes; size;) {
+		ssize_t written = write(fd, at, size);
+		if (written < 0 && errno == EINTR)
+			continue;
+		if (written < 0)
+			return errno;
+		at += written;
+		size -= (size_t)written;
+	}
+	return 0;
+}
+
+static bool id_from_environment(const char *name, uint64_t *id)
+{
+	const char *text = getenv(name);
+	FG_AUTO_ERROR struct fg_error *error = fg_parse_number(text ? text : "", 0, INT32_MAX, id);
+	return !error;
+}
+
+/* Some file systems have no owners, and the output is good all the same: hence no error. */
+static bool give_to_caller(int fd)
+{
+	uint64_t uid;
+	uint64_t gid;
+	return geteuid() == 0 && id_from_environment("SUDO_UID", &uid) &&
+	       id_from_environment("SUDO_GID", &gid) && fchown(fd, (uid_t)uid, (gid_t)gid) == 0;
+}
+
+static struct fg_error *cannot_write(int errnum, const char *path)
+{
+	struct fg_error *error = fg_error_os(errnum, "cannot write %s", path);
+	if (error->code == FG_ERROR_PERMISSION || errnum == EROFS || errnum == ENOSPC)
+		fg_error_advise(error, "choose another place with -o");
+	return error;
+}
+
+struct fg_error *fg_new_file_open(struct fg_new_file *file, const char *path)
+{
+	if (fg_is_directory(path))
+		return cannot_write(EISDIR, path);
+	if (strlen(fg_base_name(path)) > NAME_MAX)
+		return cannot_write(ENAMETOOLONG, path);
+	int directory_size = (int)(fg_base_name(path) - path);
+	for (unsigned attempt = 0;; attempt++) {
+		FG_AUTO_FREE char *temporary = fg_format("%.*s.fgtrace-%d-%u.tmp", directory_size,
+							 path, getpid(), attempt);
+		/* O_EXCL also refuses a symbolic link that someone has laid in wait. */
+		int fd = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+		if (fd < 0 && errno == EEXIST && attempt < 10000)
+			continue;
+		if (fd < 0)
+			return cannot_write(errno, path);
+		give_to_caller(fd);
+		file->stream = fdopen(fd, "w");
+		if (!file->stream)
+			fg_out_of_memory(BUFSIZ);
+		file->path = fg_strdup(path);
+		file->temporary = fg_steal(temporary);
+		return NULL;
+	}
+}
+
+struct fg_error *fg_new_file_publish(struct fg_new_file *file, bool keep_old)
+{
+	FG_AUTO_FREE char *old = fg_format("%s.old", file->path);
+	if (keep_old && rename(file->path, old) != 0 && errno != ENOENT)
+		return fg_error_os(errno, "cannot move %s to %s", file->path, old);
+	if (rename(file->temporary, file->path) != 0)
+		return cannot_write(errno, file->path);
+	free(fg_steal(file->temporary));
+	return NULL;
+}
+
+struct fg_error *fg_new_file_finish(struct fg_new_file *file)
+{
+	/* An earlier failure has left its cause in errno, unless closing finds one of its own. */
+	int failure = ferror(file->stream) ? errno ?: EIO : 0;
+	if (fclose(fg_steal(file->stream)) != 0)
+		failure = errno;
+	struct fg_error *error = NULL;
+	if (failure)
+		error = cannot_write(failure, file->path);
+	else if (file->temporary)
+		error = fg_new_file_publish(file, false);
+	fg_new_file_deinit(file);
+	return error;
+}
+
+void fg_new_file_deinit(struct fg_new_file *file)
+{
+	if (file->stream)
+		fclose(file->stream);
+	if (file->temporary)
+		unlink(file->temporary);
+	free(file->temporary);
+	free(file->path);
+	*file = (struct fg_new_file){ 0 };
+}
+
+struct fg_error *fg_make_directory(const char *path, bool *made)
+{
+	*made = mkdir(path, 0777) == 0;
+	if (!*made) {
+		int failure = errno == EEXIST ? ENOTDIR : errno;
+		return fg_is_directory(path) ? NULL : cannot_write(failure, path);
+	}
+	/* A slash at the end would make O_NOFOLLOW follow a link after all. */
+	FG_AUTO_FREE char *bare = fg_strdup(path);
+	while (bare[1] && fg_ends_with(bare, "/"))
+		bare[strlen(bare) - 1] = '\0';
+	FG_AUTO_CLOSE int fd = open(bare, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	if (fd >= 0)
+		give_to_caller(fd);
+	return NULL;
+}
+
+bool fg_is_directory(const char *path)
+{
+	struct stat status;
+	return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}

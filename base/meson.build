@@ -1,0 +1,22 @@
+base_needs = [dependency('libxxhash'), dependency('threads')]
+base_dep = declare_dependency(
+  link_with: static_library('base',
+    'arena.c',
+    'buffer.c',
+    'cursor.c',
+    'error.c',
+    'file.c',
+    'json.c',
+    'map.c',
+    'memory.c',
+    'strings.c',
+    'text.c',
+    'units.c',
+    'vec.c',
+    include_directories: includes,
+    implicit_include_directories: false,
+    dependencies: base_needs,
+  ),
+  include_directories: includes,
+  dependencies: base_needs,
+)

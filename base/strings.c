@@ -1,0 +1,68 @@
+#include <fgtrace/base/strings.h>
+#include <string.h>
+#include <xxhash.h>
+
+static uint32_t *find_slot(const struct fg_strings *strings, const struct fg_interned *wanted)
+{
+	size_t mask = strings->slot_count - 1;
+	for (size_t at = wanted->hash & mask;; at = (at + 1) & mask) {
+		uint32_t *slot = &strings->slots[at];
+		if (!*slot)
+			return slot;
+		const struct fg_interned *row = &strings->rows.items[*slot - 1];
+		if (row->hash == wanted->hash && row->size == wanted->size &&
+		    !memcmp(row->bytes, wanted->bytes, row->size))
+			return slot;
+	}
+}
+
+static void grow(struct fg_strings *strings)
+{
+	free(strings->slots);
+	strings->slot_count = strings->slot_count ? strings->slot_count * 2 : 64;
+	strings->slots = fg_alloc(strings->slot_count, sizeof(*strings->slots));
+	for (uint32_t i = 0; i < strings->rows.len; i++)
+		*find_slot(strings, &strings->rows.items[i]) = i + 1;
+}
+
+static struct fg_interned describe(const void *bytes, size_t size)
+{
+	return (struct fg_interned){ bytes, (uint32_t)size, (uint32_t)XXH3_64bits(bytes, size) };
+}
+
+uint32_t fg_intern_bytes(struct fg_strings *strings, const void *bytes, size_t size)
+{
+	if (!size)
+		return 0;
+	if (strings->rows.len * 2 >= strings->slot_count)
+		grow(strings);
+	struct fg_interned row = describe(bytes, size);
+	uint32_t *slot = find_slot(strings, &row);
+	if (!*slot) {
+		row.bytes = fg_arena_copy(&strings->arena, bytes, size);
+		fg_vec_push(&strings->rows, row);
+		*slot = (uint32_t)strings->rows.len;
+	}
+	return *slot;
+}
+
+uint32_t fg_intern(struct fg_strings *strings, const char *text)
+{
+	return text ? fg_intern_bytes(strings, text, strlen(text)) : 0;
+}
+
+uint32_t fg_strings_find(const struct fg_strings *strings, const void *bytes, size_t size)
+{
+	if (!size || !strings->slot_count)
+		return 0;
+	struct fg_interned wanted = describe(bytes, size);
+	return *find_slot(strings, &wanted);
+}
+
+void fg_strings_deinit(struct fg_strings *strings)
+{
+	fg_arena_deinit(&strings->arena);
+	fg_vec_deinit(&strings->rows);
+	free(strings->slots);
+	*strings = (struct fg_strings){ 0 };
+}

@@ -1,0 +1,22 @@
+/*
+ * Writes JSON to a stream that the caller owns. A NULL key is for array items and the top value.
+ */
+#pragma once
+
+#include <fgtrace/base/memory.h>
+#include <stdio.h>
+
+struct fg_json {
+	FILE *out;
+	unsigned depth;
+	bool needs_comma;
+};
+
+/* The bracket is one of { [ to open, and one of } ] to close. */
+void fg_json_open(struct fg_json *json, const char *key, char bracket);
+void fg_json_close(struct fg_json *json, char bracket);
+/* Any bytes will do: see fg_add_printable(). */
+void fg_json_string(struct fg_json *json, const char *key, const char *text);
+void fg_json_number(struct fg_json *json, const char *key, uint64_t value);
+void fg_json_share(struct fg_json *json, const char *key, double share);
+void fg_json_bool(struct fg_json *json, const char *key, bool value);

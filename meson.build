@@ -1,0 +1,38 @@
+project('fgtrace', 'c',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>= 0.61',
+  default_options: ['c_std=gnu11', 'warning_level=2', 'buildtype=debugoptimized'],
+)
+
+cc = meson.get_compiler('c')
+if host_machine.endian() != 'little' or cc.sizeof('void *') != 8
+  error('fgtrace needs a 64-bit little-endian host')
+endif
+
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  '-DFG_VERSION="@0@"'.format(meson.project_version()),
+  cc.get_supported_arguments(
+    '-Wformat=2',
+    '-Wmissing-prototypes',
+    '-Wshadow',
+    '-Wstrict-prototypes',
+    '-Wvla',
+    # Table rows leave out their last members when those are zero.
+    '-Wno-missing-field-initializers',
+  ),
+  language: 'c',
+)
+
+includes = include_directories('include')
+
+# One library for each layer, lowest first. Each declares FOLDER_dep for the layers above it.
+subdir('base')
+subdir('profile')
+subdir('render')
+subdir('collector')
+
+if get_option('tests')
+  subdir('tests')
+endif

@@ -1,0 +1,20 @@
+unit_dep = declare_dependency(
+  link_whole: static_library('unit', 'unit.c', dependencies: [base_dep, dependency('cmocka')]),
+  include_directories: include_directories('.', '../..'),
+  dependencies: [base_dep, dependency('cmocka')],
+)
+
+# Each folder adds its programs to this list.
+unit_tests = []
+subdir('core')
+subdir('render')
+subdir('symbols')
+
+foreach program : unit_tests
+  test(program.name(), program,
+    suite: 'unit',
+    protocol: 'tap',
+    env: ['CMOCKA_MESSAGE_OUTPUT=TAP'],
+    timeout: 300,
+  )
+endforeach
