@@ -1,0 +1,1 @@
+symbols_dep = profile_dep

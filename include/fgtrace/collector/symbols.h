@@ -1,0 +1,86 @@
+/*
+ * Turns code addresses into named locations in a profile, and gives the unwinder its tables.
+ *
+ * A wrong name is worse than none: a file is used only if it is the one that is really mapped.
+ * Every file is untrusted, and a bad one costs its names and nothing more, so nothing here fails;
+ * what the user should know becomes a notice in the profile. One thread uses all of this.
+ */
+#pragma once
+
+#include <elfutils/libdw.h>
+#include <fgtrace/base/text.h>
+#include <fgtrace/profile/profile.h>
+
+/* Owns every image. */
+struct fg_symbols;
+/* The code behind mappings: a file or the vDSO, which processes share, or one process's JIT code.
+ */
+struct fg_image;
+
+/* An executable mapping, as a record or /proc/PID/maps describes it. */
+struct fg_mapped {
+	uint32_t pid; /* may have exited by now */
+	/* Differs between processes that had the same pid, and after an exec. */
+	uint64_t address_space;
+	uint64_t start, end, offset;
+	const char *path; /* as the kernel gives it: may be empty, "//anon" or end " (deleted)" */
+	/* The file's identity: a build id, or device and inode, or on old kernels neither. */
+	const uint8_t *build_id;
+	size_t build_id_size;
+	uint32_t major, minor;
+	uint64_t inode;
+};
+
+/* `proc` and `sys` are where those file systems are; all three arguments are borrowed. */
+struct fg_symbols *fg_symbols_create(struct fg_profile *profile, const char *proc, const char *sys);
+void fg_symbols_destroy(struct fg_symbols *symbols);
+
+/*
+ * The image behind a mapping; never NULL. The first sight of a file opens it and holds it, so that
+ * it may be deleted or replaced afterwards; its tables are read when they are first needed.
+ */
+struct fg_image *fg_symbols_image(struct fg_symbols *symbols, const struct fg_mapped *mapped);
+
+/* Whether offsets in this image are addresses in its process, and not offsets in a file. */
+bool fg_image_is_jit(const struct fg_image *image);
+/* The location of an offset in an image, named as well as it can be. Callers cache the result. */
+uint32_t fg_symbols_locate(struct fg_symbols *symbols, struct fg_image *image, uint64_t offset);
+
+/* The location of a kernel address. All that cannot be named are one location, "[kernel]". */
+uint32_t fg_symbols_locate_kernel(struct fg_symbols *symbols, uint64_t address);
+/* The same for a return address given as /proc/PID/stack does: function + offset. */
+uint32_t fg_symbols_locate_kernel_name(struct fg_symbols *symbols, const char *function,
+				       uint64_t offset);
+/* Kernel code such as a BPF program has been loaded; or, with a NULL name, unloaded. */
+void fg_symbols_kernel_code(struct fg_symbols *symbols, uint64_t address, uint64_t size,
+			    const char *name);
+
+/* Names JIT code whose maps have grown since. Called before each flush, the last one too. */
+void fg_symbols_refresh(struct fg_symbols *symbols);
+
+/* For the unwinder. What these return lives as long as the image. */
+
+enum fg_cfi_source {
+	FG_CFI_EH_FRAME,
+	FG_CFI_DEBUG_FRAME, /* the file's own, or else its debug file's; costs more to load */
+};
+
+/* NULL if the image has no such table. */
+Dwarf_CFI *fg_image_cfi(struct fg_image *image, enum fg_cfi_source source);
+/* The address that the image's tables use for a file offset. */
+bool fg_image_address(struct fg_image *image, uint64_t offset, uint64_t *address);
+/* The file offsets at which the function that holds an offset starts and ends. */
+bool fg_image_function(struct fg_image *image, uint64_t offset, uint64_t *start, uint64_t *end);
+/* The file offset of the ELF entry point. */
+bool fg_image_entry(struct fg_image *image, uint64_t *offset);
+/* Reads code from the file: all of it, or false. */
+bool fg_image_read(struct fg_image *image, uint64_t offset, void *into, size_t size);
+
+/* Naming a recording afterwards, on any machine. */
+struct fg_naming {
+	struct fg_words debug_dirs; /* searched by build id for the frames that have no name */
+	bool inlines;		    /* add the inlined functions, from DWARF */
+};
+
+/* Fails only if a directory cannot be read. */
+struct fg_error *fg_symbols_name_later(struct fg_profile *profile, const struct fg_naming *naming);

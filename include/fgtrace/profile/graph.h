@@ -1,0 +1,55 @@
+/*
+ * One finished graph: a sorted tree, and all that a reader must be told beside it.
+ *
+ * A graph owns its tree and its lists; its strings are borrowed from the profile or are static.
+ */
+#pragma once
+
+#include <fgtrace/profile/profile.h>
+#include <fgtrace/profile/tree.h>
+
+/* The weight that one binary is to blame for. */
+struct fg_blame {
+	uint32_t binary;
+	enum fg_location_kind kind;
+	uint64_t broken;  /* of stacks that could not be followed out of it */
+	uint64_t unnamed; /* of stacks that have a frame in it without a symbol */
+};
+
+/* How good the stacks are, in the graph's unit. The first three add up to its total. */
+struct fg_quality {
+	uint64_t complete, truncated, broken;
+	double named_share;		/* of frames, each counted by the weight of its stack */
+	FG_VEC(struct fg_blame) blames; /* worst first */
+};
+
+struct fg_graph {
+	const struct fg_profile *profile;
+	const char *name;	   /* the event's, or the scheduler view's */
+	const char *requested;	   /* what the user wrote for it */
+	const char *unit;	   /* see fg_show_weight() */
+	const char *meaning;	   /* a sentence on what a wide frame means */
+	const char *palette;	   /* see events/catalogue.h */
+	const char *other_palette; /* for fg_node.other; NULL if the graph has one palette */
+	const char *selection;	   /* the view flags that narrow it, as typed; may be empty */
+	bool waits;		   /* what it counts as samples are waits */
+	bool estimated;		   /* some of those waits stand for many */
+	uint64_t window_ns;
+	uint64_t lost;
+	struct fg_quality quality;
+	struct fg_tree tree;
+};
+
+static inline uint64_t fg_graph_total(const struct fg_graph *graph)
+{
+	return graph->tree.nodes.items[0].total;
+}
+
+static inline uint64_t fg_graph_samples(const struct fg_graph *graph)
+{
+	return graph->tree.nodes.items[0].samples;
+}
+
+/* Whether one of the profile's notices is to be shown with this graph. */
+bool fg_graph_has_notice(const struct fg_graph *graph, const struct fg_notice *notice);
+void fg_graph_deinit(struct fg_graph *graph);

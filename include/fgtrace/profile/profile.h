@@ -1,0 +1,174 @@
+/*
+ * The tables of a profile: everything that its samples and waits refer to by number.
+ *
+ * A source (the collector, a reader) adds rows here and pushes records into a sink (sink.h). Rows
+ * are only ever added, so a writer keeps up by remembering how many it has seen. Row 0 of each
+ * numbered table is a blank that means "none". The profile owns all of it; one thread uses it.
+ */
+#pragma once
+
+#include <fgtrace/base/error.h>
+#include <fgtrace/base/map.h>
+#include <fgtrace/base/strings.h>
+
+/* Members marked "text" are ids in the profile's strings. Enum values are part of the format. */
+
+struct fg_header {
+	uint32_t host, kernel, machine; /* text: as uname gives them */
+	uint32_t command;		/* text: the command line that made the recording */
+	uint32_t selection;		/* text: what was asked for, as in "--comm mysqld" */
+	uint32_t graphs;		/* text: the events and views asked for, with commas */
+	uint32_t cpus;
+	uint64_t start;	     /* on the clock of the samples */
+	uint64_t wall_start; /* the same moment, in nanoseconds since the epoch */
+};
+
+/* What changes as a recording goes on. */
+struct fg_status {
+	uint64_t end;  /* all before this time is in the profile */
+	bool finished; /* the recording was ended, not cut short */
+	uint64_t cpu_ns, max_rss_bytes;
+};
+
+struct fg_event {
+	uint32_t name, requested;	 /* text: what it is shown as, and what the user wrote */
+	uint32_t unit, palette, meaning; /* text; the meaning is that of a wide frame */
+	bool waits;			 /* its records are waits, not samples */
+	uint64_t lost;			 /* records that never reached the profile */
+};
+
+struct fg_binary {
+	uint32_t path;	   /* text */
+	uint32_t build_id; /* text: lower-case hexadecimal, or empty */
+};
+
+enum fg_location_kind {
+	FG_LOCATION_USER,   /* offset in the binary's file */
+	FG_LOCATION_KERNEL, /* offset from the start of the kernel, module or program */
+	FG_LOCATION_JIT,    /* address in a process; the binary stands for that process's code */
+	FG_LOCATION_MARKER, /* no binary; the offset is an enum fg_marker */
+};
+
+enum fg_marker {
+	FG_MARKER_TRUNCATED, /* the stack was deeper than what could be taken */
+	FG_MARKER_BROKEN,    /* the caller of the next frame could not be found */
+	FG_MARKER_UNKNOWN,   /* code at an address where nothing is known to be mapped */
+	FG_MARKER_NO_STACK,  /* the time is known, but no stack was taken for it */
+	FG_MARKER_COUNT,
+};
+
+/* A caller's offset is inside its call instruction: one less than the return address. */
+struct fg_location {
+	enum fg_location_kind kind;
+	uint32_t binary;
+	uint64_t offset;
+	uint32_t name; /* its latest row in `names` */
+};
+
+struct fg_name {
+	uint32_t location;
+	uint32_t function; /* text; empty if there is no symbol */
+	uint64_t start;	   /* the function's offset if known, else the location's */
+	/* A run in `inlined`: the functions inlined at the location, outermost first. */
+	uint32_t first_inlined, inlined_count;
+};
+
+/* A node in the prefix tree of stacks: a leaf frame, and the stack of its callers. */
+struct fg_stack {
+	uint32_t parent, location;
+};
+
+/* An identity: a new thread with a dead thread's id gets a new row. */
+struct fg_thread {
+	uint32_t pid, tid;
+	bool kernel;
+};
+
+/* A thread under the names that it had for a while. */
+struct fg_task {
+	uint32_t thread;
+	uint32_t name, process, executable; /* text; the executable is a path */
+	uint32_t cgroups;		    /* text: its path in each hierarchy, a line each */
+};
+
+struct fg_notice {
+	char *code;    /* for scripts */
+	char *subject; /* an event's name if it is about that event alone; may be empty */
+	char *text, *remedy;
+	uint64_t revision; /* the profile's notice_revision when it last changed */
+};
+
+struct fg_profile {
+	struct fg_strings strings;
+	struct fg_header header;
+	struct fg_status status;
+	FG_VEC(struct fg_event) events; /* numbered from 0 */
+	FG_VEC(struct fg_notice) notices;
+	uint64_t notice_revision;
+
+	FG_VEC(struct fg_binary) binaries;
+	FG_VEC(struct fg_location) locations;
+	FG_VEC(struct fg_name) names;
+	struct fg_ids inlined; /* text */
+	FG_VEC(struct fg_stack) stacks;
+	FG_VEC(struct fg_thread) threads;
+	FG_VEC(struct fg_task) tasks;
+
+	struct fg_map binary_index, stack_index;
+	struct fg_strings location_index, task_index;
+};
+
+void fg_profile_init(struct fg_profile *profile);
+void fg_profile_deinit(struct fg_profile *profile);
+
+static inline const char *fg_profile_text(const struct fg_profile *profile, uint32_t id)
+{
+	return fg_string(&profile->strings, id);
+}
+
+static inline uint32_t fg_profile_intern(struct fg_profile *profile, const char *text)
+{
+	return fg_intern(&profile->strings, text);
+}
+
+static inline uint64_t fg_profile_window(const struct fg_profile *profile)
+{
+	return fg_sub_capped(profile->status.end, profile->header.start);
+}
+
+/* Each of these returns the row that has these values, which it adds if there is none. */
+uint32_t fg_profile_binary(struct fg_profile *profile, const char *path, const char *build_id);
+uint32_t fg_profile_location(struct fg_profile *profile, enum fg_location_kind kind,
+			     uint32_t binary, uint64_t offset);
+uint32_t fg_profile_marker(struct fg_profile *profile, enum fg_marker marker);
+uint32_t fg_profile_stack(struct fg_profile *profile, uint32_t parent, uint32_t location);
+uint32_t fg_profile_task(struct fg_profile *profile, const struct fg_task *task);
+
+/* Always adds a row. */
+uint32_t fg_profile_add_thread(struct fg_profile *profile, const struct fg_thread *thread);
+
+/* Names a location, or names it anew. `function` and `inlined` are text; `inlined` may be NULL. */
+void fg_profile_name(struct fg_profile *profile, uint32_t location, uint32_t function,
+		     uint64_t start, const struct fg_ids *inlined);
+
+/* The location's function; "" if it has no symbol. */
+static inline const char *fg_profile_function(const struct fg_profile *profile, uint32_t location)
+{
+	uint32_t name = profile->locations.items[location].name;
+	return fg_profile_text(profile, profile->names.items[name].function);
+}
+
+static inline const struct fg_thread *fg_profile_thread_of(const struct fg_profile *profile,
+							   uint32_t task)
+{
+	return &profile->threads.items[profile->tasks.items[task].thread];
+}
+
+/*
+ * Adds a notice, or rewrites the one that has this code and subject. The text and the remedy are
+ * whole sentences. The subject and the remedy may be NULL.
+ */
+void fg_profile_notice(struct fg_profile *profile, const char *code, const char *subject,
+		       const char *remedy, const char *format, ...) FG_PRINTF(5, 6);
+/* Takes back a notice that no longer holds; one with an empty text is not shown. */
+void fg_profile_withdraw_notice(struct fg_profile *profile, const char *code, const char *subject);

@@ -1,0 +1,60 @@
+/*
+ * Named stacks merged into a tree of weights: what every picture and export is made from.
+ *
+ * The tree owns its names, which are raw bytes: whoever shows one makes it safe. Node 0 is the
+ * nameless root, and a node always comes after its parent. Stacks can be thousands deep, so walk
+ * the tree with fg_tree_next() and not by recursion.
+ */
+#pragma once
+
+#include <fgtrace/base/buffer.h>
+#include <fgtrace/base/map.h>
+#include <fgtrace/base/strings.h>
+
+enum fg_frame_kind {
+	FG_FRAME_USER,
+	FG_FRAME_KERNEL,
+	FG_FRAME_JIT,
+	FG_FRAME_INLINED,
+	FG_FRAME_TASK,	    /* a process, thread, cgroup, CPU or host at the root */
+	FG_FRAME_MARKER,    /* [truncated], [broken], [unknown]: something is missing here */
+	FG_FRAME_STATE,	    /* [sleeping], [runnable]... */
+	FG_FRAME_SEPARATOR, /* "--" between a waiter and its waker */
+};
+
+struct fg_node {
+	uint32_t parent, name, depth;
+	uint32_t first_child, next_sibling; /* 0 for none */
+	enum fg_frame_kind kind;
+	uint64_t total, self;
+	uint64_t samples; /* in it and below it */
+	uint64_t other;	  /* how much of `total` is drawn in the graph's other palette */
+};
+
+struct fg_tree {
+	struct fg_strings names;
+	FG_VEC(struct fg_node) nodes;
+	struct fg_map children;
+};
+
+struct fg_frame {
+	uint32_t name; /* in the tree's names */
+	enum fg_frame_kind kind;
+	bool other; /* drawn in the other palette */
+};
+
+void fg_tree_init(struct fg_tree *tree);
+void fg_tree_deinit(struct fg_tree *tree);
+
+/* Adds weight to a stack, given root first. Sums stop at UINT64_MAX. */
+void fg_tree_add(struct fg_tree *tree, const struct fg_frame *frames, size_t count, uint64_t weight,
+		 uint64_t samples);
+/* Puts each node's children in the byte order of their names. */
+void fg_tree_sort(struct fg_tree *tree);
+/* The node after this one, parents before children; 0 at the end. */
+uint32_t fg_tree_next(const struct fg_tree *tree, uint32_t node, bool enter_children);
+
+static inline const char *fg_tree_name(const struct fg_tree *tree, uint32_t node)
+{
+	return fg_string(&tree->names, tree->nodes.items[node].name);
+}

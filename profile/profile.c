@@ -1,0 +1,153 @@
+#include <fgtrace/base/text.h>
+#include <fgtrace/profile/profile.h>
+
+void fg_profile_init(struct fg_profile *profile)
+{
+	*profile = (struct fg_profile){ 0 };
+	fg_vec_at(&profile->binaries, 0);
+	fg_vec_at(&profile->locations, 0);
+	fg_vec_at(&profile->names, 0);
+	fg_vec_at(&profile->stacks, 0);
+	fg_vec_at(&profile->threads, 0);
+	fg_vec_at(&profile->tasks, 0);
+}
+
+void fg_profile_deinit(struct fg_profile *profile)
+{
+	fg_vec_each(notice, &profile->notices) {
+		free(notice->code);
+		free(notice->subject);
+		free(notice->text);
+		free(notice->remedy);
+	}
+	fg_vec_deinit(&profile->notices);
+	fg_vec_deinit(&profile->events);
+	fg_vec_deinit(&profile->binaries);
+	fg_vec_deinit(&profile->locations);
+	fg_vec_deinit(&profile->names);
+	fg_vec_deinit(&profile->inlined);
+	fg_vec_deinit(&profile->stacks);
+	fg_vec_deinit(&profile->threads);
+	fg_vec_deinit(&profile->tasks);
+	fg_map_deinit(&profile->binary_index);
+	fg_map_deinit(&profile->stack_index);
+	fg_strings_deinit(&profile->location_index);
+	fg_strings_deinit(&profile->task_index);
+	fg_strings_deinit(&profile->strings);
+}
+
+uint32_t fg_profile_binary(struct fg_profile *profile, const char *path, const char *build_id)
+{
+	struct fg_binary binary;
+	binary.path = fg_profile_intern(profile, path);
+	binary.build_id = fg_profile_intern(profile, build_id);
+	uint64_t key = fg_pair(binary.path, binary.build_id);
+	uint32_t id = (uint32_t)fg_map_get(&profile->binary_index, key);
+	if (!id) {
+		id = (uint32_t)profile->binaries.len;
+		fg_vec_push(&profile->binaries, binary);
+		fg_map_put(&profile->binary_index, key, id);
+	}
+	return id;
+}
+
+uint32_t fg_profile_location(struct fg_profile *profile, enum fg_location_kind kind,
+			     uint32_t binary, uint64_t offset)
+{
+	uint64_t key[] = { fg_pair(kind, binary), offset };
+	uint32_t id = fg_intern_bytes(&profile->location_index, key, sizeof(key));
+	if (id == profile->locations.len)
+		fg_vec_push(&profile->locations, (struct fg_location){ kind, binary, offset, 0 });
+	return id;
+}
+
+uint32_t fg_profile_marker(struct fg_profile *profile, enum fg_marker marker)
+{
+	static const char *const names[FG_MARKER_COUNT] = {
+		[FG_MARKER_TRUNCATED] = "[truncated]",
+		[FG_MARKER_BROKEN] = "[broken]",
+		[FG_MARKER_UNKNOWN] = "[unknown]",
+		[FG_MARKER_NO_STACK] = "[no stack]",
+	};
+	uint32_t id = fg_profile_location(profile, FG_LOCATION_MARKER, 0, marker);
+	if (!profile->locations.items[id].name)
+		fg_profile_name(profile, id, fg_profile_intern(profile, names[marker]), marker,
+				NULL);
+	return id;
+}
+
+uint32_t fg_profile_stack(struct fg_profile *profile, uint32_t parent, uint32_t location)
+{
+	uint64_t key = fg_pair(parent, location);
+	uint32_t id = (uint32_t)fg_map_get(&profile->stack_index, key);
+	if (!id) {
+		id = (uint32_t)profile->stacks.len;
+		fg_vec_push(&profile->stacks, (struct fg_stack){ parent, location });
+		fg_map_put(&profile->stack_index, key, id);
+	}
+	return id;
+}
+
+uint32_t fg_profile_task(struct fg_profile *profile, const struct fg_task *task)
+{
+	uint32_t id = fg_intern_bytes(&profile->task_index, task, sizeof(*task));
+	if (id == profile->tasks.len)
+		fg_vec_push(&profile->tasks, *task);
+	return id;
+}
+
+uint32_t fg_profile_add_thread(struct fg_profile *profile, const struct fg_thread *thread)
+{
+	fg_vec_push(&profile->threads, *thread);
+	return (uint32_t)profile->threads.len - 1;
+}
+
+void fg_profile_name(struct fg_profile *profile, uint32_t location, uint32_t function,
+		     uint64_t start, const struct fg_ids *inlined)
+{
+	struct fg_name name = { location, function, start, (uint32_t)profile->inlined.len, 0 };
+	for (; inlined && name.inlined_count < inlined->len; name.inlined_count++)
+		fg_vec_push(&profile->inlined, inlined->items[name.inlined_count]);
+	profile->locations.items[location].name = (uint32_t)profile->names.len;
+	fg_vec_push(&profile->names, name);
+}
+
+static struct fg_notice *find_notice(struct fg_profile *profile, const char *code,
+				     const char *subject)
+{
+	fg_vec_each(notice, &profile->notices)
+		if (fg_text_equal(notice->code, code) &&
+		    fg_text_equal(notice->subject, subject ? subject : ""))
+			return notice;
+	return NULL;
+}
+
+void fg_profile_notice(struct fg_profile *profile, const char *code, const char *subject,
+		       const char *remedy, const char *format, ...)
+{
+	FG_AUTO_BUFFER struct fg_buffer text = { 0 };
+	va_list args;
+	va_start(args, format);
+	fg_buffer_vprintf(&text, format, args);
+	va_end(args);
+
+	struct fg_notice *notice = find_notice(profile, code, subject);
+	if (!notice) {
+		notice = fg_vec_at(&profile->notices, profile->notices.len);
+		notice->code = fg_strdup(code);
+		notice->subject = fg_strdup(subject ? subject : "");
+	} else if (fg_text_equal(notice->text, fg_buffer_text(&text))) {
+		return;
+	}
+	free(notice->text);
+	free(notice->remedy);
+	notice->text = fg_buffer_take(&text);
+	notice->remedy = fg_strdup(remedy ? remedy : "");
+	notice->revision = ++profile->notice_revision;
+}
+
+void fg_profile_withdraw_notice(struct fg_profile *profile, const char *code, const char *subject)
+{
+	if (find_notice(profile, code, subject))
+		fg_profile_notice(profile, code, subject, NULL, "%s", "");
+}

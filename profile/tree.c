@@ -1,0 +1,92 @@
+#include <fgtrace/profile/tree.h>
+#include <string.h>
+
+void fg_tree_init(struct fg_tree *tree)
+{
+	*tree = (struct fg_tree){ 0 };
+	fg_vec_push(&tree->nodes, (struct fg_node){ .kind = FG_FRAME_TASK });
+}
+
+void fg_tree_deinit(struct fg_tree *tree)
+{
+	fg_strings_deinit(&tree->names);
+	fg_vec_deinit(&tree->nodes);
+	fg_map_deinit(&tree->children);
+}
+
+static uint32_t find_child(struct fg_tree *tree, uint32_t parent, const struct fg_frame *frame)
+{
+	uint64_t key = fg_pair(parent, frame->name);
+	uint32_t child = (uint32_t)fg_map_get(&tree->children, key);
+	if (child)
+		return child;
+	child = (uint32_t)tree->nodes.len;
+	fg_vec_push(&tree->nodes, (struct fg_node){
+					  .parent = parent,
+					  .name = frame->name,
+					  .depth = tree->nodes.items[parent].depth + 1,
+					  .next_sibling = tree->nodes.items[parent].first_child,
+					  .kind = frame->kind,
+				  });
+	tree->nodes.items[parent].first_child = child;
+	fg_map_put(&tree->children, key, child);
+	return child;
+}
+
+static void add_weight(struct fg_node *node, uint64_t weight, uint64_t samples, bool other)
+{
+	node->total = fg_add_capped(node->total, weight);
+	node->samples = fg_add_capped(node->samples, samples);
+	if (other)
+		node->other = fg_add_capped(node->other, weight);
+}
+
+void fg_tree_add(struct fg_tree *tree, const struct fg_frame *frames, size_t count, uint64_t weight,
+		 uint64_t samples)
+{
+	uint32_t at = 0;
+	add_weight(&tree->nodes.items[0], weight, samples, count && frames[0].other);
+	for (size_t i = 0; i < count; i++) {
+		at = find_child(tree, at, &frames[i]);
+		add_weight(&tree->nodes.items[at], weight, samples, frames[i].other);
+	}
+	tree->nodes.items[at].self = fg_add_capped(tree->nodes.items[at].self, weight);
+}
+
+struct sibling {
+	const char *name;
+	uint32_t node;
+};
+
+static int compare_siblings(const void *a, const void *b)
+{
+	return strcmp(((const struct sibling *)a)->name, ((const struct sibling *)b)->name);
+}
+
+void fg_tree_sort(struct fg_tree *tree)
+{
+	FG_AUTO_VEC FG_VEC(struct sibling) siblings = { 0 };
+	struct fg_node *nodes = tree->nodes.items;
+	fg_vec_each(node, &tree->nodes) {
+		siblings.len = 0;
+		for (uint32_t at = node->first_child; at; at = nodes[at].next_sibling)
+			fg_vec_push(&siblings, (struct sibling){ fg_tree_name(tree, at), at });
+		fg_vec_sort(&siblings, compare_siblings);
+		uint32_t *link = &node->first_child;
+		fg_vec_each(sibling, &siblings) {
+			*link = sibling->node;
+			link = &nodes[sibling->node].next_sibling;
+		}
+		*link = 0;
+	}
+}
+
+uint32_t fg_tree_next(const struct fg_tree *tree, uint32_t node, bool enter_children)
+{
+	const struct fg_node *nodes = tree->nodes.items;
+	if (enter_children && nodes[node].first_child)
+		return nodes[node].first_child;
+	while (node && !nodes[node].next_sibling)
+		node = nodes[node].parent;
+	return nodes[node].next_sibling;
+}

@@ -1,0 +1,1 @@
+render_dep = profile_dep
