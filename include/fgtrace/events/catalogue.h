@@ -1,0 +1,56 @@
+/*
+ * The events that fgtrace knows by name, and the scheduler views. All of it is static.
+ */
+#pragma once
+
+#include <fgtrace/base/text.h>
+
+enum fg_event_class {
+	FG_EVENT_HARDWARE,
+	FG_EVENT_CACHE,
+	FG_EVENT_CLOCK,
+	FG_EVENT_SOFTWARE,
+	FG_EVENT_SCHEDULER, /* off-cpu and the views made from it; config is an enum fg_sched_view
+			     */
+	FG_EVENT_TRACEPOINT,
+};
+
+enum fg_sched_view {
+	FG_VIEW_OFF_CPU,
+	FG_VIEW_RUNQ,
+	FG_VIEW_WAKEUP,
+	FG_VIEW_OFF_WAKE,
+	FG_VIEW_PREEMPTORS,
+	FG_VIEW_WALL,
+	FG_VIEW_COUNT,
+};
+
+struct fg_event_type {
+	const char *name;
+	const char *alias; /* may be NULL */
+	enum fg_event_class class;
+	uint64_t config; /* as in perf_event_attr */
+	const char *unit;
+	/* One of hot, blue, purple, aqua, orange, green, magenta, teal, brown and yellow. */
+	const char *palette;
+	const char *meaning; /* what a wide frame means */
+	bool kernel_only;    /* it never fires in user mode */
+	/* For a hardware event, the software ones that come nearest, best first, with commas. */
+	const char *nearest;
+	const char *other_palette; /* for a view that has two */
+};
+
+/* The catalogue's rows, in the order in which to list them. */
+const struct fg_event_type *fg_catalogue(size_t *count);
+/* By name or alias; case, and '_' for '-', do not matter. NULL if there is none. */
+const struct fg_event_type *fg_catalogue_find(const char *name);
+const struct fg_event_type *fg_catalogue_view(enum fg_sched_view view);
+/* Adds every name and alias. */
+void fg_catalogue_names(struct fg_words *names);
+
+/* The perf_event_attr type of any class but FG_EVENT_SCHEDULER. */
+uint32_t fg_event_perf_type(enum fg_event_class class);
+/* Whether the processor's PMU counts it. */
+bool fg_event_needs_pmu(enum fg_event_class class);
+/* Whether it is sampled by frequency, and not by period, unless told otherwise. */
+bool fg_event_has_frequency(enum fg_event_class class);
