@@ -29,6 +29,7 @@ includes = include_directories('include')
 
 # One library for each layer, lowest first. Each declares FOLDER_dep for the layers above it.
 subdir('base')
+subdir('events')
 subdir('profile')
 subdir('render')
 subdir('collector')

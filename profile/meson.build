@@ -1,10 +1,22 @@
-profile_needs = [base_dep, dependency('libzstd')]
+profile_needs = [events_dep, dependency('libzstd')]
 profile_dep = declare_dependency(
   link_with: static_library('profile',
+    'cells.c',
+    'filter.c',
+    'formats/fgt_read.c',
+    'formats/fgt_records.c',
+    'formats/fgt_write.c',
+    'formats/folded.c',
+    'formats/input.c',
+    'frames.c',
     'graph.c',
     'profile.c',
+    'quality.c',
+    'select.c',
     'sink.c',
+    'tally.c',
     'tree.c',
+    'view.c',
     dependencies: profile_needs,
   ),
   dependencies: profile_needs,

@@ -82,13 +82,15 @@ struct fg_stack {
 struct fg_thread {
 	uint32_t pid, tid;
 	bool kernel;
+	/* text: the pids from which its process descends by forks in the recording, with commas */
+	uint32_t ancestors;
 };
 
 /* A thread under the names that it had for a while. */
 struct fg_task {
 	uint32_t thread;
 	uint32_t name, process, executable; /* text; the executable is a path */
-	uint32_t cgroups;		    /* text: its path in each hierarchy, a line each */
+	uint32_t cgroups;		    /* text: a line "CONTROLLERS:PATH" for each hierarchy */
 };
 
 struct fg_notice {

@@ -1,0 +1,32 @@
+/*
+ * Which tasks and CPUs are wanted: the flags --comm, -p, -t, -C and -G, which mean the same when
+ * recording and when viewing. The values of one flag are alternatives; all flags must hold.
+ */
+#pragma once
+
+#include <fgtrace/base/text.h>
+
+/* Owns its lists. A zeroed one wants everything. */
+struct fg_task_filter {
+	struct fg_words comms; /* each is tried whole, and as a list if it has commas */
+	struct fg_words cgroups;
+	struct fg_ids pids, tids, cpus;
+};
+
+/* What a filter is held against. */
+struct fg_task_facts {
+	uint32_t tid;
+	bool chosen_process; /* it is one of `pids`, or was forked by one */
+	const char *name, *process, *executable, *cgroups;
+};
+
+/* Adds a cgroup by its path in any hierarchy, or by its directory under /sys/fs/cgroup. */
+void fg_task_filter_add_cgroup(struct fg_task_filter *filter, const char *path);
+void fg_task_filter_deinit(struct fg_task_filter *filter);
+
+/* Whether any flag but -C is set. */
+bool fg_task_filter_names_tasks(const struct fg_task_filter *filter);
+bool fg_task_filter_wants(const struct fg_task_filter *filter, const struct fg_task_facts *facts);
+bool fg_task_filter_wants_cpu(const struct fg_task_filter *filter, uint32_t cpu);
+/* The flags as they could be typed. The caller frees the text. */
+char *fg_task_filter_describe(const struct fg_task_filter *filter);

@@ -1,0 +1,26 @@
+/*
+ * Reading and writing profiles. Streams, descriptors, profiles and sinks are all borrowed.
+ */
+#pragma once
+
+#include <fgtrace/profile/graph.h>
+#include <fgtrace/profile/sink.h>
+#include <stdio.h>
+
+#define FG_RECORDING_NAME "recording.fgt"
+
+/*
+ * Reads an input into an empty profile and a sink. The path may be a file, an output directory,
+ * or "-" for standard input.
+ */
+struct fg_error *fg_read_input(const char *path, struct fg_profile *profile, struct fg_sink *sink);
+
+/* A sink that writes the .fgt format, a frame for each flush. `name` is for its errors. */
+struct fg_fgt_writer;
+struct fg_fgt_writer *fg_fgt_writer_create(const struct fg_profile *profile, int fd,
+					   const char *name);
+struct fg_sink *fg_fgt_writer_sink(struct fg_fgt_writer *writer);
+void fg_fgt_writer_destroy(struct fg_fgt_writer *writer);
+
+/* Writes folded stacks, sorted. The caller checks the stream for errors. */
+void fg_folded_write(FILE *out, const struct fg_graph *graph);

@@ -1,0 +1,27 @@
+/*
+ * The frames that stand for a profile's stacks and tasks in a tree, under their shown names.
+ */
+#pragma once
+
+#include <fgtrace/profile/tree.h>
+#include <fgtrace/profile/view.h>
+
+/* Builds one path at a time, root first. It borrows the profile and the table of names. */
+struct fg_framer {
+	const struct fg_profile *profile;
+	struct fg_strings *names;
+	bool inlines;
+	FG_VEC(struct fg_frame) path;
+	struct fg_ids location_names; /* a cache */
+};
+
+void fg_framer_deinit(struct fg_framer *framer);
+void fg_framer_add(struct fg_framer *framer, const char *name, enum fg_frame_kind kind);
+void fg_framer_add_task(struct fg_framer *framer, enum fg_grouping by, uint32_t task, uint32_t cpu);
+void fg_framer_add_stack(struct fg_framer *framer, uint32_t stack);
+/* Turns the path around from one frame to its end. */
+void fg_framer_reverse(struct fg_framer *framer, size_t from);
+
+/* Adds a location's function, or for want of one "[libfoo.so+0x1a2b0]". The bytes are raw. */
+void fg_add_location_name(struct fg_buffer *out, const struct fg_profile *profile,
+			  uint32_t location);

@@ -1,0 +1,25 @@
+/*
+ * A sink that sums weight by stack for every event and scheduler view, and then makes graphs.
+ * It needs memory for distinct stacks only. Names are looked up last, so they may come late.
+ */
+#pragma once
+
+#include <fgtrace/profile/graph.h>
+#include <fgtrace/profile/view.h>
+
+struct fg_tally;
+
+/* Borrows both arguments. Selecting is the selector's job: this uses the view's arrangement. */
+struct fg_tally *fg_tally_create(const struct fg_profile *profile, const struct fg_view *view);
+void fg_tally_destroy(struct fg_tally *tally);
+struct fg_sink *fg_tally_sink(struct fg_tally *tally);
+
+/* Adds the names of the graphs that the view asks for, or else those that the recording did. */
+struct fg_error *fg_tally_chosen(const struct fg_tally *tally, struct fg_words *names);
+/* Adds the scheduler views that have data and are not in the list yet. */
+void fg_tally_add_views_with_data(const struct fg_tally *tally, struct fg_words *names);
+/* Makes a graph with one of those names. It must not outlive the tally. */
+void fg_tally_graph(const struct fg_tally *tally, const char *name, struct fg_graph *graph);
+
+/* Whether a task has any sample or wait. */
+bool fg_tally_saw_task(const struct fg_tally *tally, uint32_t task);

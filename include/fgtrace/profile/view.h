@@ -1,0 +1,48 @@
+/*
+ * What to look at in a profile, and how to arrange it: the VIEW flags.
+ */
+#pragma once
+
+#include <fgtrace/profile/filter.h>
+#include <fgtrace/profile/sink.h>
+
+enum fg_grouping {
+	FG_BY_PROCESS,
+	FG_BY_THREAD,
+	FG_BY_PID,
+	FG_BY_TID,
+	FG_BY_CGROUP,
+	FG_BY_CPU,
+	FG_BY_HOST,
+	FG_BY_NONE,
+};
+
+/* Owns its lists. A zeroed one shows everything, by process. */
+struct fg_view {
+	struct fg_words events; /* as the user wrote them */
+	struct fg_task_filter tasks;
+	enum fg_grouping by;
+	bool count_samples;
+	bool inlines;
+	unsigned states;	     /* 1 << state for each that is wanted; 0 for all */
+	uint64_t min_wait, max_wait; /* 0 for no limit */
+};
+
+void fg_view_deinit(struct fg_view *view);
+struct fg_error *fg_view_set_grouping(struct fg_view *view, const char *name);
+struct fg_error *fg_view_add_states(struct fg_view *view, const char *list);
+/* The flags that narrow the view, as they could be typed. The caller frees the text. */
+char *fg_view_describe(const struct fg_view *view);
+
+/* A sink that passes on what a view wants. It borrows the view, the profile and its output. */
+struct fg_selector {
+	struct fg_sink sink;
+	const struct fg_view *view;
+	const struct fg_profile *profile;
+	struct fg_sink *output;
+	FG_VEC(bool) wanted_tasks;
+};
+
+void fg_selector_init(struct fg_selector *selector, const struct fg_view *view,
+		      const struct fg_profile *profile, struct fg_sink *output);
+void fg_selector_deinit(struct fg_selector *selector);

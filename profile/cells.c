@@ -1,0 +1,89 @@
+#include "cells.h"
+#include "quality.h"
+#include <fgtrace/profile/frames.h>
+
+void fg_cells_add(struct fg_cells *cells, const struct fg_cell_key *key, uint64_t weight)
+{
+	if (!weight)
+		return;
+	struct fg_cell *cell =
+		fg_vec_at(&cells->sums, fg_intern_bytes(&cells->keys, key, sizeof(*key)));
+	cell->weight = fg_add_capped(cell->weight, weight);
+	cell->samples++;
+}
+
+void fg_cells_deinit(struct fg_cells *cells)
+{
+	fg_strings_deinit(&cells->keys);
+	fg_vec_deinit(&cells->sums);
+}
+
+static void add_waker(struct fg_framer *framer, enum fg_grouping by, const struct fg_cell_key *key)
+{
+	if (key->by_interrupt)
+		fg_framer_add(framer, "[interrupt]", FG_FRAME_TASK);
+	else if (key->waker)
+		fg_framer_add_task(framer, by, key->waker, key->cpu);
+	else
+		fg_framer_add(framer, "[no waker seen]", FG_FRAME_MARKER);
+	fg_framer_add_stack(framer, key->waker_stack);
+}
+
+static void add_state(struct fg_framer *framer, enum fg_state state)
+{
+	FG_AUTO_FREE char *name = fg_format("[%s]", fg_state_name(state));
+	fg_framer_add(framer, name, FG_FRAME_STATE);
+}
+
+static void use_other_palette(struct fg_framer *framer, size_t from)
+{
+	for (; from < framer->path.len; from++)
+		framer->path.items[from].other = true;
+}
+
+static void add_frames(struct fg_framer *framer, enum fg_grouping by, const struct fg_cell_key *key)
+{
+	if (key->shape == FG_CELL_WAKER) {
+		add_waker(framer, by, key);
+		return;
+	}
+	fg_framer_add_task(framer, by, key->task, key->cpu);
+	fg_framer_add_stack(framer, key->stack);
+	if (key->shape == FG_CELL_WAIT || key->shape == FG_CELL_WALL_WAIT)
+		add_state(framer, key->state);
+	if (key->shape == FG_CELL_WALL_WAIT)
+		use_other_palette(framer, 0);
+	if (key->shape == FG_CELL_PREEMPTOR && by != FG_BY_TID)
+		fg_framer_add_task(framer, FG_BY_TID, key->task, key->cpu);
+	if (key->shape == FG_CELL_OFF_WAKE) {
+		fg_framer_add(framer, "--", FG_FRAME_SEPARATOR);
+		size_t from = framer->path.len;
+		add_waker(framer, by, key);
+		fg_framer_reverse(framer, from);
+		use_other_palette(framer, from);
+	}
+}
+
+void fg_cells_draw(const struct fg_cells *cells, const struct fg_view *view, struct fg_graph *graph)
+{
+	fg_tree_init(&graph->tree);
+	FG_AUTO(fg_framer_deinit)
+	struct fg_framer framer = { graph->profile, &graph->tree.names, view->inlines };
+	struct fg_judge judge = { graph->profile, &graph->quality };
+	for (uint32_t id = 1; id < cells->sums.len; id++) {
+		const struct fg_cell_key *key = (const void *)fg_string(&cells->keys, id);
+		const struct fg_cell *cell = &cells->sums.items[id];
+		uint64_t weight = view->count_samples ? cell->samples : cell->weight;
+		framer.path.len = 0;
+		add_frames(&framer, view->by, key);
+		if (!framer.path.len)
+			fg_framer_add(&framer, "[no stack]", FG_FRAME_MARKER);
+		fg_tree_add(&graph->tree, framer.path.items, framer.path.len, weight,
+			    cell->samples);
+		fg_judge_stack(&judge, key->shape == FG_CELL_WAKER ? key->waker_stack : key->stack,
+			       weight);
+	}
+	fg_judge_finish(&judge);
+	fg_tree_sort(&graph->tree);
+	graph->estimated = cells->estimated;
+}

@@ -1,0 +1,40 @@
+/*
+ * The sums behind one graph, kept by ids, and their turning into a tree of names.
+ */
+#pragma once
+
+#include <fgtrace/profile/graph.h>
+#include <fgtrace/profile/view.h>
+
+enum fg_cell_shape {
+	FG_CELL_STACK,	   /* task; stack */
+	FG_CELL_WAIT,	   /* task; stack; state */
+	FG_CELL_WALL_WAIT, /* the same, in the other palette */
+	FG_CELL_WAKER,	   /* waker; its stack */
+	FG_CELL_OFF_WAKE,  /* task; stack; --; the waker's stack, reversed; waker */
+	FG_CELL_PREEMPTOR, /* task; its thread */
+};
+
+/* It is interned as bytes, so it has no padding. What a shape does not use is 0. */
+struct fg_cell_key {
+	uint32_t task, cpu, stack, waker, waker_stack;
+	uint8_t shape, state;
+	uint16_t by_interrupt;
+};
+
+struct fg_cell {
+	uint64_t weight, samples;
+};
+
+/* A zeroed one is empty. */
+struct fg_cells {
+	struct fg_strings keys;
+	FG_VEC(struct fg_cell) sums; /* by the key's id */
+	bool estimated;
+};
+
+void fg_cells_add(struct fg_cells *cells, const struct fg_cell_key *key, uint64_t weight);
+void fg_cells_deinit(struct fg_cells *cells);
+/* Fills in the graph's tree and quality. Its profile must be set. */
+void fg_cells_draw(const struct fg_cells *cells, const struct fg_view *view,
+		   struct fg_graph *graph);

@@ -1,0 +1,265 @@
+#include "fgt_records.h"
+#include "fgt.h"
+
+/* Far above real use; these keep the lists that are searched from end to end short. */
+#define MOST_EVENTS 8192
+#define MOST_NOTICES 8192
+
+/* A number below `limit`. Any other fails the record. */
+static uint32_t below(struct fg_cursor *fields, uint64_t limit)
+{
+	uint64_t value = fg_cursor_varint(fields);
+	if (value < limit)
+		return (uint32_t)value;
+	fg_cursor_fail(fields);
+	return 0;
+}
+
+static uint32_t any_u32(struct fg_cursor *fields)
+{
+	return below(fields, (uint64_t)UINT32_MAX + 1);
+}
+
+static uint32_t text(const struct fg_fgt_parser *parser, struct fg_cursor *fields)
+{
+	return below(fields, parser->profile->strings.rows.len + 1);
+}
+
+static uint64_t next_time(struct fg_fgt_parser *parser, struct fg_cursor *fields)
+{
+	parser->last_time += (uint64_t)fg_cursor_signed(fields);
+	return parser->last_time;
+}
+
+/* A time that lies a coded distance before another. */
+static uint64_t before(struct fg_cursor *fields, uint64_t time)
+{
+	uint64_t distance = fg_cursor_varint(fields);
+	if (distance > time)
+		fg_cursor_fail(fields);
+	return time - distance;
+}
+
+/* Rows are numbered by their order, so a row that repeats an earlier one is malformed. */
+static bool parse_string(struct fg_fgt_parser *parser, struct fg_cursor *fields)
+{
+	struct fg_strings *strings = &parser->profile->strings;
+	size_t expected = strings->rows.len + 1;
+	return fg_intern_bytes(strings, fields->at, fields->left) == expected;
+}
+
+static bool parse_header(struct fg_fgt_parser *parser, struct fg_cursor *fields)
+{
+	struct fg_header *header = &parser->profile->header;
+	header->host = text(parser, fields);
+	header->kernel = text(parser, fields);
+	header->machine = text(parser, fields);
+	header->command = text(parser, fields);
+	header->selection = text(parser, fields);
+	header->graphs = text(parser, fields);
+	header->cpus = any_u32(fields);
+	header->start = fg_cursor_varint(fields);
+	header->wall_start = fg_cursor_varint(fields);
+	parser->has_header = !fields->overrun;
+	return true;
+}
+
+static bool parse_event(struct fg_fgt_parser *parser, struct fg_cursor *fields)
+{
+	struct fg_event event = { 0 };
+	event.name = text(parser, fields);
+	event.requested = text(parser, fields);
+	event.unit = text(parser, fields);
+	event.palette = text(parser, fields);
+	event.meaning = text(parser, fields);
+	event.waits = below(fields, 2);
+	if (fields->overrun || parser->profile->events.len >= MOST_EVENTS)
+		return false;
+	fg_vec_push(&parser->profile->events, event);
+	return true;
+}
+
+static bool parse_binary(struct fg_fgt_parser *parser, struct fg_cursor *fields)
+{
+	struct fg_profile *profile = parser->profile;
+	const char *path = fg_profile_text(profile, text(parser, fields));
+	const char *build_id = fg_profile_text(profile, text(parser, fields));
+	uint64_t bias = fg_cursor_varint(fields);
+	size_t expected = profile->binaries.len;
+	return fg_profile_binary(profile, path, build_id, bias) == expected;
+}
+
+static bool parse_location(struct fg_fgt_parser *parser, struct fg_cursor *fields)
+{
+	struct fg_profile *profile = parser->profile;
+	enum fg_location_kind kind = below(fields, FG_LOCATION_MARKER + 1);
+	uint32_t binary = below(fields, profile->binaries.len);
+	uint64_t offset = fg_cursor_varint(fields);
+	size_t expected = profile->locations.len;
+	return fg_profile_location(profile, kind, binary, offset) == expected;
+}
+
+static bool parse_name(struct fg_fgt_parser *parser, struct fg_cursor *fields)
+{
+	struct fg_profile *profile = parser->profile;
+	uint64_t location =
+		fg_vec_last(&profile->names)->location + (uint64_t)fg_cursor_signed(fields);
+	uint32_t function = text(parser, fields);
+	uint64_t into_function = fg_cursor_varint(fields);
+	FG_AUTO_VEC struct fg_ids inlined = { 0 };
+	for (uint32_t count = below(fields, fields->left); count; count--)
+		fg_vec_push(&inlined, text(parser, fields));
+	if (fields->overrun || !location || location >= profile->locations.len)
+		return false;
+	fg_profile_name(profile, (uint32_t)location, function,
+			profile->locations.items[location].offset - into_function, &inlined);
+	return true;
+}
+
+static bool parse_stack(struct fg_fgt_parser *parser, struct fg_cursor *fields)
+{
+	struct fg_profile *profile = parser->profile;
+	uint32_t expected = (uint32_t)profile->stacks.len;
+	uint32_t back = below(fields, (uint64_t)expected + 1);
+	uint32_t location = below(fields, profile->locations.len);
+	return back && location && fg_profile_stack(profile, expected - back, location) == expected;
+}
+
+static bool parse_thread(struct fg_fgt_parser *parser, struct fg_cursor *fields)
+{
+	struct fg_thread thread = { 0 };
+	thread.pid = any_u32(fields);
+	thread.tid = any_u32(fields);
+	thread.kernel = below(fields, 2);
+	thread.ancestors = text(parser, fields);
+	return fg_profile_add_thread(parser->profile, &thread);
+}
+
+static bool parse_task(struct fg_fgt_parser *parser, struct fg_cursor *fields)
+{
+	struct fg_task task = { .thread = below(fields, parser->profile->threads.len) };
+	task.name = text(parser, fields);
+	task.process = text(parser, fields);
+	task.executable = text(parser, fields);
+	task.cgroups = text(parser, fields);
+	size_t expected = parser->profile->tasks.len;
+	return fg_profile_task(parser->profile, &task) == expected;
+}
+
+static bool parse_notice(struct fg_fgt_parser *parser, struct fg_cursor *fields)
+{
+	const char *code = fg_cursor_string(fields);
+	const char *subject = fg_cursor_string(fields);
+	const char *message = fg_cursor_string(fields);
+	const char *remedy = fg_cursor_string(fields);
+	if (fields->overrun || parser->profile->notices.len >= MOST_NOTICES)
+		return false;
+	fg_profile_notice(parser->profile, code, subject, remedy, "%s", message);
+	return true;
+}
+
+static bool parse_sample(struct fg_fgt_parser *parser, struct fg_cursor *fields)
+{
+	const struct fg_profile *profile = parser->profile;
+	struct fg_sample sample = { .time = next_time(parser, fields) };
+	sample.event = below(fields, profile->events.len);
+	sample.weight = fg_cursor_varint(fields);
+	sample.cpu = any_u32(fields);
+	sample.task = below(fields, profile->tasks.len);
+	sample.stack = below(fields, profile->stacks.len);
+	if (!fields->overrun)
+		fg_sink_sample(parser->sink, &sample);
+	return true;
+}
+
+static bool parse_wait(struct fg_fgt_parser *parser, struct fg_cursor *fields)
+{
+	const struct fg_profile *profile = parser->profile;
+	struct fg_wait wait = { .end = next_time(parser, fields) };
+	uint64_t blocked = fg_cursor_varint(fields);
+	wait.wake = before(fields, wait.end);
+	wait.start = wait.wake - blocked;
+	uint64_t runnable = wait.end - wait.wake;
+	wait.blocked_weight = fg_cursor_varint(fields) ^ blocked;
+	wait.runnable_weight = fg_cursor_varint(fields) ^ runnable;
+	wait.state = below(fields, FG_STATE_COUNT);
+	wait.flags = any_u32(fields);
+	wait.cpu = any_u32(fields);
+	wait.task = below(fields, profile->tasks.len);
+	wait.stack = below(fields, profile->stacks.len);
+	wait.futex = fg_cursor_varint(fields);
+	wait.waker = below(fields, profile->tasks.len);
+	wait.waker_stack = below(fields, profile->stacks.len);
+	wait.preemptor_count = below(fields, FG_MOST_PREEMPTORS + 1);
+	for (uint32_t i = 0; i < wait.preemptor_count; i++) {
+		wait.preemptors[i].task = below(fields, profile->tasks.len);
+		wait.preemptors[i].ns = fg_cursor_varint(fields) ^ runnable;
+	}
+	if (fields->overrun || blocked > wait.wake)
+		return false;
+	fg_sink_wait(parser->sink, &wait);
+	return true;
+}
+
+static bool parse_times(struct fg_fgt_parser *parser, struct fg_cursor *fields)
+{
+	struct fg_thread_times times = { .to = next_time(parser, fields) };
+	times.from = before(fields, times.to);
+	times.task = below(fields, parser->profile->tasks.len);
+	fg_array_each(ns, times.ns)
+		*ns = fg_cursor_varint(fields);
+	times.switches = fg_cursor_varint(fields);
+	times.open = below(fields, 2);
+	times.state = below(fields, FG_STATE_COUNT);
+	times.since = before(fields, times.to);
+	times.stack = below(fields, parser->profile->stacks.len);
+	times.futex = fg_cursor_varint(fields);
+	for (uint32_t used = below(fields, FG_WAIT_BUCKETS + 1); used; used--) {
+		uint32_t bucket = below(fields, FG_WAIT_BUCKETS);
+		times.waits[bucket] = any_u32(fields);
+	}
+	if (!fields->overrun)
+		fg_sink_times(parser->sink, &times);
+	return true;
+}
+
+static bool parse_status(struct fg_fgt_parser *parser, struct fg_cursor *fields)
+{
+	struct fg_profile *profile = parser->profile;
+	struct fg_status status = { .end = fg_cursor_varint(fields) };
+	status.finished = below(fields, 2);
+	status.cpu_ns = fg_cursor_varint(fields);
+	status.max_rss_bytes = fg_cursor_varint(fields);
+	uint32_t count = below(fields, profile->events.len + 1);
+	for (uint32_t i = 0; i < count; i++)
+		profile->events.items[i].lost = fg_cursor_varint(fields);
+	if (fields->overrun)
+		return false;
+	profile->status = status;
+	parser->wants_flush = true;
+	return true;
+}
+
+bool fg_fgt_parse_frame(struct fg_fgt_parser *parser, struct fg_cursor frame)
+{
+	static bool (*const parsers[FG_FGT_KIND_COUNT])(struct fg_fgt_parser *,
+							struct fg_cursor *) = {
+		[FG_FGT_STRING] = parse_string,	     [FG_FGT_HEADER] = parse_header,
+		[FG_FGT_EVENT] = parse_event,	     [FG_FGT_BINARY] = parse_binary,
+		[FG_FGT_LOCATION] = parse_location,  [FG_FGT_NAME] = parse_name,
+		[FG_FGT_STACK] = parse_stack,	     [FG_FGT_THREAD] = parse_thread,
+		[FG_FGT_TASK] = parse_task,	     [FG_FGT_NOTICE] = parse_notice,
+		[FG_FGT_SAMPLE] = parse_sample,	     [FG_FGT_WAIT] = parse_wait,
+		[FG_FGT_THREAD_TIMES] = parse_times, [FG_FGT_STATUS] = parse_status,
+	};
+	while (frame.left) {
+		uint64_t kind = fg_cursor_varint(&frame);
+		struct fg_cursor fields = fg_cursor_part(&frame, fg_cursor_varint(&frame));
+		if (frame.overrun)
+			return false;
+		bool known = kind < FG_FGT_KIND_COUNT && parsers[kind];
+		if (known && (!parsers[kind](parser, &fields) || fields.overrun))
+			return false;
+	}
+	return true;
+}

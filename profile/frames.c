@@ -1,0 +1,168 @@
+#include <ctype.h>
+#include <fgtrace/profile/frames.h>
+#include <inttypes.h>
+#include <string.h>
+
+void fg_framer_deinit(struct fg_framer *framer)
+{
+	fg_vec_deinit(&framer->path);
+	fg_vec_deinit(&framer->location_names);
+}
+
+void fg_framer_add(struct fg_framer *framer, const char *name, enum fg_frame_kind kind)
+{
+	fg_vec_push(&framer->path, (struct fg_frame){ fg_intern(framer->names, name), kind });
+}
+
+void fg_framer_reverse(struct fg_framer *framer, size_t from)
+{
+	struct fg_frame *frames = framer->path.items;
+	for (size_t to = framer->path.len; from + 1 < to; from++, to--) {
+		struct fg_frame first = frames[from];
+		frames[from] = frames[to - 1];
+		frames[to - 1] = first;
+	}
+}
+
+void fg_add_location_name(struct fg_buffer *out, const struct fg_profile *profile, uint32_t id)
+{
+	const struct fg_location *location = &profile->locations.items[id];
+	const char *function = fg_profile_function(profile, id);
+	const char *path = fg_profile_text(profile, profile->binaries.items[location->binary].path);
+	if (*function || !*path) {
+		fg_buffer_add_text(out, *function ? function : "[unknown]");
+		return;
+	}
+	/* Without a map, JIT code has no functions by which to merge its addresses. */
+	if (location->kind == FG_LOCATION_JIT) {
+		fg_buffer_add_text(out, "[jit]");
+		return;
+	}
+	const char *file = fg_base_name(path);
+	int size = (int)strlen(file);
+	if (size > 2 && file[0] == '[' && file[size - 1] == ']') {
+		file++;
+		size -= 2;
+	}
+	uint64_t start =
+		location->name ? profile->names.items[location->name].start : location->offset;
+	if (location->kind == FG_LOCATION_KERNEL)
+		fg_buffer_printf(out, "[%.*s]", size, file);
+	else
+		fg_buffer_printf(out, "[%.*s+0x%" PRIx64 "]", size, file, start);
+}
+
+static uint32_t location_name(struct fg_framer *framer, uint32_t location)
+{
+	uint32_t *cached = fg_vec_at(&framer->location_names, location);
+	if (!*cached) {
+		FG_AUTO_BUFFER struct fg_buffer name = { 0 };
+		fg_add_location_name(&name, framer->profile, location);
+		*cached = fg_intern(framer->names, fg_buffer_text(&name));
+	}
+	return *cached;
+}
+
+void fg_framer_add_stack(struct fg_framer *framer, uint32_t stack)
+{
+	static const enum fg_frame_kind kinds[] = {
+		[FG_LOCATION_USER] = FG_FRAME_USER,
+		[FG_LOCATION_KERNEL] = FG_FRAME_KERNEL,
+		[FG_LOCATION_JIT] = FG_FRAME_JIT,
+		[FG_LOCATION_MARKER] = FG_FRAME_MARKER,
+	};
+	const struct fg_profile *profile = framer->profile;
+	size_t from = framer->path.len;
+	for (; stack; stack = profile->stacks.items[stack].parent) {
+		uint32_t id = profile->stacks.items[stack].location;
+		const struct fg_location *location = &profile->locations.items[id];
+		const struct fg_name *name = &profile->names.items[location->name];
+		for (uint32_t i = framer->inlines ? name->inlined_count : 0; i-- > 0;) {
+			uint32_t function = profile->inlined.items[name->first_inlined + i];
+			fg_framer_add(framer, fg_profile_text(profile, function), FG_FRAME_INLINED);
+		}
+		fg_vec_push(&framer->path,
+			    (struct fg_frame){ location_name(framer, id), kinds[location->kind] });
+	}
+	fg_framer_reverse(framer, from);
+}
+
+/* "pool-3-thread-12" and "pool-3-thread-7" are both "pool-3-thread-*". */
+static void add_pool_name(struct fg_buffer *out, const char *name)
+{
+	size_t size = strlen(name);
+	size_t stem = size;
+	while (stem && isdigit((uint8_t)name[stem - 1]))
+		stem--;
+	fg_buffer_add(out, name, stem ? stem : size);
+	if (stem && stem < size)
+		fg_buffer_add_char(out, '*');
+}
+
+/* The path in the unified hierarchy, or where that is the root, in the one that limits CPU. */
+static void add_cgroup(struct fg_buffer *out, const char *cgroups)
+{
+	FG_AUTO_WORDS struct fg_words lines = { 0 };
+	fg_words_split(&lines, cgroups, '\n');
+	const char *best = "/";
+	int best_rank = 0;
+	fg_vec_each(line, &lines) {
+		const char *colon = strchr(*line, ':');
+		if (!colon || fg_text_equal(colon, ":/"))
+			continue;
+		bool limits_cpu = fg_starts_with(*line, "cpu:") || fg_starts_with(*line, "cpu,");
+		int rank = colon == *line ? 3 : 1 + limits_cpu;
+		if (rank > best_rank) {
+			best = colon + 1;
+			best_rank = rank;
+		}
+	}
+	fg_buffer_add_text(out, best);
+}
+
+static void end_task_frame(struct fg_framer *framer, struct fg_buffer *name)
+{
+	fg_framer_add(framer, name->len ? fg_buffer_text(name) : "[unknown]", FG_FRAME_TASK);
+	name->len = 0;
+}
+
+void fg_framer_add_task(struct fg_framer *framer, enum fg_grouping by, uint32_t id, uint32_t cpu)
+{
+	const struct fg_profile *profile = framer->profile;
+	const struct fg_task *task = &profile->tasks.items[id];
+	const struct fg_thread *thread = &profile->threads.items[task->thread];
+	const char *process = fg_profile_text(profile, task->process);
+	const char *own_name = fg_profile_text(profile, task->name);
+	FG_AUTO_BUFFER struct fg_buffer name = { 0 };
+	switch (by) {
+	case FG_BY_PROCESS:
+		fg_buffer_add_text(&name, process);
+		break;
+	case FG_BY_THREAD:
+		add_pool_name(&name, own_name);
+		break;
+	case FG_BY_PID:
+		fg_buffer_printf(&name, "%s-%u", process, thread->pid);
+		break;
+	case FG_BY_TID:
+		fg_buffer_printf(&name, "%s-%u/%u", own_name, thread->pid, thread->tid);
+		break;
+	case FG_BY_CGROUP:
+		add_cgroup(&name, fg_profile_text(profile, task->cgroups));
+		break;
+	case FG_BY_CPU:
+		fg_buffer_printf(&name, "cpu%u", cpu);
+		break;
+	case FG_BY_HOST:
+		fg_buffer_add_text(&name, fg_profile_text(profile, profile->header.host));
+		break;
+	case FG_BY_NONE:
+		return;
+	}
+	end_task_frame(framer, &name);
+	/* These three say where, and the process after them says who. */
+	if (by == FG_BY_CGROUP || by == FG_BY_CPU || by == FG_BY_HOST) {
+		fg_buffer_add_text(&name, process);
+		end_task_frame(framer, &name);
+	}
+}

@@ -1,0 +1,71 @@
+#include "quality.h"
+
+static struct fg_blame *blame_for(struct fg_judge *judge, const struct fg_location *location)
+{
+	struct fg_quality *quality = judge->quality;
+	uint64_t row = fg_map_get(&judge->blame_of_binary, location->binary);
+	if (!row) {
+		fg_vec_push(&quality->blames,
+			    (struct fg_blame){ location->binary, location->kind });
+		row = quality->blames.len;
+		fg_map_put(&judge->blame_of_binary, location->binary, row);
+	}
+	return &quality->blames.items[row - 1];
+}
+
+static bool is_named(const struct fg_profile *profile, uint32_t location)
+{
+	const char *function = fg_profile_function(profile, location);
+	/* Stand-ins such as [kernel] and [unknown] name nothing. JIT maps use brackets freely. */
+	return *function &&
+	       (*function != '[' || profile->locations.items[location].kind == FG_LOCATION_JIT);
+}
+
+void fg_judge_stack(struct fg_judge *judge, uint32_t stack, uint64_t weight)
+{
+	const struct fg_profile *profile = judge->profile;
+	struct fg_quality *quality = judge->quality;
+	FG_AUTO_VEC struct fg_ids blamed = { 0 };
+	const struct fg_location *outermost = NULL;
+	uint64_t *verdict = &quality->complete;
+
+	for (; stack; stack = profile->stacks.items[stack].parent) {
+		uint32_t id = profile->stacks.items[stack].location;
+		const struct fg_location *location = &profile->locations.items[id];
+		if (location->kind == FG_LOCATION_MARKER && location->offset != FG_MARKER_UNKNOWN) {
+			bool cut = location->offset == FG_MARKER_TRUNCATED;
+			verdict = cut ? &quality->truncated : &quality->broken;
+			continue;
+		}
+		outermost = location;
+		judge->frames += (double)weight;
+		if (is_named(profile, id)) {
+			judge->named_frames += (double)weight;
+		} else if (location->binary && !fg_ids_contain(&blamed, location->binary)) {
+			fg_vec_push(&blamed, location->binary);
+			struct fg_blame *blame = blame_for(judge, location);
+			blame->unnamed = fg_add_capped(blame->unnamed, weight);
+		}
+	}
+	*verdict = fg_add_capped(*verdict, weight);
+	if (verdict == &quality->broken && outermost && outermost->binary &&
+	    outermost->kind != FG_LOCATION_KERNEL) {
+		struct fg_blame *blame = blame_for(judge, outermost);
+		blame->broken = fg_add_capped(blame->broken, weight);
+	}
+}
+
+static int worst_first(const void *left, const void *right)
+{
+	const struct fg_blame *a = left;
+	const struct fg_blame *b = right;
+	return fg_compare(fg_max(b->broken, b->unnamed), fg_max(a->broken, a->unnamed))
+		       ?: fg_compare(a->binary, b->binary);
+}
+
+void fg_judge_finish(struct fg_judge *judge)
+{
+	judge->quality->named_share = judge->frames > 0 ? judge->named_frames / judge->frames : 1;
+	fg_vec_sort(&judge->quality->blames, worst_first);
+	fg_map_deinit(&judge->blame_of_binary);
+}

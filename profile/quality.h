@@ -1,0 +1,18 @@
+/*
+ * Judges stacks one by one, into a graph's fg_quality.
+ */
+#pragma once
+
+#include <fgtrace/profile/graph.h>
+
+/* Borrows the profile and the result. Zero the rest. */
+struct fg_judge {
+	const struct fg_profile *profile;
+	struct fg_quality *quality;
+	double frames, named_frames;
+	struct fg_map blame_of_binary;
+};
+
+void fg_judge_stack(struct fg_judge *judge, uint32_t stack, uint64_t weight);
+/* Completes the result and frees the judge. */
+void fg_judge_finish(struct fg_judge *judge);

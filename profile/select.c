@@ -1,0 +1,95 @@
+#include <fgtrace/profile/view.h>
+
+static bool is_chosen_process(const struct fg_selector *selector, const struct fg_thread *thread)
+{
+	const struct fg_ids *pids = &selector->view->tasks.pids;
+	const char *ancestors = fg_profile_text(selector->profile, thread->ancestors);
+	bool chosen = fg_ids_contain(pids, thread->pid);
+	for (char *end; !chosen && *ancestors; ancestors = end + (*end != '\0'))
+		chosen = fg_ids_contain(pids, (uint32_t)strtoul(ancestors, &end, 10));
+	return chosen;
+}
+
+static bool wants_task(struct fg_selector *selector, uint32_t id)
+{
+	const struct fg_profile *profile = selector->profile;
+	while (selector->wanted_tasks.len <= id) {
+		const struct fg_task *task = &profile->tasks.items[selector->wanted_tasks.len];
+		const struct fg_thread *thread = &profile->threads.items[task->thread];
+		struct fg_task_facts facts = {
+			.tid = thread->tid,
+			.chosen_process = is_chosen_process(selector, thread),
+			.name = fg_profile_text(profile, task->name),
+			.process = fg_profile_text(profile, task->process),
+			.executable = fg_profile_text(profile, task->executable),
+			.cgroups = fg_profile_text(profile, task->cgroups),
+		};
+		fg_vec_push(&selector->wanted_tasks,
+			    fg_task_filter_wants(&selector->view->tasks, &facts));
+	}
+	return selector->wanted_tasks.items[id];
+}
+
+static bool wants_state(const struct fg_view *view, enum fg_state state)
+{
+	return !view->states || view->states & 1U << state;
+}
+
+static bool wants_length(const struct fg_view *view, const struct fg_wait *wait)
+{
+	if (wait->flags & FG_WAIT_REMAINDER)
+		return !view->min_wait;
+	uint64_t length = wait->end - wait->start;
+	return length >= view->min_wait && (!view->max_wait || length <= view->max_wait);
+}
+
+/* A wait that is not wanted still explains those that are, so it goes on as context. */
+static void select_wait(struct fg_selector *selector, const struct fg_wait *original)
+{
+	const struct fg_view *view = selector->view;
+	struct fg_wait wait = *original;
+	if (!wants_state(view, wait.state))
+		wait.blocked_weight = 0;
+	if (!wants_state(view, FG_STATE_RUNNABLE))
+		wait.runnable_weight = 0;
+	if ((view->states && !wait.blocked_weight && !wait.runnable_weight) ||
+	    !wants_length(view, &wait) || !wants_task(selector, wait.task) ||
+	    !fg_task_filter_wants_cpu(&view->tasks, wait.cpu))
+		wait.flags |= FG_WAIT_CONTEXT;
+	fg_sink_wait(selector->output, &wait);
+}
+
+static void select_record(struct fg_sink *sink, struct fg_record record)
+{
+	struct fg_selector *selector = fg_container_of(sink, struct fg_selector, sink);
+	switch (record.kind) {
+	case FG_RECORD_SAMPLE:
+		if (wants_task(selector, record.sample->task) &&
+		    fg_task_filter_wants_cpu(&selector->view->tasks, record.sample->cpu))
+			selector->output->put(selector->output, record);
+		break;
+	case FG_RECORD_WAIT:
+		select_wait(selector, record.wait);
+		break;
+	case FG_RECORD_THREAD_TIMES:
+		if (wants_task(selector, record.times->task))
+			selector->output->put(selector->output, record);
+		break;
+	}
+}
+
+static struct fg_error *flush(struct fg_sink *sink)
+{
+	return fg_sink_flush(fg_container_of(sink, struct fg_selector, sink)->output);
+}
+
+void fg_selector_init(struct fg_selector *selector, const struct fg_view *view,
+		      const struct fg_profile *profile, struct fg_sink *output)
+{
+	*selector = (struct fg_selector){ { select_record, flush }, view, profile, output };
+}
+
+void fg_selector_deinit(struct fg_selector *selector)
+{
+	fg_vec_deinit(&selector->wanted_tasks);
+}

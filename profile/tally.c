@@ -1,0 +1,269 @@
+#include "cells.h"
+#include <fgtrace/events/catalogue.h>
+#include <fgtrace/profile/tally.h>
+#include <string.h>
+
+#define NO_EVENT UINT32_MAX
+
+struct fg_tally {
+	struct fg_sink sink;
+	const struct fg_profile *profile;
+	const struct fg_view *view;
+	char *selection;
+	FG_VEC(struct fg_cells) events;
+	struct fg_cells views[FG_VIEW_COUNT];
+	FG_VEC(bool) seen_tasks;
+	/* Found when the first sample comes, since a reader has no events before that. */
+	bool knows_clock;
+	uint32_t clock;
+};
+
+/* The event that gives `wall` its on-CPU time. */
+static uint32_t find_clock(const struct fg_profile *profile)
+{
+	fg_vec_each(event, &profile->events)
+		if (!event->waits && fg_text_equal(fg_profile_text(profile, event->unit), "ns"))
+			return (uint32_t)(event - profile->events.items);
+	return NO_EVENT;
+}
+
+static const struct fg_event *find_waits(const struct fg_profile *profile)
+{
+	fg_vec_each(event, &profile->events)
+		if (event->waits)
+			return event;
+	return NULL;
+}
+
+static uint32_t key_cpu(const struct fg_tally *tally, uint32_t cpu)
+{
+	return tally->view->by == FG_BY_CPU ? cpu : 0;
+}
+
+static void add_sample(struct fg_tally *tally, const struct fg_sample *sample)
+{
+	if (!tally->knows_clock) {
+		tally->clock = find_waits(tally->profile) ? find_clock(tally->profile) : NO_EVENT;
+		tally->knows_clock = true;
+	}
+	struct fg_cell_key key = { sample->task, key_cpu(tally, sample->cpu), sample->stack };
+	fg_cells_add(fg_vec_at(&tally->events, sample->event), &key, sample->weight);
+	if (sample->event == tally->clock)
+		fg_cells_add(&tally->views[FG_VIEW_WALL], &key, sample->weight);
+	*fg_vec_at(&tally->seen_tasks, sample->task) = true;
+}
+
+static void add_to_view(struct fg_tally *tally, enum fg_sched_view view, const struct fg_wait *wait,
+			struct fg_cell_key key, uint64_t weight)
+{
+	key.cpu = key_cpu(tally, wait->cpu);
+	fg_cells_add(&tally->views[view], &key, weight);
+	if (weight && wait->flags & FG_WAIT_SAMPLED)
+		tally->views[view].estimated = true;
+}
+
+static void add_part(struct fg_tally *tally, const struct fg_wait *wait, enum fg_state state,
+		     uint64_t weight)
+{
+	struct fg_cell_key key = { .task = wait->task, .stack = wait->stack };
+	if (state == FG_STATE_RUNNABLE)
+		add_to_view(tally, FG_VIEW_RUNQ, wait, key, weight);
+	key.state = (uint8_t)state;
+	key.shape = FG_CELL_WAIT;
+	add_to_view(tally, FG_VIEW_OFF_CPU, wait, key, weight);
+	key.shape = FG_CELL_WALL_WAIT;
+	add_to_view(tally, FG_VIEW_WALL, wait, key, weight);
+}
+
+static void add_waking(struct fg_tally *tally, const struct fg_wait *wait)
+{
+	struct fg_cell_key key = {
+		.shape = FG_CELL_WAKER,
+		.waker = wait->waker,
+		.waker_stack = wait->waker_stack,
+		.by_interrupt = (wait->flags & FG_WAIT_INTERRUPT) != 0,
+	};
+	if (key.waker || key.by_interrupt)
+		add_to_view(tally, FG_VIEW_WAKEUP, wait, key, wait->blocked_weight);
+	key.shape = FG_CELL_OFF_WAKE;
+	key.task = wait->task;
+	key.stack = wait->stack;
+	add_to_view(tally, FG_VIEW_OFF_WAKE, wait, key, wait->blocked_weight);
+}
+
+static void add_wait(struct fg_tally *tally, const struct fg_wait *wait)
+{
+	if (wait->flags & FG_WAIT_CONTEXT)
+		return;
+	add_part(tally, wait, wait->state, wait->blocked_weight);
+	add_part(tally, wait, FG_STATE_RUNNABLE, wait->runnable_weight);
+	add_waking(tally, wait);
+	for (uint32_t i = 0; i < wait->preemptor_count; i++) {
+		const struct fg_preemptor *preemptor = &wait->preemptors[i];
+		struct fg_cell_key key = { .shape = FG_CELL_PREEMPTOR, .task = preemptor->task };
+		add_to_view(tally, FG_VIEW_PREEMPTORS, wait, key,
+			    fg_scale(wait->runnable_weight, preemptor->ns, wait->end - wait->wake));
+	}
+	*fg_vec_at(&tally->seen_tasks, wait->task) = true;
+}
+
+static void put(struct fg_sink *sink, struct fg_record record)
+{
+	struct fg_tally *tally = fg_container_of(sink, struct fg_tally, sink);
+	if (record.kind == FG_RECORD_SAMPLE)
+		add_sample(tally, record.sample);
+	else if (record.kind == FG_RECORD_WAIT)
+		add_wait(tally, record.wait);
+	else if (record.kind == FG_RECORD_THREAD_TIMES)
+		*fg_vec_at(&tally->seen_tasks, record.times->task) = true;
+}
+
+struct fg_tally *fg_tally_create(const struct fg_profile *profile, const struct fg_view *view)
+{
+	struct fg_tally *tally = fg_new(struct fg_tally);
+	tally->sink.put = put;
+	tally->profile = profile;
+	tally->view = view;
+	tally->selection = fg_view_describe(view);
+	return tally;
+}
+
+void fg_tally_destroy(struct fg_tally *tally)
+{
+	if (!tally)
+		return;
+	fg_vec_each(cells, &tally->events)
+		fg_cells_deinit(cells);
+	fg_array_each(cells, tally->views)
+		fg_cells_deinit(cells);
+	fg_vec_deinit(&tally->events);
+	fg_vec_deinit(&tally->seen_tasks);
+	free(tally->selection);
+	free(tally);
+}
+
+struct fg_sink *fg_tally_sink(struct fg_tally *tally)
+{
+	return &tally->sink;
+}
+
+bool fg_tally_saw_task(const struct fg_tally *tally, uint32_t task)
+{
+	return task < tally->seen_tasks.len && tally->seen_tasks.items[task];
+}
+
+static bool has_view(const struct fg_profile *profile, enum fg_sched_view view)
+{
+	return find_waits(profile) && (view != FG_VIEW_WALL || find_clock(profile) != NO_EVENT);
+}
+
+static void add_all_names(const struct fg_profile *profile, struct fg_words *names)
+{
+	fg_vec_each(event, &profile->events)
+		if (!event->waits)
+			fg_words_add(names, fg_profile_text(profile, event->name));
+	for (enum fg_sched_view view = 0; view < FG_VIEW_COUNT; view++)
+		if (has_view(profile, view))
+			fg_words_add(names, fg_catalogue_view(view)->name);
+}
+
+/* By its own name, by any spelling that the catalogue has for it, or as it was asked for. */
+static const char *resolve(const struct fg_profile *profile, const struct fg_words *all,
+			   const char *wanted)
+{
+	const struct fg_event_type *type = fg_catalogue_find(wanted);
+	if (fg_words_contain(all, wanted))
+		return wanted;
+	if (type && fg_words_contain(all, type->name))
+		return type->name;
+	fg_vec_each(event, &profile->events) {
+		const char *requested = fg_profile_text(profile, event->requested);
+		bool same_type = type && type == fg_catalogue_find(requested);
+		if (!event->waits && (same_type || fg_text_equal(requested, wanted)))
+			return fg_profile_text(profile, event->name);
+	}
+	return NULL;
+}
+
+struct fg_error *fg_tally_chosen(const struct fg_tally *tally, struct fg_words *names)
+{
+	const struct fg_profile *profile = tally->profile;
+	FG_AUTO_WORDS struct fg_words all = { 0 };
+	add_all_names(profile, &all);
+	FG_AUTO_WORDS struct fg_words recorded = { 0 };
+	fg_words_split(&recorded, fg_profile_text(profile, profile->header.graphs), ',');
+
+	bool asked = tally->view->events.len;
+	fg_vec_each(wanted, asked ? &tally->view->events : &recorded) {
+		const char *name = resolve(profile, &all, *wanted);
+		if (name && !fg_words_contain(names, name))
+			fg_words_add(names, name);
+		if (name || !asked)
+			continue;
+		FG_AUTO_FREE char *choices = fg_words_join(&all, ", ");
+		return fg_error_advise(
+			fg_error_new(FG_ERROR_FAILURE, "the input has no event '%s'", *wanted),
+			"it has: %s", choices);
+	}
+	if (!names->len)
+		add_all_names(profile, names);
+	return names->len ? NULL : fg_error_new(FG_ERROR_FORMAT, "the input has no events");
+}
+
+void fg_tally_add_views_with_data(const struct fg_tally *tally, struct fg_words *names)
+{
+	for (enum fg_sched_view view = 0; view < FG_VIEW_COUNT; view++) {
+		const char *name = fg_catalogue_view(view)->name;
+		if (has_view(tally->profile, view) && tally->views[view].sums.len &&
+		    !fg_words_contain(names, name))
+			fg_words_add(names, name);
+	}
+}
+
+static const struct fg_cells *describe_event(const struct fg_tally *tally, const char *name,
+					     struct fg_graph *graph)
+{
+	static const struct fg_cells empty;
+	const struct fg_profile *profile = tally->profile;
+	for (size_t i = 0; i < profile->events.len; i++) {
+		const struct fg_event *event = &profile->events.items[i];
+		if (event->waits || !fg_text_equal(name, fg_profile_text(profile, event->name)))
+			continue;
+		graph->name = fg_profile_text(profile, event->name);
+		graph->requested = fg_profile_text(profile, event->requested);
+		graph->unit = fg_profile_text(profile, event->unit);
+		graph->meaning = fg_profile_text(profile, event->meaning);
+		graph->palette = fg_profile_text(profile, event->palette);
+		graph->lost = event->lost;
+		return i < tally->events.len ? &tally->events.items[i] : &empty;
+	}
+	return NULL;
+}
+
+static const struct fg_cells *describe_view(const struct fg_tally *tally, const char *name,
+					    struct fg_graph *graph)
+{
+	const struct fg_event_type *type = fg_catalogue_find(name);
+	graph->name = graph->requested = type->name;
+	graph->unit = type->unit;
+	graph->meaning = type->meaning;
+	graph->palette = type->palette;
+	graph->other_palette = type->other_palette;
+	graph->waits = true;
+	graph->lost = find_waits(tally->profile)->lost;
+	return &tally->views[type->config];
+}
+
+void fg_tally_graph(const struct fg_tally *tally, const char *name, struct fg_graph *graph)
+{
+	*graph = (struct fg_graph){
+		.profile = tally->profile,
+		.selection = tally->selection,
+		.window_ns = fg_profile_window(tally->profile),
+	};
+	const struct fg_cells *cells =
+		describe_event(tally, name, graph) ?: describe_view(tally, name, graph);
+	if (tally->view->count_samples)
+		graph->unit = "samples";
+	fg_cells_draw(cells, tally->view, graph);
+}

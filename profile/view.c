@@ -1,0 +1,77 @@
+#include <fgtrace/base/units.h>
+#include <fgtrace/profile/view.h>
+
+void fg_view_deinit(struct fg_view *view)
+{
+	fg_words_deinit(&view->events);
+	fg_task_filter_deinit(&view->tasks);
+}
+
+struct fg_error *fg_view_set_grouping(struct fg_view *view, const char *name)
+{
+	static const char *const names[] = {
+		[FG_BY_PROCESS] = "process", [FG_BY_THREAD] = "thread", [FG_BY_PID] = "pid",
+		[FG_BY_TID] = "tid",	     [FG_BY_CGROUP] = "cgroup", [FG_BY_CPU] = "cpu",
+		[FG_BY_HOST] = "host",	     [FG_BY_NONE] = "none",
+	};
+	for (size_t by = 0; by < FG_COUNT(names); by++) {
+		if (fg_text_equal(name, names[by])) {
+			view->by = (enum fg_grouping)by;
+			return NULL;
+		}
+	}
+	return fg_error_new(
+		FG_ERROR_USAGE,
+		"'%s' is not one of process, thread, pid, tid, cgroup, cpu, host and none", name);
+}
+
+struct fg_error *fg_view_add_states(struct fg_view *view, const char *list)
+{
+	/* As ps shows them. */
+	static const char *const letters[FG_STATE_COUNT] = {
+		[FG_STATE_RUNNABLE] = "R",
+		[FG_STATE_SLEEPING] = "S",
+		[FG_STATE_UNINTERRUPTIBLE] = "D",
+		[FG_STATE_STOPPED] = "T",
+	};
+	FG_AUTO_WORDS struct fg_words names = { 0 };
+	fg_words_split(&names, list, ',');
+	fg_vec_each(name, &names) {
+		enum fg_state state = FG_STATE_RUNNABLE;
+		while (state <= FG_STATE_STOPPED && !fg_text_equal(*name, fg_state_name(state)) &&
+		       !fg_text_equal(*name, letters[state]))
+			state++;
+		if (state > FG_STATE_STOPPED)
+			return fg_error_new(
+				FG_ERROR_USAGE,
+				"'%s' is not one of sleeping, uninterruptible, stopped and runnable",
+				*name);
+		view->states |= 1U << state;
+	}
+	return NULL;
+}
+
+char *fg_view_describe(const struct fg_view *view)
+{
+	struct fg_buffer out = { 0 };
+	FG_AUTO_FREE char *tasks = fg_task_filter_describe(&view->tasks);
+	fg_buffer_add_text(&out, tasks);
+	if (view->states)
+		fg_buffer_add_item(&out, " ", "--state");
+	const char *separator = " ";
+	for (enum fg_state state = 0; state < FG_STATE_COUNT; state++) {
+		if (view->states & 1U << state) {
+			fg_buffer_add_item(&out, separator, fg_state_name(state));
+			separator = ",";
+		}
+	}
+	if (view->min_wait) {
+		fg_buffer_add_item(&out, " ", "--min-wait");
+		fg_buffer_add_item(&out, " ", fg_show_time(view->min_wait).text);
+	}
+	if (view->max_wait) {
+		fg_buffer_add_item(&out, " ", "--max-wait");
+		fg_buffer_add_item(&out, " ", fg_show_time(view->max_wait).text);
+	}
+	return fg_buffer_take(&out);
+}
