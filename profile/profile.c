@@ -29,25 +29,22 @@ void fg_profile_deinit(struct fg_profile *profile)
 	fg_vec_deinit(&profile->stacks);
 	fg_vec_deinit(&profile->threads);
 	fg_vec_deinit(&profile->tasks);
-	fg_map_deinit(&profile->binary_index);
+	fg_strings_deinit(&profile->binary_index);
 	fg_map_deinit(&profile->stack_index);
 	fg_strings_deinit(&profile->location_index);
 	fg_strings_deinit(&profile->task_index);
 	fg_strings_deinit(&profile->strings);
 }
 
-uint32_t fg_profile_binary(struct fg_profile *profile, const char *path, const char *build_id)
+uint32_t fg_profile_binary(struct fg_profile *profile, const char *path, const char *build_id,
+			   uint64_t bias)
 {
-	struct fg_binary binary;
+	struct fg_binary binary = { .bias = bias };
 	binary.path = fg_profile_intern(profile, path);
 	binary.build_id = fg_profile_intern(profile, build_id);
-	uint64_t key = fg_pair(binary.path, binary.build_id);
-	uint32_t id = (uint32_t)fg_map_get(&profile->binary_index, key);
-	if (!id) {
-		id = (uint32_t)profile->binaries.len;
+	uint32_t id = fg_intern_bytes(&profile->binary_index, &binary, sizeof(binary));
+	if (id == profile->binaries.len)
 		fg_vec_push(&profile->binaries, binary);
-		fg_map_put(&profile->binary_index, key, id);
-	}
 	return id;
 }
 

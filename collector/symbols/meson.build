@@ -1,1 +1,30 @@
-symbols_dep = profile_dep
+symbols_needs = [
+  profile_dep,
+  dependency('libdw'),
+  dependency('libelf'),
+  dependency('liblzma'),
+  dependency('zlib'),
+  cc.find_library('iberty', has_headers: 'libiberty/demangle.h'),
+]
+symbols_dep = declare_dependency(
+  link_with: static_library('symbols',
+    'cfi.c',
+    'elf_file.c',
+    'finder.c',
+    'foreign.c',
+    'functions.c',
+    'image.c',
+    'jit.c',
+    'kallsyms.c',
+    'kernel_names.c',
+    'later.c',
+    'spans.c',
+    'spelling.c',
+    'symbols.c',
+    'symtab.c',
+    'troubles.c',
+    implicit_include_directories: false,
+    dependencies: symbols_needs,
+  ),
+  dependencies: symbols_needs,
+)

@@ -13,8 +13,7 @@
 
 /* Owns every image. */
 struct fg_symbols;
-/* The code behind mappings: a file or the vDSO, which processes share, or one process's JIT code.
- */
+/* The code behind mappings: a file or the vDSO, which processes share, or a process's JIT code. */
 struct fg_image;
 
 /* An executable mapping, as a record or /proc/PID/maps describes it. */
@@ -29,6 +28,11 @@ struct fg_mapped {
 	size_t build_id_size;
 	uint32_t major, minor;
 	uint64_t inode;
+	/*
+	 * When it was mapped, in nanoseconds since the epoch; 0 if that is not known. Without a
+	 * build id, only this tells the file from a newer one that has been given its inode.
+	 */
+	uint64_t wall_time;
 };
 
 /* `proc` and `sys` are where those file systems are; all three arguments are borrowed. */
@@ -43,7 +47,10 @@ struct fg_image *fg_symbols_image(struct fg_symbols *symbols, const struct fg_ma
 
 /* Whether offsets in this image are addresses in its process, and not offsets in a file. */
 bool fg_image_is_jit(const struct fg_image *image);
-/* The location of an offset in an image, named as well as it can be. Callers cache the result. */
+/*
+ * The location of an offset in an image, named as well as it can be; JIT code gets its name at the
+ * next refresh. Callers cache the result.
+ */
 uint32_t fg_symbols_locate(struct fg_symbols *symbols, struct fg_image *image, uint64_t offset);
 
 /* The location of a kernel address. All that cannot be named are one location, "[kernel]". */

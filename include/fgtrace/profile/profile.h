@@ -40,6 +40,7 @@ struct fg_event {
 struct fg_binary {
 	uint32_t path;	   /* text */
 	uint32_t build_id; /* text: lower-case hexadecimal, or empty */
+	uint64_t bias;	   /* address minus file offset of its code segment; all ones if unknown */
 };
 
 enum fg_location_kind {
@@ -114,8 +115,8 @@ struct fg_profile {
 	FG_VEC(struct fg_thread) threads;
 	FG_VEC(struct fg_task) tasks;
 
-	struct fg_map binary_index, stack_index;
-	struct fg_strings location_index, task_index;
+	struct fg_map stack_index;
+	struct fg_strings binary_index, location_index, task_index;
 };
 
 void fg_profile_init(struct fg_profile *profile);
@@ -137,7 +138,8 @@ static inline uint64_t fg_profile_window(const struct fg_profile *profile)
 }
 
 /* Each of these returns the row that has these values, which it adds if there is none. */
-uint32_t fg_profile_binary(struct fg_profile *profile, const char *path, const char *build_id);
+uint32_t fg_profile_binary(struct fg_profile *profile, const char *path, const char *build_id,
+			   uint64_t bias);
 uint32_t fg_profile_location(struct fg_profile *profile, enum fg_location_kind kind,
 			     uint32_t binary, uint64_t offset);
 uint32_t fg_profile_marker(struct fg_profile *profile, enum fg_marker marker);

@@ -1,0 +1,32 @@
+/*
+ * Call frame information: libdw's view of it for the unwinder, and the bounds of the functions that
+ * it describes. It is held in memory, so it outlives the file. A zeroed one is empty.
+ */
+#pragma once
+
+#include "elf_file.h"
+#include "spans.h"
+#include <elfutils/libdw.h>
+
+struct fg_cfi {
+	Elf *handle;
+	Dwarf *dwarf;
+	Dwarf_CFI *table;
+	bool indexed;
+	FG_VEC(struct fg_span) functions;
+};
+
+void fg_cfi_load_eh_frame(struct fg_cfi *cfi, struct fg_elf *elf);
+void fg_cfi_load_debug_frame(struct fg_cfi *cfi, struct fg_elf *elf);
+void fg_cfi_deinit(struct fg_cfi *cfi);
+
+/* For an .eh_frame loaded from that file: the last function that starts at or below an address. */
+struct fg_span fg_cfi_function_before(struct fg_cfi *cfi, const struct fg_elf *elf,
+				      uint64_t address);
+
+/*
+ * Opens DWARF with only the sections that end in one of the names, such as "debug_frame"; the list
+ * ends with NULL. Gives NULL if there are none, or if they are larger than the limit. The caller
+ * ends the result and then *handle, which is set either way.
+ */
+Dwarf *fg_dwarf_begin(struct fg_elf *elf, const char *const *names, uint64_t limit, Elf **handle);

@@ -1,0 +1,55 @@
+/*
+ * The only way to the files and directories that strangers control. Nothing here maps a file,
+ * waits on a FIFO or opens a device. The caller owns what it opens.
+ */
+#pragma once
+
+#include <fcntl.h>
+#include <fgtrace/base/memory.h>
+#include <libelf.h>
+
+/* In place of a root: the path means what it means to fgtrace itself. */
+#define FG_OUR_ROOT AT_FDCWD
+
+/* A regular file, or bytes in memory that stand for one. A zeroed one is closed. */
+struct fg_foreign {
+	bool open;
+	int fd;
+	char *bytes;
+	uint64_t size, device, inode;
+	uint64_t modified, changed; /* mtime and ctime, in nanoseconds since the epoch */
+	uint32_t owner;
+};
+
+#define FG_AUTO_FOREIGN FG_AUTO(fg_foreign_close)
+
+enum fg_file_system {
+	FG_FILE_SYSTEM_PLAIN,
+	/* On these two, stat() and a mapping give different devices for one file. */
+	FG_FILE_SYSTEM_OVERLAY,
+	FG_FILE_SYSTEM_SUBVOLUMES, /* and the mapping's device and inode fit several files */
+};
+
+/*
+ * Opens a path as a process with that root directory would; no link leads out of it. Returns 0, or
+ * errno: EBADFD for what is not a regular file, and ENODATA for an empty one.
+ */
+int fg_foreign_open(struct fg_foreign *file, int root, const char *path);
+/* Takes over bytes from malloc(). */
+struct fg_foreign fg_foreign_in_memory(void *bytes, size_t size);
+/* What is known about the file stays. */
+void fg_foreign_close(struct fg_foreign *file);
+
+/* All of it, or false. */
+bool fg_foreign_read(const struct fg_foreign *file, uint64_t offset, void *into, size_t size);
+/* Brings the size, times and owner up to date. */
+bool fg_foreign_update(struct fg_foreign *file);
+enum fg_file_system fg_foreign_file_system(const struct fg_foreign *file);
+/* A handle that reads from the file until elf_end() or ELF_C_FDDONE; or NULL. */
+Elf *fg_foreign_elf(const struct fg_foreign *file);
+
+/* A descriptor that can serve as a root, and a key for that directory; or -1 with errno set. */
+int fg_foreign_directory(int root, const char *path, uint64_t *key);
+
+/* How paths are resolved on kernels without openat2(): an O_PATH descriptor, or -1 and errno. */
+int fg_foreign_walk(int root, const char *path);

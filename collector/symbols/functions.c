@@ -1,0 +1,71 @@
+#include "functions.h"
+
+void fg_functions_load(struct fg_functions *functions)
+{
+	if (functions->loaded)
+		return;
+	functions->loaded = true;
+	struct fg_elf *elf = functions->elf;
+	struct fg_symtab *symtab = &functions->symtab;
+	fg_elf_load_sections(elf);
+	if (!fg_symtab_add(symtab, elf, SHT_SYMTAB))
+		fg_symtab_add(symtab, elf, SHT_DYNSYM);
+	fg_symtab_sort(symtab);
+}
+
+void fg_functions_deinit(struct fg_functions *functions)
+{
+	fg_symtab_deinit(&functions->symtab);
+	fg_cfi_deinit(&functions->eh_frame);
+	fg_elf_deinit(&functions->debug);
+}
+
+struct fg_cfi *fg_functions_eh_frame(struct fg_functions *functions)
+{
+	if (!functions->eh_frame_loaded)
+		fg_cfi_load_eh_frame(&functions->eh_frame, functions->elf);
+	functions->eh_frame_loaded = true;
+	return &functions->eh_frame;
+}
+
+/* How far a symbol without a size reaches, given the last unwind entry before the address. */
+static uint64_t sizeless_reach(const struct fg_symtab *symtab, const struct fg_symbol *symbol,
+			       struct fg_span described)
+{
+	size_t next = fg_count_up_to(&symtab->symbols, symbol->address);
+	uint64_t size = symbol->size;
+	if (next < symtab->symbols.len)
+		size = fg_min(size, symtab->symbols.items[next].address - symbol->address);
+	if (described.start > symbol->address)
+		return 0;
+	if (described.start == symbol->address)
+		return fg_min(size, described.size);
+	return symtab->sources.items[symbol->source].locals ? size : 0;
+}
+
+struct fg_function fg_functions_find(struct fg_functions *functions, uint64_t address,
+				     struct fg_strings *strings)
+{
+	fg_functions_load(functions);
+	struct fg_symbol *symbol = fg_symtab_find(&functions->symtab, address);
+	struct fg_function function = { 0 };
+	if (symbol)
+		function.span = (struct fg_span){ symbol->address, symbol->size };
+	if (!symbol || symbol->sizeless) {
+		struct fg_span described = fg_cfi_function_before(fg_functions_eh_frame(functions),
+								  functions->elf, address);
+		if (symbol)
+			function.span.size = sizeless_reach(&functions->symtab, symbol, described);
+		if (!symbol || !fg_span_holds(function.span, address))
+			return (struct fg_function){ fg_span_holds(described, address)
+							     ? described
+							     : (struct fg_span){ 0 } };
+	}
+	if (strings && !symbol->text) {
+		FG_AUTO_FREE char *name = fg_symtab_name(&functions->symtab, symbol);
+		symbol->text = fg_intern(strings, name);
+		function.unreadable = !name;
+	}
+	function.name = symbol->text;
+	return function;
+}

@@ -1,0 +1,179 @@
+#include "image.h"
+#include <errno.h>
+
+void fg_image_destroy(struct fg_image *image)
+{
+	fg_cfi_deinit(&image->debug_frame);
+	fg_functions_deinit(&image->functions);
+	fg_elf_deinit(&image->elf);
+	fg_vec_deinit(&image->unnamed);
+	free((char *)image->wanted.mapped.path);
+	free(image);
+}
+
+bool fg_image_is_jit(const struct fg_image *image)
+{
+	return image->kind == FG_IMAGE_JIT;
+}
+
+/* Whether tables can be read now. A file that was rewritten in place is given up. */
+static bool is_readable(struct fg_image *image)
+{
+	if (!fg_image_hold(image))
+		return false;
+	if (fg_elf_unchanged(&image->elf))
+		return true;
+	/* There may be another copy. */
+	fg_foreign_close(&image->elf.file);
+	if (fg_image_hold(image))
+		return true;
+	image->failure = ESTALE;
+	return false;
+}
+
+static bool load_functions(struct fg_image *image)
+{
+	if (image->functions.loaded)
+		return true;
+	if (!is_readable(image))
+		return false;
+	fg_functions_load(&image->functions);
+	/* Bounds come from here, and should not depend on the file's being open later. */
+	fg_functions_eh_frame(&image->functions);
+	return true;
+}
+
+static enum fg_trouble_kind trouble_for(int failure)
+{
+	switch (failure) {
+	case EACCES:
+	case EPERM:
+		return FG_TROUBLE_DENIED;
+	case ESTALE:
+	case EBADFD:
+	case ENODATA:
+		return FG_TROUBLE_REPLACED;
+	case ENOEXEC:
+		return FG_TROUBLE_MALFORMED;
+	case EMFILE:
+	case ENFILE:
+		return FG_TROUBLE_DESCRIPTORS;
+	default:
+		return FG_TROUBLE_MISSING;
+	}
+}
+
+/* Returns false if the file was needed, and could not be read. */
+static bool name_location(struct fg_image *image, uint32_t location)
+{
+	struct fg_profile *profile = image->symbols->profile;
+	uint64_t offset = profile->locations.items[location].offset;
+	uint64_t address;
+	if (!load_functions(image))
+		return false;
+	if (!fg_elf_address(&image->elf, offset, &address))
+		return true;
+	struct fg_function function =
+		fg_functions_find(&image->functions, address, &profile->strings);
+	if (function.unreadable) {
+		if (!is_readable(image))
+			return false;
+		function = fg_functions_find(&image->functions, address, &profile->strings);
+	}
+	if (function.span.size)
+		fg_profile_name(profile, location, function.name,
+				fg_sub_capped(offset, address - function.span.start), NULL);
+	return true;
+}
+
+void fg_image_catch_up(struct fg_image *image)
+{
+	while (image->unnamed.len && name_location(image, *fg_vec_last(&image->unnamed)))
+		image->unnamed.len--;
+	if (!image->unnamed.len)
+		fg_trouble_set(&image->symbols->troubles, &image->trouble, FG_TROUBLE_NONE, NULL);
+}
+
+/* Two files that have had one path and no build id must not share locations: "PATH#2". */
+static const char *shown_path(struct fg_image *image, const char *build_id)
+{
+	struct fg_symbols *symbols = image->symbols;
+	const char *path = image->wanted.mapped.path;
+	if (!image->shown_path) {
+		image->shown_path = fg_profile_intern(symbols->profile, path);
+		uint64_t count = fg_map_get(&symbols->namesakes, image->shown_path) + 1;
+		if (!*build_id)
+			fg_map_put(&symbols->namesakes, image->shown_path, count);
+		if (!*build_id && count > 1) {
+			FG_AUTO_FREE char *numbered = fg_format("%s#%zu", path, (size_t)count);
+			image->shown_path = fg_profile_intern(symbols->profile, numbered);
+		}
+	}
+	return fg_profile_text(symbols->profile, image->shown_path);
+}
+
+uint32_t fg_symbols_locate(struct fg_symbols *symbols, struct fg_image *image, uint64_t offset)
+{
+	if (image->kind == FG_IMAGE_JIT)
+		return fg_jits_locate(&symbols->jits, image->jit, offset);
+	struct fg_profile *profile = symbols->profile;
+	const char *build_id =
+		image->known ? image->elf.build_id.text : image->wanted.build_id.text;
+	uint64_t address;
+	uint64_t bias =
+		fg_image_address(image, offset, &address) ? address - offset : FG_UNKNOWN_BIAS;
+	uint32_t binary = fg_profile_binary(profile, shown_path(image, build_id), build_id, bias);
+	size_t before = profile->locations.len;
+	uint32_t location = fg_profile_location(profile, FG_LOCATION_USER, binary, offset);
+	if (profile->locations.items[location].name || name_location(image, location) ||
+	    image->kind != FG_IMAGE_FILE)
+		return location;
+	if (location >= before)
+		fg_vec_push(&image->unnamed, location);
+	fg_trouble_set(&symbols->troubles, &image->trouble, trouble_for(image->failure),
+		       image->wanted.mapped.path);
+	return location;
+}
+
+Dwarf_CFI *fg_image_cfi(struct fg_image *image, enum fg_cfi_source source)
+{
+	if (source == FG_CFI_EH_FRAME) {
+		if (!image->functions.eh_frame_loaded && !is_readable(image))
+			return NULL;
+		return fg_functions_eh_frame(&image->functions)->table;
+	}
+	if (!image->debug_frame_loaded && is_readable(image)) {
+		image->debug_frame_loaded = true;
+		fg_cfi_load_debug_frame(&image->debug_frame, &image->elf);
+	}
+	return image->debug_frame.table;
+}
+
+bool fg_image_address(struct fg_image *image, uint64_t offset, uint64_t *address)
+{
+	return fg_elf_address(&image->elf, offset, address);
+}
+
+bool fg_image_function(struct fg_image *image, uint64_t offset, uint64_t *start, uint64_t *end)
+{
+	uint64_t address;
+	if (!fg_image_address(image, offset, &address) || !load_functions(image))
+		return false;
+	struct fg_span span = fg_functions_find(&image->functions, address, NULL).span;
+	if (!span.size || address - span.start > offset)
+		return false;
+	*start = offset - (address - span.start);
+	*end = fg_add_capped(*start, span.size);
+	return true;
+}
+
+bool fg_image_entry(struct fg_image *image, uint64_t *offset)
+{
+	return image->elf.entry && fg_elf_offset(&image->elf, image->elf.entry, offset);
+}
+
+bool fg_image_read(struct fg_image *image, uint64_t offset, void *into, size_t size)
+{
+	return fg_image_hold(image) && fg_foreign_read(&image->elf.file, offset, into, size) &&
+	       fg_elf_unchanged(&image->elf);
+}

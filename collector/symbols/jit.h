@@ -1,0 +1,23 @@
+/*
+ * Names for the code that runtimes generate, from the /tmp/perf-PID.map files that they write.
+ * struct fg_jits owns each process's part.
+ */
+#pragma once
+
+#include "troubles.h"
+#include <fgtrace/collector/symbols.h>
+
+/* Set the first three members, and zero the rest. */
+struct fg_jits {
+	struct fg_profile *profile;
+	struct fg_troubles *troubles;
+	const char *proc;
+	FG_VEC(struct fg_jit *) all;
+};
+
+/* For an address space's first such mapping. `program` is a guess for when the process is gone. */
+struct fg_jit *fg_jits_add(struct fg_jits *jits, const struct fg_mapped *mapped,
+			   const char *program);
+uint32_t fg_jits_locate(struct fg_jits *jits, struct fg_jit *jit, uint64_t address);
+void fg_jits_refresh(struct fg_jits *jits);
+void fg_jits_deinit(struct fg_jits *jits);

@@ -1,0 +1,351 @@
+#include "image.h"
+#include <errno.h>
+#include <fgtrace/base/units.h>
+#include <sys/auxv.h>
+#include <sys/resource.h>
+#include <sys/sysmacros.h>
+#include <xxhash.h>
+
+#define MOST_HELD 8192
+#define MOST_ROOTS 128
+#define DELETED " (deleted)"
+
+struct fg_symbols *fg_symbols_create(struct fg_profile *profile, const char *proc, const char *sys)
+{
+	struct fg_symbols *symbols = fg_new(struct fg_symbols);
+	symbols->profile = profile;
+	symbols->troubles.profile = profile;
+	symbols->kernel = (struct fg_kernel_names){ profile, proc, sys };
+	symbols->jits = (struct fg_jits){ profile, &symbols->troubles, proc };
+	/* Events and outputs need descriptors too. */
+	struct rlimit limit = { 0 };
+	getrlimit(RLIMIT_NOFILE, &limit);
+	symbols->most_held = fg_min(limit.rlim_cur / 3 + 1, MOST_HELD);
+	fg_finder_init(&symbols->finder, proc, fg_min(limit.rlim_cur / 16 + 1, MOST_ROOTS));
+	return symbols;
+}
+
+void fg_symbols_destroy(struct fg_symbols *symbols)
+{
+	if (!symbols)
+		return;
+	fg_vec_each(image, &symbols->images)
+		fg_image_destroy(*image);
+	fg_vec_deinit(&symbols->images);
+	fg_vec_deinit(&symbols->held);
+	fg_map_deinit(&symbols->by_identity);
+	fg_map_deinit(&symbols->namesakes);
+	fg_jits_deinit(&symbols->jits);
+	fg_kernel_names_deinit(&symbols->kernel);
+	fg_troubles_deinit(&symbols->troubles);
+	fg_finder_deinit(&symbols->finder);
+	free(symbols);
+}
+
+/* A deleted file cannot be opened again, and one with samples is likely to have more. */
+static uint64_t worth_of(const struct fg_image *image)
+{
+	return (uint64_t)image->wanted.deleted << 63 | (uint64_t)image->functions.loaded << 62 |
+	       image->last_used;
+}
+
+static int compare_worth(const void *a, const void *b)
+{
+	return fg_compare(worth_of(*(struct fg_image *const *)b),
+			  worth_of(*(struct fg_image *const *)a));
+}
+
+static void release_files(struct fg_symbols *symbols, size_t kept)
+{
+	fg_vec_sort(&symbols->held, compare_worth);
+	while (symbols->held.len > kept) {
+		struct fg_image *image = symbols->held.items[--symbols->held.len];
+		fg_foreign_close(&image->elf.file);
+		image->last_used = 0;
+	}
+}
+
+static int open_file(struct fg_symbols *symbols, const struct fg_wanted *wanted, struct fg_elf *elf)
+{
+	if (symbols->held.len >= symbols->most_held)
+		release_files(symbols, symbols->most_held * 3 / 4);
+	int failure = fg_finder_open(&symbols->finder, wanted, elf);
+	while ((failure == EMFILE || failure == ENFILE) && symbols->held.len) {
+		symbols->most_held = symbols->held.len / 2 + 1;
+		release_files(symbols, symbols->most_held - 1);
+		failure = fg_finder_open(&symbols->finder, wanted, elf);
+	}
+	return failure;
+}
+
+/* Gives the image the file, unless that is not what the image has stood for so far. */
+static bool adopt(struct fg_image *image, struct fg_elf *elf)
+{
+	if (image->known
+		    ? !fg_elf_same(&image->elf, elf)
+		    : !image->wanted.build_id.text[0] && elf->file.modified > image->first_seen &&
+			      elf->file.changed > image->first_seen)
+		return false;
+	if (image->known) {
+		fg_foreign_close(&image->elf.file);
+		image->elf.file = elf->file;
+		elf->file = (struct fg_foreign){ 0 };
+	} else {
+		image->elf = *elf;
+		*elf = (struct fg_elf){ 0 };
+	}
+	image->known = true;
+	image->failure = 0;
+	if (!image->last_used)
+		fg_vec_push(&image->symbols->held, image);
+	image->last_used = ++image->symbols->clock;
+	return true;
+}
+
+bool fg_image_hold(struct fg_image *image)
+{
+	if (image->elf.file.open || image->kind != FG_IMAGE_FILE || image->failure)
+		return image->elf.file.open;
+	/* The contents are known by now, and say more than the time does. */
+	struct fg_wanted wanted = image->wanted;
+	if (image->elf.build_id.text[0])
+		wanted.build_id = image->elf.build_id;
+	FG_AUTO_ELF struct fg_elf elf;
+	image->failure = open_file(image->symbols, &wanted, &elf);
+	if (!image->failure && !adopt(image, &elf))
+		image->failure = ESTALE;
+	return !image->failure;
+}
+
+static uint64_t key_of(const char *text, uint64_t a, uint64_t b)
+{
+	uint64_t parts[] = { XXH3_64bits(text, strlen(text)), a, b };
+	return XXH3_64bits(parts, sizeof(parts));
+}
+
+static uint64_t key_of_build_id(const char *path, const struct fg_build_id *id)
+{
+	return key_of(path, XXH3_64bits(id->text, strlen(id->text)), UINT64_MAX);
+}
+
+static uint64_t key_of_mapping(const struct fg_wanted *wanted, uint64_t root)
+{
+	const struct fg_mapped *mapped = &wanted->mapped;
+	if (wanted->build_id.text[0])
+		return key_of_build_id(mapped->path, &wanted->build_id);
+	return key_of(mapped->path, mapped->inode ? makedev(mapped->major, mapped->minor) : root,
+		      mapped->inode);
+}
+
+static uint64_t key_of_file(const char *path, const struct fg_elf *elf)
+{
+	if (elf->build_id.text[0])
+		return key_of_build_id(path, &elf->build_id);
+	return key_of(path, elf->file.device, elf->file.inode);
+}
+
+static struct fg_image *add_image(struct fg_symbols *symbols, enum fg_image_kind kind,
+				  const struct fg_wanted *wanted, uint64_t key)
+{
+	struct fg_image *image = fg_new(struct fg_image);
+	image->kind = kind;
+	image->symbols = symbols;
+	image->functions.elf = &image->elf;
+	image->wanted = *wanted;
+	image->wanted.mapped.path = fg_strdup(wanted->mapped.path);
+	image->first_seen = wanted->mapped.wall_time ?: fg_clock_ns(CLOCK_REALTIME);
+	fg_vec_push(&symbols->images, image);
+	fg_map_put_pointer(&symbols->by_identity, key, image);
+	return image;
+}
+
+static struct fg_image *image_of_file(struct fg_symbols *symbols, const struct fg_wanted *wanted,
+				      struct fg_image *earlier, struct fg_elf *elf)
+{
+	uint64_t key = key_of_file(wanted->mapped.path, elf);
+	struct fg_image *image = fg_map_get_pointer(&symbols->by_identity, key);
+	if (earlier && adopt(earlier, elf)) {
+		if (!image)
+			fg_map_put_pointer(&symbols->by_identity, key, earlier);
+		return earlier;
+	}
+	if (!image || !adopt(image, elf)) {
+		image = add_image(symbols, FG_IMAGE_FILE, wanted, key);
+		image->first_seen = UINT64_MAX;
+		adopt(image, elf);
+	}
+	return image;
+}
+
+/* Whether a mapping that has the image's key is sure to be of the image's file. */
+static bool still_fits(const struct fg_image *image, const struct fg_wanted *wanted)
+{
+	if (wanted->build_id.text[0])
+		return image->elf.file.open;
+	/* While the file is held, its inode cannot go to another. */
+	return wanted->mapped.inode && !image->ambiguous && fg_elf_unchanged(&image->elf);
+}
+
+static struct fg_image *file_image(struct fg_symbols *symbols, const struct fg_wanted *wanted,
+				   uint64_t root)
+{
+	uint64_t key = key_of_mapping(wanted, root);
+	struct fg_image *image = fg_map_get_pointer(&symbols->by_identity, key);
+	if (image && still_fits(image, wanted))
+		return image;
+
+	FG_AUTO_ELF struct fg_elf elf;
+	int failure = open_file(symbols, wanted, &elf);
+	if (failure) {
+		if (image && image->known && wanted->build_id.text[0])
+			return image;
+		if (!image || image->known)
+			image = add_image(symbols, FG_IMAGE_FILE, wanted, key);
+		if (image->failure != ENOEXEC)
+			image->failure = failure;
+		return image;
+	}
+	bool ambiguous = fg_foreign_file_system(&elf.file) == FG_FILE_SYSTEM_SUBVOLUMES;
+	/* Nothing says that an earlier mapping with so weak a key was of this file. */
+	if (image && !image->known && !wanted->build_id.text[0] &&
+	    (ambiguous || !wanted->mapped.inode))
+		image = NULL;
+	image = image_of_file(symbols, wanted, image, &elf);
+	fg_map_put_pointer(&symbols->by_identity, key, image);
+	const char *path = image->wanted.mapped.path;
+	image->wanted = *wanted;
+	image->wanted.mapped.path = path;
+	image->ambiguous |= ambiguous;
+	image->root = root ?: image->root;
+	fg_image_catch_up(image);
+	return image;
+}
+
+static void copy_our_vdso(struct fg_image *image)
+{
+	const Elf64_Ehdr *header = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
+	if (!header)
+		return;
+	size_t size = header->e_shoff + (size_t)header->e_shnum * header->e_shentsize;
+	struct fg_foreign file = fg_foreign_in_memory(fg_memdup(header, size), size);
+	image->known = fg_elf_init(&image->elf, &file);
+	if (!image->known)
+		fg_elf_deinit(&image->elf);
+}
+
+static struct fg_image *kernel_made_image(struct fg_symbols *symbols, struct fg_wanted *wanted)
+{
+	/* A process with 32-bit addresses has another vDSO than ours. */
+	bool ours = fg_text_equal(wanted->mapped.path, "[vdso]");
+	if (ours && wanted->mapped.end <= (uint64_t)1 << 32) {
+		wanted->mapped.path = "[vdso32]";
+		ours = false;
+	}
+	uint64_t key = key_of(wanted->mapped.path, 0, 0);
+	struct fg_image *image = fg_map_get_pointer(&symbols->by_identity, key);
+	if (!image) {
+		image = add_image(symbols, FG_IMAGE_KERNEL_MADE, wanted, key);
+		if (ours)
+			copy_our_vdso(image);
+	}
+	return image;
+}
+
+static struct fg_image *jit_image(struct fg_symbols *symbols, const struct fg_wanted *wanted,
+				  const char *program)
+{
+	uint64_t key = key_of("", wanted->mapped.pid, wanted->mapped.address_space);
+	struct fg_image *image = fg_map_get_pointer(&symbols->by_identity, key);
+	if (!image) {
+		image = add_image(symbols, FG_IMAGE_JIT, wanted, key);
+		image->jit = fg_jits_add(&symbols->jits, &wanted->mapped, program ?: "unknown");
+	}
+	return image;
+}
+
+static bool is_anonymous(const char *path)
+{
+	static const char *const prefixes[] = { "[anon", "[heap]", "[stack",
+						"anon_inode:", "/SYSV" };
+	static const char *const names[] = { "", "//anon", "/dev/zero", "/anon_hugepage" };
+	fg_array_each(prefix, prefixes)
+		if (fg_starts_with(path, *prefix))
+			return true;
+	fg_array_each(name, names)
+		if (fg_text_equal(path, *name))
+			return true;
+	return false;
+}
+
+/* Runtimes map a memfd or an unlinked file twice, to write code in one place and run it in another.
+ */
+static bool is_scratch_file(const struct fg_image *image, const struct fg_wanted *wanted)
+{
+	if (image->known || wanted->build_id.text[0])
+		return false;
+	return fg_starts_with(wanted->mapped.path, "/memfd:") ||
+	       (wanted->deleted && image->failure == ENOEXEC);
+}
+
+/* A process's mappings come in a run, so a small table spares most looks at its root. */
+static struct fg_sighting *sight(struct fg_symbols *symbols, const struct fg_mapped *mapped)
+{
+	struct fg_sighting *sighting =
+		&symbols->sightings[mapped->pid % FG_COUNT(symbols->sightings)];
+	if (sighting->pid != mapped->pid || sighting->address_space != mapped->address_space)
+		*sighting =
+			(struct fg_sighting){ mapped->pid, mapped->address_space,
+					      fg_finder_note_root(&symbols->finder, mapped->pid) };
+	return sighting;
+}
+
+struct fg_image *fg_symbols_image(struct fg_symbols *symbols, const struct fg_mapped *mapped)
+{
+	const char *given = mapped->path ?: "";
+	struct fg_wanted wanted = {
+		.mapped = *mapped,
+		.build_id = fg_build_id_of(mapped->build_id, mapped->build_id_size),
+		.deleted = fg_ends_with(given, DELETED),
+	};
+	FG_AUTO_FREE char *path =
+		fg_strndup(given, strlen(given) - (wanted.deleted ? strlen(DELETED) : 0));
+	wanted.mapped.path = path;
+	wanted.mapped.build_id = NULL;
+	wanted.mapped.build_id_size = 0;
+
+	struct fg_sighting *sighting = sight(symbols, mapped);
+	if (is_anonymous(path))
+		return jit_image(symbols, &wanted, sighting->first_path);
+	if (path[0] == '[')
+		return kernel_made_image(symbols, &wanted);
+	struct fg_image *image = file_image(symbols, &wanted, sighting->root);
+	if (is_scratch_file(image, &wanted))
+		return jit_image(symbols, &wanted, sighting->first_path);
+	sighting->first_path = sighting->first_path ?: image->wanted.mapped.path;
+	if (image->last_used)
+		image->last_used = ++symbols->clock;
+	return image;
+}
+
+uint32_t fg_symbols_locate_kernel(struct fg_symbols *symbols, uint64_t address)
+{
+	return fg_kernel_names_locate(&symbols->kernel, address);
+}
+
+uint32_t fg_symbols_locate_kernel_name(struct fg_symbols *symbols, const char *function,
+				       uint64_t offset)
+{
+	return fg_kernel_names_locate_name(&symbols->kernel, function, offset);
+}
+
+void fg_symbols_kernel_code(struct fg_symbols *symbols, uint64_t address, uint64_t size,
+			    const char *name)
+{
+	fg_kernel_names_code(&symbols->kernel, (struct fg_span){ address, size }, name);
+}
+
+void fg_symbols_refresh(struct fg_symbols *symbols)
+{
+	fg_kernel_names_refresh(&symbols->kernel);
+	fg_jits_refresh(&symbols->jits);
+}

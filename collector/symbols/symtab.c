@@ -1,0 +1,182 @@
+#include "symtab.h"
+#include "spans.h"
+#include "spelling.h"
+
+#define MOST_SYMBOLS (4 << 20)
+#define MOST_COPIED (256 << 10)
+/* Linkers fold identical functions, which can put thousands of symbols at one address. */
+#define MOST_ALIASES 32
+#define MOST_NESTED 256
+
+int fg_symtab_source(struct fg_symtab *table, const struct fg_elf *elf,
+		     const struct fg_section *symbols)
+{
+	if (!symbols || symbols->link >= elf->sections.len)
+		return -1;
+	struct fg_symbol_source source = {
+		.elf = elf,
+		.strings = elf->sections.items[symbols->link],
+		.locals = symbols->type == SHT_SYMTAB,
+	};
+	if (source.strings.type != SHT_STRTAB)
+		return -1;
+	for (size_t i = 0; i < table->sources.len; i++)
+		if (table->sources.items[i].elf == elf &&
+		    table->sources.items[i].strings.offset == source.strings.offset)
+			return (int)i;
+	FG_AUTO_BUFFER struct fg_buffer copy = { 0 };
+	if (fg_elf_read(elf, &source.strings, MOST_COPIED, &copy).left)
+		source.copy = fg_buffer_take(&copy);
+	fg_vec_push(&table->sources, source);
+	return (int)table->sources.len - 1;
+}
+
+static GElf_Sym read_symbol(struct fg_cursor *row, size_t word_size)
+{
+	GElf_Sym symbol = { .st_name = fg_cursor_u32(row) };
+	if (word_size == 4) {
+		symbol.st_value = fg_cursor_u32(row);
+		symbol.st_size = fg_cursor_u32(row);
+	}
+	symbol.st_info = fg_cursor_u8(row);
+	symbol.st_other = fg_cursor_u8(row);
+	symbol.st_shndx = fg_cursor_u16(row);
+	if (word_size == 8) {
+		symbol.st_value = fg_cursor_u64(row);
+		symbol.st_size = fg_cursor_u64(row);
+	}
+	return symbol;
+}
+
+static void add_symbol(struct fg_symtab *table, const struct fg_elf *elf, const GElf_Sym *raw,
+		       uint8_t source)
+{
+	if (!raw->st_name || raw->st_shndx == SHN_UNDEF || raw->st_shndx >= elf->sections.len)
+		return;
+	const struct fg_section *section = &elf->sections.items[raw->st_shndx];
+	unsigned type = GELF_ST_TYPE(raw->st_info);
+	unsigned binding = GELF_ST_BIND(raw->st_info);
+	/* Assembly often leaves the type out. Its local labels, and Arm's $x, are no functions. */
+	bool label = type == STT_NOTYPE && (section->flags & SHF_EXECINSTR) &&
+		     (binding != STB_LOCAL || raw->st_size);
+	if (type != STT_FUNC && type != STT_GNU_IFUNC && !label)
+		return;
+	uint64_t thumb = elf->machine == EM_ARM ? raw->st_value & 1 : 0;
+	uint64_t address = raw->st_value - thumb;
+	if (address - section->address >= section->size)
+		return;
+	uint64_t room = section->size - (address - section->address);
+	struct fg_symbol symbol = {
+		.address = address,
+		.size = (uint32_t)fg_min(fg_min(raw->st_size ?: room, room), UINT32_MAX),
+		.name = raw->st_name,
+		.source = source,
+		.binding = binding == STB_LOCAL	 ? FG_BINDING_LOCAL
+			   : binding == STB_WEAK ? FG_BINDING_WEAK
+						 : FG_BINDING_GLOBAL,
+		.sizeless = !raw->st_size,
+	};
+	if (label)
+		symbol.binding = FG_BINDING_LABEL;
+	fg_vec_push(&table->symbols, symbol);
+}
+
+bool fg_symtab_add(struct fg_symtab *table, const struct fg_elf *elf, uint32_t type)
+{
+	const struct fg_section *section = fg_elf_section_of_type(elf, type);
+	int source = fg_symtab_source(table, elf, section);
+	if (source < 0)
+		return false;
+	size_t before = table->symbols.len;
+	struct fg_rows rows;
+	fg_rows_init(&rows, elf, section,
+		     elf->word_size == 8 ? sizeof(Elf64_Sym) : sizeof(Elf32_Sym));
+	for (struct fg_cursor row;
+	     table->symbols.len < MOST_SYMBOLS && fg_rows_next(&rows, &row);) {
+		GElf_Sym raw = read_symbol(&row, elf->word_size);
+		add_symbol(table, elf, &raw, (uint8_t)source);
+	}
+	if (!fg_elf_unchanged(elf))
+		table->symbols.len = before;
+	return table->symbols.len > before;
+}
+
+void fg_symtab_sort(struct fg_symtab *table)
+{
+	fg_sort_by_address(&table->symbols);
+}
+
+void fg_symtab_deinit(struct fg_symtab *table)
+{
+	fg_vec_each(source, &table->sources)
+		free(source->copy);
+	fg_vec_deinit(&table->sources);
+	fg_vec_deinit(&table->symbols);
+}
+
+struct fg_symbol *fg_symtab_find(const struct fg_symtab *table, uint64_t address)
+{
+	size_t count = fg_count_up_to(&table->symbols, address);
+	struct fg_symbol *symbols = table->symbols.items;
+	struct fg_symbol *sizeless = NULL;
+	bool ended = false;
+	for (size_t i = count; i-- > fg_sub_capped(count, MOST_NESTED);) {
+		bool holds = address - symbols[i].address < symbols[i].size;
+		if (holds && !symbols[i].sizeless)
+			return &symbols[i];
+		if (symbols[i].address != symbols[count - 1].address)
+			continue;
+		if (holds && !sizeless)
+			sizeless = &symbols[i];
+		ended |= !holds;
+	}
+	return ended ? NULL : sizeless;
+}
+
+static char *read_name(const struct fg_symtab *table, const struct fg_symbol *symbol)
+{
+	const struct fg_symbol_source *source = &table->sources.items[symbol->source];
+	if (symbol->name >= source->strings.size)
+		return NULL;
+	if (source->copy)
+		return fg_strdup(source->copy + symbol->name);
+	FG_AUTO_FREE char *name = fg_elf_string(source->elf, source->strings.offset + symbol->name,
+						source->strings.offset + source->strings.size);
+	return fg_elf_unchanged(source->elf) ? fg_steal(name) : NULL;
+}
+
+char *fg_symtab_name(const struct fg_symtab *table, const struct fg_symbol *symbol)
+{
+	FG_AUTO_FREE char *best = NULL;
+	uint64_t best_rank = UINT64_MAX;
+	bool stub = false;
+	size_t count = fg_count_up_to(&table->symbols, symbol->address);
+	/* A table lists its local symbols first, so the last aliases are the likeliest. */
+	for (size_t i = count; i-- > fg_sub_capped(count, MOST_ALIASES);) {
+		const struct fg_symbol *alias = &table->symbols.items[i];
+		if (alias->address != symbol->address)
+			break;
+		if (!alias->sizeless && alias->size < symbol->size)
+			continue;
+		FG_AUTO_FREE char *name = read_name(table, alias);
+		uint64_t rank = name && *name ? fg_alias_rank(name, alias->binding) : UINT64_MAX;
+		if (rank < best_rank || (best && rank == best_rank && strcmp(name, best) < 0)) {
+			free(best);
+			best = fg_steal(name);
+			best_rank = rank;
+			stub = alias->stub;
+		}
+	}
+	if (!best)
+		return NULL;
+	FG_AUTO_FREE char *spelt = fg_spell_symbol(best);
+	return stub ? fg_format("%s@plt", spelt) : fg_steal(spelt);
+}
+
+bool fg_symtab_needs(const struct fg_symtab *table, const struct fg_elf *elf)
+{
+	fg_vec_each(source, &table->sources)
+		if (source->elf == elf && !source->copy)
+			return true;
+	return false;
+}

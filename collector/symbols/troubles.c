@@ -1,0 +1,80 @@
+#include "troubles.h"
+#include <fgtrace/base/units.h>
+
+static const struct {
+	const char *code, *one, *many, *cause, *remedy;
+} kinds[FG_TROUBLE_COUNT] = {
+	[FG_TROUBLE_MISSING] = {
+		"binary-missing", "binary", "binaries", "could not be found",
+		"Record while the process is running, or pass its debug files to `fgtrace render --debug-dir`.",
+	},
+	[FG_TROUBLE_DENIED] = {
+		"binary-denied", "binary", "binaries", "fgtrace may not read",
+		"Run fgtrace as root.",
+	},
+	[FG_TROUBLE_REPLACED] = {
+		"binary-replaced", "binary", "binaries", "had been replaced or rewritten",
+		"Run fgtrace as root, which can reach a replaced file while it is mapped, or restart the process.",
+	},
+	[FG_TROUBLE_MALFORMED] = {
+		"binary-malformed", "binary", "binaries", "could not be read as ELF", NULL,
+	},
+	[FG_TROUBLE_DESCRIPTORS] = {
+		"binary-descriptors", "binary", "binaries", "fgtrace had no descriptor left for",
+		"Raise the limit on open files with `ulimit -n`.",
+	},
+	[FG_TROUBLE_JIT_REFUSED] = {
+		"jit-map-refused", "JIT map", "JIT maps", "fgtrace refused",
+		"A map must be a regular file that fgtrace may read, owned by root or by the process's user.",
+	},
+	[FG_TROUBLE_JIT_STALE] = {
+		"jit-map-stale", "JIT map", "JIT maps", "another process with the same pid wrote",
+		"Remove the map, and have the runtime write a new one.",
+	},
+	[FG_TROUBLE_JIT_CUT] = {
+		"jit-map-cut", "JIT map", "JIT maps", "could be read only in part",
+		"Have the runtime write a new map, such as by restarting it.",
+	},
+};
+
+static void tell(struct fg_troubles *troubles, enum fg_trouble_kind kind)
+{
+	const struct fg_ids *examples = &troubles->examples[kind];
+	if (!examples->len) {
+		fg_profile_withdraw_notice(troubles->profile, kinds[kind].code, NULL);
+		return;
+	}
+	bool one = examples->len == 1;
+	fg_profile_notice(
+		troubles->profile, kinds[kind].code, NULL, kinds[kind].remedy,
+		"Names are missing from %s %s that %s%s %s.", fg_show_count(examples->len).text,
+		one ? kinds[kind].one : kinds[kind].many, kinds[kind].cause,
+		one ? ":" : ", such as", fg_profile_text(troubles->profile, examples->items[0]));
+}
+
+void fg_trouble_set(struct fg_troubles *troubles, struct fg_trouble *trouble,
+		    enum fg_trouble_kind kind, const char *example)
+{
+	if (trouble->kind == kind)
+		return;
+	struct fg_ids *examples = &troubles->examples[trouble->kind];
+	fg_vec_each(old, examples) {
+		if (*old == trouble->example) {
+			*old = examples->items[--examples->len];
+			tell(troubles, trouble->kind);
+			break;
+		}
+	}
+	trouble->kind = kind;
+	if (kind == FG_TROUBLE_NONE)
+		return;
+	trouble->example = fg_profile_intern(troubles->profile, example);
+	fg_vec_push(&troubles->examples[kind], trouble->example);
+	tell(troubles, kind);
+}
+
+void fg_troubles_deinit(struct fg_troubles *troubles)
+{
+	fg_array_each(examples, troubles->examples)
+		fg_vec_deinit(examples);
+}
