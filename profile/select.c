@@ -10,7 +10,7 @@ static bool is_chosen_process(const struct fg_selector *selector, const struct f
 	return chosen;
 }
 
-static bool wants_task(struct fg_selector *selector, uint32_t id)
+bool fg_selector_wants_task(struct fg_selector *selector, uint32_t id)
 {
 	const struct fg_profile *profile = selector->profile;
 	while (selector->wanted_tasks.len <= id) {
@@ -53,7 +53,7 @@ static void select_wait(struct fg_selector *selector, const struct fg_wait *orig
 	if (!wants_state(view, FG_STATE_RUNNABLE))
 		wait.runnable_weight = 0;
 	if ((view->states && !wait.blocked_weight && !wait.runnable_weight) ||
-	    !wants_length(view, &wait) || !wants_task(selector, wait.task) ||
+	    !wants_length(view, &wait) || !fg_selector_wants_task(selector, wait.task) ||
 	    !fg_task_filter_wants_cpu(&view->tasks, wait.cpu))
 		wait.flags |= FG_WAIT_CONTEXT;
 	fg_sink_wait(selector->output, &wait);
@@ -64,7 +64,7 @@ static void select_record(struct fg_sink *sink, struct fg_record record)
 	struct fg_selector *selector = fg_container_of(sink, struct fg_selector, sink);
 	switch (record.kind) {
 	case FG_RECORD_SAMPLE:
-		if (wants_task(selector, record.sample->task) &&
+		if (fg_selector_wants_task(selector, record.sample->task) &&
 		    fg_task_filter_wants_cpu(&selector->view->tasks, record.sample->cpu))
 			selector->output->put(selector->output, record);
 		break;
@@ -72,7 +72,7 @@ static void select_record(struct fg_sink *sink, struct fg_record record)
 		select_wait(selector, record.wait);
 		break;
 	case FG_RECORD_THREAD_TIMES:
-		if (wants_task(selector, record.times->task))
+		if (fg_selector_wants_task(selector, record.times->task))
 			selector->output->put(selector->output, record);
 		break;
 	}

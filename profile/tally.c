@@ -12,7 +12,6 @@ struct fg_tally {
 	char *selection;
 	FG_VEC(struct fg_cells) events;
 	struct fg_cells views[FG_VIEW_COUNT];
-	FG_VEC(bool) seen_tasks;
 	/* Found when the first sample comes, since a reader has no events before that. */
 	bool knows_clock;
 	uint32_t clock;
@@ -50,7 +49,6 @@ static void add_sample(struct fg_tally *tally, const struct fg_sample *sample)
 	fg_cells_add(fg_vec_at(&tally->events, sample->event), &key, sample->weight);
 	if (sample->event == tally->clock)
 		fg_cells_add(&tally->views[FG_VIEW_WALL], &key, sample->weight);
-	*fg_vec_at(&tally->seen_tasks, sample->task) = true;
 }
 
 static void add_to_view(struct fg_tally *tally, enum fg_sched_view view, const struct fg_wait *wait,
@@ -104,7 +102,6 @@ static void add_wait(struct fg_tally *tally, const struct fg_wait *wait)
 		add_to_view(tally, FG_VIEW_PREEMPTORS, wait, key,
 			    fg_scale(wait->runnable_weight, preemptor->ns, wait->end - wait->wake));
 	}
-	*fg_vec_at(&tally->seen_tasks, wait->task) = true;
 }
 
 static void put(struct fg_sink *sink, struct fg_record record)
@@ -114,8 +111,6 @@ static void put(struct fg_sink *sink, struct fg_record record)
 		add_sample(tally, record.sample);
 	else if (record.kind == FG_RECORD_WAIT)
 		add_wait(tally, record.wait);
-	else if (record.kind == FG_RECORD_THREAD_TIMES)
-		*fg_vec_at(&tally->seen_tasks, record.times->task) = true;
 }
 
 struct fg_tally *fg_tally_create(const struct fg_profile *profile, const struct fg_view *view)
@@ -137,7 +132,6 @@ void fg_tally_destroy(struct fg_tally *tally)
 	fg_array_each(cells, tally->views)
 		fg_cells_deinit(cells);
 	fg_vec_deinit(&tally->events);
-	fg_vec_deinit(&tally->seen_tasks);
 	free(tally->selection);
 	free(tally);
 }
@@ -145,11 +139,6 @@ void fg_tally_destroy(struct fg_tally *tally)
 struct fg_sink *fg_tally_sink(struct fg_tally *tally)
 {
 	return &tally->sink;
-}
-
-bool fg_tally_saw_task(const struct fg_tally *tally, uint32_t task)
-{
-	return task < tally->seen_tasks.len && tally->seen_tasks.items[task];
 }
 
 static bool has_view(const struct fg_profile *profile, enum fg_sched_view view)

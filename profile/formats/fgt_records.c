@@ -142,6 +142,7 @@ static bool parse_task(struct fg_fgt_parser *parser, struct fg_cursor *fields)
 	task.process = text(parser, fields);
 	task.executable = text(parser, fields);
 	task.cgroups = text(parser, fields);
+	task.selected = below(fields, 2);
 	size_t expected = parser->profile->tasks.len;
 	return fg_profile_task(parser->profile, &task) == expected;
 }

@@ -141,7 +141,7 @@ static void add_tasks_and_notices(struct fg_fgt_writer *writer)
 	while (writer->tasks < profile->tasks.len) {
 		const struct fg_task *task = &profile->tasks.items[writer->tasks++];
 		ADD_ALL(writer, task->thread, task->name, task->process, task->executable,
-			task->cgroups);
+			task->cgroups, task->selected);
 		end_row(writer, FG_FGT_TASK);
 	}
 	fg_vec_each(notice, &profile->notices) {

@@ -92,6 +92,7 @@ struct fg_task {
 	uint32_t thread;
 	uint32_t name, process, executable; /* text; the executable is a path */
 	uint32_t cgroups;		    /* text: a line "CONTROLLERS:PATH" for each hierarchy */
+	uint32_t selected;		    /* 0 if it is here only as a waker or a preemptor */
 };
 
 struct fg_notice {

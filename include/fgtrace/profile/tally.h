@@ -20,6 +20,3 @@ struct fg_error *fg_tally_chosen(const struct fg_tally *tally, struct fg_words *
 void fg_tally_add_views_with_data(const struct fg_tally *tally, struct fg_words *names);
 /* Makes a graph with one of those names. It must not outlive the tally. */
 void fg_tally_graph(const struct fg_tally *tally, const char *name, struct fg_graph *graph);
-
-/* Whether a task has any sample or wait. */
-bool fg_tally_saw_task(const struct fg_tally *tally, uint32_t task);

@@ -45,4 +45,5 @@ struct fg_selector {
 
 void fg_selector_init(struct fg_selector *selector, const struct fg_view *view,
 		      const struct fg_profile *profile, struct fg_sink *output);
+bool fg_selector_wants_task(struct fg_selector *selector, uint32_t id);
 void fg_selector_deinit(struct fg_selector *selector);
