@@ -1,0 +1,66 @@
+/*
+ * Decodes the kernel's records. A decoded record points into the bytes that it came from, which
+ * must be aligned to 8.
+ */
+#pragma once
+
+#include "abi.h"
+#include <fgtrace/base/cursor.h>
+
+/* An event's counters, as read() and PERF_SAMPLE_READ give them. */
+struct fg_reading {
+	uint64_t count, enabled, running, id, lost;
+};
+
+struct fg_perf_sample {
+	uint64_t ip, period;
+	struct fg_reading reading;
+	const uint64_t *chain;
+	size_t chain_size;
+	const void *raw;
+	size_t raw_size;
+	const struct perf_branch_entry *branches;
+	size_t branch_count;
+	/* The user's registers, lowest bit of the mask first; the abi is 0 if there are none. */
+	uint64_t abi, register_mask;
+	const uint64_t *registers;
+	const uint8_t *stack;
+	size_t stack_size;  /* what the kernel could copy */
+	size_t stack_space; /* what it had room for */
+};
+
+struct fg_perf_mmap {
+	uint64_t start, size, offset, inode;
+	uint32_t major, minor;
+	const uint8_t *build_id;
+	size_t build_id_size;
+	const char *path;
+};
+
+struct fg_perf_record {
+	uint32_t type;
+	uint16_t misc;
+	uint32_t pid, tid, cpu; /* the task that the record is about */
+	uint64_t time, id;
+	union {
+		struct fg_perf_sample sample;
+		struct fg_perf_mmap mmap;
+		const char *comm;
+		struct {
+			uint32_t pid, tid;
+		} other; /* a fork's parent; the other side of a switch */
+		uint64_t lost;
+		struct {
+			uint64_t address;
+			uint32_t size;
+			bool removed;
+			const char *name;
+		} symbol;
+	};
+};
+
+/* The bytes start with a perf_event_header. Returns false if they do not fit the attribute. */
+bool fg_perf_decode(const struct perf_event_attr *attr, const void *bytes, size_t size,
+		    struct fg_perf_record *record);
+void fg_perf_decode_reading(struct fg_cursor *cursor, uint64_t read_format,
+			    struct fg_reading *reading);

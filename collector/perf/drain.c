@@ -1,0 +1,265 @@
+#include "drain.h"
+#include "attr.h"
+#include <errno.h>
+#include <fgtrace/base/units.h>
+#include <sched.h>
+#include <sys/eventfd.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#define LARGEST_RECORD 65536
+#define ROUND (40 * FG_MS)
+#define WATCHFUL_ROUND (5 * FG_MS)
+/* A record is stamped before it is written. Those of other CPUs wait this long for it. */
+#define IN_FLIGHT (10 * FG_MS)
+
+static struct fg_gear *gear_of_sample(const struct fg_drain *drain,
+				      const struct perf_event_header *header)
+{
+	struct fg_cursor cursor = fg_cursor_over(header + 1, header->size - sizeof(*header));
+	fg_cursor_array(&cursor, 3, sizeof(uint64_t)); /* ip, tid and time */
+	return fg_map_get_pointer(&drain->streams->gear_of_id, fg_cursor_u64(&cursor));
+}
+
+static void add_gap(struct fg_drain *drain, struct fg_cpu_ring *ring, uint64_t from, uint64_t until)
+{
+	struct fg_entry *entry = fg_queue_add(drain->queue, 0, true);
+	if (entry)
+		*entry = (struct fg_entry){
+			.time = from, .gear = ring->owner, .until = until, .kind = FG_ENTRY_GAP
+		};
+}
+
+/* The ring is charged for the whole of a copy, but only the part that was filled is kept. */
+static struct fg_entry *copy_sample(struct fg_queue *queue, const struct perf_event_header *header,
+				    const struct fg_perf_sample *sample)
+{
+	size_t head_size = (size_t)(sample->stack - (const uint8_t *)header);
+	uint64_t kept = sample->stack_size & ~(uint64_t)7;
+	struct fg_entry *entry = fg_queue_add(queue, head_size + kept + sizeof(kept), false);
+	if (!entry)
+		return NULL;
+	char *record = (char *)entry->record;
+	memcpy(record, header, head_size + kept);
+	if (sample->stack_space)
+		memcpy(record + head_size - sizeof(kept), &kept, sizeof(kept));
+	memcpy(record + head_size + kept, &kept, sizeof(kept));
+	entry->copy_was_full = sample->stack_space && sample->stack_size == sample->stack_space;
+	return entry;
+}
+
+static void note_counts(struct fg_entry *entry, const struct fg_perf_sample *sample)
+{
+	const struct fg_gear *gear = entry->gear;
+	const struct fg_feeder *feeder = gear->lane->stream->feeder;
+	entry->lost = fg_gear_lost(gear);
+	if (feeder && feeder->count) {
+		struct fg_cursor raw = fg_cursor_over(sample->raw, sample->raw_size);
+		entry->count = fg_cursor_u64(&raw);
+		entry->counted = true;
+	} else if (gear->attr.sample_type & PERF_SAMPLE_READ) {
+		entry->count = sample->reading.count;
+		entry->counted = true;
+		entry->lost += sample->reading.lost - gear->reading.lost;
+	}
+}
+
+static bool take_sample(struct fg_drain *drain, struct fg_gear *gear,
+			const struct perf_event_header *header, const struct fg_perf_record *record)
+{
+	struct fg_lane *lane = gear->lane;
+	fg_rate_count(lane, record->time, 1);
+	struct fg_entry *entry = copy_sample(drain->queue, header, &record->sample);
+	if (!entry) {
+		gear->dropped++;
+		return false;
+	}
+	entry->time = record->time;
+	entry->gear = gear;
+	entry->period = lane->ring->ring.tail <= lane->changed_at ? lane->old_period : lane->period;
+	if (lane->stream->per_task)
+		entry->period = gear->attr.sample_period;
+	note_counts(entry, &record->sample);
+	return true;
+}
+
+static void take_loss(struct fg_drain *drain, struct fg_cpu_ring *ring, struct fg_gear *likely,
+		      const struct fg_perf_record *record, bool first)
+{
+	ring->was_full = true;
+	/* The record comes with the next write, which may be long after the ring had room again. */
+	uint64_t until = first ? fg_min(record->time, ring->drained_at) : record->time;
+	add_gap(drain, ring, ring->last_time, fg_max(until, ring->last_time));
+	if (!likely)
+		return;
+	fg_rate_count(likely->lane, ring->last_time, record->lost);
+	if (!(likely->attr.read_format & FG_FORMAT_LOST))
+		likely->lost_by_record += record->lost;
+}
+
+static bool take_other(struct fg_drain *drain, const struct fg_gear *gear,
+		       const struct perf_event_header *header, const struct fg_perf_record *record)
+{
+	bool vital = record->type != PERF_RECORD_SWITCH_CPU_WIDE;
+	struct fg_entry *entry = fg_queue_add(drain->queue, header->size, vital);
+	if (!entry)
+		return false;
+	entry->time = record->time;
+	entry->gear = gear;
+	memcpy(entry->record, header, header->size);
+	return true;
+}
+
+static void drain_ring(struct fg_drain *drain, struct fg_cpu_ring *ring)
+{
+	fg_ring_begin(&ring->ring);
+	ring->was_full |= ring->ring.head - ring->ring.tail + LARGEST_RECORD > ring->ring.size;
+	uint64_t dropping_since = 0;
+	const struct perf_event_header *header;
+	for (bool first = true; (header = fg_ring_next(&ring->ring, drain->scratch));
+	     first = false) {
+		bool is_sample = header->type == PERF_RECORD_SAMPLE;
+		struct fg_gear *gear = is_sample ? gear_of_sample(drain, header) : NULL;
+		const struct fg_gear *layout = is_sample ? gear : ring->owner;
+		struct fg_perf_record record;
+		if (!layout || !fg_perf_decode(&layout->attr, header, header->size, &record)) {
+			drain->undecodable++;
+			continue;
+		}
+		record.time += (uint64_t)drain->clock_offset;
+		if (!is_sample)
+			gear = fg_map_get_pointer(&drain->streams->gear_of_id, record.id);
+
+		bool taken = true;
+		if (is_sample) {
+			taken = take_sample(drain, gear, header, &record);
+			ring->last_sampled = gear;
+		} else if (record.type == PERF_RECORD_LOST) {
+			/* It does not say whose they were; most likely they were like the last. */
+			take_loss(drain, ring, ring->last_sampled ?: gear, &record, first);
+		} else if (record.type == PERF_RECORD_LOST_SAMPLES && gear) {
+			gear->lost_by_record += record.lost;
+		} else {
+			taken = take_other(drain, gear ?: ring->owner, header, &record);
+		}
+		if (!taken && !dropping_since)
+			dropping_since = record.time;
+		ring->last_time = record.time;
+	}
+	if (dropping_since)
+		add_gap(drain, ring, dropping_since, ring->last_time);
+	ring->drained_at = fg_clock_ns(CLOCK_MONOTONIC);
+}
+
+static void drain_rings(struct fg_drain *drain)
+{
+	fg_vec_each(ring, &drain->streams->rings)
+		drain_ring(drain, ring);
+}
+
+/* The scheduler's streams go on a little longer: they tell the stacks of the last waits. */
+static void end_window(struct fg_drain *drain, uint64_t end)
+{
+	drain->ender->ended(drain->ender, end);
+	fg_vec_each(stream, &drain->streams->all)
+		if ((*stream)->role == FG_ROLE_SAMPLES)
+			fg_stream_enable(drain->streams, *stream, false);
+	drain->end = end;
+}
+
+static void wait_for_records(struct fg_drain *drain)
+{
+	uint64_t timeout = drain->controller.watchful ? WATCHFUL_ROUND : ROUND;
+	uint64_t deadline = drain->deadline;
+	if (deadline && !drain->end)
+		timeout = fg_min(timeout, fg_sub_capped(deadline, fg_clock_ns(CLOCK_MONOTONIC)));
+	/* Whatever would end the recording stays pending until there is one to end. */
+	drain->polled.items[1].fd = deadline && !drain->end ? drain->ender->fd : -1;
+	if (ppoll(drain->polled.items, drain->polled.len, &(struct timespec){ 0, (long)timeout },
+		  NULL) <= 0)
+		return;
+	eventfd_t rings;
+	if (drain->polled.items[0].revents)
+		eventfd_read(drain->doorbell, &rings);
+	/* The event of a task that has exited is ready for ever. */
+	fg_vec_each(polled, &drain->polled)
+		if (polled->revents & POLLHUP)
+			polled->fd = -1;
+}
+
+static void *run(void *argument)
+{
+	struct fg_drain *drain = argument;
+	/*
+	 * A ring holds about a millisecond of a burst, and an ordinary thread can wait longer than
+	 * that for a CPU. This thread only copies what other tasks have paid more to produce, so it
+	 * cannot starve them. Without privileges it goes on as it is.
+	 */
+	if (sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ .sched_priority = 1 }) != 0)
+		setpriority(PRIO_PROCESS, 0, -20);
+
+	while (!drain->quit) {
+		wait_for_records(drain);
+		uint64_t now = fg_clock_ns(CLOCK_MONOTONIC);
+		uint64_t deadline = drain->deadline;
+		bool open = deadline && !drain->end;
+		bool ends = open && (now >= deadline || (drain->polled.items[1].revents &&
+							 drain->ender->should_end(drain->ender)));
+		if (ends)
+			end_window(drain, fg_min(now, deadline));
+		drain_rings(drain);
+		if (open && !ends)
+			fg_rate_review(&drain->controller, fg_clock_ns(CLOCK_MONOTONIC));
+		fg_queue_publish(drain->queue, now - IN_FLIGHT, ends);
+	}
+	fg_vec_each(stream, &drain->streams->all)
+		fg_stream_enable(drain->streams, *stream, false);
+	drain_rings(drain);
+	fg_rate_poll(&drain->controller, fg_clock_ns(CLOCK_MONOTONIC));
+	fg_queue_publish(drain->queue, UINT64_MAX, true);
+	return NULL;
+}
+
+static void release(struct fg_drain *drain)
+{
+	fg_close_at(&drain->doorbell);
+	fg_vec_deinit(&drain->polled);
+	free(fg_steal(drain->scratch));
+}
+
+struct fg_error *fg_drain_start(struct fg_drain *drain)
+{
+	drain->doorbell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	if (drain->doorbell < 0)
+		return fg_error_os(errno, "cannot make an eventfd");
+	drain->controller = (struct fg_rate_controller){ drain->streams, drain->queue };
+	drain->scratch = fg_alloc(1, LARGEST_RECORD);
+	fg_vec_push(&drain->polled, (struct pollfd){ drain->doorbell, POLLIN });
+	fg_vec_push(&drain->polled, (struct pollfd){ -1, POLLIN });
+	fg_vec_each(ring, &drain->streams->rings)
+		fg_vec_push(&drain->polled, (struct pollfd){ ring->fd, POLLIN });
+	int failure = pthread_create(&drain->thread, NULL, run, drain);
+	if (failure) {
+		release(drain);
+		return fg_error_os(failure, "cannot start a thread");
+	}
+	drain->running = true;
+	return NULL;
+}
+
+void fg_drain_end_at(struct fg_drain *drain, uint64_t deadline)
+{
+	drain->deadline = deadline;
+	eventfd_write(drain->doorbell, 1);
+}
+
+void fg_drain_stop(struct fg_drain *drain)
+{
+	if (!drain->running)
+		return;
+	drain->quit = true;
+	eventfd_write(drain->doorbell, 1);
+	pthread_join(drain->thread, NULL);
+	drain->running = false;
+	release(drain);
+}

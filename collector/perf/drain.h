@@ -1,0 +1,41 @@
+/*
+ * The thread that empties the rings into the queue. It waits for nothing but the kernel, so it
+ * also keeps the time and watches for the end.
+ */
+#pragma once
+
+#include "rate.h"
+#include <poll.h>
+
+/* What can end a recording, beside its duration. */
+struct fg_ender {
+	int fd; /* readable when it is worth asking */
+	bool (*should_end)(struct fg_ender *ender);
+	void (*ended)(struct fg_ender *ender, uint64_t end);
+};
+
+/* Borrows the streams, the queue and the ender. */
+struct fg_drain {
+	struct fg_streams *streams;
+	struct fg_queue *queue;
+	struct fg_ender *ender;
+	struct fg_rate_controller controller;
+	int64_t clock_offset; /* from the time in records to CLOCK_MONOTONIC */
+	void *scratch;
+	FG_VEC(struct pollfd) polled;
+	int doorbell;
+	pthread_t thread;
+	bool running;
+
+	_Atomic uint64_t deadline; /* 0 until the window begins */
+	_Atomic uint64_t end;	   /* 0 until it ends */
+	_Atomic bool quit;
+	_Atomic uint64_t undecodable;
+};
+
+/* Starts the thread, which drains the task records. */
+struct fg_error *fg_drain_start(struct fg_drain *drain);
+/* Sets the end of the window, or moves it. The streams must have been enabled. */
+void fg_drain_end_at(struct fg_drain *drain, uint64_t deadline);
+/* Drains one last time, and ends the thread. Does nothing if there is none. */
+void fg_drain_stop(struct fg_drain *drain);

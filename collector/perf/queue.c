@@ -1,0 +1,120 @@
+#include "queue.h"
+#include <fgtrace/base/units.h>
+
+#define CHUNK_SIZE ((size_t)256 << 10)
+/* 96 MiB for samples, and 32 MiB more for vital records. */
+#define MOST_CHUNKS 384
+#define MOST_CHUNKS_IF_VITAL 512
+/* Fresh memory would fault, and those faults are events too; so some is kept. */
+#define MOST_SPARE_CHUNKS 32
+
+void fg_queue_init(struct fg_queue *queue)
+{
+	*queue = (struct fg_queue){ .filling_end = &queue->filling, .ready_end = &queue->ready };
+	pthread_mutex_init(&queue->lock, NULL);
+	pthread_condattr_t monotonic;
+	pthread_condattr_init(&monotonic);
+	pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
+	pthread_cond_init(&queue->changed, &monotonic);
+	pthread_condattr_destroy(&monotonic);
+}
+
+static void free_list(struct fg_chunk *chunk)
+{
+	while (chunk) {
+		struct fg_chunk *next = chunk->next;
+		free(chunk);
+		chunk = next;
+	}
+}
+
+void fg_queue_deinit(struct fg_queue *queue)
+{
+	free_list(queue->filling);
+	free_list(queue->ready);
+	free_list(queue->spare);
+	pthread_cond_destroy(&queue->changed);
+	pthread_mutex_destroy(&queue->lock);
+}
+
+static bool start_chunk(struct fg_queue *queue, bool vital)
+{
+	pthread_mutex_lock(&queue->lock);
+	bool allowed = queue->chunk_count < (vital ? MOST_CHUNKS_IF_VITAL : MOST_CHUNKS);
+	struct fg_chunk *chunk = allowed ? queue->spare : NULL;
+	if (chunk) {
+		queue->spare = chunk->next;
+		queue->spare_count--;
+	}
+	queue->chunk_count += allowed;
+	pthread_mutex_unlock(&queue->lock);
+	if (!allowed)
+		return false;
+
+	if (!chunk)
+		chunk = fg_realloc(NULL, 1, sizeof(*chunk) + CHUNK_SIZE);
+	*chunk = (struct fg_chunk){ 0 };
+	*queue->filling_end = queue->current = chunk;
+	queue->filling_end = &chunk->next;
+	return true;
+}
+
+struct fg_entry *fg_queue_add(struct fg_queue *queue, size_t record_size, bool vital)
+{
+	size_t size = sizeof(struct fg_entry) + record_size;
+	if ((!queue->current || size > CHUNK_SIZE - queue->current->used) &&
+	    !start_chunk(queue, vital))
+		return NULL;
+	struct fg_entry *entry = (void *)((char *)queue->current->entries + queue->current->used);
+	queue->current->used += size;
+	*entry = (struct fg_entry){ .size = (uint32_t)record_size };
+	return entry;
+}
+
+void fg_queue_publish(struct fg_queue *queue, uint64_t horizon, bool nudge)
+{
+	pthread_mutex_lock(&queue->lock);
+	/* While the reader is behind, chunks are filled up first, or the bound would waste itself.
+	 */
+	bool hold = queue->ready && queue->filling == queue->current && !nudge;
+	bool news = nudge || (queue->filling && !hold);
+	if (queue->filling && !hold) {
+		*queue->ready_end = queue->filling;
+		queue->ready_end = queue->filling_end;
+		queue->filling = queue->current = NULL;
+		queue->filling_end = &queue->filling;
+	}
+	if (!queue->filling)
+		queue->horizon = horizon;
+	queue->nudged |= nudge;
+	pthread_mutex_unlock(&queue->lock);
+	if (news)
+		pthread_cond_signal(&queue->changed);
+}
+
+struct fg_chunk *fg_queue_take(struct fg_queue *queue, uint64_t deadline, uint64_t *horizon)
+{
+	struct timespec until = { (time_t)(deadline / FG_SECOND), (long)(deadline % FG_SECOND) };
+	pthread_mutex_lock(&queue->lock);
+	if (!queue->ready && !queue->nudged && deadline)
+		pthread_cond_timedwait(&queue->changed, &queue->lock, &until);
+	struct fg_chunk *chunks = fg_steal(queue->ready);
+	queue->ready_end = &queue->ready;
+	queue->nudged = false;
+	*horizon = queue->horizon;
+	pthread_mutex_unlock(&queue->lock);
+	return chunks;
+}
+
+void fg_queue_release(struct fg_queue *queue, struct fg_chunk *chunk)
+{
+	pthread_mutex_lock(&queue->lock);
+	queue->chunk_count--;
+	if (queue->spare_count < MOST_SPARE_CHUNKS) {
+		chunk->next = queue->spare;
+		queue->spare = fg_steal(chunk);
+		queue->spare_count++;
+	}
+	pthread_mutex_unlock(&queue->lock);
+	free(chunk);
+}

@@ -1,0 +1,29 @@
+/*
+ * One CPU's ring, into which the kernel writes the records of every event on that CPU.
+ */
+#pragma once
+
+#include <fgtrace/base/memory.h>
+#include <fgtrace/collector/host.h>
+
+/* Owns its mapping, but not the descriptor. A zeroed one is not mapped. */
+struct fg_ring {
+	struct perf_event_mmap_page *page;
+	const uint8_t *data;
+	size_t size;
+	uint64_t head, tail; /* the end of what may be read now, and the next record */
+};
+
+/* The size is a power of two, and at least a page. Returns 0, or errno. */
+int fg_ring_map(struct fg_ring *ring, const struct fg_host *host, int fd, size_t size);
+void fg_ring_unmap(struct fg_ring *ring);
+
+/* How much the kernel has written since the beginning. */
+uint64_t fg_ring_written(const struct fg_ring *ring);
+/* Takes in what has been written so far, for fg_ring_next(). */
+void fg_ring_begin(struct fg_ring *ring);
+/*
+ * Gives the last record's room back to the kernel and returns the next, or NULL. One that wraps
+ * around the ring's end is put together in `scratch`, which must hold 64 KiB.
+ */
+const struct perf_event_header *fg_ring_next(struct fg_ring *ring, void *scratch);

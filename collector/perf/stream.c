@@ -1,0 +1,325 @@
+#include "stream.h"
+#include "attr.h"
+#include <errno.h>
+#include <unistd.h>
+
+#define SMALLEST_RING ((size_t)128 << 10)
+
+static int control(const struct fg_streams *streams, int fd, unsigned long request,
+		   unsigned long argument)
+{
+	const struct fg_host *host = streams->access->host;
+	return host->control(host, fd, request, argument) == 0 ? 0 : errno;
+}
+
+static bool read_one(const struct fg_streams *streams, const struct fg_gear *gear, int fd,
+		     struct fg_reading *reading)
+{
+	const struct fg_host *host = streams->access->host;
+	uint64_t words[5];
+	ssize_t size = host->read(host, fd, words, sizeof(words));
+	struct fg_cursor cursor = fg_cursor_over(words, size < 0 ? 0 : (size_t)size);
+	fg_perf_decode_reading(&cursor, gear->attr.read_format, reading);
+	return !cursor.overrun;
+}
+
+static int attach(struct fg_streams *streams, struct fg_gear *gear, int fd)
+{
+	struct fg_stream *stream = gear->lane->stream;
+	struct fg_cpu_ring *ring = gear->lane->ring;
+	if (ring->owner) {
+		int failure =
+			control(streams, fd, PERF_EVENT_IOC_SET_OUTPUT, (unsigned long)ring->fd);
+		if (failure)
+			return failure;
+	} else {
+		int failure = fg_ring_map(&ring->ring, streams->access->host, fd, ring->ring.size);
+		if (failure)
+			return failure;
+		ring->fd = fd;
+		ring->owner = gear;
+	}
+	/* PERF_EVENT_IOC_ID would need Linux 3.12. */
+	struct fg_reading reading;
+	if (!read_one(streams, gear, fd, &reading))
+		return EIO;
+	fg_map_put_pointer(&streams->gear_of_id, reading.id, gear);
+	if (stream->filter &&
+	    control(streams, fd, PERF_EVENT_IOC_SET_FILTER, (uintptr_t)stream->filter))
+		fg_access_say(streams->access, "%s: the kernel refused its filter", stream->name);
+	if (stream->program &&
+	    control(streams, fd, PERF_EVENT_IOC_SET_BPF, (unsigned long)stream->program))
+		fg_access_say(streams->access, "%s: the kernel refused its BPF filter",
+			      stream->name);
+	return 0;
+}
+
+static void close_gear(struct fg_gear *gear)
+{
+	fg_vec_each(fd, &gear->fds)
+		close(*fd);
+	fg_vec_deinit(&gear->fds);
+}
+
+static int open_descriptors(struct fg_streams *streams, struct fg_gear *gear)
+{
+	const struct fg_lane *lane = gear->lane;
+	bool per_task = lane->stream->per_task;
+	for (size_t i = 0; i < (per_task ? streams->targets.len : 1); i++) {
+		pid_t pid = per_task ? (pid_t)streams->targets.items[i] : -1;
+		int fd = fg_access_open(streams->access, &gear->attr, pid, lane->ring->cpu);
+		if (fd < 0 && errno == ESRCH)
+			continue;
+		if (fd < 0)
+			return errno;
+		fg_vec_push(&gear->fds, fd);
+		int failure = attach(streams, gear, fd);
+		if (failure)
+			return failure;
+	}
+	return gear->fds.len ? 0 : ESRCH;
+}
+
+static int add_gear(struct fg_streams *streams, struct fg_lane *lane, uint64_t period,
+		    uint32_t copy)
+{
+	if (lane->gear_count == FG_MOST_GEARS)
+		return ENOSPC;
+	struct fg_gear *gear = &lane->gears[lane->gear_count];
+	*gear = (struct fg_gear){ lane, lane->attr };
+	fg_attr_set_copy(&gear->attr, copy);
+	if (lane->stream->pacing == FG_PACE_ADAPTIVE && !lane->stream->feeder)
+		gear->attr.sample_period = period;
+	if (lane->gear_count)
+		gear->attr.enable_on_exec = 0;
+	int failure = open_descriptors(streams, gear);
+	if (failure) {
+		close_gear(gear);
+		return failure;
+	}
+	/* Later gears start from what the kernel has been seen to accept. */
+	if (!lane->gear_count++)
+		lane->attr = gear->attr;
+	return 0;
+}
+
+/* A descriptor opened later would miss the children that have been forked by then. */
+static void add_spare_gears(struct fg_streams *streams, struct fg_lane *lane)
+{
+	const struct fg_stream *stream = lane->stream;
+	if (stream->pacing == FG_PACE_ADAPTIVE) {
+		add_gear(streams, lane, 53, stream->copy);
+		add_gear(streams, lane, 997, stream->copy);
+	} else if (stream->pacing == FG_PACE_FIXED && stream->copy && !stream->fixed_copy) {
+		add_gear(streams, lane, stream->period, 0);
+	}
+}
+
+static void feed(const struct fg_lane *lane)
+{
+	struct fg_feeder *feeder = lane->stream->feeder;
+	if (feeder)
+		feeder->connect(feeder, lane->ring->cpu, lane->gear->fds.items[0]);
+}
+
+static int add_lane(struct fg_streams *streams, struct fg_stream *stream, struct fg_cpu_ring *ring)
+{
+	struct fg_lane *lane = fg_vec_at(&stream->lanes, stream->lanes.len);
+	*lane = (struct fg_lane){ stream, ring, streams->lane_count, stream->attr };
+	lane->period = lane->old_period = lane->least_period = stream->period;
+	lane->affordable_copy = stream->copy;
+	lane->gear = &lane->gears[0];
+	int failure = add_gear(streams, lane, stream->period, stream->copy);
+	if (failure) {
+		stream->lanes.len--;
+		return failure;
+	}
+	streams->lane_count++;
+	if (stream->per_task)
+		add_spare_gears(streams, lane);
+	feed(lane);
+	return 0;
+}
+
+static void destroy_stream(struct fg_stream *stream)
+{
+	fg_vec_each(lane, &stream->lanes)
+		for (size_t i = 0; i < lane->gear_count; i++)
+			close_gear(&lane->gears[i]);
+	fg_vec_deinit(&stream->lanes);
+	free(stream);
+}
+
+int fg_streams_add(struct fg_streams *streams, const struct fg_stream *wanted,
+		   const struct fg_ids *cpus)
+{
+	struct fg_stream *stream = fg_memdup(wanted, sizeof(*wanted));
+	stream->per_task |= !streams->access->system_wide;
+	stream->attr.inherit = stream->per_task;
+	stream->attr.enable_on_exec = stream->per_task && streams->enable_on_exec;
+	/* The kernel gives no counts in the samples of inherited events. */
+	if (stream->per_task)
+		stream->attr.sample_type &= ~(uint64_t)PERF_SAMPLE_READ;
+	stream->smallest_copy = stream->copy;
+	fg_attr_set_copy(&stream->attr, stream->copy);
+	if (streams->access->verbose)
+		fg_attr_print(streams->access->verbose, stream->name, &stream->attr);
+
+	/* Gears point to their lanes, which therefore must not move. */
+	fg_vec_reserve(&stream->lanes, streams->rings.len);
+	int failure = ENODEV;
+	fg_vec_each(ring, &streams->rings) {
+		if (cpus && cpus->len && !fg_ids_contain(cpus, ring->cpu))
+			continue;
+		failure = add_lane(streams, stream, ring);
+		/* One core type of a hybrid CPU may lack an event that another has. */
+		bool lacks = failure == ENOENT || failure == EOPNOTSUPP || failure == EINVAL;
+		if (failure && !(lacks && streams->access->hybrid && ring->owner)) {
+			destroy_stream(stream);
+			return failure;
+		}
+		stream->refused_cpus += failure != 0;
+	}
+	if (!stream->lanes.len) {
+		destroy_stream(stream);
+		return failure;
+	}
+	fg_vec_push(&streams->all, stream);
+	return 0;
+}
+
+void fg_streams_truncate(struct fg_streams *streams, size_t count)
+{
+	while (streams->all.len > count)
+		destroy_stream(streams->all.items[--streams->all.len]);
+}
+
+static void unmap_rings(struct fg_streams *streams)
+{
+	fg_vec_each(ring, &streams->rings)
+		fg_ring_unmap(&ring->ring);
+	streams->rings.len = 0;
+}
+
+struct fg_error *fg_streams_open_rings(struct fg_streams *streams, size_t ring_size)
+{
+	struct fg_stream tasks = { "task records", FG_ROLE_TASKS };
+	tasks.attr = fg_attr_tasks(streams->access->features);
+	tasks.attr.watermark = 1;
+	for (;; ring_size /= 2) {
+		fg_vec_each(cpu, &streams->access->cpus)
+			fg_vec_push(&streams->rings,
+				    (struct fg_cpu_ring){ .ring.size = ring_size, .cpu = *cpu });
+		tasks.attr.wakeup_watermark = (uint32_t)(ring_size / 8);
+		int failure = fg_streams_add(streams, &tasks, NULL);
+		if (!failure)
+			return NULL;
+		unmap_rings(streams);
+		if (failure != EPERM && failure != ENOMEM)
+			return fg_access_explain_failure(streams->access, failure);
+		if (ring_size <= SMALLEST_RING)
+			return fg_error_advise(
+				fg_error_os(failure, "cannot lock memory for the kernel's rings"),
+				"run fgtrace with sudo, or raise the limit: "
+				"sudo sysctl kernel.perf_event_mlock_kb=8196");
+		fg_access_say(streams->access, "rings of %zu KiB are refused; halving them",
+			      ring_size >> 10);
+	}
+}
+
+void fg_streams_deinit(struct fg_streams *streams)
+{
+	fg_streams_truncate(streams, 0);
+	unmap_rings(streams);
+	fg_vec_deinit(&streams->all);
+	fg_vec_deinit(&streams->rings);
+	fg_vec_deinit(&streams->targets);
+	fg_map_deinit(&streams->gear_of_id);
+}
+
+static void enable_gear(const struct fg_streams *streams, const struct fg_gear *gear, bool on)
+{
+	fg_vec_each(fd, &gear->fds)
+		control(streams, *fd, on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+}
+
+void fg_stream_enable(const struct fg_streams *streams, struct fg_stream *stream, bool on)
+{
+	if (on && stream->attr.enable_on_exec)
+		return;
+	fg_vec_each(lane, &stream->lanes)
+		enable_gear(streams, lane->gear, on);
+}
+
+/* Gears that cannot change come in order of falling cost: take the first that is cheap enough. */
+static struct fg_gear *nearest_gear(struct fg_lane *lane, uint64_t period, uint32_t copy)
+{
+	bool by_period = lane->stream->pacing == FG_PACE_ADAPTIVE;
+	struct fg_gear *gear = lane->gears;
+	while (gear + 1 < lane->gears + lane->gear_count &&
+	       (by_period ? gear->attr.sample_period * 2 <= period
+			  : gear->attr.sample_stack_user > copy))
+		gear++;
+	return gear;
+}
+
+static struct fg_gear *exact_gear(struct fg_streams *streams, struct fg_lane *lane, uint32_t copy)
+{
+	for (size_t i = 0; i < lane->gear_count; i++)
+		if (lane->gears[i].attr.sample_stack_user == copy)
+			return &lane->gears[i];
+	return add_gear(streams, lane, lane->period, copy) ? lane->gear
+							   : &lane->gears[lane->gear_count - 1];
+}
+
+void fg_lane_shift(struct fg_streams *streams, struct fg_lane *lane, uint64_t period, uint32_t copy)
+{
+	const struct fg_stream *stream = lane->stream;
+	struct fg_gear *old = lane->gear;
+	lane->gear = stream->per_task ? nearest_gear(lane, period, copy)
+				      : exact_gear(streams, lane, copy);
+	if (stream->pacing != FG_PACE_ADAPTIVE)
+		period = lane->period;
+	else if (stream->per_task)
+		period = lane->gear->attr.sample_period;
+	else if (stream->feeder)
+		stream->feeder->set_period(stream->feeder, lane->ring->cpu, period);
+	else if (control(streams, lane->gear->fds.items[0], PERF_EVENT_IOC_PERIOD,
+			 (uintptr_t)&period))
+		period = lane->period;
+
+	/* Two gears of an event must never both sample it; a feeder writes to one only. */
+	if (lane->gear != old && stream->feeder) {
+		enable_gear(streams, lane->gear, true);
+		feed(lane);
+	} else if (lane->gear != old) {
+		enable_gear(streams, old, false);
+		enable_gear(streams, lane->gear, true);
+	}
+	lane->old_period = lane->period;
+	lane->period = period;
+	lane->changed_at = fg_ring_written(&lane->ring->ring);
+}
+
+void fg_gear_read(const struct fg_streams *streams, struct fg_gear *gear)
+{
+	struct fg_reading sum = { 0 };
+	fg_vec_each(fd, &gear->fds) {
+		struct fg_reading one;
+		if (!read_one(streams, gear, *fd, &one))
+			return;
+		sum.count += one.count;
+		sum.enabled += one.enabled;
+		sum.running += one.running;
+		sum.lost += one.lost;
+	}
+	struct fg_feeder *feeder = gear->lane->stream->feeder;
+	if (feeder && feeder->count)
+		sum.count = feeder->count(feeder, gear->lane->ring->cpu);
+	gear->reading = sum;
+}
+
+uint64_t fg_gear_lost(const struct fg_gear *gear)
+{
+	return gear->reading.lost + gear->lost_by_record + gear->dropped;
+}

@@ -1,0 +1,141 @@
+/*
+ * Events as they are open in the kernel.
+ *
+ * A stream is one event, with a lane for each CPU. The size of a sample's stack copy cannot be
+ * changed on an open descriptor, nor can the period of an inherited one; so a lane has several
+ * gears, each a descriptor (or one for each task), of which one is enabled.
+ *
+ * The set owns its streams, their descriptors and the rings. Once draining has begun, the draining
+ * thread alone changes them, but for the members that are marked otherwise.
+ */
+#pragma once
+
+#include "../probe/access.h"
+#include "decode.h"
+#include "ring.h"
+#include <fgtrace/base/map.h>
+#include <stdatomic.h>
+
+#define FG_MOST_GEARS 8
+
+enum fg_role {
+	FG_ROLE_TASKS,		/* forks, exits, renames and mappings; it owns the rings */
+	FG_ROLE_SAMPLES,	/* an event that the user asked for */
+	FG_ROLE_SWITCH,		/* sched_switch */
+	FG_ROLE_WAKING,		/* sched_waking */
+	FG_ROLE_SWITCH_RECORDS, /* PERF_RECORD_SWITCH_CPU_WIDE */
+	FG_ROLE_BPF_STACKS,	/* waits and wakings that BPF has chosen */
+	FG_ROLE_BPF_TOTALS,	/* a thread's totals, at its exit or renaming */
+};
+
+enum fg_pacing {
+	FG_PACE_NONE,	   /* the rate controller leaves it alone */
+	FG_PACE_FREQUENCY, /* the kernel keeps the rate */
+	FG_PACE_FIXED,	   /* the period stays, and under load the copies shrink */
+	FG_PACE_ADAPTIVE,  /* under load the period rises */
+};
+
+struct fg_lane;
+
+/* For a stream whose samples a BPF program chooses and writes. */
+struct fg_feeder {
+	void (*connect)(struct fg_feeder *feeder, uint32_t cpu, int fd);
+	void (*set_period)(struct fg_feeder *feeder, uint32_t cpu, uint64_t period);
+	/* The events so far. Each sample's raw data begins with this too. NULL if none is kept. */
+	uint64_t (*count)(struct fg_feeder *feeder, uint32_t cpu);
+};
+
+struct fg_gear {
+	struct fg_lane *lane;
+	struct perf_event_attr attr;
+	FG_VEC(int) fds;
+	struct fg_reading reading; /* the latest, summed over the descriptors */
+	uint64_t dropped;	   /* samples for which the queue had no room */
+	uint64_t lost_by_record;   /* from LOST records, where the kernel keeps no count */
+};
+
+struct fg_lane {
+	struct fg_stream *stream;
+	struct fg_cpu_ring *ring;
+	uint32_t number;	     /* among all the lanes of the set */
+	struct perf_event_attr attr; /* the stream's, as this CPU took it */
+	struct fg_gear gears[FG_MOST_GEARS];
+	size_t gear_count;
+	struct fg_gear *gear;
+	/* A sample that lies in the ring before `changed_at` was taken with the old period. */
+	uint64_t period, old_period, changed_at;
+
+	/* The rate controller's. */
+	uint64_t window_start, first_sample, samples;
+	uint64_t polled_count, least_period, calm_since;
+	uint32_t affordable_copy;
+};
+
+struct fg_stream {
+	const char *name;
+	enum fg_role role;
+	uint32_t event; /* in the profile */
+	struct perf_event_attr attr;
+	const char *filter; /* for a tracepoint; it only saves work, so it may be refused */
+	int program;	    /* a BPF program that drops other tasks' samples, or 0 */
+	struct fg_feeder *feeder;
+	enum fg_pacing pacing;
+	uint64_t period;    /* at rest */
+	uint32_t copy;	    /* the most that is copied */
+	bool fixed_copy;    /* the user chose it */
+	bool per_task;	    /* on the set's targets, and not on whole CPUs */
+	bool makes_up_loss; /* events whose samples are missing go to the sample before them */
+	FG_VEC(struct fg_lane) lanes;
+	uint32_t refused_cpus; /* online and wanted, but without this event */
+	double credit;	       /* the rate controller's, in samples */
+
+	/* From the thread that unwinds: copies this small would do. 0 if it does not know. */
+	_Atomic uint32_t enough_copy;
+	/* For the notices. */
+	_Atomic uint64_t highest_period, lost, enabled_ns, running_ns;
+	_Atomic uint32_t smallest_copy;
+};
+
+struct fg_cpu_ring {
+	struct fg_ring ring;
+	uint32_t cpu;
+	int fd;
+	const struct fg_gear *owner;
+	struct fg_gear *last_sampled;
+	uint64_t last_time; /* of the last record */
+	uint64_t drained_at;
+	bool was_full; /* or may have been, since the counters were last read */
+};
+
+struct fg_streams {
+	const struct fg_access *access;
+	struct fg_ids targets; /* threads, for the streams that are per task */
+	bool enable_on_exec;   /* the target is a command that has not begun */
+	FG_VEC(struct fg_cpu_ring) rings;
+	FG_VEC(struct fg_stream *) all;
+	struct fg_map gear_of_id;
+	uint32_t lane_count;
+};
+
+/* Opens the stream of task records, and rings of this size or as near as is allowed. */
+struct fg_error *fg_streams_open_rings(struct fg_streams *streams, size_t ring_size);
+/* Opens a copy of `wanted` on these CPUs, or with none on all. Returns 0, or errno. */
+int fg_streams_add(struct fg_streams *streams, const struct fg_stream *wanted,
+		   const struct fg_ids *cpus);
+/* Closes the streams that were added after there were `count`. */
+void fg_streams_truncate(struct fg_streams *streams, size_t count);
+void fg_streams_deinit(struct fg_streams *streams);
+
+void fg_stream_enable(const struct fg_streams *streams, struct fg_stream *stream, bool on);
+/* Changes a running lane to this period and copy size, or to the nearest that it can have. */
+void fg_lane_shift(struct fg_streams *streams, struct fg_lane *lane, uint64_t period,
+		   uint32_t copy);
+/* Brings gear->reading up to date. */
+void fg_gear_read(const struct fg_streams *streams, struct fg_gear *gear);
+/* All of a gear's samples that are known not to have arrived. */
+uint64_t fg_gear_lost(const struct fg_gear *gear);
+
+static inline size_t fg_streams_ring_size(const struct fg_streams *streams)
+{
+	return streams->rings.items[0].ring.size;
+}

@@ -1,0 +1,160 @@
+#include "access.h"
+#include "../perf/attr.h"
+#include <dirent.h>
+#include <errno.h>
+#include <fgtrace/base/file.h>
+#include <fgtrace/base/units.h>
+#include <unistd.h>
+
+#define MOST_CPUS 65535
+/* The inode of the first pid namespace, which the kernel fixes. */
+#define HOST_PID_NAMESPACE "pid:[4026531836]"
+
+void fg_access_say(const struct fg_access *access, const char *format, ...)
+{
+	if (!access->verbose)
+		return;
+	va_list args;
+	va_start(args, format);
+	vfprintf(access->verbose, format, args);
+	va_end(args);
+	fputc('\n', access->verbose);
+}
+
+static bool parse_cpus(const char *text, struct fg_ids *cpus)
+{
+	FG_AUTO_ERROR struct fg_error *error = fg_parse_ids(text ?: "", true, 0, MOST_CPUS, cpus);
+	return !error;
+}
+
+static void find_cpus(struct fg_access *access)
+{
+	FG_AUTO_FREE char *online = fg_read_text("%s/devices/system/cpu/online", access->host->sys);
+	if (parse_cpus(online, &access->cpus))
+		return;
+	access->cpus.len = 0;
+	for (long cpu = 0; cpu < sysconf(_SC_NPROCESSORS_ONLN); cpu++)
+		fg_vec_push(&access->cpus, (uint32_t)cpu);
+}
+
+/* Of all PMUs, only those of cores have a file "cpus". Returns how many there are. */
+static unsigned find_core_types(const struct fg_host *host, struct fg_ids *types)
+{
+	FG_AUTO_FREE char *path = fg_format("%s/bus/event_source/devices", host->sys);
+	DIR *devices = opendir(path);
+	if (!devices)
+		return 0;
+	unsigned count = 0;
+	for (struct dirent *device; (device = readdir(devices));) {
+		FG_AUTO_FREE char *list = fg_read_text("%s/%s/cpus", path, device->d_name);
+		FG_AUTO_VEC struct fg_ids cpus = { 0 };
+		count += parse_cpus(list, &cpus) || fg_text_equal(device->d_name, "cpu");
+		fg_vec_each(cpu, &cpus)
+			*fg_vec_at(types, *cpu) =
+				(uint32_t)fg_read_number(0, "%s/%s/type", path, device->d_name);
+	}
+	closedir(devices);
+	return count;
+}
+
+bool fg_access_has_pmu(const struct fg_access *access)
+{
+	FG_AUTO_VEC struct fg_ids types = { 0 };
+	return find_core_types(access->host, &types) > 0;
+}
+
+static int open_weakening(const struct fg_access *access, struct perf_event_attr *attr, pid_t pid,
+			  uint32_t cpu)
+{
+	struct perf_event_attr trial = *attr;
+	for (;;) {
+		int fd = access->host->open_event(access->host, &trial, pid, (int)cpu);
+		if (fd >= 0) {
+			*attr = trial;
+			return fd;
+		}
+		int failure = errno;
+		const char *given_up =
+			failure == EINVAL || failure == EOPNOTSUPP ? fg_attr_weaken(&trial) : NULL;
+		if (given_up)
+			fg_access_say(access, "CPU %u refused the event; trying without %s", cpu,
+				      given_up);
+		errno = failure;
+		if (!given_up)
+			return -1;
+	}
+}
+
+int fg_access_open(const struct fg_access *access, struct perf_event_attr *attr, pid_t pid,
+		   uint32_t cpu)
+{
+	if (!access->kernel)
+		attr->exclude_kernel = attr->exclude_hv = 1;
+	bool generic = attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE;
+	if (access->hybrid && generic && cpu < access->core_types.len) {
+		struct perf_event_attr typed = *attr;
+		typed.config |= (uint64_t)access->core_types.items[cpu] << FG_PMU_TYPE_SHIFT;
+		int fd = open_weakening(access, &typed, pid, cpu);
+		if (fd >= 0) {
+			*attr = typed;
+			return fd;
+		}
+		/* Older kernels do not know that form, and pick the PMU by the CPU. */
+	}
+	return open_weakening(access, attr, pid, cpu);
+}
+
+/* Returns 0, or errno. */
+static int try_features(const struct fg_access *access, unsigned features)
+{
+	struct perf_event_attr attr = fg_attr_tasks(features);
+	attr.context_switch = (features & FG_HAS_SWITCH_RECORDS) != 0;
+	FG_AUTO_CLOSE int fd =
+		fg_access_open(access, &attr, access->system_wide ? -1 : 0, access->cpus.items[0]);
+	return fd < 0 ? errno : 0;
+}
+
+/* Distributions bring features back to old kernels out of order, so each is tried by itself. */
+static void find_features(struct fg_access *access)
+{
+	if (try_features(access, FG_HAS_ALL) == 0) {
+		access->features = FG_HAS_ALL;
+		return;
+	}
+	for (unsigned feature = 1; feature & FG_HAS_ALL; feature <<= 1) {
+		if (try_features(access, access->features | feature) == 0)
+			access->features |= feature;
+		else
+			fg_access_say(access, "this kernel lacks %s; doing without",
+				      fg_feature_name(feature));
+	}
+}
+
+struct fg_error *fg_access_init(struct fg_access *access, const struct fg_host *host, FILE *verbose)
+{
+	*access = (struct fg_access){ host, verbose, .system_wide = true, .kernel = true };
+	find_cpus(access);
+	access->hybrid = find_core_types(host, &access->core_types) > 1;
+	FG_AUTO_FREE char *namespace = fg_read_link("%s/self/ns/pid", host->proc);
+	access->pid_namespace = namespace && !fg_text_equal(namespace, HOST_PID_NAMESPACE);
+
+	int failure = access->system_wide_errno = try_features(access, 0);
+	if (failure == EACCES || failure == EPERM) {
+		access->system_wide = false;
+		failure = try_features(access, 0);
+	}
+	if (failure == EACCES || failure == EPERM) {
+		access->kernel = false;
+		failure = try_features(access, 0);
+	}
+	if (failure)
+		return fg_access_explain_failure(access, failure);
+	find_features(access);
+	return NULL;
+}
+
+void fg_access_deinit(struct fg_access *access)
+{
+	fg_vec_deinit(&access->cpus);
+	fg_vec_deinit(&access->core_types);
+}

@@ -1,0 +1,52 @@
+/*
+ * What this process may do with perf events on this host, found by trying; and why not.
+ */
+#pragma once
+
+#include <fgtrace/base/error.h>
+#include <fgtrace/base/vec.h>
+#include <fgtrace/collector/host.h>
+#include <fgtrace/events/spec.h>
+#include <stdio.h>
+
+/* Borrows the host and the stream, and owns its lists. */
+struct fg_access {
+	const struct fg_host *host;
+	FILE *verbose;	    /* may be NULL */
+	struct fg_ids cpus; /* those online */
+	bool hybrid;
+	struct fg_ids core_types; /* for each CPU of a hybrid, the type of its PMU */
+	bool system_wide;	  /* whole CPUs may be watched */
+	int system_wide_errno;
+	bool kernel;	    /* samples may be taken in the kernel */
+	unsigned features;  /* enum fg_feature */
+	bool pid_namespace; /* this process is inside one */
+};
+
+/* Fails if no perf event at all can be opened. Deinit it in either case. */
+struct fg_error *fg_access_init(struct fg_access *access, const struct fg_host *host,
+				FILE *verbose);
+void fg_access_deinit(struct fg_access *access);
+
+/* perf_event_open(), with fallbacks. The attribute is left as it was accepted. */
+int fg_access_open(const struct fg_access *access, struct perf_event_attr *attr, pid_t pid,
+		   uint32_t cpu);
+/* Prints a line under -v. */
+void fg_access_say(const struct fg_access *access, const char *format, ...) FG_PRINTF(2, 3);
+
+/* These turn a refusal into its cause and its remedy. The caller owns the error. */
+
+/* For the refusal of the plainest event. */
+struct fg_error *fg_access_explain_failure(const struct fg_access *access, int errnum);
+/* `what` needs whole CPUs, or the kernel, which are not allowed. */
+struct fg_error *fg_access_need_system_wide(const struct fg_access *access, const char *what);
+struct fg_error *fg_access_need_kernel(const struct fg_access *access, const char *what);
+/* The message is a clause that does not name the event: "this virtual machine has...". */
+struct fg_error *fg_access_explain_event(const struct fg_access *access,
+					 const struct fg_event_spec *spec, int errnum);
+/* The reasons that are known without opening the event; or NULL. */
+struct fg_error *fg_access_check_event(const struct fg_access *access,
+				       const struct fg_event_spec *spec);
+
+/* Whether the kernel has a PMU for the processor's cores. */
+bool fg_access_has_pmu(const struct fg_access *access);

@@ -1,0 +1,65 @@
+/*
+ * Records this host into a profile and a sink.
+ *
+ * Creating a collector opens every event, so all that can be refused is refused before anything is
+ * recorded. From then until its destruction it takes SIGINT, SIGTERM, SIGHUP and SIGCHLD for
+ * itself.
+ */
+#pragma once
+
+#include <fgtrace/collector/host.h>
+#include <fgtrace/events/spec.h>
+#include <fgtrace/profile/filter.h>
+#include <fgtrace/profile/sink.h>
+#include <stdio.h>
+
+#define FG_DEFAULT_FREQUENCY 99
+#define FG_LARGEST_COPY 65528
+
+enum fg_call_graph {
+	FG_CALL_GRAPH_AUTO,
+	FG_CALL_GRAPH_FP,
+	FG_CALL_GRAPH_LBR,
+	FG_CALL_GRAPH_DWARF,
+};
+
+/* The collector borrows this, and all that it points to. Zero means "not given". */
+struct fg_collector_options {
+	const struct fg_host *host;
+	struct fg_tracefs *tracefs;
+	struct fg_event_specs events;
+	struct fg_task_filter filter;
+	char *const *command;
+	const char *command_line; /* fgtrace's own, for the header */
+	uint64_t frequency, period, duration;
+	enum fg_call_graph call_graph;
+	uint32_t copy_size; /* with FG_CALL_GRAPH_DWARF */
+	bool all_tasks, idle, strict, no_bpf;
+	FILE *verbose;
+};
+
+struct fg_collector_outcome {
+	bool command_ended; /* by itself, which ended the recording */
+	int command_status; /* as a shell would give it */
+	/* With `strict`: the step-down that came too late to be refused. The caller owns it. */
+	struct fg_error *strict_error;
+};
+
+struct fg_collector;
+
+struct fg_error *fg_collector_create(const struct fg_collector_options *options,
+				     struct fg_profile *profile, struct fg_collector **collector);
+/* Begins the window and lets the command go. If it cannot run, says so in the outcome too. */
+struct fg_error *fg_collector_start(struct fg_collector *collector,
+				    struct fg_collector_outcome *outcome);
+/* Records until the end. After an error from the sink, the profile is still whole. */
+struct fg_error *fg_collector_run(struct fg_collector *collector, struct fg_sink *sink,
+				  struct fg_collector_outcome *outcome);
+void fg_collector_destroy(struct fg_collector *collector);
+
+/* Tells whether events work on a host, by opening them. */
+struct fg_prober;
+struct fg_prober *fg_prober_create(const struct fg_host *host, struct fg_tracefs *tracefs);
+/* NULL if the event works; else why not, with the remedy. */
+struct fg_error *fg_prober_try(struct fg_prober *prober, const struct fg_event_spec *spec);
+void fg_prober_destroy(struct fg_prober *prober);
