@@ -1,0 +1,36 @@
+/*
+ * The executable mappings of one process.
+ */
+#pragma once
+
+#include <fgtrace/collector/symbols.h>
+
+/* What was mapped, as the kernel told it. The mappings that come of it share it. */
+struct fg_mapping_origin {
+	unsigned references;
+	struct fg_mapped mapped;
+	uint8_t build_id[20];
+	char path[];
+};
+
+struct fg_mapping {
+	uint64_t start, end, offset;
+	struct fg_mapping_origin *origin;
+	struct fg_image *image; /* NULL until the process is of interest */
+	struct fg_code *code;	/* the unwinder's cache for that image */
+};
+
+/* Sorted, and without overlaps. A zeroed one is empty. */
+struct fg_maps {
+	struct fg_mapping *items;
+	size_t len, cap;
+};
+
+/* Adds a mapping, which replaces whatever was at its addresses, and returns it. */
+struct fg_mapping *fg_maps_add(struct fg_maps *maps, const struct fg_mapped *mapped);
+/* Adds the executable ones of /proc/PID/maps. */
+void fg_maps_parse(struct fg_maps *maps, const char *text);
+/* As a fork does. `to` must be empty. */
+void fg_maps_copy(struct fg_maps *to, const struct fg_maps *from);
+struct fg_mapping *fg_maps_find(const struct fg_maps *maps, uint64_t address);
+void fg_maps_deinit(struct fg_maps *maps);

@@ -1,0 +1,111 @@
+#include "proc.h"
+#include <dirent.h>
+#include <fgtrace/base/file.h>
+#include <fgtrace/base/text.h>
+#include <string.h>
+
+#define PF_KTHREAD 0x00200000
+/* Fields of /proc/PID/stat, numbered as in proc(5). */
+#define FIELD_STATE 3
+#define FIELD_PARENT 4
+#define FIELD_FLAGS 9
+#define FIELD_CPU 39
+
+bool fg_proc_read_thread(const char *proc, uint32_t pid, uint32_t tid,
+			 struct fg_proc_thread *thread)
+{
+	FG_AUTO_FREE char *stat = fg_read_text("%s/%u/task/%u/stat", proc, pid, tid);
+	/* The name may hold anything, parentheses too. */
+	char *open = stat ? strchr(stat, '(') : NULL;
+	char *rest = open ? strrchr(open, ')') : NULL;
+	if (!rest || !rest[1])
+		return false;
+	*thread = (struct fg_proc_thread){ pid, tid, .state = rest[2] };
+	snprintf(thread->name, sizeof(thread->name), "%.*s", (int)(rest - open - 1), open + 1);
+	rest += 2;
+	for (int number = FIELD_STATE; rest && number <= FIELD_CPU; number++) {
+		const char *field = strsep(&rest, " ");
+		if (number == FIELD_PARENT)
+			thread->parent_pid = (uint32_t)strtoul(field, NULL, 10);
+		else if (number == FIELD_FLAGS)
+			thread->kernel = strtoul(field, NULL, 10) & PF_KTHREAD;
+		else if (number == FIELD_CPU)
+			thread->cpu = (uint32_t)strtoul(field, NULL, 10);
+	}
+	return true;
+}
+
+uint32_t fg_proc_process_of(const char *proc, uint32_t tid)
+{
+	FG_AUTO_FREE char *status = fg_read_text("%s/%u/status", proc, tid);
+	const char *pid = status ? fg_find_field(status, "Tgid") : NULL;
+	return pid ? (uint32_t)strtoul(pid, NULL, 10) : 0;
+}
+
+static void list_numbers(const char *path, struct fg_ids *numbers)
+{
+	DIR *directory = opendir(path);
+	if (!directory)
+		return;
+	for (struct dirent *entry; (entry = readdir(directory));) {
+		uint32_t number = (uint32_t)strtoul(entry->d_name, NULL, 10);
+		if (number)
+			fg_vec_push(numbers, number);
+	}
+	closedir(directory);
+}
+
+void fg_proc_add_process(const char *proc, uint32_t pid, struct fg_census *census)
+{
+	struct fg_proc_thread thread;
+	if (!fg_proc_read_thread(proc, pid, pid, &thread))
+		return;
+	fg_vec_push(census, thread);
+	if (thread.kernel)
+		return;
+	FG_AUTO_FREE char *path = fg_format("%s/%u/task", proc, pid);
+	FG_AUTO_VEC struct fg_ids tids = { 0 };
+	list_numbers(path, &tids);
+	fg_vec_each(tid, &tids)
+		if (*tid != pid && fg_proc_read_thread(proc, pid, *tid, &thread))
+			fg_vec_push(census, thread);
+}
+
+void fg_proc_add_all(const char *proc, struct fg_census *census)
+{
+	FG_AUTO_VEC struct fg_ids pids = { 0 };
+	list_numbers(proc, &pids);
+	fg_vec_each(pid, &pids)
+		fg_proc_add_process(proc, *pid, census);
+}
+
+void fg_trim_deleted(char *path)
+{
+	static const char mark[] = " (deleted)";
+	if (fg_ends_with(path, mark))
+		path[strlen(path) - strlen(mark)] = '\0';
+}
+
+char *fg_proc_executable(const char *proc, uint32_t pid)
+{
+	char *path = fg_read_link("%s/%u/exe", proc, pid);
+	if (path)
+		fg_trim_deleted(path);
+	return path;
+}
+
+char *fg_proc_cgroups(const char *proc, uint32_t pid, uint32_t tid)
+{
+	FG_AUTO_FREE char *text = fg_read_text("%s/%u/task/%u/cgroup", proc, pid, tid);
+	/* A task that is exiting shows the root of every cgroup v1 hierarchy, wherever it was. */
+	struct fg_proc_thread thread;
+	if (!text || !fg_proc_read_thread(proc, pid, tid, &thread) || fg_proc_is_dead(&thread))
+		return NULL;
+	struct fg_buffer lines = { 0 };
+	for (char *rest = text; rest;) {
+		const char *after_number = strchr(strsep(&rest, "\n"), ':');
+		if (after_number && !fg_ends_with(after_number, ":/"))
+			fg_buffer_add_item(&lines, "\n", after_number + 1);
+	}
+	return fg_buffer_take(&lines);
+}

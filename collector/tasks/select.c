@@ -1,0 +1,188 @@
+#include "tasks.h"
+#include <fgtrace/base/file.h>
+#include <fgtrace/base/units.h>
+
+#define CGROUPS_FRESH_FOR (100 * FG_MS)
+#define MOST_NAMES_SEEN 20000
+
+static bool read_cgroups(const struct fg_tasks *tasks, struct fg_live_thread *thread, uint64_t time)
+{
+	thread->cgroups_read_at = time ?: 1;
+	char *cgroups = thread->tid
+				? fg_proc_cgroups(tasks->proc, thread->process->pid, thread->tid)
+				: NULL;
+	if (!cgroups)
+		return false;
+	bool moved = !fg_text_equal(cgroups, thread->cgroups);
+	free(thread->cgroups);
+	thread->cgroups = cgroups;
+	return moved;
+}
+
+static bool is_wanted(const struct fg_tasks *tasks, const struct fg_live_thread *thread)
+{
+	const struct fg_process *process = thread->process;
+	if (process->pid == tasks->own_pid || process->held || (!thread->tid && !tasks->idle))
+		return false;
+	struct fg_task_facts facts = { thread->tid,   process->chosen,	   thread->name,
+				       process->name, process->executable, thread->cgroups };
+	return fg_task_filter_wants(tasks->filter, &facts);
+}
+
+static void remember_names(struct fg_tasks *tasks, const struct fg_live_thread *thread)
+{
+	if (tasks->any_selected || !tasks->filter->comms.len ||
+	    tasks->names_seen.rows.len >= MOST_NAMES_SEEN || thread->process->pid == tasks->own_pid)
+		return;
+	fg_intern(&tasks->names_seen, thread->name);
+	fg_intern(&tasks->names_seen, fg_base_name(thread->process->executable));
+}
+
+void fg_tasks_judge(struct fg_tasks *tasks, struct fg_live_thread *thread, uint64_t time)
+{
+	if (tasks->filter->cgroups.len && !thread->cgroups_read_at)
+		read_cgroups(tasks, thread, time);
+	thread->task_row = 0;
+	thread->selected = is_wanted(tasks, thread);
+	tasks->any_selected |= thread->selected;
+	remember_names(tasks, thread);
+	if (thread->selected) {
+		fg_tasks_hold_files(tasks, thread->process);
+		/* What a filter matched is worth telling even if it does nothing. */
+		if (fg_task_filter_names_tasks(tasks->filter))
+			fg_tasks_row(tasks, thread);
+	}
+	tasks->observer->changed(tasks->observer, thread, time);
+}
+
+void fg_tasks_check_cgroups(struct fg_tasks *tasks, struct fg_live_thread *thread, uint64_t time)
+{
+	if (tasks->filter->cgroups.len && !thread->died &&
+	    time >= thread->cgroups_read_at + CGROUPS_FRESH_FOR &&
+	    read_cgroups(tasks, thread, time))
+		fg_tasks_judge(tasks, thread, time);
+}
+
+uint32_t fg_tasks_row(struct fg_tasks *tasks, struct fg_live_thread *thread)
+{
+	if (thread->task_row)
+		return thread->task_row;
+	struct fg_profile *profile = tasks->profile;
+	const struct fg_process *process = thread->process;
+	if (!thread->thread_row)
+		thread->thread_row = fg_profile_add_thread(
+			profile,
+			&(struct fg_thread){ process->pid, thread->tid, process->kernel,
+					     fg_profile_intern(profile, process->ancestors) });
+	if (!thread->cgroups_read_at)
+		read_cgroups(tasks, thread, thread->born);
+	struct fg_task task = { .thread = thread->thread_row, .selected = thread->selected };
+	task.name = fg_profile_intern(profile, thread->name);
+	task.process = fg_profile_intern(profile, process->name);
+	task.executable = fg_profile_intern(profile, process->executable);
+	task.cgroups = fg_profile_intern(profile, thread->cgroups);
+	return thread->task_row = fg_profile_task(profile, &task);
+}
+
+/*
+ * The table lags behind the host, where the process may have ended or run another program by now.
+ * Its mappings are of use only while it has the executable that the table knows.
+ */
+static bool read_maps(const struct fg_tasks *tasks, const struct fg_process *process, uint32_t tid,
+		      struct fg_maps *maps)
+{
+	FG_AUTO_FREE char *text = fg_read_text("%s/%u/maps", tasks->proc, tid);
+	FG_AUTO_FREE char *executable = fg_proc_executable(tasks->proc, tid);
+	if (!text || !*text || !executable ||
+	    (*process->executable && !fg_text_equal(executable, process->executable)))
+		return false;
+	fg_maps_parse(maps, text);
+	return true;
+}
+
+static void load_maps(const struct fg_tasks *tasks, struct fg_process *process)
+{
+	process->maps_known = true;
+	struct fg_maps maps = { 0 };
+	/* A leader that has exited shows no mappings, but its threads do; and so does a parent. */
+	if (!read_maps(tasks, process, process->pid, &maps) &&
+	    !read_maps(tasks, process, process->threads->tid, &maps) &&
+	    !(process->parent_pid && read_maps(tasks, process, process->parent_pid, &maps)))
+		return;
+	fg_vec_each(found, &maps) {
+		const struct fg_mapping *known = fg_maps_find(&process->maps, found->start);
+		if (!known || known->end != found->end ||
+		    !fg_text_equal(known->origin->path, found->origin->path))
+			fg_maps_add(&process->maps, &found->origin->mapped);
+	}
+	fg_maps_deinit(&maps);
+}
+
+static void find_image(struct fg_tasks *tasks, const struct fg_process *process,
+		       struct fg_mapping *mapping)
+{
+	struct fg_mapped mapped = mapping->origin->mapped;
+	mapped.pid = process->pid;
+	mapped.address_space = process->address_space;
+	mapping->image = fg_symbols_image(tasks->symbols, &mapped);
+}
+
+struct fg_mapping *fg_tasks_mapping(struct fg_tasks *tasks, struct fg_process *process,
+				    uint64_t address)
+{
+	if (!process->maps_known)
+		load_maps(tasks, process);
+	struct fg_mapping *mapping = fg_maps_find(&process->maps, address);
+	if (mapping && !mapping->image)
+		find_image(tasks, process, mapping);
+	return mapping;
+}
+
+void fg_tasks_hold_files(struct fg_tasks *tasks, struct fg_process *process)
+{
+	if (!process->maps_known)
+		load_maps(tasks, process);
+	fg_vec_each(mapping, &process->maps)
+		if (!mapping->image)
+			find_image(tasks, process, mapping);
+}
+
+bool fg_tasks_targets_live(const struct fg_tasks *tasks)
+{
+	const struct fg_task_filter *filter = tasks->filter;
+	bool process_lives = !filter->pids.len;
+	fg_vec_each(pid, &filter->pids) {
+		const struct fg_process *process = fg_map_get_pointer(&tasks->processes, *pid);
+		process_lives |= process && process->living && !*process->ancestors;
+	}
+	bool thread_lives = !filter->tids.len;
+	fg_vec_each(tid, &filter->tids) {
+		const struct fg_live_thread *thread = fg_tasks_find(tasks, *tid);
+		thread_lives |= thread && !thread->died && !thread->born;
+	}
+	return process_lives && thread_lives;
+}
+
+void fg_tasks_explain_no_match(const struct fg_tasks *tasks)
+{
+	if (tasks->any_selected || !fg_task_filter_names_tasks(tasks->filter))
+		return;
+	FG_AUTO_WORDS struct fg_words seen = { 0 };
+	fg_vec_each(name, &tasks->names_seen.rows)
+		fg_words_add(&seen, name->bytes);
+	FG_AUTO_WORDS struct fg_words wanted = { 0 };
+	fg_vec_each(comm, &tasks->filter->comms)
+		fg_words_split(&wanted, *comm, ',');
+	FG_AUTO_WORDS struct fg_words similar = { 0 };
+	fg_vec_each(comm, &wanted)
+		fg_nearest_words(*comm, &seen, similar.len + 4, &similar);
+
+	FG_AUTO_FREE char *flags = fg_task_filter_describe(tasks->filter);
+	FG_AUTO_FREE char *names = fg_words_join(&similar, ", ");
+	FG_AUTO_FREE char *remedy =
+		similar.len
+			? fg_format("Similar names: %s.", names)
+			: fg_strdup("'ps -eLo pid,tid,comm,cgroup' lists the tasks; --comm also "
+				    "takes globs, as in 'mysql*'.");
+	fg_profile_notice(tasks->profile, "no-match", NULL, remedy, "No task matched %s.", flags);
+}

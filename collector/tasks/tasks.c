@@ -1,0 +1,338 @@
+#include "tasks.h"
+#include <stdio.h>
+#include <string.h>
+
+/* A record of a task that has been reaped has this for its ids. */
+#define NO_ID UINT32_MAX
+#define LONGEST_ANCESTRY 256
+
+static void set_name(char name[static FG_NAME_SIZE], const char *text)
+{
+	snprintf(name, FG_NAME_SIZE, "%s", text);
+}
+
+static void set_text(char **text, char *owned)
+{
+	free(*text);
+	*text = owned ?: fg_strdup("");
+}
+
+static struct fg_process *find_process(const struct fg_tasks *tasks, uint32_t pid)
+{
+	return fg_map_get_pointer(&tasks->processes, pid);
+}
+
+static void end_thread(struct fg_tasks *tasks, struct fg_live_thread *thread, uint64_t time)
+{
+	if (thread->died)
+		return;
+	tasks->observer->exited(tasks->observer, thread, time);
+	thread->died = time ?: 1;
+	thread->process->living--;
+	fg_vec_push(&tasks->dead, thread);
+}
+
+static void free_thread(struct fg_tasks *tasks, struct fg_live_thread *thread)
+{
+	struct fg_process *process = thread->process;
+	if (fg_tasks_find(tasks, thread->tid) == thread)
+		fg_map_put(&tasks->threads, thread->tid, 0);
+	*thread->link = thread->next;
+	if (thread->next)
+		thread->next->link = thread->link;
+	free(thread->cgroups);
+	free(thread->sched);
+	free(thread);
+	if (process->threads)
+		return;
+	if (find_process(tasks, process->pid) == process)
+		fg_map_put(&tasks->processes, process->pid, 0);
+	fg_maps_deinit(&process->maps);
+	free(process->executable);
+	free(process->ancestors);
+	free(process);
+}
+
+void fg_tasks_bury(struct fg_tasks *tasks, uint64_t before)
+{
+	size_t kept = 0;
+	fg_vec_each(thread, &tasks->dead) {
+		if ((*thread)->died < before)
+			free_thread(tasks, *thread);
+		else
+			tasks->dead.items[kept++] = *thread;
+	}
+	tasks->dead.len = kept;
+}
+
+void fg_tasks_deinit(struct fg_tasks *tasks)
+{
+	fg_map_each(slot, &tasks->threads) {
+		struct fg_live_thread *thread = fg_map_slot_pointer(slot);
+		if (!thread->died)
+			fg_vec_push(&tasks->dead, thread);
+	}
+	fg_tasks_bury(tasks, UINT64_MAX);
+	fg_vec_deinit(&tasks->dead);
+	fg_map_deinit(&tasks->threads);
+	fg_map_deinit(&tasks->processes);
+	fg_strings_deinit(&tasks->names_seen);
+}
+
+/* The caller adds a thread at once, since a process is freed with its last. */
+static struct fg_process *add_process(struct fg_tasks *tasks, uint32_t pid, const char *name,
+				      uint64_t time)
+{
+	struct fg_process *old = find_process(tasks, pid);
+	for (struct fg_live_thread *thread = old ? old->threads : NULL; thread;
+	     thread = thread->next)
+		end_thread(tasks, thread, time);
+
+	struct fg_process *process = fg_new(struct fg_process);
+	process->pid = pid;
+	set_name(process->name, name);
+	set_text(&process->executable, NULL);
+	set_text(&process->ancestors, NULL);
+	process->address_space = ++tasks->address_spaces;
+	fg_map_put_pointer(&tasks->processes, pid, process);
+	return process;
+}
+
+static struct fg_live_thread *add_thread(struct fg_tasks *tasks, struct fg_process *process,
+					 uint32_t tid, const char *name, uint64_t time)
+{
+	struct fg_live_thread *old = fg_tasks_find(tasks, tid);
+	if (old)
+		end_thread(tasks, old, time);
+
+	struct fg_live_thread *thread = fg_new(struct fg_live_thread);
+	*thread = (struct fg_live_thread){
+		.tid = tid, .process = process, .next = process->threads, .link = &process->threads
+	};
+	if (thread->next)
+		thread->next->link = &thread->next;
+	process->threads = thread;
+	process->living++;
+	set_name(thread->name, name);
+	set_text(&thread->cgroups, NULL);
+	fg_map_put_pointer(&tasks->threads, tid, thread);
+	return thread;
+}
+
+static void descend_from(struct fg_process *process, const struct fg_process *parent)
+{
+	process->parent_pid = parent->pid;
+	process->chosen |= parent->chosen;
+	const char *older = parent->ancestors;
+	if (strlen(older) > LONGEST_ANCESTRY)
+		older = strchr(older, ',') + 1;
+	set_text(&process->ancestors, fg_format("%s%s%u", older, *older ? "," : "", parent->pid));
+}
+
+/* `late` if it was forked in the window, and the record of that was lost. */
+static struct fg_process *add_found_process(struct fg_tasks *tasks,
+					    const struct fg_proc_thread *leader, bool late,
+					    uint64_t time)
+{
+	struct fg_process *process = add_process(tasks, leader->pid, leader->name, time);
+	process->kernel = leader->kernel;
+	process->maps_known = leader->kernel;
+	if (!leader->kernel)
+		set_text(&process->executable, fg_proc_executable(tasks->proc, leader->pid));
+	const struct fg_process *parent = find_process(tasks, leader->parent_pid);
+	if (late && parent)
+		descend_from(process, parent);
+	if (!late) {
+		process->chosen = fg_ids_contain(&tasks->filter->pids, leader->pid);
+		process->held = leader->pid == tasks->command_pid;
+	}
+	return process;
+}
+
+static struct fg_live_thread *add_found_thread(struct fg_tasks *tasks, struct fg_process *process,
+					       const struct fg_proc_thread *found, uint64_t time)
+{
+	struct fg_live_thread *thread = add_thread(tasks, process, found->tid, found->name, time);
+	thread->first_state = found->state;
+	thread->first_cpu = found->cpu;
+	return thread;
+}
+
+static struct fg_proc_thread look_up(const struct fg_tasks *tasks, uint32_t pid, uint32_t tid,
+				     const char *otherwise)
+{
+	struct fg_proc_thread found = { pid, tid, .kernel = !tid };
+	if (!tid)
+		otherwise = tasks->pid_namespace ? "[idle or outside the namespace]" : "swapper";
+	if (!tid || tid == NO_ID || !fg_proc_read_thread(tasks->proc, pid, tid, &found))
+		set_name(found.name, otherwise);
+	return found;
+}
+
+struct fg_live_thread *fg_tasks_get(struct fg_tasks *tasks, uint32_t pid, uint32_t tid,
+				    uint64_t time)
+{
+	struct fg_live_thread *thread = fg_tasks_find(tasks, tid);
+	if (thread && (thread->process->pid == pid || tid == NO_ID || pid == NO_ID))
+		return thread;
+	if (tid == NO_ID)
+		pid = NO_ID;
+	struct fg_process *process = find_process(tasks, pid);
+	if (!process) {
+		struct fg_proc_thread leader =
+			look_up(tasks, pid, pid, pid == NO_ID ? "[exited]" : "[unknown]");
+		process = add_found_process(tasks, &leader, true, time);
+	}
+	struct fg_proc_thread found = look_up(tasks, pid, tid, process->name);
+	thread = add_found_thread(tasks, process, &found, time);
+	fg_tasks_judge(tasks, thread, time);
+	return thread;
+}
+
+static void judge_process(struct fg_tasks *tasks, struct fg_process *process, uint64_t time)
+{
+	for (struct fg_live_thread *thread = process->threads; thread; thread = thread->next)
+		if (!thread->died)
+			fg_tasks_judge(tasks, thread, time);
+}
+
+void fg_tasks_fork(struct fg_tasks *tasks, uint32_t pid, uint32_t tid, uint32_t parent_pid,
+		   uint32_t parent_tid, uint64_t time)
+{
+	/* Tasks outside this pid namespace have no ids in it. */
+	if (!tid)
+		return;
+	struct fg_live_thread *parent = fg_tasks_get(tasks, parent_pid, parent_tid, time);
+	struct fg_process *process = parent->process;
+	if (pid != process->pid) {
+		process = add_process(tasks, pid, parent->name, time);
+		descend_from(process, parent->process);
+		set_text(&process->executable, fg_strdup(parent->process->executable));
+		process->kernel = parent->process->kernel && parent_tid;
+		process->maps_known = parent->process->maps_known && parent_tid;
+		fg_maps_copy(&process->maps, &parent->process->maps);
+	}
+	struct fg_live_thread *thread = add_thread(tasks, process, tid, parent->name, time);
+	thread->born = time;
+	set_text(&thread->cgroups, fg_strdup(parent->cgroups));
+	if (tid != pid)
+		thread->cgroups_read_at = parent->cgroups_read_at;
+	fg_tasks_judge(tasks, thread, time);
+}
+
+static struct fg_live_thread *exec(struct fg_tasks *tasks, struct fg_live_thread *leader,
+				   uint64_t time)
+{
+	struct fg_process *process = leader->process;
+	for (struct fg_live_thread *thread = process->threads; thread; thread = thread->next)
+		if (thread != leader)
+			end_thread(tasks, thread, time);
+	/* Another thread made the call, and has taken the dead leader's id. */
+	if (leader->died)
+		leader = add_thread(tasks, process, process->pid, "", time);
+	leader->cgroups_read_at = 0;
+	fg_maps_deinit(&process->maps);
+	set_text(&process->executable, NULL);
+	process->address_space = ++tasks->address_spaces;
+	process->maps_known = process->in_exec = true;
+	process->held = process->kernel = false;
+	return leader;
+}
+
+void fg_tasks_rename(struct fg_tasks *tasks, uint32_t pid, uint32_t tid, const char *name,
+		     bool is_exec, uint64_t time)
+{
+	if (!tid)
+		return;
+	struct fg_live_thread *thread = fg_tasks_get(tasks, pid, tid, time);
+	if (is_exec)
+		thread = exec(tasks, thread, time);
+	set_name(thread->name, name);
+	if (tid == pid) {
+		set_name(thread->process->name, name);
+		judge_process(tasks, thread->process, time);
+	} else {
+		fg_tasks_judge(tasks, thread, time);
+	}
+}
+
+bool fg_tasks_has_new_executable(struct fg_tasks *tasks, uint32_t pid)
+{
+	const struct fg_process *process = find_process(tasks, pid);
+	if (!process || process->kernel)
+		return false;
+	/* If it has gone already, it was short-lived, and those nearly always come of an exec. */
+	FG_AUTO_FREE char *now = fg_proc_executable(tasks->proc, pid);
+	return process->held || !now || !fg_text_equal(now, process->executable);
+}
+
+void fg_tasks_map(struct fg_tasks *tasks, const struct fg_mapped *mapped, uint64_t time)
+{
+	struct fg_process *process = mapped->pid ? find_process(tasks, mapped->pid) : NULL;
+	if (!process || !fg_maps_add(&process->maps, mapped))
+		return;
+	/* The kernel maps the program before its interpreter. */
+	if (process->in_exec && mapped->path[0] == '/' && mapped->path[1] != '/') {
+		set_text(&process->executable, fg_strdup(mapped->path));
+		fg_trim_deleted(process->executable);
+		process->in_exec = false;
+		judge_process(tasks, process, time);
+	}
+	for (struct fg_live_thread *thread = process->threads; thread; thread = thread->next) {
+		if (thread->selected) {
+			fg_tasks_mapping(tasks, process, mapped->start);
+			break;
+		}
+	}
+}
+
+void fg_tasks_exit(struct fg_tasks *tasks, uint32_t tid, uint64_t time)
+{
+	struct fg_live_thread *thread = tid ? fg_tasks_find(tasks, tid) : NULL;
+	if (thread)
+		end_thread(tasks, thread, time);
+}
+
+static void adopt_thread(struct fg_tasks *tasks, const struct fg_proc_thread *found, bool late,
+			 uint64_t time)
+{
+	struct fg_live_thread *thread = fg_tasks_find(tasks, found->tid);
+	struct fg_process *process = find_process(tasks, found->pid);
+	bool leader = found->tid == found->pid;
+	if (thread && thread->process == process) {
+		if (thread->died)
+			return;
+		bool is_exec = leader && !fg_proc_is_dead(found) &&
+			       !fg_text_equal(thread->name, found->name) &&
+			       fg_tasks_has_new_executable(tasks, found->pid);
+		if (is_exec || !fg_text_equal(thread->name, found->name))
+			fg_tasks_rename(tasks, found->pid, found->tid, found->name, is_exec, time);
+		if (is_exec) {
+			set_text(&process->executable, fg_proc_executable(tasks->proc, found->pid));
+			process->in_exec = false;
+			judge_process(tasks, process, time);
+		}
+		process->maps_known = process->kernel;
+		return;
+	}
+	if (!process)
+		process = add_found_process(tasks, found, late, time);
+	thread = add_found_thread(tasks, process, found, time);
+	if (fg_proc_is_dead(found))
+		end_thread(tasks, thread, time);
+	else
+		fg_tasks_judge(tasks, thread, time);
+}
+
+void fg_tasks_adopt(struct fg_tasks *tasks, const struct fg_census *census, uint64_t time)
+{
+	bool late = tasks->threads.len;
+	FG_AUTO(fg_map_deinit) struct fg_map living = { 0 };
+	fg_vec_each(found, census) {
+		adopt_thread(tasks, found, late, time);
+		fg_map_put(&living, found->tid, !fg_proc_is_dead(found));
+	}
+	fg_map_each(slot, &tasks->threads)
+		if (slot->key && slot->key != NO_ID && !fg_map_get(&living, slot->key))
+			end_thread(tasks, fg_map_slot_pointer(slot), time);
+}

@@ -1,0 +1,111 @@
+/*
+ * The host's threads and processes as of the record being handled, and which of them are selected.
+ *
+ * The table owns them all. A thread stays for a while after its exit, since samples follow that.
+ * Nothing about a task reaches the profile until fg_tasks_row() is asked for it.
+ */
+#pragma once
+
+#include "maps.h"
+#include "proc.h"
+#include <fgtrace/profile/filter.h>
+
+struct fg_process {
+	uint32_t pid, parent_pid;
+	char name[FG_NAME_SIZE];
+	char *executable;
+	char *ancestors; /* see fg_thread.ancestors */
+	uint64_t address_space;
+	struct fg_maps maps;
+	bool kernel;
+	bool chosen;	 /* by -p or as the command, or forked by such a one */
+	bool held;	 /* the command, before its exec */
+	bool in_exec;	 /* its new executable is not known yet */
+	bool maps_known; /* false until /proc has been read, unless records tell all */
+	struct fg_live_thread *threads;
+	uint32_t living;
+};
+
+struct fg_live_thread {
+	uint32_t tid;
+	char name[FG_NAME_SIZE];
+	struct fg_process *process;
+	struct fg_live_thread *next, **link; /* among those of its process */
+	char *cgroups;
+	uint64_t cgroups_read_at; /* 0 if they are only its parent's */
+	uint64_t born, died;	  /* 0 if not seen to */
+	char first_state;	  /* as /proc showed it, if it was found there */
+	uint32_t first_cpu;
+	bool selected;
+	uint32_t thread_row, task_row;
+
+	uint64_t dropped_as_of;	       /* when the kernel was told to drop its samples */
+	struct fg_sched_thread *sched; /* freed with the thread */
+};
+
+struct fg_task_observer {
+	/* The thread is new, or has a new name, or has entered or left the selection. */
+	void (*changed)(struct fg_task_observer *observer, struct fg_live_thread *thread,
+			uint64_t time);
+	void (*exited)(struct fg_task_observer *observer, struct fg_live_thread *thread,
+		       uint64_t time);
+};
+
+/* The first group of members is borrowed, and set by the creator. Zero the rest. */
+struct fg_tasks {
+	const char *proc;
+	struct fg_profile *profile;
+	struct fg_symbols *symbols;
+	const struct fg_task_filter *filter;
+	struct fg_task_observer *observer;
+	uint32_t own_pid, command_pid; /* the latter if the command is what is recorded */
+	bool idle, pid_namespace;
+
+	struct fg_map threads, processes;
+	FG_VEC(struct fg_live_thread *) dead;
+	uint64_t address_spaces;
+	bool any_selected;
+	struct fg_strings names_seen; /* for suggestions, until something is selected */
+};
+
+void fg_tasks_deinit(struct fg_tasks *tasks);
+
+/* Makes the table agree with a census that was begun at `time`. */
+void fg_tasks_adopt(struct fg_tasks *tasks, const struct fg_census *census, uint64_t time);
+void fg_tasks_fork(struct fg_tasks *tasks, uint32_t pid, uint32_t tid, uint32_t parent_pid,
+		   uint32_t parent_tid, uint64_t time);
+void fg_tasks_rename(struct fg_tasks *tasks, uint32_t pid, uint32_t tid, const char *name,
+		     bool exec, uint64_t time);
+/* For kernels that do not say whether a rename is an exec: whether the executable has changed. */
+bool fg_tasks_has_new_executable(struct fg_tasks *tasks, uint32_t pid);
+void fg_tasks_map(struct fg_tasks *tasks, const struct fg_mapped *mapped, uint64_t time);
+void fg_tasks_exit(struct fg_tasks *tasks, uint32_t tid, uint64_t time);
+/* Frees the threads that exited before a time. */
+void fg_tasks_bury(struct fg_tasks *tasks, uint64_t before);
+
+static inline struct fg_live_thread *fg_tasks_find(const struct fg_tasks *tasks, uint32_t tid)
+{
+	return fg_map_get_pointer(&tasks->threads, tid);
+}
+
+/* Never NULL: a thread that the table lacks is looked up in /proc, or else left nameless. */
+struct fg_live_thread *fg_tasks_get(struct fg_tasks *tasks, uint32_t pid, uint32_t tid,
+				    uint64_t time);
+
+/* Selection, in select.c. */
+
+/* Decides anew whether a thread is selected, after a change to it. */
+void fg_tasks_judge(struct fg_tasks *tasks, struct fg_live_thread *thread, uint64_t time);
+/* No record tells of a move to another cgroup, so under -G they are read again now and then. */
+void fg_tasks_check_cgroups(struct fg_tasks *tasks, struct fg_live_thread *thread, uint64_t time);
+/* The thread's row in the profile's tasks, under its present names. */
+uint32_t fg_tasks_row(struct fg_tasks *tasks, struct fg_live_thread *thread);
+/* The mapping at an address, with its image; or NULL. */
+struct fg_mapping *fg_tasks_mapping(struct fg_tasks *tasks, struct fg_process *process,
+				    uint64_t address);
+/* Reads the process's mappings if they are not known, and opens their files. */
+void fg_tasks_hold_files(struct fg_tasks *tasks, struct fg_process *process);
+/* Whether any target of -p or -t still lives. */
+bool fg_tasks_targets_live(const struct fg_tasks *tasks);
+/* Adds a notice, with similar names, if the filter has never matched. */
+void fg_tasks_explain_no_match(const struct fg_tasks *tasks);

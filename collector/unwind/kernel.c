@@ -1,0 +1,120 @@
+#include "kernel.h"
+#include <fnmatch.h>
+#include <string.h>
+
+#define KNOWN 0x80
+
+/* Patterns, parted by spaces, for x86-64 and arm64 from Linux 3.10 on. */
+static const struct {
+	enum fg_kernel_trait trait;
+	const char *patterns;
+} traits_by_name[] = {
+	{ FG_KERNEL_TRACING, "bpf_prog_* bpf_trace_run* __bpf_trace_* bpf_perf_event_output* "
+			     "perf_trace_* __traceiter_* trace_call_bpf __probestub_* "
+			     "perf_syscall_enter perf_syscall_exit" },
+	{ FG_KERNEL_SCHEDULE, "__schedule __sched_text_start" },
+	{ FG_KERNEL_INTERRUPT,
+	  "asm_sysvec_* asm_common_interrupt asm_fred_entrypoint_kernel fred_extint "
+	  "common_interrupt ret_from_intr apic_timer_interrupt reschedule_interrupt "
+	  "call_function*_interrupt irq_work_interrupt sysvec_* do_IRQ el?_irq el?_interrupt "
+	  "el??_??_irq el??_??_fiq" },
+	{ FG_KERNEL_SOFTIRQ, "__do_softirq handle_softirqs __softirqentry_text_start" },
+	{ FG_KERNEL_FUTEX, "do_futex futex_wait __futex_wait futex_lock_pi" },
+	{ FG_KERNEL_NO_USER, "do_exit load_elf_binary begin_new_exec flush_old_exec bprm_execve "
+			     "ret_from_fork* io_wq_worker io_sq_thread vhost_task_fn" },
+	{ FG_KERNEL_NAMELESS, "\\[kernel\\]" },
+};
+
+static unsigned traits_of_name(const char *function)
+{
+	unsigned traits = 0;
+	fg_array_each(row, traits_by_name) {
+		FG_AUTO_FREE char *patterns = fg_strdup(row->patterns);
+		for (char *rest = patterns; rest;)
+			if (fnmatch(strsep(&rest, " "), function, 0) == 0)
+				traits |= row->trait;
+	}
+	return traits;
+}
+
+unsigned fg_kernel_traits(struct fg_kernel_frames *kernel, uint32_t location)
+{
+	uint8_t *traits = fg_vec_at(&kernel->traits, location);
+	if (!*traits)
+		*traits = (uint8_t)(KNOWN |
+				    traits_of_name(fg_profile_function(kernel->profile, location)));
+	return *traits;
+}
+
+static void add(struct fg_kernel_frames *kernel, uint32_t location, struct fg_ids *frames)
+{
+	if (!frames->len || *fg_vec_last(frames) != location ||
+	    !(fg_kernel_traits(kernel, location) & FG_KERNEL_NAMELESS))
+		fg_vec_push(frames, location);
+}
+
+void fg_kernel_add_chain(struct fg_kernel_frames *kernel, const uint64_t *chain, size_t size,
+			 struct fg_ids *frames)
+{
+	bool returns = false;
+	for (size_t i = 0; i < size; i++) {
+		uint32_t location = fg_symbols_locate_kernel(kernel->symbols, chain[i] - returns);
+		add(kernel, location, frames);
+		/* What an interrupt's entry code stopped had made no call. */
+		returns = !(fg_kernel_traits(kernel, location) & FG_KERNEL_INTERRUPT) ||
+			  !fg_starts_with(fg_profile_function(kernel->profile, location), "asm_");
+	}
+}
+
+/* "[<0>] do_nanosleep+0x5b/0x150 [module]" */
+void fg_kernel_add_text(struct fg_kernel_frames *kernel, const char *text, struct fg_ids *frames)
+{
+	FG_AUTO_FREE char *copy = fg_strdup(text);
+	for (char *rest = copy; rest;) {
+		char *function = strchr(strsep(&rest, "\n"), ' ');
+		char *plus = function ? strchr(function, '+') : NULL;
+		if (!plus)
+			continue;
+		*plus = '\0';
+		add(kernel,
+		    fg_symbols_locate_kernel_name(kernel->symbols, function + 1,
+						  strtoull(plus + 1, NULL, 16)),
+		    frames);
+	}
+}
+
+void fg_kernel_trim(struct fg_kernel_frames *kernel, struct fg_ids *frames, bool at_schedule)
+{
+	size_t first = 0;
+	while (first < frames->len &&
+	       fg_kernel_traits(kernel, frames->items[first]) & FG_KERNEL_TRACING)
+		first++;
+	for (size_t i = first; at_schedule && i < frames->len; i++) {
+		if (fg_kernel_traits(kernel, frames->items[i]) & FG_KERNEL_SCHEDULE) {
+			first = i;
+			break;
+		}
+	}
+	frames->len -= first;
+	if (first)
+		memmove(frames->items, frames->items + first, frames->len * sizeof(*frames->items));
+}
+
+bool fg_kernel_keep_interrupt(struct fg_kernel_frames *kernel, struct fg_ids *frames)
+{
+	static const enum fg_kernel_trait ways_in[] = { FG_KERNEL_INTERRUPT, FG_KERNEL_SOFTIRQ };
+	fg_array_each(way, ways_in) {
+		for (size_t count = frames->len; count; count--) {
+			if (fg_kernel_traits(kernel, frames->items[count - 1]) & *way) {
+				frames->len = count;
+				return true;
+			}
+		}
+	}
+	return false;
+}
+
+void fg_kernel_frames_deinit(struct fg_kernel_frames *kernel)
+{
+	fg_vec_deinit(&kernel->traits);
+}

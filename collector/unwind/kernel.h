@@ -1,0 +1,35 @@
+/*
+ * The kernel's part of a stack, and what the names in it tell.
+ */
+#pragma once
+
+#include <fgtrace/collector/symbols.h>
+
+enum fg_kernel_trait {
+	FG_KERNEL_TRACING = 1 << 0,   /* machinery that took the sample */
+	FG_KERNEL_SCHEDULE = 1 << 1,  /* the function in which every wait happens */
+	FG_KERNEL_INTERRUPT = 1 << 2, /* the way in for an interrupt */
+	FG_KERNEL_SOFTIRQ = 1 << 3,
+	FG_KERNEL_FUTEX = 1 << 4,
+	FG_KERNEL_NO_USER = 1 << 5, /* the task may have no user stack here: exit, exec, birth */
+	FG_KERNEL_NAMELESS = 1 << 6,
+};
+
+/* Borrows the profile and the symbols. Zero the rest. */
+struct fg_kernel_frames {
+	struct fg_profile *profile;
+	struct fg_symbols *symbols;
+	FG_VEC(uint8_t) traits; /* by location */
+};
+
+unsigned fg_kernel_traits(struct fg_kernel_frames *kernel, uint32_t location);
+/* Adds the locations of a chain of addresses, leaf first. */
+void fg_kernel_add_chain(struct fg_kernel_frames *kernel, const uint64_t *chain, size_t size,
+			 struct fg_ids *frames);
+/* Adds those of the text of /proc/PID/stack. */
+void fg_kernel_add_text(struct fg_kernel_frames *kernel, const char *text, struct fg_ids *frames);
+/* Removes the tracing machinery from the leaf's end. */
+void fg_kernel_trim(struct fg_kernel_frames *kernel, struct fg_ids *frames, bool at_schedule);
+/* Removes the frames of the task that an interrupt landed on. False if there is no interrupt. */
+bool fg_kernel_keep_interrupt(struct fg_kernel_frames *kernel, struct fg_ids *frames);
+void fg_kernel_frames_deinit(struct fg_kernel_frames *kernel);

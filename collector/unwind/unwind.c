@@ -1,0 +1,194 @@
+#include "unwind.h"
+
+#define USUAL_LONGEST_CHAIN 127
+/* What frame pointers miss of a whole stack: a leaf's caller, and a stub's. */
+#define FRAMES_MISSED_BY_CHAIN 2
+
+struct chain_part {
+	const uint64_t *start;
+	size_t size;
+};
+
+void fg_unwinder_init(struct fg_unwinder *unwinder, struct fg_tasks *tasks,
+		      const struct fg_arch *arch)
+{
+	*unwinder = (struct fg_unwinder){
+		.rules = { tasks, arch },
+		.kernel = { tasks->profile, tasks->symbols },
+		.longest_chain = USUAL_LONGEST_CHAIN,
+	};
+}
+
+void fg_unwinder_deinit(struct fg_unwinder *unwinder)
+{
+	fg_rules_deinit(&unwinder->rules);
+	fg_kernel_frames_deinit(&unwinder->kernel);
+	fg_vec_deinit(&unwinder->frames);
+}
+
+/* Only the markers tell the parts apart: junk past main() often looks like a kernel address. */
+static void split_chain(const struct fg_perf_record *record, struct chain_part *kernel,
+			struct chain_part *user)
+{
+	const struct fg_perf_sample *sample = &record->sample;
+	struct chain_part other = { 0 };
+	struct chain_part *part = &other;
+	for (size_t i = 0; i < sample->chain_size; i++) {
+		uint64_t word = sample->chain[i];
+		if (word < (uint64_t)PERF_CONTEXT_MAX || part == user) {
+			part->size++;
+			continue;
+		}
+		part = word == (uint64_t)PERF_CONTEXT_USER ? user : &other;
+		part = word == (uint64_t)PERF_CONTEXT_KERNEL ? kernel : part;
+		*part = (struct chain_part){ &sample->chain[i + 1] };
+	}
+	unsigned mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
+	if (!kernel->size && !user->size && sample->ip)
+		*(mode == PERF_RECORD_MISC_USER ? user : kernel) =
+			(struct chain_part){ &sample->ip, 1 };
+}
+
+static void take_registers(const struct fg_arch *arch, const struct fg_perf_sample *sample,
+			   struct fg_registers *registers)
+{
+	const uint64_t *value = sample->registers;
+	registers->known = 0;
+	for (uint64_t mask = sample->register_mask; mask; mask &= mask - 1, value++) {
+		size_t index = (size_t)__builtin_ctzll(mask);
+		if (index < arch->perf_count && arch->from_perf[index] >= 0)
+			fg_register_set(registers, (unsigned)arch->from_perf[index], *value);
+	}
+}
+
+static unsigned traits_of_frames(struct fg_unwinder *unwinder, size_t count)
+{
+	unsigned traits = 0;
+	for (size_t i = 0; i < count; i++)
+		traits |= fg_kernel_traits(&unwinder->kernel, unwinder->frames.items[i]);
+	return traits;
+}
+
+static uint32_t intern_frames(struct fg_unwinder *unwinder, enum fg_ending ending)
+{
+	struct fg_profile *profile = unwinder->kernel.profile;
+	if (!unwinder->frames.len)
+		fg_vec_push(&unwinder->frames, fg_profile_marker(profile, FG_MARKER_NO_STACK));
+	else if (ending != FG_ENDING_ROOT)
+		fg_vec_push(&unwinder->frames,
+			    fg_profile_marker(profile, ending == FG_ENDING_TRUNCATED
+							       ? FG_MARKER_TRUNCATED
+							       : FG_MARKER_BROKEN));
+	uint32_t stack = 0;
+	for (size_t i = unwinder->frames.len; i-- > 0;)
+		stack = fg_profile_stack(profile, stack, unwinder->frames.items[i]);
+	return stack;
+}
+
+static uint64_t futex_address(const struct fg_arch *arch, unsigned traits,
+			      const struct fg_registers *registers)
+{
+	bool known =
+		arch && traits & FG_KERNEL_FUTEX && fg_register_known(registers, arch->argument);
+	return known ? registers->values[arch->argument] : 0;
+}
+
+static bool chain_reaches(const struct fg_walk *walk, size_t frame_count)
+{
+	const struct fg_mapping *mapping = walk->site.mapping;
+	uint64_t root = walk->site.offset - mapping->offset + mapping->start + 1;
+	for (size_t i = fg_sub_capped(frame_count, FRAMES_MISSED_BY_CHAIN + 1);
+	     i < frame_count && i < walk->chain_size; i++)
+		if ((walk->chain[i] & walk->rules->arch->address_mask) == root)
+			return true;
+	return false;
+}
+
+static void walk_user_stack(struct fg_unwinder *unwinder, struct fg_walk *walk,
+			    const struct fg_perf_sample *sample, struct fg_unwound *result)
+{
+	const struct fg_arch *arch = unwinder->rules.arch;
+	size_t kernel_count = unwinder->frames.len;
+	bool has_copy = arch && sample->abi == PERF_SAMPLE_REGS_ABI_64 && sample->stack_size &&
+			fg_register_known(&walk->registers, arch->sp) &&
+			fg_register_known(&walk->registers, arch->pc);
+	if (has_copy) {
+		walk->copy.base = walk->registers.values[arch->sp];
+		result->ending = fg_walk_tables(walk);
+		result->chain_would_do = result->ending == FG_ENDING_ROOT && walk->site.mapping &&
+					 chain_reaches(walk, unwinder->frames.len - kernel_count);
+	} else {
+		result->ending = fg_walk_branches(walk, sample->branches, sample->branch_count,
+						  unwinder->lbr_depth);
+	}
+}
+
+struct fg_unwound fg_unwind_sample(struct fg_unwinder *unwinder, struct fg_process *process,
+				   const struct fg_perf_record *record, bool copy_was_full,
+				   enum fg_purpose purpose)
+{
+	const struct fg_perf_sample *sample = &record->sample;
+	const struct fg_arch *arch = unwinder->rules.arch;
+	struct fg_ids *frames = &unwinder->frames;
+	struct chain_part kernel = { 0 };
+	struct chain_part user = { 0 };
+	split_chain(record, &kernel, &user);
+	frames->len = 0;
+	fg_kernel_add_chain(&unwinder->kernel, kernel.start, kernel.size, frames);
+	fg_kernel_trim(&unwinder->kernel, frames, purpose == FG_FOR_WAIT);
+
+	struct fg_unwound result = { .ending = FG_ENDING_ROOT };
+	if (purpose == FG_FOR_WAKER || purpose == FG_FOR_INTERRUPT)
+		result.interrupt = fg_kernel_keep_interrupt(&unwinder->kernel, frames) ||
+				   purpose == FG_FOR_INTERRUPT;
+	size_t kernel_count = frames->len;
+	unsigned traits = traits_of_frames(unwinder, kernel_count);
+	bool chain_was_full = kernel.size + user.size >= unwinder->longest_chain;
+	if (!result.interrupt && (user.size || sample->abi || sample->branch_count)) {
+		struct fg_walk walk = {
+			&unwinder->rules,
+			process,
+			frames,
+			.chain = user.start,
+			.chain_size = user.size,
+			.chain_was_full = chain_was_full,
+			.copy = { 0, sample->stack, sample->stack_size, copy_was_full },
+		};
+		if (arch)
+			take_registers(arch, sample, &walk.registers);
+		result.futex = futex_address(arch, traits, &walk.registers);
+		walk_user_stack(unwinder, &walk, sample, &result);
+	} else if (!result.interrupt && chain_was_full) {
+		result.ending = FG_ENDING_TRUNCATED;
+	}
+
+	/* Its registers are those of a program that is gone or has not begun: the kernel is the
+	 * root. */
+	if (result.ending == FG_ENDING_BROKEN && traits & FG_KERNEL_NO_USER &&
+	    frames->len <= kernel_count + 1) {
+		frames->len = kernel_count;
+		result.ending = FG_ENDING_ROOT;
+	}
+	result.stack = intern_frames(unwinder, result.ending);
+	return result;
+}
+
+struct fg_unwound fg_unwind_still(struct fg_unwinder *unwinder, struct fg_process *process,
+				  const char *kernel_stack, const struct fg_registers *registers,
+				  const struct fg_stack_copy *copy)
+{
+	unwinder->frames.len = 0;
+	fg_kernel_add_text(&unwinder->kernel, kernel_stack, &unwinder->frames);
+	struct fg_unwound result = { .ending =
+					     process->kernel ? FG_ENDING_ROOT : FG_ENDING_BROKEN };
+	if (registers) {
+		const struct fg_arch *arch = unwinder->rules.arch;
+		result.futex = futex_address(arch, traits_of_frames(unwinder, unwinder->frames.len),
+					     registers);
+		struct fg_walk walk = { &unwinder->rules, process, &unwinder->frames,
+					.registers = *registers, .copy = *copy };
+		result.ending = fg_walk_tables(&walk);
+	}
+	result.stack = intern_frames(unwinder, result.ending);
+	return result;
+}

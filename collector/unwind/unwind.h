@@ -1,0 +1,46 @@
+/*
+ * Makes a stack in the profile out of a sample: the kernel's frames, and the user's by whichever
+ * means the sample allows. A stack that does not reach its thread's root begins with a marker.
+ */
+#pragma once
+
+#include "../perf/decode.h"
+#include "kernel.h"
+#include "walk.h"
+
+/* Borrows the tasks. */
+struct fg_unwinder {
+	struct fg_rules rules;
+	struct fg_kernel_frames kernel;
+	size_t longest_chain; /* kernel.perf_event_max_stack */
+	size_t lbr_depth;     /* 0 if it is not known */
+	struct fg_ids frames;
+};
+
+/* Why a sample was taken, which decides what is trimmed from it. */
+enum fg_purpose {
+	FG_FOR_SAMPLE,
+	FG_FOR_WAIT,
+	FG_FOR_WAKER,
+	FG_FOR_INTERRUPT, /* a waker that is known to be one */
+};
+
+struct fg_unwound {
+	uint32_t stack;
+	enum fg_ending ending;
+	bool chain_would_do; /* frame pointers alone reached the same root */
+	bool interrupt;	     /* for a waker: the stack is an interrupt's, without the task's */
+	uint64_t futex;	     /* for a wait */
+};
+
+void fg_unwinder_init(struct fg_unwinder *unwinder, struct fg_tasks *tasks,
+		      const struct fg_arch *arch);
+void fg_unwinder_deinit(struct fg_unwinder *unwinder);
+
+struct fg_unwound fg_unwind_sample(struct fg_unwinder *unwinder, struct fg_process *process,
+				   const struct fg_perf_record *record, bool copy_was_full,
+				   enum fg_purpose purpose);
+/* For a thread that is not running. `registers` is NULL if its user stack cannot be had. */
+struct fg_unwound fg_unwind_still(struct fg_unwinder *unwinder, struct fg_process *process,
+				  const char *kernel_stack, const struct fg_registers *registers,
+				  const struct fg_stack_copy *copy);

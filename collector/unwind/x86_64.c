@@ -1,0 +1,89 @@
+#include "arch.h"
+#include <string.h>
+
+enum {
+	RAX,
+	RDX,
+	RCX,
+	RBX,
+	RSI,
+	RDI,
+	RBP,
+	RSP,
+	R8,
+	R9,
+	R10,
+	R11,
+	R12,
+	R13,
+	R14,
+	R15,
+	RIP
+};
+
+/* After rip come the flags and the segment registers, some of which the kernel refuses. */
+static const int8_t from_perf[] = { RAX, RBX, RCX, RDX, RSI, RDI, RBP, RSP, RIP, -1,  -1,  -1,
+				    -1,	 -1,  -1,  -1,	R8,  R9,  R10, R11, R12, R13, R14, R15 };
+
+/* The size of an instruction "FF /2" from its ModRM and SIB bytes. */
+static size_t indirect_call_size(uint8_t modrm, uint8_t sib)
+{
+	unsigned mode = modrm >> 6;
+	if (mode == 3)
+		return 2;
+	bool has_sib = (modrm & 7) == 4;
+	unsigned base = (has_sib ? sib : modrm) & 7;
+	size_t displacement = mode == 2 || (mode == 0 && base == 5) ? 4 : mode;
+	return 2 + has_sib + displacement;
+}
+
+static enum fg_call call_before(const uint8_t code[FG_CALL_SIZE], int64_t *distance)
+{
+	const uint8_t *end = code + FG_CALL_SIZE;
+	if (end[-5] == 0xe8) {
+		int32_t relative;
+		memcpy(&relative, end - 4, sizeof(relative));
+		*distance = relative;
+		return FG_CALL_DIRECT;
+	}
+	for (size_t size = 2; size < FG_CALL_SIZE; size++) {
+		const uint8_t *at = end - size;
+		if (at[0] == 0xff && (at[1] & 0x38) == 0x10 &&
+		    indirect_call_size(at[1], size > 2 ? at[2] : 0) == size)
+			return FG_CALL_INDIRECT;
+	}
+	return FG_CALL_NONE;
+}
+
+/* The first "sub $N, %rsp". */
+static uint64_t locals_size(const uint8_t *code, size_t size)
+{
+	for (size_t at = 0; at + 4 <= size; at++) {
+		if (code[at] != 0x48 || code[at + 2] != 0xec)
+			continue;
+		if (code[at + 1] == 0x83)
+			return code[at + 3] < 0x80 ? code[at + 3] : 0;
+		if (code[at + 1] == 0x81 && at + 7 <= size) {
+			uint32_t amount;
+			memcpy(&amount, code + at + 3, sizeof(amount));
+			return amount;
+		}
+	}
+	return 0;
+}
+
+const struct fg_arch fg_arch_x86_64 = {
+	.sample_mask = 0xff01ff,
+	.argument_mask = 1 << 5,
+	.from_perf = from_perf,
+	.perf_count = FG_COUNT(from_perf),
+	.pc = RIP,
+	.sp = RSP,
+	.fp = RBP,
+	.return_address = RIP,
+	.spare = RBX, /* the dynamic linker's trampoline */
+	.argument = RDI,
+	.address_mask = UINT64_MAX,
+	.call_before = call_before,
+	.locals_size = locals_size,
+};
