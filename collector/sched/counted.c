@@ -1,0 +1,121 @@
+#include "ledger.h"
+#include <fgtrace/base/units.h>
+#include <string.h>
+
+/* Totals this near to the start of following can stand for the totals at that moment. */
+#define NEAR (10 * FG_MS)
+
+void fg_sched_captured(struct fg_scheduler *scheduler, struct fg_sched_thread *thread,
+		       const struct fg_wait *captured)
+{
+	if (!thread->followed || captured->start > captured->wake || captured->wake > captured->end)
+		return;
+	struct fg_wait wait = *captured;
+	/* A waking may come a little before the switch-out, and then the wait has no blocked part.
+	 */
+	const struct fg_waker *waker = &thread->waker;
+	bool early = waker->time < wait.start && wait.wake == wait.start;
+	if (waker->time && fg_state_is_blocked(wait.state) && (waker->time == wait.wake || early)) {
+		wait.waker = waker->task;
+		wait.waker_stack = waker->stack;
+		wait.flags |= waker->interrupt ? FG_WAIT_INTERRUPT : 0;
+	}
+	thread->waker.time = 0;
+	if (wait.blocked_weight != wait.wake - wait.start ||
+	    wait.runnable_weight != wait.end - wait.wake)
+		wait.flags |= FG_WAIT_SAMPLED;
+	thread->last_wait_told = wait.end > scheduler->end;
+	fg_ledger_write_wait(scheduler, thread, &wait);
+}
+
+static void remember(struct fg_sched_thread *thread, const struct fg_totals *totals)
+{
+	thread->counted_at = totals->time;
+	thread->counted_state = totals->state;
+	thread->counted_switches = totals->switches;
+	memcpy(thread->counted, totals->ns, sizeof(thread->counted));
+	memcpy(thread->counted_waits, totals->waits, sizeof(thread->counted_waits));
+}
+
+static bool is_near(uint64_t a, uint64_t b)
+{
+	return fg_max(a, b) - fg_min(a, b) <= NEAR;
+}
+
+/* The two clocks of a thread's life begin microseconds apart. That goes to its state at the time.
+ */
+static void add_differences(struct fg_sched_thread *thread, const struct fg_totals *totals,
+			    uint64_t span)
+{
+	uint64_t ns[FG_KNOWN_STATES];
+	uint64_t sum = 0;
+	for (enum fg_state state = 0; state < FG_KNOWN_STATES; state++)
+		sum += ns[state] = fg_sub_capped(totals->ns[state], thread->counted[state]);
+	uint64_t excess = fg_sub_capped(sum, span);
+	for (unsigned i = 0; i < FG_KNOWN_STATES; i++) {
+		enum fg_state state = (thread->counted_state + i) % FG_KNOWN_STATES;
+		uint64_t cut = fg_min(excess, ns[state]);
+		excess -= cut;
+		thread->times.ns[state] += ns[state] - cut;
+		thread->times.to += ns[state] - cut;
+	}
+	thread->times.switches += fg_sub_capped(totals->switches, thread->counted_switches);
+	for (unsigned bucket = 0; bucket < FG_WAIT_BUCKETS; bucket++)
+		thread->times.waits[bucket] +=
+			totals->waits[bucket] - thread->counted_waits[bucket];
+}
+
+static void add_totals(struct fg_scheduler *scheduler, struct fg_sched_thread *thread,
+		       const struct fg_totals *totals)
+{
+	uint64_t from = thread->times.to;
+	uint64_t to = fg_min(totals->time, scheduler->end);
+	if (!thread->counted_at) {
+		thread->counted_at = totals->origin;
+		thread->counted_state = FG_STATE_RUNNABLE;
+	}
+	if (is_near(thread->counted_at, from)) {
+		add_differences(thread, totals, fg_sub_capped(to, from));
+		fg_ledger_account(scheduler, thread, FG_STATE_UNKNOWN, to);
+		return;
+	}
+	/* It was selected through another thread's renaming: only its present wait is known. */
+	bool waiting = totals->state != FG_STATE_RUNNING;
+	fg_ledger_account(scheduler, thread, FG_STATE_UNKNOWN, waiting ? totals->wait_start : to);
+	fg_ledger_account(scheduler, thread, totals->blocked_state,
+			  totals->state == FG_STATE_RUNNABLE ? totals->wake : to);
+	fg_ledger_account(scheduler, thread, FG_STATE_RUNNABLE, to);
+}
+
+static void take_state(struct fg_sched_thread *thread, const struct fg_totals *totals)
+{
+	struct fg_wait *wait = &thread->wait;
+	if (wait->start != totals->wait_start || totals->state == FG_STATE_RUNNING)
+		*wait = (struct fg_wait){ .start = totals->wait_start };
+	thread->state = totals->state;
+	thread->undecided = false;
+	thread->woken = totals->state == FG_STATE_RUNNABLE;
+	wait->state = totals->blocked_state;
+	wait->wake = thread->woken ? fg_max(totals->wake, wait->start) : wait->start;
+	wait->cpu = totals->cpu;
+	if (!wait->stack && fg_ledger_observed(thread, totals->time)) {
+		wait->stack = thread->observed.stack;
+		wait->futex = thread->observed.futex;
+		thread->changed = true;
+	}
+}
+
+void fg_sched_totals(struct fg_scheduler *scheduler, struct fg_sched_thread *thread,
+		     const struct fg_totals *totals)
+{
+	if (totals->time < thread->counted_at)
+		return;
+	if (thread->followed && totals->time >= thread->times.to) {
+		if (thread->undecided || totals->switches != thread->counted_switches ||
+		    totals->state != thread->state)
+			fg_ledger_touch(scheduler, thread);
+		add_totals(scheduler, thread, totals);
+		take_state(thread, totals);
+	}
+	remember(thread, totals);
+}

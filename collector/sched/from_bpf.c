@@ -1,0 +1,172 @@
+/*
+ * The source that counts in the kernel: see bpf/programs.bpf.c for what it sends, and when.
+ */
+#include "../bpf/messages.h"
+#include "off_cpu.h"
+#include <fgtrace/base/units.h>
+
+_Static_assert(FG_BPF_BUCKETS == FG_WAIT_BUCKETS && FG_BPF_STATES == (int)FG_KNOWN_STATES &&
+		       FG_BPF_RUNNABLE == (int)FG_STATE_RUNNABLE &&
+		       FG_BPF_STOPPED == (int)FG_STATE_STOPPED,
+	       "the programs count as the profile does");
+
+/* Raw data is aligned to 4 bytes only. */
+static bool copy_message(const struct fg_perf_record *record, void *message, size_t size)
+{
+	if (record->sample.raw_size < size)
+		return false;
+	memcpy(message, record->sample.raw, size);
+	return true;
+}
+
+static void take_waking(struct fg_off_cpu *off_cpu, const struct fg_entry *entry,
+			const struct fg_perf_record *record, const struct fg_bpf_waking *message)
+{
+	const struct fg_live_thread *woken = fg_tasks_find(off_cpu->tasks, message->tid);
+	if (!woken || !woken->sched || !woken->sched->followed)
+		return;
+	/* Only an interrupt can make the idle task wake anyone. */
+	woken->sched->waker =
+		fg_off_cpu_waker(off_cpu, woken->sched, entry, record, message->by_idle);
+	woken->sched->waker.time = message->time;
+}
+
+static void take_wait(struct fg_off_cpu *off_cpu, const struct fg_entry *entry,
+		      const struct fg_perf_record *record, const struct fg_bpf_wait *message)
+{
+	struct fg_live_thread *thread =
+		fg_tasks_get(off_cpu->tasks, record->pid, record->tid, entry->time);
+	fg_tasks_check_cgroups(off_cpu->tasks, thread, entry->time);
+	if (!thread->sched || !thread->sched->followed || message->state >= FG_BPF_STATES)
+		return;
+	struct fg_wait wait = {
+		message->start,
+		message->wake,
+		message->end,
+		message->blocked_weight,
+		message->runnable_weight,
+		.cpu = message->cpu,
+		.state = message->state,
+	};
+	fg_off_cpu_unwind_wait(off_cpu, thread, entry, record, &wait);
+	if (wait.runnable_weight && !thread->sched->hops) {
+		struct fg_cpu_run runs[FG_BPF_RUNS];
+		for (size_t i = 0; i < FG_BPF_RUNS; i++)
+			runs[i] =
+				(struct fg_cpu_run){ message->run_starts[i], message->run_tids[i] };
+		/* The very newest is the thread's own. */
+		size_t newest = message->newest_run % FG_BPF_RUNS;
+		runs[newest].start = 0;
+		fg_find_preemptors(off_cpu->tasks, runs, FG_BPF_RUNS,
+				   (newest + FG_BPF_RUNS - 1) % FG_BPF_RUNS, &wait);
+	}
+	fg_sched_captured(&off_cpu->scheduler, thread->sched, &wait);
+}
+
+static void take_totals(struct fg_off_cpu *off_cpu, struct fg_live_thread *thread,
+			const struct fg_bpf_totals *message)
+{
+	if (message->state >= FG_BPF_STATES || message->blocked_state >= FG_BPF_STATES)
+		return;
+	struct fg_totals totals = {
+		.origin = message->origin,
+		.time = message->time,
+		.switches = message->switches,
+		.waits = message->waits,
+		.state = message->state,
+		.blocked_state = message->blocked_state,
+		.wait_start = message->wait_start,
+		.wake = message->wake,
+		.cpu = message->switches ? message->cpu : thread->first_cpu,
+	};
+	memcpy(totals.ns, message->ns, sizeof(totals.ns));
+	fg_sched_totals(&off_cpu->scheduler, fg_off_cpu_thread(thread), &totals);
+}
+
+void fg_from_bpf_take(struct fg_off_cpu *off_cpu, const struct fg_entry *entry,
+		      const struct fg_perf_record *record)
+{
+	union {
+		struct fg_bpf_wait wait;
+		struct fg_bpf_waking waking;
+		struct fg_bpf_totals totals;
+	} message;
+	if (entry->gear->lane->stream->role == FG_ROLE_BPF_TOTALS) {
+		struct fg_live_thread *thread = NULL;
+		if (copy_message(record, &message.totals, sizeof(message.totals)))
+			thread = fg_tasks_find(off_cpu->tasks, message.totals.tid);
+		if (thread && !thread->died)
+			take_totals(off_cpu, thread, &message.totals);
+	} else if (copy_message(record, &message.wait, sizeof(message.wait))) {
+		take_wait(off_cpu, entry, record, &message.wait);
+	} else if (copy_message(record, &message.waking, sizeof(message.waking))) {
+		take_waking(off_cpu, entry, record, &message.waking);
+	}
+}
+
+void fg_from_bpf_read_totals(struct fg_off_cpu *off_cpu)
+{
+	off_cpu->totals.len = 0;
+	if (off_cpu->bpf)
+		fg_bpf_read_threads(off_cpu->bpf, &off_cpu->totals);
+}
+
+static const struct fg_bpf_thread *each_thread(const struct fg_off_cpu *off_cpu, size_t index)
+{
+	const struct fg_bpf_thread *threads = (const void *)off_cpu->totals.bytes;
+	return index < off_cpu->totals.len / sizeof(*threads) ? &threads[index] : NULL;
+}
+
+void fg_from_bpf_apply_totals(struct fg_off_cpu *off_cpu)
+{
+	const struct fg_bpf_thread *message;
+	for (size_t i = 0; (message = each_thread(off_cpu, i)); i++) {
+		struct fg_live_thread *thread = fg_tasks_find(off_cpu->tasks, message->totals.tid);
+		if (!thread)
+			continue;
+		fg_tasks_check_cgroups(off_cpu->tasks, thread, message->totals.time);
+		if (thread->sched && thread->sched->followed)
+			take_totals(off_cpu, thread, &message->totals);
+	}
+	off_cpu->totals.len = 0;
+}
+
+static bool needs_observing(const struct fg_live_thread *thread, const struct fg_bpf_totals *totals,
+			    uint64_t before)
+{
+	const struct fg_sched_thread *sched = thread ? thread->sched : NULL;
+	if (!sched || !sched->followed || sched->hops || sched->last_wait_told ||
+	    totals->state == FG_BPF_RUNNING || totals->wait_start > before)
+		return false;
+	return !(sched->quiet && totals->state == FG_BPF_SLEEPING) &&
+	       sched->observed.from < totals->wait_start;
+}
+
+void fg_from_bpf_observe(struct fg_off_cpu *off_cpu, uint64_t before, uint64_t deadline)
+{
+	const struct fg_arch *arch = off_cpu->unwinder->rules.arch;
+	const struct fg_bpf_thread *message;
+	for (size_t i = 0; (message = each_thread(off_cpu, i)); i++) {
+		struct fg_live_thread *thread = fg_tasks_find(off_cpu->tasks, message->totals.tid);
+		if (!needs_observing(thread, &message->totals, before))
+			continue;
+		if (fg_clock_ns(CLOCK_MONOTONIC) > deadline) {
+			off_cpu->unobserved++;
+			continue;
+		}
+		struct fg_registers registers = { .known = 0 };
+		if (arch && message->pc) {
+			fg_register_set(&registers, arch->pc, message->pc);
+			fg_register_set(&registers, arch->sp, message->sp);
+			fg_register_set(&registers, arch->fp, message->fp);
+			fg_register_set(&registers, arch->argument, message->argument);
+			if (arch->has_link_register)
+				fg_register_set(&registers, arch->return_address, message->link);
+		}
+		uint32_t cpu;
+		struct fg_observation seen;
+		if (fg_observe(off_cpu->unwinder, thread, registers.known ? &registers : NULL,
+			       message->totals.time, &seen, &cpu))
+			thread->sched->observed = seen;
+	}
+}

@@ -1,0 +1,128 @@
+#include "ledger.h"
+
+void fg_ledger_touch(struct fg_scheduler *scheduler, struct fg_sched_thread *thread)
+{
+	if (thread->dormant)
+		fg_ledger_write_times(scheduler, thread, true);
+	thread->changed = true;
+}
+
+void fg_ledger_account(const struct fg_scheduler *scheduler, struct fg_sched_thread *thread,
+		       enum fg_state state, uint64_t time)
+{
+	uint64_t ns = fg_sub_capped(fg_min(time, scheduler->end), thread->times.to);
+	thread->times.ns[state] += ns;
+	thread->times.to += ns;
+}
+
+bool fg_ledger_observed(const struct fg_sched_thread *thread, uint64_t end)
+{
+	const struct fg_observation *observed = &thread->observed;
+	return observed->until && observed->from >= thread->wait.start && observed->until <= end;
+}
+
+static bool is_idling(const struct fg_sched_thread *thread, enum fg_state state)
+{
+	return thread->quiet && state == FG_STATE_SLEEPING;
+}
+
+void fg_ledger_write_times(struct fg_scheduler *scheduler, struct fg_sched_thread *thread,
+			   bool open)
+{
+	struct fg_thread_times *times = &thread->times;
+	bool waiting = open && thread->state != FG_STATE_RUNNING && !thread->undecided;
+	times->task = thread->task;
+	times->open = open && !is_idling(thread, thread->state);
+	times->state = thread->state;
+	times->since = times->to;
+	if (waiting) {
+		uint64_t since =
+			thread->state == FG_STATE_RUNNABLE ? thread->wait.wake : thread->wait.start;
+		times->since = fg_min(fg_max(since, thread->followed_from), times->to);
+		times->stack = thread->wait.stack ?: scheduler->no_stack;
+		times->futex = thread->wait.futex;
+	}
+	for (enum fg_state state = 0; state < FG_STATE_COUNT; state++)
+		thread->total[state] += times->ns[state];
+	bool never_ran = thread->quiet &&
+			 thread->total[FG_STATE_SLEEPING] == times->to - thread->followed_from;
+	/* An idle kernel thread is left out, but if it does run, its record reaches back. */
+	if (never_ran) {
+		thread->total[FG_STATE_SLEEPING] = 0;
+	} else {
+		if (!thread->hops)
+			fg_sink_times(scheduler->sink, times);
+		*times = (struct fg_thread_times){ .from = times->to, .to = times->to };
+	}
+	thread->changed = thread->dormant = false;
+}
+
+static uint64_t clamp(uint64_t time, uint64_t from, uint64_t to)
+{
+	return fg_min(fg_max(time, from), to);
+}
+
+static void cut_to_window(const struct fg_scheduler *scheduler,
+			  const struct fg_sched_thread *thread, struct fg_wait *wait)
+{
+	uint64_t from = thread->followed_from;
+	uint64_t to = fg_max(scheduler->end, from);
+	uint64_t blocked = wait->wake - wait->start;
+	uint64_t runnable = wait->end - wait->wake;
+	if (wait->start <= scheduler->start)
+		wait->flags |= FG_WAIT_OPEN_START;
+	if (wait->end > to)
+		wait->flags |= FG_WAIT_OPEN_END;
+	if (wait->wake > to) {
+		wait->waker = wait->waker_stack = 0;
+		wait->flags &= ~(uint32_t)FG_WAIT_INTERRUPT;
+	}
+	wait->start = clamp(wait->start, from, to);
+	wait->wake = clamp(wait->wake, from, to);
+	wait->end = clamp(wait->end, from, to);
+	wait->blocked_weight =
+		fg_sub_capped(wait->blocked_weight, blocked - (wait->wake - wait->start));
+	wait->runnable_weight =
+		fg_sub_capped(wait->runnable_weight, runnable - (wait->end - wait->wake));
+	for (uint32_t i = 0; i < wait->preemptor_count; i++)
+		wait->preemptors[i].ns =
+			fg_scale(wait->preemptors[i].ns, wait->end - wait->wake, runnable);
+}
+
+void fg_ledger_write_wait(struct fg_scheduler *scheduler, struct fg_sched_thread *thread,
+			  struct fg_wait *wait)
+{
+	cut_to_window(scheduler, thread, wait);
+	thread->in_waits[wait->state] += wait->blocked_weight;
+	thread->in_waits[FG_STATE_RUNNABLE] += wait->runnable_weight;
+	if (is_idling(thread, wait->state))
+		wait->blocked_weight = 0;
+	if (!wait->blocked_weight && !wait->runnable_weight)
+		return;
+	wait->task = thread->task;
+	wait->stack = wait->stack ?: scheduler->no_stack;
+	const struct fg_ids *cpus = scheduler->cpus;
+	if (thread->hops || (cpus && cpus->len && !fg_ids_contain(cpus, wait->cpu)))
+		wait->flags |= FG_WAIT_CONTEXT;
+	fg_sink_wait(scheduler->sink, wait);
+}
+
+void fg_ledger_write_remainder(struct fg_scheduler *scheduler, struct fg_sched_thread *thread)
+{
+	for (enum fg_state state = FG_STATE_RUNNABLE; state <= FG_STATE_STOPPED; state++) {
+		uint64_t left = fg_sub_capped(thread->total[state], thread->in_waits[state]);
+		bool runnable = state == FG_STATE_RUNNABLE;
+		struct fg_wait wait = {
+			.start = thread->followed_from,
+			.wake = runnable ? thread->followed_from : thread->times.to,
+			.end = thread->times.to,
+			.blocked_weight = runnable ? 0 : left,
+			.runnable_weight = runnable ? left : 0,
+			.cpu = thread->wait.cpu,
+			.state = state,
+			.flags = FG_WAIT_REMAINDER,
+		};
+		if (!thread->hops)
+			fg_ledger_write_wait(scheduler, thread, &wait);
+	}
+}

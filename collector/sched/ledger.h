@@ -1,0 +1,22 @@
+/*
+ * The bookkeeping that both sources of the state machine share: times, and writing waits.
+ */
+#pragma once
+
+#include "machine.h"
+
+/* Must come before any change to a thread, so that a long still stretch is a record of its own. */
+void fg_ledger_touch(struct fg_scheduler *scheduler, struct fg_sched_thread *thread);
+/* Gives the time from the last that was accounted for, up to `time`, to a state. */
+void fg_ledger_account(const struct fg_scheduler *scheduler, struct fg_sched_thread *thread,
+		       enum fg_state state, uint64_t time);
+void fg_ledger_write_times(struct fg_scheduler *scheduler, struct fg_sched_thread *thread,
+			   bool open);
+/* Cuts a wait to the time in which its thread is followed, and writes it. */
+void fg_ledger_write_wait(struct fg_scheduler *scheduler, struct fg_sched_thread *thread,
+			  struct fg_wait *wait);
+/* Writes the time off the CPU that no wait has accounted for, so that graphs add up. */
+void fg_ledger_write_remainder(struct fg_scheduler *scheduler, struct fg_sched_thread *thread);
+/* Whether the thread's observation was made during the wait that it is in, if that lasts to `end`.
+ */
+bool fg_ledger_observed(const struct fg_sched_thread *thread, uint64_t end);

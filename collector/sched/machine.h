@@ -1,0 +1,128 @@
+/*
+ * The state machine behind off-CPU time. For each thread that it follows, every nanosecond in the
+ * window goes to exactly one state; what the records do not show goes to FG_STATE_UNKNOWN.
+ *
+ * One source tells it of every switch and waking. The other counts in the kernel, and tells it
+ * totals and some of the waits. It knows nothing of perf or BPF, and owns nothing.
+ */
+#pragma once
+
+#include <fgtrace/profile/sink.h>
+
+#define FG_KNOWN_STATES FG_STATE_UNKNOWN
+
+/* Set `sink`, `start` and `no_stack`, and `end` to UINT64_MAX until it is known. Zero the rest. */
+struct fg_scheduler {
+	struct fg_sink *sink;
+	uint64_t start, end;
+	uint32_t no_stack;	   /* the stack for a wait that has none */
+	const struct fg_ids *cpus; /* if not empty, the waits that begin on others are context */
+	bool counts_in_kernel;
+	uint64_t anomalies;
+	FG_VEC(struct fg_sched_gap) gaps;
+};
+
+struct fg_sched_gap {
+	uint64_t from, until;
+};
+
+struct fg_waker {
+	uint64_t time; /* 0 for none */
+	uint32_t task, stack;
+	bool interrupt;
+};
+
+/* A look at a thread from outside. It holds for a wait that lasted all through it. */
+struct fg_observation {
+	uint64_t from, until;
+	enum fg_state state;
+	uint32_t stack;
+	uint64_t futex;
+};
+
+/* What the kernel has counted for a thread, from `origin` to `time`. */
+struct fg_totals {
+	uint64_t origin, time;
+	uint64_t ns[FG_KNOWN_STATES];
+	uint64_t switches;
+	const uint32_t *waits; /* FG_WAIT_BUCKETS of them */
+	enum fg_state state;   /* at `time`; the rest is about the wait that it may be in */
+	enum fg_state blocked_state;
+	uint64_t wait_start, wake;
+	uint32_t cpu;
+};
+
+/* A zeroed one is not followed. */
+struct fg_sched_thread {
+	uint32_t task;
+	unsigned hops; /* 0 if it is selected; else how many wakings lie between it and one that is
+			*/
+	bool quiet;    /* a kernel thread, whose sleep is idleness */
+	bool followed;
+	uint64_t followed_from;
+
+	/* FG_STATE_UNKNOWN with `undecided`: the next event will show what it has been doing. */
+	enum fg_state state;
+	bool undecided;
+	enum fg_state likely_state; /* what it was last known to be, if undecided */
+	struct fg_wait wait;	    /* the one that it is in, unless it is running */
+	bool woken;
+	struct fg_waker waker; /* the latest */
+	struct fg_observation observed;
+	size_t gaps_seen;
+
+	struct fg_thread_times times; /* not written yet */
+	bool changed;		      /* since they were last written */
+	bool dormant;		      /* they reach back over a flush */
+	uint64_t total[FG_STATE_COUNT], in_waits[FG_STATE_COUNT];
+
+	/* The last totals from the kernel. */
+	uint64_t counted_at, counted[FG_KNOWN_STATES], counted_switches;
+	uint32_t counted_waits[FG_WAIT_BUCKETS];
+	enum fg_state counted_state;
+	bool last_wait_told;
+};
+
+void fg_scheduler_deinit(struct fg_scheduler *scheduler);
+
+/*
+ * Begins to follow a thread, which is in `state` or else FG_STATE_UNKNOWN; `likely` is what /proc
+ * has said of it. If it is followed already, its time goes to the new task from now on.
+ */
+void fg_sched_follow(struct fg_scheduler *scheduler, struct fg_sched_thread *thread, uint32_t task,
+		     uint64_t time, enum fg_state state, enum fg_state likely);
+/* At its exit, when it leaves the selection, and at the end of the window. */
+void fg_sched_unfollow(struct fg_scheduler *scheduler, struct fg_sched_thread *thread,
+		       uint64_t time);
+void fg_sched_flush(struct fg_scheduler *scheduler, struct fg_sched_thread *thread, uint64_t time);
+/* Whether an observation would tell something new about a wait that began before a time. */
+bool fg_sched_wants_observing(struct fg_scheduler *scheduler, struct fg_sched_thread *thread,
+			      uint64_t before);
+
+/* From the source that sees every event. `wait` gives the state, CPU, stack and futex. */
+void fg_sched_switch_out(struct fg_scheduler *scheduler, struct fg_sched_thread *thread,
+			 uint64_t time, const struct fg_wait *wait);
+void fg_sched_wake(struct fg_scheduler *scheduler, struct fg_sched_thread *thread,
+		   const struct fg_waker *waker);
+/* Fills in a wait's preemptors just before it is written. */
+struct fg_preemptor_finder {
+	void (*find)(struct fg_preemptor_finder *finder, struct fg_wait *wait);
+};
+void fg_sched_switch_in(struct fg_scheduler *scheduler, struct fg_sched_thread *thread,
+			uint64_t time, struct fg_preemptor_finder *finder);
+/* Any thread may have done anything in this time. */
+void fg_sched_gap(struct fg_scheduler *scheduler, uint64_t from, uint64_t until);
+
+/* From the source that counts. It also sets thread->waker ahead of the wait that it ends. */
+void fg_sched_captured(struct fg_scheduler *scheduler, struct fg_sched_thread *thread,
+		       const struct fg_wait *wait);
+void fg_sched_totals(struct fg_scheduler *scheduler, struct fg_sched_thread *thread,
+		     const struct fg_totals *totals);
+
+static inline bool fg_state_is_blocked(enum fg_state state)
+{
+	return state >= FG_STATE_SLEEPING && state <= FG_STATE_STOPPED;
+}
+
+/* The state for a letter of ps or of sched_switch; FG_STATE_UNKNOWN for the dead. */
+enum fg_state fg_state_of_letter(char letter);

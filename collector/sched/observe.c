@@ -1,0 +1,81 @@
+#include "observe.h"
+#include <fgtrace/base/file.h>
+#include <fgtrace/base/units.h>
+#include <sys/uio.h>
+
+#define PAGE 4096
+#define MOST_PAGES 32
+
+/* "NUMBER ARG1 ... ARG6 SP PC", or "-1 SP PC" outside a system call, or "running". */
+static bool parse_syscall(const char *text, const struct fg_arch *arch,
+			  struct fg_registers *registers)
+{
+	uint64_t words[9];
+	size_t count = 0;
+	for (char *end; text && count < FG_COUNT(words); text = end) {
+		words[count] = strtoull(text, &end, 0);
+		if (end == text)
+			break;
+		count++;
+	}
+	if (count < 3)
+		return false;
+	fg_register_set(registers, arch->sp, words[count - 2]);
+	fg_register_set(registers, arch->pc, words[count - 1]);
+	if (count == FG_COUNT(words))
+		fg_register_set(registers, arch->argument, words[1]);
+	return true;
+}
+
+/* A read stops between its pieces, so with a piece for each page it ends where the stack does. */
+static struct fg_stack_copy copy_stack(uint32_t tid, uint64_t sp, uint8_t *into)
+{
+	struct iovec pieces[MOST_PAGES];
+	uint64_t at = sp;
+	fg_array_each(piece, pieces) {
+		*piece = (struct iovec){ (void *)(uintptr_t)at, PAGE - at % PAGE };
+		at += piece->iov_len;
+	}
+	struct iovec local = { into, at - sp };
+	ssize_t size = process_vm_readv((pid_t)tid, &local, 1, pieces, MOST_PAGES, 0);
+	return (struct fg_stack_copy){ sp, into, size < 0 ? 0 : (size_t)size,
+				       (size_t)size == local.iov_len };
+}
+
+bool fg_observe(struct fg_unwinder *unwinder, struct fg_live_thread *thread,
+		const struct fg_registers *registers, uint64_t registers_at,
+		struct fg_observation *observation, uint32_t *cpu)
+{
+	const char *proc = unwinder->rules.tasks->proc;
+	const struct fg_arch *arch = unwinder->rules.arch;
+	struct fg_process *process = thread->process;
+	*observation =
+		(struct fg_observation){ registers ? registers_at : fg_clock_ns(CLOCK_MONOTONIC) };
+	struct fg_proc_thread status;
+	if (!fg_proc_read_thread(proc, process->pid, thread->tid, &status))
+		return false;
+	*cpu = status.cpu;
+	observation->state = fg_state_of_letter(status.state);
+
+	FG_AUTO_FREE char *kernel_stack =
+		fg_read_text("%s/%u/task/%u/stack", proc, process->pid, thread->tid);
+	struct fg_registers from_proc = { .known = 0 };
+	if (!registers && arch && !process->kernel) {
+		FG_AUTO_FREE char *call =
+			fg_read_text("%s/%u/task/%u/syscall", proc, process->pid, thread->tid);
+		registers = parse_syscall(call, arch, &from_proc) ? &from_proc : NULL;
+	}
+	if (process->kernel)
+		registers = NULL;
+	FG_AUTO_FREE uint8_t *bytes = fg_realloc(NULL, MOST_PAGES, PAGE);
+	struct fg_stack_copy copy = { 0 };
+	if (registers)
+		copy = copy_stack(thread->tid, registers->values[arch->sp], bytes);
+	observation->until = fg_clock_ns(CLOCK_MONOTONIC);
+
+	struct fg_unwound unwound =
+		fg_unwind_still(unwinder, process, kernel_stack ?: "", registers, &copy);
+	observation->stack = unwound.stack;
+	observation->futex = unwound.futex;
+	return true;
+}

@@ -1,0 +1,16 @@
+/*
+ * Takes the stack of a thread that is not running, from outside and without stopping it.
+ */
+#pragma once
+
+#include "../unwind/unwind.h"
+#include "machine.h"
+
+/*
+ * Nothing here checks that the thread held still: the state machine sees from the times whether it
+ * did. `registers` are those that BPF read at `registers_at`; without them /proc gives sp and pc.
+ * `cpu` is set to the one that the thread last ran on. Returns false if it is gone.
+ */
+bool fg_observe(struct fg_unwinder *unwinder, struct fg_live_thread *thread,
+		const struct fg_registers *registers, uint64_t registers_at,
+		struct fg_observation *observation, uint32_t *cpu);

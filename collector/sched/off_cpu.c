@@ -1,0 +1,158 @@
+#include "off_cpu.h"
+#include <fgtrace/base/units.h>
+
+/* How far the chain of who woke whom is followed out of the selection. */
+#define MOST_HOPS 3
+
+void fg_off_cpu_deinit(struct fg_off_cpu *off_cpu)
+{
+	fg_scheduler_deinit(&off_cpu->scheduler);
+	fg_sched_formats_deinit(&off_cpu->formats);
+	fg_vec_deinit(&off_cpu->cpus);
+	fg_map_deinit(&off_cpu->tid_of_host_pid);
+	fg_buffer_deinit(&off_cpu->totals);
+}
+
+struct fg_sched_thread *fg_off_cpu_thread(struct fg_live_thread *thread)
+{
+	if (!thread->sched) {
+		thread->sched = fg_new(struct fg_sched_thread);
+		thread->sched->wait.cpu = thread->first_cpu;
+	}
+	return thread->sched;
+}
+
+/* Idle is one thread on every CPU at once, and reaped tasks have no ids. */
+static bool can_be_followed(const struct fg_off_cpu *off_cpu, const struct fg_live_thread *thread)
+{
+	return thread->tid && thread->tid != UINT32_MAX && !thread->died &&
+	       thread->process->pid != off_cpu->tasks->own_pid && !thread->process->held;
+}
+
+static void follow(struct fg_off_cpu *off_cpu, struct fg_live_thread *thread, uint64_t time,
+		   enum fg_state state)
+{
+	struct fg_sched_thread *sched = fg_off_cpu_thread(thread);
+	sched->quiet = thread->process->kernel && !off_cpu->tasks->idle;
+	bool just_seen = time <= off_cpu->scheduler.start || !sched->followed_from;
+	fg_sched_follow(&off_cpu->scheduler, sched, fg_tasks_row(off_cpu->tasks, thread), time,
+			state,
+			just_seen ? fg_state_of_letter(thread->first_state) : FG_STATE_UNKNOWN);
+}
+
+void fg_off_cpu_review(struct fg_off_cpu *off_cpu, struct fg_live_thread *thread, uint64_t time)
+{
+	struct fg_scheduler *scheduler = &off_cpu->scheduler;
+	if (!scheduler->start || !can_be_followed(off_cpu, thread))
+		return;
+	struct fg_sched_thread *sched = thread->sched;
+	if (sched && sched->followed && thread->selected != !sched->hops)
+		fg_sched_unfollow(scheduler, sched, time);
+	if (!thread->selected && !(sched && sched->followed))
+		return;
+	enum fg_state state = FG_STATE_UNKNOWN;
+	if (thread->born == time && time >= scheduler->start)
+		state = FG_STATE_RUNNABLE;
+	else if (thread->process->in_exec)
+		state = FG_STATE_RUNNING;
+	if (thread->selected)
+		fg_off_cpu_thread(thread)->hops = 0;
+	follow(off_cpu, thread, time, state);
+}
+
+void fg_off_cpu_exit(struct fg_off_cpu *off_cpu, struct fg_live_thread *thread, uint64_t time)
+{
+	if (thread->sched)
+		fg_sched_unfollow(&off_cpu->scheduler, thread->sched, time);
+}
+
+static struct fg_unwound unwind(struct fg_off_cpu *off_cpu, struct fg_live_thread *thread,
+				const struct fg_entry *entry, const struct fg_perf_record *record,
+				enum fg_purpose purpose)
+{
+	return fg_unwind_sample(off_cpu->unwinder, thread->process, record, entry->copy_was_full,
+				purpose);
+}
+
+struct fg_waker fg_off_cpu_waker(struct fg_off_cpu *off_cpu, const struct fg_sched_thread *woken,
+				 const struct fg_entry *entry, const struct fg_perf_record *record,
+				 bool interrupt)
+{
+	struct fg_tasks *tasks = off_cpu->tasks;
+	struct fg_live_thread *thread = fg_tasks_get(tasks, record->pid, record->tid, entry->time);
+	struct fg_unwound unwound =
+		unwind(off_cpu, thread, entry, record, interrupt ? FG_FOR_INTERRUPT : FG_FOR_WAKER);
+	struct fg_waker waker = { entry->time, 0, unwound.stack, unwound.interrupt };
+	if (waker.interrupt)
+		return waker;
+	waker.task = fg_tasks_row(tasks, thread);
+	bool followed = thread->sched && thread->sched->followed;
+	if (!followed && woken->hops < MOST_HOPS && can_be_followed(off_cpu, thread)) {
+		fg_off_cpu_thread(thread)->hops = woken->hops + 1;
+		follow(off_cpu, thread, entry->time, FG_STATE_RUNNING);
+		if (off_cpu->bpf)
+			fg_bpf_keep(off_cpu->bpf, thread->tid);
+	}
+	return waker;
+}
+
+void fg_off_cpu_unwind_wait(struct fg_off_cpu *off_cpu, struct fg_live_thread *thread,
+			    const struct fg_entry *entry, const struct fg_perf_record *record,
+			    struct fg_wait *wait)
+{
+	struct fg_unwound unwound = unwind(off_cpu, thread, entry, record, FG_FOR_WAIT);
+	wait->stack = unwound.stack;
+	wait->futex = unwound.futex;
+}
+
+/* /proc says R both for running and for runnable. The CPU's last switch may tell which. */
+static bool is_on_cpu(const struct fg_off_cpu *off_cpu, uint32_t tid, uint32_t cpu)
+{
+	const struct fg_traced_cpu *traced =
+		cpu < off_cpu->cpus.len ? &off_cpu->cpus.items[cpu] : NULL;
+	return !traced || !traced->runs[traced->newest].start ||
+	       traced->runs[traced->newest].tid == tid;
+}
+
+void fg_off_cpu_observe(struct fg_off_cpu *off_cpu, uint64_t before, uint64_t deadline)
+{
+	off_cpu->unobserved = 0;
+	if (off_cpu->bpf) {
+		fg_from_bpf_observe(off_cpu, before, deadline);
+		return;
+	}
+	fg_map_each(slot, &off_cpu->tasks->threads) {
+		struct fg_live_thread *thread = fg_map_slot_pointer(slot);
+		struct fg_sched_thread *sched = thread->sched;
+		if (!sched || !fg_sched_wants_observing(&off_cpu->scheduler, sched, before))
+			continue;
+		if (fg_clock_ns(CLOCK_MONOTONIC) > deadline) {
+			off_cpu->unobserved++;
+			continue;
+		}
+		uint32_t cpu;
+		struct fg_observation seen;
+		if (!fg_observe(off_cpu->unwinder, thread, NULL, 0, &seen, &cpu))
+			continue;
+		if (seen.state == FG_STATE_RUNNABLE && is_on_cpu(off_cpu, thread->tid, cpu))
+			seen.state = FG_STATE_RUNNING;
+		sched->observed = seen;
+	}
+}
+
+void fg_off_cpu_flush(struct fg_off_cpu *off_cpu, uint64_t time)
+{
+	fg_from_bpf_apply_totals(off_cpu);
+	fg_map_each(slot, &off_cpu->tasks->threads) {
+		const struct fg_live_thread *thread = fg_map_slot_pointer(slot);
+		if (thread->sched)
+			fg_sched_flush(&off_cpu->scheduler, thread->sched, time);
+	}
+}
+
+void fg_off_cpu_finish(struct fg_off_cpu *off_cpu)
+{
+	fg_from_bpf_apply_totals(off_cpu);
+	fg_map_each(slot, &off_cpu->tasks->threads)
+		fg_off_cpu_exit(off_cpu, fg_map_slot_pointer(slot), off_cpu->scheduler.end);
+}

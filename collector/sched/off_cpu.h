@@ -1,0 +1,69 @@
+/*
+ * The off-cpu event: joins the task table and one of two sources to the state machine.
+ */
+#pragma once
+
+#include "../bpf/bpf.h"
+#include "../perf/queue.h"
+#include "formats.h"
+#include "observe.h"
+#include "runs.h"
+
+#define FG_TRACED_RUNS 64
+
+/* What the tracepoint source knows of a CPU. */
+struct fg_traced_cpu {
+	struct fg_cpu_run runs[FG_TRACED_RUNS];
+	size_t newest;
+	uint32_t leaving_tid; /* of the sched_switch sample whose switch records are yet to come */
+	uint64_t left_at;
+};
+
+/* Borrows the tasks, the unwinder and the BPF programs, which are NULL for the other source. */
+struct fg_off_cpu {
+	struct fg_tasks *tasks;
+	struct fg_unwinder *unwinder;
+	struct fg_bpf *bpf;
+	struct fg_scheduler scheduler;
+	uint64_t unobserved; /* threads whose stacks there was no time to take at the end */
+
+	struct fg_sched_formats formats;
+	bool has_switch_records;
+	FG_VEC(struct fg_traced_cpu) cpus;
+	struct fg_map tid_of_host_pid; /* inside a pid namespace */
+
+	struct fg_buffer totals; /* of all threads, read from BPF and not applied yet */
+};
+
+void fg_off_cpu_deinit(struct fg_off_cpu *off_cpu);
+
+/* The machine's state for a thread, which is made if there is none. */
+struct fg_sched_thread *fg_off_cpu_thread(struct fg_live_thread *thread);
+/* Follows a thread or ceases to, as its selection says. Does nothing before the window. */
+void fg_off_cpu_review(struct fg_off_cpu *off_cpu, struct fg_live_thread *thread, uint64_t time);
+void fg_off_cpu_exit(struct fg_off_cpu *off_cpu, struct fg_live_thread *thread, uint64_t time);
+/* Unwinds a waker's sample, and from now on follows the waker too. */
+struct fg_waker fg_off_cpu_waker(struct fg_off_cpu *off_cpu, const struct fg_sched_thread *woken,
+				 const struct fg_entry *entry, const struct fg_perf_record *record,
+				 bool interrupt);
+/* Unwinds the sample of a wait into its stack and futex. */
+void fg_off_cpu_unwind_wait(struct fg_off_cpu *off_cpu, struct fg_live_thread *thread,
+			    const struct fg_entry *entry, const struct fg_perf_record *record,
+			    struct fg_wait *wait);
+
+/* The two sources, in traced.c and from_bpf.c. */
+void fg_traced_take(struct fg_off_cpu *off_cpu, const struct fg_entry *entry,
+		    const struct fg_perf_record *record);
+void fg_from_bpf_take(struct fg_off_cpu *off_cpu, const struct fg_entry *entry,
+		      const struct fg_perf_record *record);
+/* Reads every thread's totals now, and applies them later, when the records have caught up. */
+void fg_from_bpf_read_totals(struct fg_off_cpu *off_cpu);
+void fg_from_bpf_apply_totals(struct fg_off_cpu *off_cpu);
+/* Observes the threads that those totals show in a wait that began before a time. */
+void fg_from_bpf_observe(struct fg_off_cpu *off_cpu, uint64_t before, uint64_t deadline);
+
+/* Takes the stacks of the waits that began before a time and have none, until the deadline. */
+void fg_off_cpu_observe(struct fg_off_cpu *off_cpu, uint64_t before, uint64_t deadline);
+void fg_off_cpu_flush(struct fg_off_cpu *off_cpu, uint64_t time);
+/* Closes every wait at the window's end. */
+void fg_off_cpu_finish(struct fg_off_cpu *off_cpu);

@@ -1,0 +1,131 @@
+/*
+ * The source that works everywhere: the stack and state come from sched_switch as a thread leaves
+ * the CPU, the waker from sched_waking, and the end of the wait from a switch record.
+ */
+#include "off_cpu.h"
+
+struct finder {
+	struct fg_preemptor_finder finder;
+	struct fg_tasks *tasks;
+	const struct fg_traced_cpu *cpu;
+};
+
+static void find_preemptors(struct fg_preemptor_finder *base, struct fg_wait *wait)
+{
+	const struct finder *finder = fg_container_of(base, struct finder, finder);
+	fg_find_preemptors(finder->tasks, finder->cpu->runs, FG_TRACED_RUNS, finder->cpu->newest,
+			   wait);
+}
+
+static struct fg_sched_thread *followed(const struct fg_off_cpu *off_cpu, uint32_t tid)
+{
+	const struct fg_live_thread *thread = fg_tasks_find(off_cpu->tasks, tid);
+	return thread && thread->sched && thread->sched->followed ? thread->sched : NULL;
+}
+
+/* The fields of tracepoints hold the host's ids, which a namespace learns from switch-outs. */
+static uint32_t local_tid(const struct fg_off_cpu *off_cpu, uint32_t host_pid)
+{
+	return off_cpu->tasks->pid_namespace
+		       ? (uint32_t)fg_map_get(&off_cpu->tid_of_host_pid, host_pid)
+		       : host_pid;
+}
+
+static void arrive(struct fg_off_cpu *off_cpu, struct fg_traced_cpu *cpu, uint32_t tid,
+		   uint64_t time)
+{
+	struct fg_sched_thread *thread = followed(off_cpu, tid);
+	struct finder finder = { { find_preemptors }, off_cpu->tasks, cpu };
+	if (thread)
+		fg_sched_switch_in(&off_cpu->scheduler, thread, time, &finder.finder);
+	cpu->newest = (cpu->newest + 1) % FG_TRACED_RUNS;
+	cpu->runs[cpu->newest] = (struct fg_cpu_run){ time, tid };
+}
+
+/* Before a CPU's first switch, the task that leaves has had it all along. */
+static void note_leaver(const struct fg_off_cpu *off_cpu, struct fg_traced_cpu *cpu, uint32_t tid)
+{
+	if (!cpu->runs[cpu->newest].start)
+		cpu->runs[cpu->newest] = (struct fg_cpu_run){ off_cpu->scheduler.start, tid };
+}
+
+static void take_switch(struct fg_off_cpu *off_cpu, struct fg_traced_cpu *cpu,
+			const struct fg_entry *entry, const struct fg_perf_record *record)
+{
+	struct fg_switch_fields fields;
+	if (!fg_sched_read_switch(&off_cpu->formats, record->sample.raw, record->sample.raw_size,
+				  &fields))
+		return;
+	bool dead = fields.state == FG_STATE_UNKNOWN;
+	if (off_cpu->tasks->pid_namespace)
+		fg_map_put(&off_cpu->tid_of_host_pid, fields.prev_pid, dead ? 0 : record->tid);
+	note_leaver(off_cpu, cpu, record->tid);
+	cpu->leaving_tid = record->tid;
+	cpu->left_at = entry->time;
+
+	struct fg_live_thread *thread =
+		fg_tasks_get(off_cpu->tasks, record->pid, record->tid, entry->time);
+	fg_tasks_check_cgroups(off_cpu->tasks, thread, entry->time);
+	if (dead) {
+		fg_off_cpu_exit(off_cpu, thread, entry->time);
+	} else if (thread->sched && thread->sched->followed) {
+		struct fg_wait wait = { .cpu = record->cpu, .state = fields.state };
+		fg_off_cpu_unwind_wait(off_cpu, thread, entry, record, &wait);
+		fg_sched_switch_out(&off_cpu->scheduler, thread->sched, entry->time, &wait);
+	}
+	if (!off_cpu->has_switch_records)
+		arrive(off_cpu, cpu, local_tid(off_cpu, fields.next_pid), entry->time);
+}
+
+static void take_waking(struct fg_off_cpu *off_cpu, const struct fg_entry *entry,
+			const struct fg_perf_record *record)
+{
+	struct fg_waking_fields fields;
+	if (!fg_sched_read_waking(&off_cpu->formats, record->sample.raw, record->sample.raw_size,
+				  &fields))
+		return;
+	struct fg_sched_thread *woken = followed(off_cpu, local_tid(off_cpu, fields.pid));
+	if (!woken)
+		return;
+	struct fg_waker waker = fg_off_cpu_waker(off_cpu, woken, entry, record, fields.interrupt);
+	fg_sched_wake(&off_cpu->scheduler, woken, &waker);
+}
+
+/*
+ * Each switch gives two records, one from either side, and either is enough. The switch is dated
+ * by its sample: the kernel charges the time that taking it costs to the task that arrives.
+ */
+static void take_switch_record(struct fg_off_cpu *off_cpu, struct fg_traced_cpu *cpu,
+			       const struct fg_entry *entry, const struct fg_perf_record *record)
+{
+	bool out = record->misc & PERF_RECORD_MISC_SWITCH_OUT;
+	uint32_t leaver = out ? record->tid : record->other.tid;
+	uint32_t arriver = out ? record->other.tid : record->tid;
+	const struct fg_cpu_run *current = &cpu->runs[cpu->newest];
+	if (!out && current->start && current->tid == arriver && !cpu->left_at)
+		return;
+	bool sampled = cpu->left_at && cpu->leaving_tid == leaver;
+	uint64_t time = sampled ? cpu->left_at : entry->time;
+	cpu->left_at = 0;
+	note_leaver(off_cpu, cpu, leaver);
+	struct fg_sched_thread *thread = out && !sampled ? followed(off_cpu, leaver) : NULL;
+	if (thread) {
+		bool preempted = record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT;
+		struct fg_wait wait = { .cpu = record->cpu,
+					.state = preempted ? FG_STATE_RUNNABLE : FG_STATE_UNKNOWN };
+		fg_sched_switch_out(&off_cpu->scheduler, thread, time, &wait);
+	}
+	arrive(off_cpu, cpu, arriver, time);
+}
+
+void fg_traced_take(struct fg_off_cpu *off_cpu, const struct fg_entry *entry,
+		    const struct fg_perf_record *record)
+{
+	struct fg_traced_cpu *cpu = fg_vec_at(&off_cpu->cpus, entry->gear->lane->ring->cpu);
+	if (record->type == PERF_RECORD_SWITCH_CPU_WIDE)
+		take_switch_record(off_cpu, cpu, entry, record);
+	else if (entry->gear->lane->stream->role == FG_ROLE_SWITCH)
+		take_switch(off_cpu, cpu, entry, record);
+	else
+		take_waking(off_cpu, entry, record);
+}
