@@ -13,6 +13,9 @@
 /* No table that fgtrace reads while it records may be larger. */
 #define FG_LARGEST_SECTION ((uint64_t)256 << 20)
 
+/* As a binary's bias in the profile: its file was never seen. */
+#define FG_UNKNOWN_BIAS UINT64_MAX
+
 /* Lower-case hexadecimal, or empty. */
 struct fg_build_id {
 	char text[2 * 64 + 1];

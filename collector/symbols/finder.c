@@ -96,7 +96,10 @@ static enum fit judge(const struct fg_wanted *wanted, const struct fg_elf *elf, 
 	if (wanted->build_id.text[0])
 		return is_recorded_id(wanted->build_id.text, elf->build_id.text) ? FIT_CERTAIN
 										 : FIT_NONE;
-	if (is_newer_than_mapping(file, mapped, still_mapped) || (wanted->deleted && !still_mapped))
+	/* Runtimes keep writing to the files that they generate code in. */
+	bool is_elf = elf->word_size;
+	if ((is_elf && is_newer_than_mapping(file, mapped, still_mapped)) ||
+	    (wanted->deleted && !still_mapped))
 		return FIT_NONE;
 	if (!mapped->inode)
 		return FIT_CERTAIN;
@@ -129,7 +132,7 @@ static void try_path(struct search *search, int root, const char *path, bool sti
 	int failure = fg_elf_open(&elf, root, path);
 	if (failure && failure != ENOEXEC) {
 		/* That a link in /proc is refused says nothing about the file. */
-		if (!still_mapped || failure == EMFILE || failure == ENFILE)
+		if (!still_mapped || fg_lacks_descriptor(failure))
 			note_failure(search, failure);
 		return;
 	}
@@ -158,7 +161,7 @@ static bool names_wanted_path(const char *text, const struct fg_wanted *wanted)
 	if (!text || !fg_starts_with(text, wanted->mapped.path))
 		return false;
 	text += strlen(wanted->mapped.path);
-	return !*text || fg_text_equal(text, " (deleted)");
+	return !*text || fg_text_equal(text, FG_DELETED);
 }
 
 static void try_link(struct search *search, const char *link)
@@ -202,7 +205,8 @@ int fg_finder_open(struct fg_finder *finder, const struct fg_wanted *wanted, str
 	if (search.fit == FIT_NONE && has_identity(wanted)) {
 		try_path(&search, FG_OUR_ROOT, path, false);
 		fg_vec_each(root, &finder->roots)
-			try_path(&search, root->fd, path, false);
+			if (!wanted->hopeless)
+				try_path(&search, root->fd, path, false);
 	} else if (search.fit == FIT_NONE && !alive && wanted->mapped.wall_time &&
 		   !finder->roots.len) {
 		/* On a host without containers, a path and a time are an identity. */

@@ -25,6 +25,7 @@ struct fg_wanted {
 	struct fg_mapped mapped;
 	struct fg_build_id build_id;
 	bool deleted;
+	bool hopeless; /* the roots of other processes are not worth another search */
 };
 
 void fg_finder_init(struct fg_finder *finder, const char *proc, size_t most_roots);

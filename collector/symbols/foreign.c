@@ -1,5 +1,6 @@
 #include "foreign.h"
 #include <errno.h>
+#include <fgtrace/base/file.h>
 #include <fgtrace/base/text.h>
 #include <fgtrace/base/units.h>
 #include <limits.h>
@@ -181,6 +182,11 @@ bool fg_foreign_update(struct fg_foreign *file)
 		return false;
 	describe(file, &status);
 	return true;
+}
+
+char *fg_foreign_path(const struct fg_foreign *file)
+{
+	return fg_read_link("/proc/self/fd/%d", file->fd);
 }
 
 enum fg_file_system fg_foreign_file_system(const struct fg_foreign *file)

@@ -4,12 +4,16 @@
  */
 #pragma once
 
+#include <errno.h>
 #include <fcntl.h>
 #include <fgtrace/base/memory.h>
 #include <libelf.h>
 
 /* In place of a root: the path means what it means to fgtrace itself. */
 #define FG_OUR_ROOT AT_FDCWD
+
+/* What the kernel adds to the path of a file that has no name any more. */
+#define FG_DELETED " (deleted)"
 
 /* A regular file, or bytes in memory that stand for one. A zeroed one is closed. */
 struct fg_foreign {
@@ -30,6 +34,11 @@ enum fg_file_system {
 	FG_FILE_SYSTEM_SUBVOLUMES, /* and the mapping's device and inode fit several files */
 };
 
+static inline bool fg_lacks_descriptor(int failure)
+{
+	return failure == EMFILE || failure == ENFILE;
+}
+
 /*
  * Opens a path as a process with that root directory would; no link leads out of it. Returns 0, or
  * errno: EBADFD for what is not a regular file, and ENODATA for an empty one.
@@ -44,6 +53,8 @@ void fg_foreign_close(struct fg_foreign *file);
 bool fg_foreign_read(const struct fg_foreign *file, uint64_t offset, void *into, size_t size);
 /* Brings the size, times and owner up to date. */
 bool fg_foreign_update(struct fg_foreign *file);
+/* Its path without links, which the caller frees; or NULL. */
+char *fg_foreign_path(const struct fg_foreign *file);
 enum fg_file_system fg_foreign_file_system(const struct fg_foreign *file);
 /* A handle that reads from the file until elf_end() or ELF_C_FDDONE; or NULL. */
 Elf *fg_foreign_elf(const struct fg_foreign *file);

@@ -1,4 +1,6 @@
 #include "functions.h"
+#include "debug_files.h"
+#include "plt.h"
 
 void fg_functions_load(struct fg_functions *functions)
 {
@@ -8,16 +10,29 @@ void fg_functions_load(struct fg_functions *functions)
 	struct fg_elf *elf = functions->elf;
 	struct fg_symtab *symtab = &functions->symtab;
 	fg_elf_load_sections(elf);
-	if (!fg_symtab_add(symtab, elf, SHT_SYMTAB))
-		fg_symtab_add(symtab, elf, SHT_DYNSYM);
+	fg_go_table_load(&functions->go, elf);
+	if (!fg_symtab_add(symtab, &functions->debug, SHT_SYMTAB) &&
+	    !fg_symtab_add(symtab, elf, SHT_SYMTAB)) {
+		/* MiniDebugInfo leaves out what .dynsym has. */
+		if (fg_debug_open_embedded(&functions->embedded, elf))
+			fg_symtab_add(symtab, &functions->embedded, SHT_SYMTAB);
+	}
+	fg_symtab_add(symtab, elf, SHT_DYNSYM);
 	fg_symtab_sort(symtab);
+	fg_plt_add_stubs(symtab, elf);
+	if (!fg_symtab_needs(symtab, &functions->debug))
+		fg_foreign_close(&functions->debug.file);
+	if (!fg_symtab_needs(symtab, &functions->embedded))
+		fg_foreign_close(&functions->embedded.file);
 }
 
 void fg_functions_deinit(struct fg_functions *functions)
 {
 	fg_symtab_deinit(&functions->symtab);
 	fg_cfi_deinit(&functions->eh_frame);
+	fg_go_table_deinit(&functions->go);
 	fg_elf_deinit(&functions->debug);
+	fg_elf_deinit(&functions->embedded);
 }
 
 struct fg_cfi *fg_functions_eh_frame(struct fg_functions *functions)
@@ -43,10 +58,9 @@ static uint64_t sizeless_reach(const struct fg_symtab *symtab, const struct fg_s
 	return symtab->sources.items[symbol->source].locals ? size : 0;
 }
 
-struct fg_function fg_functions_find(struct fg_functions *functions, uint64_t address,
-				     struct fg_strings *strings)
+static struct fg_function find_in_symtab(struct fg_functions *functions, uint64_t address,
+					 struct fg_strings *strings)
 {
-	fg_functions_load(functions);
 	struct fg_symbol *symbol = fg_symtab_find(&functions->symtab, address);
 	struct fg_function function = { 0 };
 	if (symbol)
@@ -67,5 +81,22 @@ struct fg_function fg_functions_find(struct fg_functions *functions, uint64_t ad
 		function.unreadable = !name;
 	}
 	function.name = symbol->text;
+	return function;
+}
+
+struct fg_function fg_functions_find(struct fg_functions *functions, uint64_t address,
+				     struct fg_strings *strings)
+{
+	fg_functions_load(functions);
+	struct fg_function function = { 0 };
+	struct fg_go_function *in_go = fg_go_table_find(&functions->go, address, &function.span);
+	if (!in_go)
+		return find_in_symtab(functions, address, strings);
+	if (strings && !in_go->text) {
+		FG_AUTO_FREE char *name = fg_go_table_name(&functions->go, in_go);
+		in_go->text = fg_intern(strings, name);
+		function.unreadable = !name;
+	}
+	function.name = in_go->text;
 	return function;
 }

@@ -5,14 +5,16 @@
 #pragma once
 
 #include "cfi.h"
+#include "golang.h"
 #include "symtab.h"
-#include <fgtrace/base/map.h>
 
 /* Set the first member, and zero the rest. It must not move once it is in use. */
 struct fg_functions {
 	struct fg_elf *elf;
 	struct fg_elf debug; /* its owner may open this before the tables are loaded */
+	struct fg_elf embedded;
 	bool loaded, eh_frame_loaded;
+	struct fg_go_table go;
 	struct fg_symtab symtab;
 	struct fg_cfi eh_frame;
 };

@@ -1,4 +1,5 @@
 #include "image.h"
+#include "debug_files.h"
 #include <errno.h>
 
 void fg_image_destroy(struct fg_image *image)
@@ -31,12 +32,23 @@ static bool is_readable(struct fg_image *image)
 	return false;
 }
 
+/* Ours first: processes in other roots share the image, and one of them must not name it for all.
+ */
+static bool open_debug_file(struct fg_image *image, struct fg_elf *debug)
+{
+	const char *path = image->wanted.mapped.path;
+	int root = fg_finder_root(&image->symbols->finder, image->root);
+	return fg_debug_open_for(debug, FG_OUR_ROOT, path, &image->elf) ||
+	       (root != FG_OUR_ROOT && fg_debug_open_for(debug, root, path, &image->elf));
+}
+
 static bool load_functions(struct fg_image *image)
 {
 	if (image->functions.loaded)
 		return true;
 	if (!is_readable(image))
 		return false;
+	open_debug_file(image, &image->functions.debug);
 	fg_functions_load(&image->functions);
 	/* Bounds come from here, and should not depend on the file's being open later. */
 	fg_functions_eh_frame(&image->functions);
@@ -145,6 +157,9 @@ Dwarf_CFI *fg_image_cfi(struct fg_image *image, enum fg_cfi_source source)
 	if (!image->debug_frame_loaded && is_readable(image)) {
 		image->debug_frame_loaded = true;
 		fg_cfi_load_debug_frame(&image->debug_frame, &image->elf);
+		FG_AUTO_ELF struct fg_elf debug = { 0 };
+		if (!image->debug_frame.table && open_debug_file(image, &debug))
+			fg_cfi_load_debug_frame(&image->debug_frame, &debug);
 	}
 	return image->debug_frame.table;
 }

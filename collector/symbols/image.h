@@ -9,9 +9,6 @@
 #include "kernel_names.h"
 #include "troubles.h"
 
-/* As a binary's bias: the file was never seen. */
-#define FG_UNKNOWN_BIAS UINT64_MAX
-
 enum fg_image_kind {
 	FG_IMAGE_FILE,
 	FG_IMAGE_KERNEL_MADE, /* the vDSO and its kin */
@@ -27,8 +24,9 @@ struct fg_image {
 	uint64_t root;		 /* the key of that process's root */
 	uint64_t first_seen, last_used;
 	int failure; /* why the file is not open; 0 if it was only closed to spare a descriptor */
-	bool known;  /* `elf` describes it, open or not */
-	bool ambiguous; /* its device and inode fit other files too */
+	unsigned attempts; /* to open it for a new mapping */
+	bool known;	   /* `elf` describes it, open or not */
+	bool ambiguous;	   /* its device and inode fit other files too */
 	struct fg_elf elf;
 	struct fg_functions functions;
 	bool debug_frame_loaded;

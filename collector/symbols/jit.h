@@ -7,12 +7,14 @@
 #include "troubles.h"
 #include <fgtrace/collector/symbols.h>
 
-/* Set the first three members, and zero the rest. */
+/* Set the first four members, and zero the rest. */
 struct fg_jits {
 	struct fg_profile *profile;
 	struct fg_troubles *troubles;
 	const char *proc;
+	uint64_t began; /* in nanoseconds since the epoch */
 	FG_VEC(struct fg_jit *) all;
+	FG_VEC(struct fg_jit *) active; /* those whose maps may still be of use */
 };
 
 /* For an address space's first such mapping. `program` is a guess for when the process is gone. */

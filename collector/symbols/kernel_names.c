@@ -217,8 +217,7 @@ void fg_kernel_names_code(struct fg_kernel_names *kernel, struct fg_span span, c
 
 void fg_kernel_names_refresh(struct fg_kernel_names *kernel)
 {
-	bool short_of_descriptors = kernel->failure == EMFILE || kernel->failure == ENFILE;
-	if (!kernel->loaded || (kernel->failure && !short_of_descriptors))
+	if (!kernel->loaded || (kernel->failure && !fg_lacks_descriptor(kernel->failure)))
 		return;
 	if (!kernel->failure && fg_kallsyms_modules_stamp(kernel->proc) == kernel->modules_stamp)
 		return;

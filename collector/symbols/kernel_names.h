@@ -23,7 +23,7 @@ struct fg_kernel_names {
 	struct fg_kallsyms table;
 	struct fg_map program_sizes; /* by address */
 	FG_VEC(struct fg_kernel_code)
-		code;		    /* what has come or gone while recording, oldest first */
+	code;			    /* what has come or gone while recording, oldest first */
 	struct fg_strings unplaced; /* functions that are known by name alone */
 };
 

@@ -102,17 +102,22 @@ static bool has_endless_pack(const char *symbol)
 	return !root || waiting.len;
 }
 
-/* Likewise, it counts through the lifetimes of a Rust `for<...>` that it does not print. */
+/*
+ * Likewise, it counts through the lifetimes of a Rust `for<...>` that it does not print. Hashes can
+ * look like a large count too; but they still parse with the G in lower case, and a count does not.
+ */
 static bool has_endless_binder(const char *symbol)
 {
 	static const char base62[] =
 		"0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
-	for (const char *at = strchr(symbol + 1, 'G'); at; at = strchr(at + 1, 'G')) {
-		size_t digits = strspn(at + 1, base62);
-		if ((at[-1] == 'F' || at[-1] == 'D') && digits > 2 && at[1 + digits] == '_')
-			return true;
-	}
-	return false;
+	FG_AUTO_FREE char *harmless = fg_strdup(symbol);
+	for (char *at = strchr(harmless + 1, 'G'); at; at = strchr(at + 1, 'G'))
+		if ((at[-1] == 'F' || at[-1] == 'D') && strspn(at + 1, base62) > 2)
+			*at = 'g';
+	if (fg_text_equal(harmless, symbol))
+		return false;
+	FG_AUTO_FREE char *name = demangle_with(rust_demangle_callback, harmless, DMGL_NO_OPTS);
+	return !name;
 }
 
 static char *demangle(const char *symbol)

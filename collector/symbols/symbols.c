@@ -8,7 +8,6 @@
 
 #define MOST_HELD 8192
 #define MOST_ROOTS 128
-#define DELETED " (deleted)"
 
 struct fg_symbols *fg_symbols_create(struct fg_profile *profile, const char *proc, const char *sys)
 {
@@ -16,7 +15,8 @@ struct fg_symbols *fg_symbols_create(struct fg_profile *profile, const char *pro
 	symbols->profile = profile;
 	symbols->troubles.profile = profile;
 	symbols->kernel = (struct fg_kernel_names){ profile, proc, sys };
-	symbols->jits = (struct fg_jits){ profile, &symbols->troubles, proc };
+	symbols->jits =
+		(struct fg_jits){ profile, &symbols->troubles, proc, fg_clock_ns(CLOCK_REALTIME) };
 	/* Events and outputs need descriptors too. */
 	struct rlimit limit = { 0 };
 	getrlimit(RLIMIT_NOFILE, &limit);
@@ -70,7 +70,7 @@ static int open_file(struct fg_symbols *symbols, const struct fg_wanted *wanted,
 	if (symbols->held.len >= symbols->most_held)
 		release_files(symbols, symbols->most_held * 3 / 4);
 	int failure = fg_finder_open(&symbols->finder, wanted, elf);
-	while ((failure == EMFILE || failure == ENFILE) && symbols->held.len) {
+	while (fg_lacks_descriptor(failure) && symbols->held.len) {
 		symbols->most_held = symbols->held.len / 2 + 1;
 		release_files(symbols, symbols->most_held - 1);
 		failure = fg_finder_open(&symbols->finder, wanted, elf);
@@ -81,10 +81,8 @@ static int open_file(struct fg_symbols *symbols, const struct fg_wanted *wanted,
 /* Gives the image the file, unless that is not what the image has stood for so far. */
 static bool adopt(struct fg_image *image, struct fg_elf *elf)
 {
-	if (image->known
-		    ? !fg_elf_same(&image->elf, elf)
-		    : !image->wanted.build_id.text[0] && elf->file.modified > image->first_seen &&
-			      elf->file.changed > image->first_seen)
+	bool newer = !image->wanted.build_id.text[0] && elf->file.changed > image->first_seen;
+	if (image->known ? !fg_elf_same(&image->elf, elf) : newer)
 		return false;
 	if (image->known) {
 		fg_foreign_close(&image->elf.file);
@@ -104,7 +102,8 @@ static bool adopt(struct fg_image *image, struct fg_elf *elf)
 
 bool fg_image_hold(struct fg_image *image)
 {
-	if (image->elf.file.open || image->kind != FG_IMAGE_FILE || image->failure)
+	if (image->elf.file.open || image->kind != FG_IMAGE_FILE ||
+	    (image->failure && !fg_lacks_descriptor(image->failure)))
 		return image->elf.file.open;
 	/* The contents are known by now, and say more than the time does. */
 	struct fg_wanted wanted = image->wanted;
@@ -194,8 +193,12 @@ static struct fg_image *file_image(struct fg_symbols *symbols, const struct fg_w
 	if (image && still_fits(image, wanted))
 		return image;
 
+	/* A file that keeps failing is looked for everywhere ever more rarely. */
+	struct fg_wanted sought = *wanted;
+	if (image && !image->known)
+		sought.hopeless = __builtin_popcount(++image->attempts) > 1;
 	FG_AUTO_ELF struct fg_elf elf;
-	int failure = open_file(symbols, wanted, &elf);
+	int failure = open_file(symbols, &sought, &elf);
 	if (failure) {
 		if (image && image->known && wanted->build_id.text[0])
 			return image;
@@ -305,10 +308,10 @@ struct fg_image *fg_symbols_image(struct fg_symbols *symbols, const struct fg_ma
 	struct fg_wanted wanted = {
 		.mapped = *mapped,
 		.build_id = fg_build_id_of(mapped->build_id, mapped->build_id_size),
-		.deleted = fg_ends_with(given, DELETED),
+		.deleted = fg_ends_with(given, FG_DELETED),
 	};
 	FG_AUTO_FREE char *path =
-		fg_strndup(given, strlen(given) - (wanted.deleted ? strlen(DELETED) : 0));
+		fg_strndup(given, strlen(given) - (wanted.deleted ? strlen(FG_DELETED) : 0));
 	wanted.mapped.path = path;
 	wanted.mapped.build_id = NULL;
 	wanted.mapped.build_id_size = 0;

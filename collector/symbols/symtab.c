@@ -16,7 +16,6 @@ int fg_symtab_source(struct fg_symtab *table, const struct fg_elf *elf,
 	struct fg_symbol_source source = {
 		.elf = elf,
 		.strings = elf->sections.items[symbols->link],
-		.locals = symbols->type == SHT_SYMTAB,
 	};
 	if (source.strings.type != SHT_STRTAB)
 		return -1;
@@ -75,9 +74,11 @@ static void add_symbol(struct fg_symtab *table, const struct fg_elf *elf, const 
 			   : binding == STB_WEAK ? FG_BINDING_WEAK
 						 : FG_BINDING_GLOBAL,
 		.sizeless = !raw->st_size,
+		.indirect = type == STT_GNU_IFUNC,
 	};
 	if (label)
 		symbol.binding = FG_BINDING_LABEL;
+	table->sources.items[source].locals |= binding == STB_LOCAL;
 	fg_vec_push(&table->symbols, symbol);
 }
 
@@ -156,7 +157,8 @@ char *fg_symtab_name(const struct fg_symtab *table, const struct fg_symbol *symb
 		const struct fg_symbol *alias = &table->symbols.items[i];
 		if (alias->address != symbol->address)
 			break;
-		if (!alias->sizeless && alias->size < symbol->size)
+		/* An empty function, such as a .cold part, has the address of the next one. */
+		if (alias->sizeless != symbol->sizeless || alias->size < symbol->size)
 			continue;
 		FG_AUTO_FREE char *name = read_name(table, alias);
 		uint64_t rank = name && *name ? fg_alias_rank(name, alias->binding) : UINT64_MAX;

@@ -12,9 +12,10 @@ struct fg_symbol {
 	uint32_t name; /* offset in its source's strings */
 	uint32_t text; /* its name in the profile, once that is known */
 	uint8_t source;
-	uint8_t binding; /* enum fg_binding */
-	bool sizeless;	 /* the size is only the distance to the end of its section */
-	bool stub;	 /* jumps to the function that it is named after */
+	uint8_t binding;   /* enum fg_binding */
+	bool sizeless : 1; /* the size is only the distance to the end of its section */
+	bool indirect : 1; /* the code is the resolver of the function that it names */
+	bool stub : 1;	   /* jumps to the function that it is named after */
 };
 
 struct fg_symbol_source {

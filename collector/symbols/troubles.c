@@ -6,7 +6,7 @@ static const struct {
 } kinds[FG_TROUBLE_COUNT] = {
 	[FG_TROUBLE_MISSING] = {
 		"binary-missing", "binary", "binaries", "could not be found",
-		"Record while the process is running, or pass its debug files to `fgtrace render --debug-dir`.",
+		"Record while the process is running, or pass the binary and its debug file to `fgtrace render --debug-dir`.",
 	},
 	[FG_TROUBLE_DENIED] = {
 		"binary-denied", "binary", "binaries", "fgtrace may not read",
