@@ -11,7 +11,7 @@
 /* No kernel is this large, so the offsets from here on are free for what has no known place. */
 #define UNPLACED UINT32_MAX
 #define MOST_CACHED (1 << 18)
-#define MOST_CODE 16384
+#define MOST_CODE 4096
 #define MOST_SUBPROGRAMS 257
 #define UNSIZED_PROGRAM 4096
 
@@ -196,12 +196,25 @@ uint32_t fg_kernel_names_locate_name(struct fg_kernel_names *kernel, const char 
 	return locate_in(kernel, &unplaced, start + (uint32_t)offset);
 }
 
+static void forget_table(struct fg_kernel_names *kernel)
+{
+	fg_kallsyms_deinit(&kernel->table);
+	fg_map_deinit(&kernel->locations);
+	fg_map_deinit(&kernel->binaries);
+	kernel->loaded = kernel->sized = false;
+	kernel->failure = 0;
+}
+
 void fg_kernel_names_code(struct fg_kernel_names *kernel, struct fg_span span, const char *name)
 {
 	size_t kept = 0;
+	/* A fresh table lists what is loaded now, and makes this history needless. */
 	bool full = kernel->code.len >= MOST_CODE;
+	if (full)
+		forget_table(kernel);
 	fg_vec_each(code, &kernel->code) {
-		if (fg_span_holds(span, code->span.start) || (full && !code->name))
+		if (full || (fg_span_holds(span, code->span.start) &&
+			     fg_span_holds(span, code->span.start + code->span.size - 1)))
 			free(code->name);
 		else
 			kernel->code.items[kept++] = *code;
@@ -221,9 +234,5 @@ void fg_kernel_names_refresh(struct fg_kernel_names *kernel)
 		return;
 	if (!kernel->failure && fg_kallsyms_modules_stamp(kernel->proc) == kernel->modules_stamp)
 		return;
-	fg_kallsyms_deinit(&kernel->table);
-	fg_map_deinit(&kernel->locations);
-	fg_map_deinit(&kernel->binaries);
-	kernel->loaded = kernel->sized = false;
-	kernel->failure = 0;
+	forget_table(kernel);
 }

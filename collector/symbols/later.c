@@ -144,6 +144,8 @@ static void tell(struct fg_profile *profile, const char *code, struct shortfall 
 				  what, fg_show_count(shortfall.count).text,
 				  shortfall.count == 1 ? "binary" : "binaries", why,
 				  shortfall.count == 1 ? ":" : ", such as", shortfall.example);
+	else
+		fg_profile_withdraw_notice(profile, code, NULL);
 }
 
 struct fg_error *fg_symbols_name_later(struct fg_profile *profile, const struct fg_naming *naming)
@@ -173,8 +175,9 @@ struct fg_error *fg_symbols_name_later(struct fg_profile *profile, const struct 
 
 	tell(profile, "binary-layout", namer.unplaced, "Names", "that the recorder could not open",
 	     "Put a copy of the binary itself in a directory given to --debug-dir.");
-	tell(profile, "inlines", namer.without_dwarf, "Inlined functions",
-	     "for which no usable DWARF was found",
-	     "Install the debug files or pass them to --debug-dir; build with -g and -Wl,--build-id.");
+	if (naming->inlines)
+		tell(profile, "inlines", namer.without_dwarf, "Inlined functions",
+		     "for which no usable DWARF was found",
+		     "Install the debug files or pass them to --debug-dir; build with -g and -Wl,--build-id.");
 	return NULL;
 }

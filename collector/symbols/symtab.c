@@ -127,7 +127,8 @@ struct fg_symbol *fg_symtab_find(const struct fg_symtab *table, uint64_t address
 			return &symbols[i];
 		if (symbols[i].address != symbols[count - 1].address)
 			continue;
-		if (holds && !sizeless)
+		/* The first is from the fullest table. */
+		if (holds)
 			sizeless = &symbols[i];
 		ended |= !holds;
 	}

@@ -1,0 +1,289 @@
+#include "rig.h"
+#include <fcntl.h>
+#include <fgtrace/base/file.h>
+#include <fgtrace/base/units.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define MAP "root/tmp/perf-7.map"
+
+/* A process in a container, which knows itself as pid 7. */
+static void describe_process(struct rig *rig, uint64_t start_ticks, unsigned user)
+{
+	unit_write_text(rig->directory, rig_format(rig, "proc/%d/stat", GONE),
+			rig_format(rig,
+				   "%d (a) b) S 1 1 1 0 -1 0 0 0 0 0 0 0 0 0 20 0 1 0 %zu 0 0\n",
+				   GONE, (size_t)start_ticks));
+	unit_write_text(rig->directory, rig_format(rig, "proc/%d/status", GONE),
+			rig_format(rig,
+				   "Name:\ta\nUid:\t%u\t%u\t0\t0\nNSpid:\t%d\t300\t7\nNSsid:\t9\n",
+				   user, user, GONE));
+	rig_link(rig, "/usr/bin/node (deleted)", rig_format(rig, "proc/%d/exe", GONE));
+	rig_give_root(rig, GONE, "root");
+}
+
+static uint64_t ticks_now(void)
+{
+	return fg_scale(fg_clock_ns(CLOCK_BOOTTIME), (uint64_t)sysconf(_SC_CLK_TCK), FG_SECOND);
+}
+
+static struct fg_image *map_code(struct rig *rig, uint64_t address_space, const char *path)
+{
+	return rig_image(rig, (struct fg_mapped){
+				      .pid = GONE, .address_space = address_space, .path = path });
+}
+
+static struct fg_image *start(struct rig *rig)
+{
+	describe_process(rig, ticks_now() - 1, getuid());
+	return map_code(rig, 1, "//anon");
+}
+
+static void end_process(struct rig *rig)
+{
+	unit_remove_directory(fg_format("%s/proc/%d", rig->directory, GONE));
+}
+
+static void append(struct rig *rig, const char *text)
+{
+	FG_AUTO_CLOSE int fd =
+		open(rig_path(rig, MAP), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0644);
+	assert_int_equal(fg_write_all(fd, text, strlen(text)), 0);
+}
+
+static void shift_map_time(struct rig *rig, time_t seconds)
+{
+	struct timespec times[] = { { time(NULL) + seconds }, { time(NULL) + seconds } };
+	assert_int_equal(utimensat(AT_FDCWD, rig_path(rig, MAP), times, 0), 0);
+}
+
+static const char *name_at(struct rig *rig, struct fg_image *image, uint64_t address)
+{
+	uint32_t location = fg_symbols_locate(rig->symbols, image, address);
+	fg_symbols_refresh(rig->symbols);
+	return fg_profile_function(&rig->profile, location);
+}
+
+RIG_TEST(a_map_is_found_in_the_processs_root_under_its_inner_pid)
+{
+	struct fg_image *image = start(rig);
+	unit_write_text(rig->directory, rig_format(rig, "root/tmp/perf-%d.map", GONE),
+			"1000 20 outer\n");
+	append(rig,
+	       "1000 20 JS:*work /app/a b.js:1:2\n0x0000000000001040 0x0000000000000010 int A.run(int)\r\n");
+	assert_string_equal(name_at(rig, image, 0x101f), "JS:*work /app/a b.js:1:2");
+	assert_int_equal(rig_name_row(rig, 1)->start, 0x1000);
+	assert_int_equal(rig->profile.locations.items[1].kind, FG_LOCATION_JIT);
+	assert_binary(rig, 1, "[jit:node:5000000]");
+	assert_string_equal(name_at(rig, image, 0x1020), "");
+	assert_string_equal(name_at(rig, image, 0x1040), "int A.run(int)");
+	assert_string_equal(rig_notice(rig, NULL), "");
+}
+
+RIG_TEST(all_generated_code_of_an_address_space_is_one_image)
+{
+	static const char *const paths[] = {
+		"",
+		"[heap]",
+		"[anon:v8]",
+		"/dev/zero (deleted)",
+		"/memfd:doublemapper (deleted)",
+		"/anon_hugepage (deleted)",
+		"/SYSV00000000 (deleted)",
+	};
+	struct fg_image *image = start(rig);
+	assert_true(fg_image_is_jit(image));
+	assert_null(fg_image_cfi(image, FG_CFI_EH_FRAME));
+	fg_array_each(path, paths)
+		assert_ptr_equal(map_code(rig, 1, *path), image);
+	assert_ptr_not_equal(map_code(rig, 2, "//anon"), image);
+	assert_false(fg_image_is_jit(map_code(rig, 1, "[vsyscall]")));
+}
+
+RIG_TEST(a_dead_process_is_called_after_its_first_file)
+{
+	map_code(rig, 1, "/usr/bin/python3");
+	assert_binary(rig, fg_symbols_locate(rig->symbols, map_code(rig, 1, ""), 1),
+		      "[jit:python3:5000000]");
+}
+
+RIG_TEST(later_entries_win_and_half_a_line_waits)
+{
+	struct fg_image *image = start(rig);
+	append(rig, "1000 100 first\n1010 10 second\n");
+	assert_string_equal(name_at(rig, image, 0x1010), "second");
+	assert_string_equal(name_at(rig, image, 0x1020), "first");
+	append(rig, "1020 10 thi");
+	assert_string_equal(name_at(rig, image, 0x1020), "first");
+	append(rig, "rd\n");
+	assert_string_equal(name_at(rig, image, 0x1020), "third");
+	assert_string_equal(name_at(rig, image, 0x1010), "second");
+	size_t rows = rig->profile.names.len;
+	fg_symbols_refresh(rig->symbols);
+	assert_int_equal(rig->profile.names.len, rows);
+}
+
+RIG_TEST(overlapping_entries_agree_with_a_plain_search)
+{
+	struct fg_image *image = start(rig);
+	unsigned latest[2100] = { 0 };
+	uint64_t seed = 1;
+	for (unsigned entry = 1; entry <= 400; entry++) {
+		size_t at = unit_random(&seed) % 2000;
+		size_t size = 1 + unit_random(&seed) % 40;
+		append(rig, rig_format(rig, "%zx %zx f%u\n", at, size, entry));
+		while (size--)
+			latest[at + size] = entry;
+		fg_symbols_locate(rig->symbols, image, unit_random(&seed) % FG_COUNT(latest));
+		if (entry % 20 == 0)
+			fg_symbols_refresh(rig->symbols);
+	}
+	for (uint32_t i = 1; i < rig->profile.locations.len; i++) {
+		unsigned entry = latest[rig->profile.locations.items[i].offset];
+		assert_function(rig, i, entry ? rig_format(rig, "f%u", entry) : "");
+	}
+}
+
+RIG_TEST(a_map_written_after_the_samples_names_them_though_the_process_has_gone)
+{
+	struct fg_image *image = start(rig);
+	assert_string_equal(name_at(rig, image, 0x1000), "");
+	append(rig, "1000 10 late\n");
+	end_process(rig);
+	fg_symbols_refresh(rig->symbols);
+	assert_function(rig, 1, "late");
+}
+
+RIG_TEST(a_rewritten_map_is_read_again)
+{
+	struct fg_image *image = start(rig);
+	append(rig, "1000 10 kept\n2000 10 old\n");
+	assert_string_equal(name_at(rig, image, 0x1000), "kept");
+	assert_string_equal(name_at(rig, image, 0x2000), "old");
+	unit_write_text(rig->directory, MAP, "2000 10 new\n3000 10 added\n4000 10 more\n");
+	assert_string_equal(name_at(rig, image, 0x3000), "added");
+	assert_string_equal(name_at(rig, image, 0x2000), "new");
+	assert_string_equal(name_at(rig, image, 0x1000), "kept");
+	assert_int_equal(unlink(rig_path(rig, MAP)), 0);
+	assert_string_equal(name_at(rig, image, 0x4000), "more");
+}
+
+RIG_TEST(an_earlier_processs_map_gives_no_names_even_when_it_is_added_to)
+{
+	unit_write_text(rig->directory, MAP, "1000 10 stale\n");
+	shift_map_time(rig, -60);
+	struct fg_image *image = start(rig);
+	assert_string_equal(name_at(rig, image, 0x1000), "");
+	assert_contains(rig_notice(rig, "jit-map-stale"), "/tmp/perf-7.map of node (pid 5000000)");
+	append(rig, "2000 10 fresh\n");
+	assert_string_equal(name_at(rig, image, 0x2000), "fresh");
+	assert_string_equal(name_at(rig, image, 0x1001), "");
+	assert_string_equal(rig_notice(rig, NULL), "");
+}
+
+RIG_TEST(a_later_processs_map_does_not_name_an_earlier_ones_code)
+{
+	struct fg_image *earlier = start(rig);
+	assert_string_equal(name_at(rig, earlier, 0x1000), "");
+	describe_process(rig, ticks_now(), getuid());
+	struct fg_image *later = map_code(rig, 2, "//anon");
+	append(rig, "1000 10 later\n");
+	shift_map_time(rig, 60);
+	assert_string_equal(name_at(rig, later, 0x1000), "later");
+	assert_string_equal(name_at(rig, earlier, 0x1000), "");
+}
+
+RIG_TEST(a_map_must_be_roots_or_the_processs_users)
+{
+	unsigned owner = getuid() ?: 1234;
+	describe_process(rig, ticks_now() - 1, owner + 1);
+	struct fg_image *image = map_code(rig, 1, "//anon");
+	append(rig, "1000 10 work\n");
+	if (chown(rig_path(rig, MAP), owner, (gid_t)-1) != 0)
+		skip_because("cannot give a file to another user");
+	fg_symbols_refresh(rig->symbols);
+	assert_string_equal(rig_notice(rig, NULL), "");
+	assert_string_equal(name_at(rig, image, 0x1000), "");
+	assert_contains(rig_notice(rig, "jit-map-refused"), "perf-7.map");
+	unit_write_text(rig->directory, rig_format(rig, "proc/%d/status", GONE),
+			rig_format(rig, "Uid:\t%u\t%u\n", owner, owner));
+	assert_string_equal(name_at(rig, image, 0x1000), "work");
+}
+
+RIG_TEST(a_map_that_is_a_fifo_or_a_link_out_of_the_root_is_refused)
+{
+	struct fg_image *image = start(rig);
+	rig_fifo(rig, MAP);
+	assert_string_equal(name_at(rig, image, 0x1000), "");
+	assert_contains(rig_notice(rig, "jit-map-refused"), "1 JIT map");
+	unit_write_text(rig->directory, "secret", "1000 10 secret\n");
+	rig_link(rig, rig_path(rig, "secret"), MAP);
+	assert_string_equal(name_at(rig, image, 0x1000), "");
+	rig_link(rig, "../../secret", MAP);
+	assert_string_equal(name_at(rig, image, 0x1000), "");
+}
+
+RIG_TEST(malformed_lines_cost_only_themselves)
+{
+	struct fg_image *image = start(rig);
+	append(rig,
+	       "1000 10 good\n\n1000\n1000 10\n1000 10 \n1000 0 empty\nxyz 10 a\n1000 1g b\n"
+	       "10000000000001000 10 wide\n0 ffffffffffffffff all\nfffffffffffffff8 2000 wraps\n");
+	append(rig,
+	       rig_format(rig, "%0200000d1000 10 tail\n3000 10 %05000d\n2000 10 after\n", 0, 0));
+	assert_string_equal(name_at(rig, image, 0x1000), "good");
+	assert_string_equal(name_at(rig, image, 0x2000), "after");
+	assert_in_range(strlen(name_at(rig, image, 0x3000)), 4000, 4096);
+}
+
+RIG_TEST(of_a_huge_map_the_end_is_read)
+{
+	struct fg_image *image = start(rig);
+	append(rig, "1000 10 early\n");
+	assert_int_equal(truncate(rig_path(rig, MAP), (off_t)8 << 30), 0);
+	append(rig, "\n2000 10 late\n");
+	assert_string_equal(name_at(rig, image, 0x2000), "late");
+	assert_string_equal(name_at(rig, image, 0x1000), "");
+	assert_contains(rig_notice(rig, "jit-map-cut"), "only in part");
+}
+
+RIG_TEST(of_too_many_entries_the_latest_are_kept)
+{
+	struct fg_image *image = start(rig);
+	FG_AUTO_BUFFER struct fg_buffer lines = { 0 };
+	for (unsigned i = 1; i <= 600000; i++)
+		fg_buffer_printf(&lines, "%x 1 f%u\n", i, i);
+	append(rig, fg_buffer_text(&lines));
+	assert_string_equal(name_at(rig, image, 600000), "f600000");
+	assert_string_equal(name_at(rig, image, 400000), "f400000");
+	assert_string_equal(name_at(rig, image, 1), "");
+	assert_contains(rig_notice(rig, "jit-map-cut"), "only in part");
+}
+
+RIG_TEST(a_real_processs_map_is_found_in_our_tmp)
+{
+	assert_true(rig_run(rig, rig_fixture(rig, "c/pie"), NULL));
+	rig_restart(rig, true);
+	struct fg_image *image = rig_image(rig, (struct fg_mapped){ .pid = (uint32_t)rig->child });
+	const char *name = rig_format(rig, "perf-%d.map", rig->child);
+	unit_write_text("/tmp", name, "1000 10 real\n");
+	const char *found = name_at(rig, image, 0x1000);
+	assert_int_equal(unlink(rig_format(rig, "/tmp/%s", name)), 0);
+	assert_string_equal(found, "real");
+	assert_binary(rig, 1, rig_format(rig, "[jit:pie:%d]", rig->child));
+}
+
+RUN_TESTS(WITH_RIG(a_map_is_found_in_the_processs_root_under_its_inner_pid),
+	  WITH_RIG(all_generated_code_of_an_address_space_is_one_image),
+	  WITH_RIG(a_dead_process_is_called_after_its_first_file),
+	  WITH_RIG(later_entries_win_and_half_a_line_waits),
+	  WITH_RIG(overlapping_entries_agree_with_a_plain_search),
+	  WITH_RIG(a_map_written_after_the_samples_names_them_though_the_process_has_gone),
+	  WITH_RIG(a_rewritten_map_is_read_again),
+	  WITH_RIG(an_earlier_processs_map_gives_no_names_even_when_it_is_added_to),
+	  WITH_RIG(a_later_processs_map_does_not_name_an_earlier_ones_code),
+	  WITH_RIG(a_map_must_be_roots_or_the_processs_users),
+	  WITH_RIG(a_map_that_is_a_fifo_or_a_link_out_of_the_root_is_refused),
+	  WITH_RIG(malformed_lines_cost_only_themselves), WITH_RIG(of_a_huge_map_the_end_is_read),
+	  WITH_RIG(of_too_many_entries_the_latest_are_kept),
+	  WITH_RIG(a_real_processs_map_is_found_in_our_tmp))

@@ -1,0 +1,180 @@
+#include "rig.h"
+#include <fgtrace/base/file.h>
+
+#define TEXT 0xffffffff81000000
+#define MODULES 0xffffffffc0000000
+
+static const char kallsyms[] = "0000000000000000 A fixed_percpu_data\n"
+			       "ffffffff81000000 T _stext\n"
+			       "ffffffff81000000 t startup\n"
+			       "ffffffff81000100 T __sched_text_start\n"
+			       "ffffffff81000100 t __schedule\n"
+			       "ffffffff81000200 t finish_task_switch.isra.0\n"
+			       "ffffffff81000300 t __do_sys_getpid\n"
+			       "ffffffff81000300 T __ia32_sys_getpid\n"
+			       "ffffffff81000300 T __x64_sys_getpid\n"
+			       "ffffffff81000400 t twin\n"
+			       "ffffffff81000410 t twin\n"
+			       "ffffffff81000500 T _etext\n"
+			       "ffffffff82000000 D jiffies\n"
+			       "ffffffffc0001200 t ext4_write\t[ext4]\n"
+			       "ffffffffc0001100 t ext4_read\t[ext4]\n"
+			       "ffffffffc0001180 t $x\t[ext4]\n"
+			       "ffffffffc0100000 t bpf_prog_0123456789abcdef_old\t[bpf]\n";
+
+static void set_up_kernel(struct rig *rig)
+{
+	unit_write_text(rig->directory, "proc/kallsyms", kallsyms);
+	unit_write_text(rig->directory, "proc/modules", "ext4 4096 1 - Live 0xffffffffc0001000\n");
+	static const char notes[] = "\4\0\0\0\1\0\0\0\3\0\0\0Xen\0\1\0\0\0"
+				    "\4\0\0\0\4\0\0\0\3\0\0\0GNU\0\xde\xad\xbe\xef";
+	unit_write_file(rig->directory, "sys/kernel/notes", notes, sizeof(notes) - 1);
+}
+
+static uint32_t at(struct rig *rig, uint64_t address)
+{
+	return fg_symbols_locate_kernel(rig->symbols, address);
+}
+
+static void assert_place(struct rig *rig, uint32_t location, const char *binary, uint64_t offset,
+			 uint64_t start)
+{
+	assert_binary(rig, location, binary);
+	assert_int_equal(rig->profile.locations.items[location].kind, FG_LOCATION_KERNEL);
+	assert_int_equal(rig->profile.locations.items[location].offset, offset);
+	assert_int_equal(rig_name_row(rig, location)->start, start);
+}
+
+RIG_TEST(kernel_locations_are_offsets_from_the_start_of_its_text)
+{
+	set_up_kernel(rig);
+	uint32_t location = at(rig, TEXT + 0x1ff);
+	assert_function(rig, location, "__schedule");
+	assert_place(rig, location, "[kernel]", 0x1ff, 0x100);
+	assert_string_equal(fg_profile_text(&rig->profile, rig_binary(rig, location)->build_id),
+			    "deadbeef");
+	assert_function(rig, at(rig, TEXT), "startup");
+	assert_function(rig, at(rig, TEXT + 0x200), "finish_task_switch");
+	assert_function(rig, at(rig, TEXT + 0x300), "__x64_sys_getpid");
+	assert_string_equal(rig_notice(rig, NULL), "");
+}
+
+RIG_TEST(module_locations_are_offsets_from_the_modules_start)
+{
+	set_up_kernel(rig);
+	uint32_t location = at(rig, MODULES + 0x11f0);
+	assert_function(rig, location, "ext4_read");
+	assert_place(rig, location, "[ext4]", 0x1f0, 0x100);
+}
+
+RIG_TEST(addresses_outside_all_code_are_one_location)
+{
+	static const uint64_t addresses[] = { 0,
+					      TEXT - 1,
+					      TEXT + 0x500,
+					      TEXT + 0x1000008,
+					      MODULES + 0x2000,
+					      MODULES + 0x200000,
+					      UINT64_MAX };
+	set_up_kernel(rig);
+	fg_array_each(address, addresses)
+		assert_int_equal(at(rig, *address), 1);
+	assert_function(rig, 1, "[kernel]");
+	assert_function(rig, at(rig, TEXT), "startup");
+}
+
+RIG_TEST(a_module_loaded_later_is_named_after_a_refresh)
+{
+	set_up_kernel(rig);
+	assert_function(rig, at(rig, MODULES + 0x5000), "[kernel]");
+	unit_write_text(rig->directory, "proc/kallsyms",
+			rig_format(rig, "%sffffffffc0005000 t xfs_read\t[xfs]\n", kallsyms));
+	unit_write_text(rig->directory, "proc/modules",
+			"xfs 4096 0 - Live 0xffffffffc0005000 (E)\n");
+	fg_symbols_refresh(rig->symbols);
+	assert_function(rig, at(rig, MODULES + 0x5000), "xfs_read");
+}
+
+RIG_TEST(bpf_programs_are_named_while_they_are_loaded)
+{
+	set_up_kernel(rig);
+	uint64_t program = MODULES + 0x100000;
+	uint32_t old = at(rig, program + 8);
+	assert_place(rig, old, "[bpf_prog_0123456789abcdef_old]", 8, 0);
+	fg_symbols_kernel_code(rig->symbols, program, 0x40, NULL);
+	assert_function(rig, at(rig, program + 8), "[kernel]");
+	fg_symbols_kernel_code(rig->symbols, program, 0x20, "bpf_prog_new");
+	assert_function(rig, at(rig, program + 8), "bpf_prog_new");
+	assert_function(rig, at(rig, program + 0x30), "[kernel]");
+	assert_function(rig, at(rig, program + 0x50), "[kernel]");
+	assert_function(rig, old, "bpf_prog_0123456789abcdef_old");
+}
+
+RIG_TEST(a_name_and_return_offset_give_the_location_of_the_call)
+{
+	set_up_kernel(rig);
+	assert_int_equal(fg_symbols_locate_kernel_name(rig->symbols, "__schedule", 0x100),
+			 at(rig, TEXT + 0x1ff));
+	assert_int_equal(
+		fg_symbols_locate_kernel_name(rig->symbols, "finish_task_switch.isra.0", 9),
+		at(rig, TEXT + 0x208));
+	assert_int_equal(fg_symbols_locate_kernel_name(rig->symbols, "ext4_write", 1),
+			 at(rig, MODULES + 0x1200));
+	/* Only the second of the two is long enough for the first offset; both fit the other. */
+	assert_int_equal(fg_symbols_locate_kernel_name(rig->symbols, "twin", 0x21),
+			 at(rig, TEXT + 0x430));
+	uint32_t either = fg_symbols_locate_kernel_name(rig->symbols, "twin", 2);
+	assert_function(rig, either, "twin");
+	assert_int_not_equal(either, at(rig, TEXT + 0x401));
+	assert_int_not_equal(either, at(rig, TEXT + 0x411));
+}
+
+RIG_TEST(hidden_addresses_give_one_frame_and_the_cause)
+{
+	unit_write_text(rig->directory, "proc/kallsyms",
+			"0000000000000000 T _stext\n0000000000000000 T schedule\n");
+	uint32_t by_name = fg_symbols_locate_kernel_name(rig->symbols, "schedule", 8);
+	assert_function(rig, by_name, "schedule");
+	assert_function(rig, fg_symbols_locate_kernel_name(rig->symbols, "do_nanosleep", 8),
+			"do_nanosleep");
+	assert_int_equal(fg_symbols_locate_kernel_name(rig->symbols, "schedule", 8), by_name);
+	assert_string_equal(rig_notice(rig, NULL), "");
+
+	assert_int_equal(at(rig, TEXT), at(rig, TEXT + 0x1000));
+	assert_function(rig, at(rig, TEXT), "[kernel]");
+	assert_contains(rig_notice(rig, "kernel-symbols"), "CAP_SYSLOG");
+	rig_restart(rig, false);
+	unit_write_text(rig->directory, "proc/sys/kernel/kptr_restrict", "2\n");
+	at(rig, TEXT);
+	assert_contains(rig_notice(rig, "kernel-symbols"), "kernel.kptr_restrict=1");
+}
+
+RIG_TEST(a_missing_kallsyms_gives_one_frame_and_the_cause)
+{
+	assert_function(rig, at(rig, TEXT), "[kernel]");
+	assert_contains(rig_notice(rig, "kernel-symbols"), "No such file");
+}
+
+RIG_TEST(the_running_kernel_is_named)
+{
+	FG_AUTO_FREE char *text = fg_read_text("/proc/kallsyms");
+	const char *line = text ? strstr(text, " T schedule\n") : NULL;
+	uint64_t address = line ? strtoull(line - 16, NULL, 16) : 0;
+	if (!address)
+		skip_because("kernel addresses are hidden from this user");
+	rig_restart(rig, true);
+	uint32_t location = at(rig, address + 8);
+	assert_function(rig, location, "schedule");
+	assert_true(rig->profile.locations.items[location].offset < UINT32_MAX);
+	assert_int_equal(fg_symbols_locate_kernel_name(rig->symbols, "schedule", 9), location);
+}
+
+RUN_TESTS(WITH_RIG(kernel_locations_are_offsets_from_the_start_of_its_text),
+	  WITH_RIG(module_locations_are_offsets_from_the_modules_start),
+	  WITH_RIG(addresses_outside_all_code_are_one_location),
+	  WITH_RIG(a_module_loaded_later_is_named_after_a_refresh),
+	  WITH_RIG(bpf_programs_are_named_while_they_are_loaded),
+	  WITH_RIG(a_name_and_return_offset_give_the_location_of_the_call),
+	  WITH_RIG(hidden_addresses_give_one_frame_and_the_cause),
+	  WITH_RIG(a_missing_kallsyms_gives_one_frame_and_the_cause),
+	  WITH_RIG(the_running_kernel_is_named))
