@@ -28,7 +28,7 @@ struct search {
 void fg_finder_init(struct fg_finder *finder, const char *proc, size_t most_roots)
 {
 	*finder = (struct fg_finder){ .proc = proc, .most_roots = most_roots };
-	FG_AUTO_CLOSE int root = fg_foreign_directory(FG_OUR_ROOT, "/", &finder->our_root);
+	finder->our_root = fg_foreign_key("/");
 }
 
 void fg_finder_deinit(struct fg_finder *finder)

@@ -223,3 +223,11 @@ int fg_foreign_directory(int root, const char *path, uint64_t *key)
 	*key = XXH3_64bits(identity, sizeof(identity));
 	return fd;
 }
+
+uint64_t fg_foreign_key(const char *path)
+{
+	uint64_t key = 0;
+	int fd = fg_foreign_directory(FG_OUR_ROOT, path, &key);
+	fg_close_at(&fd);
+	return key;
+}

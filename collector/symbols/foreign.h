@@ -61,6 +61,8 @@ Elf *fg_foreign_elf(const struct fg_foreign *file);
 
 /* A descriptor that can serve as a root, and a key for that directory; or -1 with errno set. */
 int fg_foreign_directory(int root, const char *path, uint64_t *key);
+/* The key alone, of a directory in our root; 0 if there is none. */
+uint64_t fg_foreign_key(const char *path);
 
 /* How paths are resolved on kernels without openat2(): an O_PATH descriptor, or -1 and errno. */
 int fg_foreign_walk(int root, const char *path);

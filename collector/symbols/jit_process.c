@@ -45,8 +45,7 @@ static void read_status(struct fg_jit_process *process)
 
 static void open_tmp(struct fg_jit_process *process)
 {
-	uint64_t our_key = 0;
-	FG_AUTO_CLOSE int ours = fg_foreign_directory(FG_OUR_ROOT, "/tmp", &our_key);
+	uint64_t our_key = fg_foreign_key("/tmp");
 	uint64_t root_key;
 	FG_AUTO_FREE char *path = fg_format("%s/%u/root", process->proc, process->pid);
 	FG_AUTO_CLOSE int root = fg_foreign_directory(FG_OUR_ROOT, path, &root_key);

@@ -138,25 +138,31 @@ static uint64_t program_size(struct fg_kernel_names *kernel, uint64_t address)
 	return fg_map_get(&kernel->program_sizes, address) ?: UNSIZED_PROGRAM;
 }
 
+static const struct fg_kernel_code *latest_code(const struct fg_kernel_names *kernel,
+						uint64_t address)
+{
+	for (size_t i = kernel->code.len; i-- > 0;)
+		if (fg_span_holds(kernel->code.items[i].span, address))
+			return &kernel->code.items[i];
+	return NULL;
+}
+
 static bool find_function(struct fg_kernel_names *kernel, uint64_t address,
 			  struct fg_kernel_function *function)
 {
-	bool unloaded = false;
-	for (size_t i = kernel->code.len; i-- > 0 && !unloaded;) {
-		const struct fg_kernel_code *code = &kernel->code.items[i];
-		if (!fg_span_holds(code->span, address))
-			continue;
+	const struct fg_kernel_code *code = latest_code(kernel, address);
+	if (code && code->name) {
 		*function = (struct fg_kernel_function){ FG_KERNEL_PROGRAM, code->name, "",
 							 code->span, code->span.start };
-		if (code->name)
-			return true;
-		unloaded = true;
+		return true;
 	}
 	load(kernel);
 	if (!fg_kallsyms_find(&kernel->table, address, function))
 		return false;
+	/* A record about a program's place is newer than the table. */
 	return function->part != FG_KERNEL_PROGRAM ||
-	       (!unloaded && address - function->base < program_size(kernel, function->base));
+	       (!code && !latest_code(kernel, function->base) &&
+		address - function->base < program_size(kernel, function->base));
 }
 
 uint32_t fg_kernel_names_locate(struct fg_kernel_names *kernel, uint64_t address)

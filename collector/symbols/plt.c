@@ -14,8 +14,12 @@ struct stub {
 static bool skip(struct fg_cursor *code, const char *bytes)
 {
 	size_t size = strlen(bytes);
-	return code->left >= size && memcmp(code->at, bytes, size) == 0 &&
-	       fg_cursor_bytes(code, size);
+	struct fg_cursor after = *code;
+	const void *found = fg_cursor_bytes(&after, size);
+	if (!found || memcmp(found, bytes, size) != 0)
+		return false;
+	*code = after;
+	return true;
 }
 
 /* [endbr64] [bnd] jmp *SLOT(%rip), padded with a nop to 8 bytes or with anything to 16. */

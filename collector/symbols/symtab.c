@@ -162,7 +162,9 @@ char *fg_symtab_name(const struct fg_symtab *table, const struct fg_symbol *symb
 		if (alias->sizeless != symbol->sizeless || alias->size < symbol->size)
 			continue;
 		FG_AUTO_FREE char *name = read_name(table, alias);
-		uint64_t rank = name && *name ? fg_alias_rank(name, alias->binding) : UINT64_MAX;
+		if (!name || !*name)
+			continue;
+		uint64_t rank = fg_alias_rank(name, alias->binding);
 		if (rank < best_rank || (best && rank == best_rank && strcmp(name, best) < 0)) {
 			free(best);
 			best = fg_steal(name);

@@ -1,5 +1,8 @@
 #include "rig.h"
 #include <fgtrace/base/file.h>
+#include <linux/bpf.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #define TEXT 0xffffffff81000000
 #define MODULES 0xffffffffc0000000
@@ -169,6 +172,32 @@ RIG_TEST(the_running_kernel_is_named)
 	assert_int_equal(fg_symbols_locate_kernel_name(rig->symbols, "schedule", 9), location);
 }
 
+RIG_TEST(a_bpf_program_loaded_earlier_ends_where_the_kernel_says)
+{
+	static const struct bpf_insn code[] = { { BPF_ALU64 | BPF_MOV | BPF_K },
+						{ BPF_JMP | BPF_EXIT } };
+	union bpf_attr request;
+	memset(&request, 0, sizeof(request));
+	request.prog_type = BPF_PROG_TYPE_SOCKET_FILTER;
+	request.insns = (uintptr_t)code;
+	request.insn_cnt = FG_COUNT(code);
+	request.license = (uintptr_t) "MIT";
+	snprintf(request.prog_name, sizeof(request.prog_name), "fg%d", getpid());
+	FG_AUTO_CLOSE int program = (int)syscall(SYS_bpf, BPF_PROG_LOAD, &request, sizeof(request));
+	FG_AUTO_FREE char *text = fg_read_text("/proc/kallsyms");
+	const char *line =
+		text ? strstr(text, rig_format(rig, "_%s\t[bpf]", request.prog_name)) : NULL;
+	if (program < 0 || !line)
+		skip_because("cannot load a BPF program that kallsyms lists");
+	while (line[-1] != '\n')
+		line--;
+	uint64_t address = strtoull(line, NULL, 16);
+	rig_restart(rig, true);
+	assert_contains(fg_profile_function(&rig->profile, at(rig, address + 4)),
+			request.prog_name);
+	assert_lacks(fg_profile_function(&rig->profile, at(rig, address + 128)), request.prog_name);
+}
+
 RUN_TESTS(WITH_RIG(kernel_locations_are_offsets_from_the_start_of_its_text),
 	  WITH_RIG(module_locations_are_offsets_from_the_modules_start),
 	  WITH_RIG(addresses_outside_all_code_are_one_location),
@@ -177,4 +206,5 @@ RUN_TESTS(WITH_RIG(kernel_locations_are_offsets_from_the_start_of_its_text),
 	  WITH_RIG(a_name_and_return_offset_give_the_location_of_the_call),
 	  WITH_RIG(hidden_addresses_give_one_frame_and_the_cause),
 	  WITH_RIG(a_missing_kallsyms_gives_one_frame_and_the_cause),
-	  WITH_RIG(the_running_kernel_is_named))
+	  WITH_RIG(the_running_kernel_is_named),
+	  WITH_RIG(a_bpf_program_loaded_earlier_ends_where_the_kernel_says))
