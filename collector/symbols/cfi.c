@@ -4,6 +4,7 @@
 #include <fgtrace/base/text.h>
 
 #define MOST_FUNCTIONS (4 << 20)
+#define LARGEST_WITHOUT_SECTIONS (32 << 20)
 
 void fg_cfi_deinit(struct fg_cfi *cfi)
 {
@@ -16,23 +17,35 @@ void fg_cfi_deinit(struct fg_cfi *cfi)
 	*cfi = (struct fg_cfi){ 0 };
 }
 
-static bool eh_frame_is_bounded(const struct fg_elf *elf)
+/* Unless libdw finds the section by its name, it reads the whole file into memory. */
+static bool eh_frame_is_bounded(const struct fg_elf *elf, Elf *handle)
 {
-	fg_vec_each(section, &elf->sections)
-		if (fg_starts_with(section->name, ".eh_frame") &&
-		    section->size > FG_LARGEST_SECTION)
+	if (!elf_nextscn(handle, NULL))
+		return elf->file.size <= LARGEST_WITHOUT_SECTIONS;
+	size_t names;
+	if (!elf->sections.len || elf_getshdrstrndx(handle, &names) != 0)
+		return false;
+	bool found = false;
+	GElf_Shdr header;
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(handle, section));) {
+		const char *name = gelf_getshdr(section, &header)
+					   ? elf_strptr(handle, names, header.sh_name)
+					   : NULL;
+		if (!name || !fg_starts_with(name, ".eh_frame"))
+			continue;
+		if (header.sh_size > FG_LARGEST_SECTION)
 			return false;
-	/* Without the section, libdw reads from the table's start to the end of the file. */
-	return fg_elf_section(elf, ".eh_frame") || elf->file.size <= FG_LARGEST_SECTION;
+		found |= fg_text_equal(name, ".eh_frame");
+	}
+	return found;
 }
 
 void fg_cfi_load_eh_frame(struct fg_cfi *cfi, struct fg_elf *elf)
 {
 	fg_elf_load_sections(elf);
-	if (!eh_frame_is_bounded(elf) || !fg_elf_unchanged(elf))
-		return;
-	cfi->handle = fg_foreign_elf(&elf->file);
-	cfi->table = cfi->handle ? dwarf_getcfi_elf(cfi->handle) : NULL;
+	cfi->handle = fg_elf_unchanged(elf) ? fg_foreign_elf(&elf->file) : NULL;
+	if (cfi->handle && eh_frame_is_bounded(elf, cfi->handle))
+		cfi->table = dwarf_getcfi_elf(cfi->handle);
 	elf_cntl(cfi->handle, ELF_C_FDDONE);
 	if (!cfi->table || !fg_elf_unchanged(elf))
 		fg_cfi_deinit(cfi);

@@ -182,7 +182,7 @@ static void read_sections(struct fg_elf *elf, Elf *handle)
 	GElf_Shdr names;
 	if (elf_getshdrstrndx(handle, &index) != 0 ||
 	    !gelf_getshdr(elf_getscn(handle, index), &names) ||
-	    names.sh_size > LARGEST_SECTION_NAMES)
+	    names.sh_size > LARGEST_SECTION_NAMES || (names.sh_flags & SHF_COMPRESSED))
 		return;
 	elf->section_names = fg_alloc(names.sh_size + 1, 1);
 	if (!fg_foreign_read(&elf->file, names.sh_offset, elf->section_names, names.sh_size))

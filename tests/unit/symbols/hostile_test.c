@@ -114,6 +114,18 @@ RIG_TEST(tables_that_claim_to_be_huge_are_not_read)
 	assert_string_equal(rig_name(rig, image, offset_of(rig, "exported")), "exported");
 }
 
+RIG_TEST(without_sections_only_a_small_file_is_read_for_its_unwind_table)
+{
+	FG_AUTO_BUFFER struct fg_buffer bytes = rig_read(rig_fixture(rig, "c/pie"));
+	Elf64_Ehdr *header = (Elf64_Ehdr *)bytes.bytes;
+	header->e_shoff = header->e_shnum = header->e_shstrndx = 0;
+	unit_write_file(rig->directory, "app", bytes.bytes, bytes.len);
+	const char *path = rig_path(rig, "app");
+	assert_non_null(fg_image_cfi(rig_image(rig, rig_by_inode(path)), FG_CFI_EH_FRAME));
+	assert_int_equal(truncate(path, 100 << 20), 0);
+	assert_null(fg_image_cfi(rig_image(rig, rig_by_inode(path)), FG_CFI_EH_FRAME));
+}
+
 RIG_TEST(minidebuginfo_that_inflates_too_far_is_refused)
 {
 	struct fg_image *image = rig_image(rig, rig_by_inode(rig_fixture(rig, "c/pie.bomb")));
@@ -188,6 +200,7 @@ RUN_TESTS(WITH_RIG(a_fifo_in_place_of_a_binary_is_refused),
 	  WITH_RIG(a_file_that_is_not_elf_is_reported),
 	  WITH_RIG(a_file_that_shrinks_costs_only_its_names),
 	  WITH_RIG(tables_that_claim_to_be_huge_are_not_read),
+	  WITH_RIG(without_sections_only_a_small_file_is_read_for_its_unwind_table),
 	  WITH_RIG(minidebuginfo_that_inflates_too_far_is_refused),
 	  WITH_RIG(damaged_binaries_cost_their_names_and_nothing_more),
 	  WITH_RIG(damaged_minidebuginfo_costs_its_names_and_nothing_more))

@@ -235,9 +235,10 @@ RIG_TEST(a_running_program_that_was_replaced_is_named_from_the_code_that_runs)
 
 RIG_TEST(a_program_in_a_memfd_is_a_file)
 {
-	FG_AUTO_BUFFER struct fg_buffer bytes = rig_read(rig_fixture(rig, "c/no-id"));
+	struct fg_buffer bytes = rig_read(rig_fixture(rig, "c/no-id"));
 	FG_AUTO_CLOSE int fd = memfd_create("app", 0);
 	assert_int_equal(fg_write_all(fd, bytes.bytes, bytes.len), 0);
+	fg_buffer_deinit(&bytes);
 	if (!rig_run(rig, rig_format(rig, "/proc/self/fd/%d", fd), NULL))
 		skip_because("this host does not run programs from a memfd");
 	rig_restart(rig, true);

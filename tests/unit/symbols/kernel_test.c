@@ -158,10 +158,17 @@ RIG_TEST(a_missing_kallsyms_gives_one_frame_and_the_cause)
 	assert_contains(rig_notice(rig, "kernel-symbols"), "No such file");
 }
 
-RIG_TEST(the_running_kernel_is_named)
+/* The rig keeps it, since a skip jumps past scope guards. */
+static const char *real_kallsyms(struct rig *rig)
 {
 	FG_AUTO_FREE char *text = fg_read_text("/proc/kallsyms");
-	const char *line = text ? strstr(text, " T schedule\n") : NULL;
+	return rig_format(rig, "%s", text ?: "");
+}
+
+RIG_TEST(the_running_kernel_is_named)
+{
+	const char *text = real_kallsyms(rig);
+	const char *line = strstr(text, " T schedule\n");
 	uint64_t address = line ? strtoull(line - 16, NULL, 16) : 0;
 	if (!address)
 		skip_because("kernel addresses are hidden from this user");
@@ -184,9 +191,8 @@ RIG_TEST(a_bpf_program_loaded_earlier_ends_where_the_kernel_says)
 	request.license = (uintptr_t) "MIT";
 	snprintf(request.prog_name, sizeof(request.prog_name), "fg%d", getpid());
 	FG_AUTO_CLOSE int program = (int)syscall(SYS_bpf, BPF_PROG_LOAD, &request, sizeof(request));
-	FG_AUTO_FREE char *text = fg_read_text("/proc/kallsyms");
-	const char *line =
-		text ? strstr(text, rig_format(rig, "_%s\t[bpf]", request.prog_name)) : NULL;
+	const char *text = real_kallsyms(rig);
+	const char *line = strstr(text, rig_format(rig, "_%s\t[bpf]", request.prog_name));
 	if (program < 0 || !line)
 		skip_because("cannot load a BPF program that kallsyms lists");
 	while (line[-1] != '\n')
