@@ -1,5 +1,6 @@
 #include "foreign.h"
 #include <errno.h>
+#include <fgtrace/base/file.h>
 #include <fgtrace/base/text.h>
 #include <fgtrace/base/units.h>
 #include <limits.h>
@@ -183,6 +184,11 @@ bool fg_foreign_update(struct fg_foreign *file)
 	return true;
 }
 
+char *fg_foreign_path(const struct fg_foreign *file)
+{
+	return fg_read_link("/proc/self/fd/%d", file->fd);
+}
+
 enum fg_file_system fg_foreign_file_system(const struct fg_foreign *file)
 {
 	struct statfs status;
@@ -216,4 +222,12 @@ int fg_foreign_directory(int root, const char *path, uint64_t *key)
 	uint64_t identity[] = { status.st_dev, status.st_ino };
 	*key = XXH3_64bits(identity, sizeof(identity));
 	return fd;
+}
+
+uint64_t fg_foreign_key(const char *path)
+{
+	uint64_t key = 0;
+	int fd = fg_foreign_directory(FG_OUR_ROOT, path, &key);
+	fg_close_at(&fd);
+	return key;
 }

@@ -11,7 +11,7 @@
 /* No kernel is this large, so the offsets from here on are free for what has no known place. */
 #define UNPLACED UINT32_MAX
 #define MOST_CACHED (1 << 18)
-#define MOST_CODE 16384
+#define MOST_CODE 4096
 #define MOST_SUBPROGRAMS 257
 #define UNSIZED_PROGRAM 4096
 
@@ -138,25 +138,31 @@ static uint64_t program_size(struct fg_kernel_names *kernel, uint64_t address)
 	return fg_map_get(&kernel->program_sizes, address) ?: UNSIZED_PROGRAM;
 }
 
+static const struct fg_kernel_code *latest_code(const struct fg_kernel_names *kernel,
+						uint64_t address)
+{
+	for (size_t i = kernel->code.len; i-- > 0;)
+		if (fg_span_holds(kernel->code.items[i].span, address))
+			return &kernel->code.items[i];
+	return NULL;
+}
+
 static bool find_function(struct fg_kernel_names *kernel, uint64_t address,
 			  struct fg_kernel_function *function)
 {
-	bool unloaded = false;
-	for (size_t i = kernel->code.len; i-- > 0 && !unloaded;) {
-		const struct fg_kernel_code *code = &kernel->code.items[i];
-		if (!fg_span_holds(code->span, address))
-			continue;
+	const struct fg_kernel_code *code = latest_code(kernel, address);
+	if (code && code->name) {
 		*function = (struct fg_kernel_function){ FG_KERNEL_PROGRAM, code->name, "",
 							 code->span, code->span.start };
-		if (code->name)
-			return true;
-		unloaded = true;
+		return true;
 	}
 	load(kernel);
 	if (!fg_kallsyms_find(&kernel->table, address, function))
 		return false;
+	/* A record about a program's place is newer than the table. */
 	return function->part != FG_KERNEL_PROGRAM ||
-	       (!unloaded && address - function->base < program_size(kernel, function->base));
+	       (!code && !latest_code(kernel, function->base) &&
+		address - function->base < program_size(kernel, function->base));
 }
 
 uint32_t fg_kernel_names_locate(struct fg_kernel_names *kernel, uint64_t address)
@@ -196,12 +202,25 @@ uint32_t fg_kernel_names_locate_name(struct fg_kernel_names *kernel, const char 
 	return locate_in(kernel, &unplaced, start + (uint32_t)offset);
 }
 
+static void forget_table(struct fg_kernel_names *kernel)
+{
+	fg_kallsyms_deinit(&kernel->table);
+	fg_map_deinit(&kernel->locations);
+	fg_map_deinit(&kernel->binaries);
+	kernel->loaded = kernel->sized = false;
+	kernel->failure = 0;
+}
+
 void fg_kernel_names_code(struct fg_kernel_names *kernel, struct fg_span span, const char *name)
 {
 	size_t kept = 0;
+	/* A fresh table lists what is loaded now, and makes this history needless. */
 	bool full = kernel->code.len >= MOST_CODE;
+	if (full)
+		forget_table(kernel);
 	fg_vec_each(code, &kernel->code) {
-		if (fg_span_holds(span, code->span.start) || (full && !code->name))
+		if (full || (fg_span_holds(span, code->span.start) &&
+			     fg_span_holds(span, code->span.start + code->span.size - 1)))
 			free(code->name);
 		else
 			kernel->code.items[kept++] = *code;
@@ -217,14 +236,9 @@ void fg_kernel_names_code(struct fg_kernel_names *kernel, struct fg_span span, c
 
 void fg_kernel_names_refresh(struct fg_kernel_names *kernel)
 {
-	bool short_of_descriptors = kernel->failure == EMFILE || kernel->failure == ENFILE;
-	if (!kernel->loaded || (kernel->failure && !short_of_descriptors))
+	if (!kernel->loaded || (kernel->failure && !fg_lacks_descriptor(kernel->failure)))
 		return;
 	if (!kernel->failure && fg_kallsyms_modules_stamp(kernel->proc) == kernel->modules_stamp)
 		return;
-	fg_kallsyms_deinit(&kernel->table);
-	fg_map_deinit(&kernel->locations);
-	fg_map_deinit(&kernel->binaries);
-	kernel->loaded = kernel->sized = false;
-	kernel->failure = 0;
+	forget_table(kernel);
 }
