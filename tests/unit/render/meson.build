@@ -1,0 +1,7 @@
+scene_dep = declare_dependency(
+  link_with: static_library('scene', 'scene.c', dependencies: render_dep),
+  dependencies: [render_dep, unit_dep],
+)
+
+# The browser tests get their graphs from this.
+executable('svg-fixture', 'fixture.c', dependencies: scene_dep)

@@ -1,0 +1,163 @@
+#include "page.h"
+#include <fgtrace/base/text.h>
+#include <fgtrace/base/units.h>
+#include <string.h>
+
+/* In characters. A command line can be megabytes long. */
+#define LONGEST_FACT 400
+#define NOTICE_INDENT 12
+
+static struct fg_svg_flow start_flow(struct fg_svg_page *page, const char *style,
+				     unsigned font_size)
+{
+	return (struct fg_svg_flow){ .out = &page->text,
+				     .left = FG_SVG_MARGIN,
+				     .width = FG_SVG_PROSE_WIDTH,
+				     .y = page->y,
+				     .font_size = font_size,
+				     .line_height = font_size * 3 / 2,
+				     .style = style };
+}
+
+static void end_flow(struct fg_svg_page *page, struct fg_svg_flow *flow)
+{
+	fg_svg_flow_end_line(flow);
+	page->y = flow->y;
+}
+
+static void add_name(struct fg_svg_page *page)
+{
+	const struct fg_graph *graph = page->graph;
+	struct fg_svg_flow flow = start_flow(page, "name", 22);
+	fg_svg_flow_add(&flow, NULL, graph->name, 0);
+	end_flow(page, &flow);
+	flow = start_flow(page, "quiet", 13);
+	fg_svg_flow_add(&flow, NULL, graph->meaning ?: "", 0);
+	end_flow(page, &flow);
+}
+
+static void add_quality(struct fg_svg_flow *flow, const struct fg_graph *graph)
+{
+	const struct {
+		uint64_t weight;
+		const char *word;
+	} parts[] = {
+		{ graph->quality.complete, "complete" },
+		{ graph->quality.truncated, "truncated" },
+		{ graph->quality.broken, "broken" },
+	};
+	if (!graph->quality.truncated && !graph->quality.broken)
+		return;
+	double total = 0;
+	fg_array_each(part, parts)
+		total += (double)part->weight;
+	FG_AUTO_BUFFER struct fg_buffer text = { 0 };
+	fg_array_each(part, parts) {
+		if (!part->weight)
+			continue;
+		fg_buffer_add_item(&text, ", ", fg_show_share((double)part->weight / total).text);
+		fg_buffer_printf(&text, " %s", part->word);
+	}
+	fg_svg_flow_add_fact(flow, "Stacks", fg_buffer_text(&text));
+}
+
+static void add_totals(struct fg_svg_page *page)
+{
+	const struct fg_graph *graph = page->graph;
+	const char *sample_unit = fg_svg_sample_unit(graph);
+	struct fg_svg_flow flow = start_flow(page, "totals", 14);
+	FG_AUTO_FREE char *total =
+		fg_format("%s%s%s", fg_show_weight(fg_graph_total(graph), graph->unit).text,
+			  fg_graph_total(graph) == UINT64_MAX ? " or more" : "",
+			  graph->estimated ? " (estimated)" : "");
+	fg_svg_flow_add_fact(&flow, fg_text_equal(graph->unit, "ns") ? "Total time" : "Total",
+			     total);
+	if (!fg_text_equal(graph->unit, sample_unit))
+		fg_svg_flow_add_fact(&flow, "From",
+				     fg_show_weight(fg_graph_samples(graph), sample_unit).text);
+	if (graph->window_ns)
+		fg_svg_flow_add_fact(&flow, "Duration", fg_show_time(graph->window_ns).text);
+	if (graph->lost)
+		fg_svg_flow_add_fact(&flow, "Lost", fg_show_weight(graph->lost, "records").text);
+	add_quality(&flow, graph);
+	if (graph->quality.named_share > 0 && graph->quality.named_share < 1)
+		fg_svg_flow_add_fact(&flow, "Frames named",
+				     fg_show_share(graph->quality.named_share).text);
+	end_flow(page, &flow);
+}
+
+static void add_origin(struct fg_svg_page *page)
+{
+	const struct fg_graph *graph = page->graph;
+	const struct fg_profile *profile = graph->profile;
+	const struct fg_header *header = &profile->header;
+	struct fg_short_text date = fg_show_date(header->wall_start);
+	bool renamed = graph->requested && !fg_text_equal(graph->requested, graph->name);
+	const char *const facts[][2] = {
+		{ "Requested as", renamed ? graph->requested : "" },
+		{ "Selection", fg_profile_text(profile, header->selection) },
+		{ "View", graph->selection ?: "" },
+		{ "Host", fg_profile_text(profile, header->host) },
+		{ "Kernel", fg_profile_text(profile, header->kernel) },
+		{ "Started", header->wall_start ? date.text : "" },
+		{ "Command", fg_profile_text(profile, header->command) },
+	};
+	struct fg_svg_flow flow = start_flow(page, "origin", 12);
+	fg_array_each(fact, facts) {
+		FG_AUTO_FREE char *whole = fg_printable((*fact)[1]);
+		size_t size = fg_utf8_prefix(whole, LONGEST_FACT);
+		FG_AUTO_FREE char *value =
+			fg_format("%.*s%s", (int)size, whole, whole[size] ? "…" : "");
+		fg_svg_flow_add_fact(&flow, (*fact)[0], value);
+	}
+	end_flow(page, &flow);
+}
+
+static void add_lines(struct fg_svg_flow *flow, const char *style, const char *text)
+{
+	FG_AUTO_WORDS struct fg_words lines = { 0 };
+	fg_words_split(&lines, text, '\n');
+	fg_vec_each(line, &lines) {
+		fg_svg_flow_add(flow, style, *line, 0);
+		fg_svg_flow_end_line(flow);
+	}
+}
+
+static void add_notice(struct fg_svg_page *page, const struct fg_notice *notice)
+{
+	/* The panel lies under the words, but only they can tell its height. */
+	FG_AUTO_BUFFER struct fg_buffer words = { 0 };
+	struct fg_svg_flow flow = start_flow(page, "notice", 12);
+	flow.out = &words;
+	flow.left += NOTICE_INDENT;
+	flow.width -= NOTICE_INDENT;
+	flow.y += 4;
+	add_lines(&flow, NULL, notice->text);
+	add_lines(&flow, "remedy", notice->remedy ?: "");
+	unsigned height = flow.y + 5 - page->y;
+	fg_buffer_printf(&page->text,
+			 "<rect class=\"panel wide\" x=\"%d\" y=\"%u\" width=\"%d\" height=\"%u\"/>"
+			 "<rect class=\"flag\" x=\"%d\" y=\"%u\" width=\"3\" height=\"%u\"/>\n%s",
+			 FG_SVG_MARGIN, page->y, FG_SVG_INNER_WIDTH, height, FG_SVG_MARGIN, page->y,
+			 height, fg_buffer_text(&words));
+	page->y += height;
+}
+
+void fg_svg_add_heading(struct fg_svg_page *page)
+{
+	fg_buffer_printf(&page->text, "<rect width=\"100%%\" height=\"4\" fill=\"#%06x\"/>\n",
+			 fg_palette_swatch(page->palette, FG_FRAME_KERNEL));
+	page->y += 12;
+	add_name(page);
+	page->y += 8;
+	add_totals(page);
+	page->y += 1;
+	add_origin(page);
+	page->y += 4;
+	fg_vec_each(notice, &page->graph->profile->notices) {
+		if (!fg_graph_has_notice(page->graph, notice))
+			continue;
+		page->y += 4;
+		add_notice(page, notice);
+	}
+}

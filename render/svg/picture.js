@@ -1,0 +1,166 @@
+// Draws the frames, in the form that frames.c gives them, for any zoom and width of window.
+/* exported Picture, createSvg */
+"use strict";
+
+/**
+ * In pixels; see page.h.
+ * @typedef {Record<"top" | "margin" | "prose" | "row" | "baseline" | "padding" | "column" |
+ *   "fewestColumns" | "thin", number>} Sizes
+ *
+ * @typedef {{frame: Frame, x: number, width: number}} Box
+ */
+
+const NARROWEST_DRAWN = 0.25;
+
+/**
+ * @param {string} tag
+ * @param {Record<string, string | number>} attributes
+ * @param {string} [text]
+ */
+function createSvg(tag, attributes, text) {
+	const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
+	for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, `${value}`);
+	if (text) element.textContent = text;
+	return element;
+}
+
+/**
+ * @param {string} text
+ * @param {number} columns
+ */
+function fitColumns(text, columns) {
+	let size = 0;
+	for (const character of text) {
+		columns -= character >= "\u1000" ? 2 : 1;
+		if (columns < 0) break;
+		size += character.length;
+	}
+	return text.slice(0, size);
+}
+
+class Picture {
+	/**
+	 * @param {Model} model
+	 * @param {Sizes} sizes
+	 * @param {Element} layer The parent of the frames.
+	 */
+	constructor(model, sizes, layer) {
+		this.model = model;
+		this.sizes = sizes;
+		this.layer = layer;
+		/** @type {WeakMap<Element, Frame>} */
+		this.frames = new WeakMap();
+		layer.classList.add("live");
+	}
+
+	/** @param {EventTarget | null} target */
+	frameAt(target) {
+		const group = target instanceof Element && target.closest("g");
+		return group ? this.frames.get(group) : undefined;
+	}
+
+	/**
+	 * The boxes of `top`, of its callers, and of its descendants that can be seen.
+	 * @param {Frame} top
+	 * @param {number} width
+	 */
+	place(top, width) {
+		const { margin } = this.sizes;
+		/** @type {Box[]} */
+		const boxes = [];
+		for (let frame = top.parent; frame; frame = frame.parent)
+			boxes.push({ frame, x: margin, width });
+		boxes.reverse();
+		// The weight to the left of the next frame of each row.
+		const starts = [0];
+		for (let at = top.index; at < top.end; ) {
+			const frame = this.model.frames[at];
+			const row = frame.row - top.row;
+			const box = {
+				frame,
+				x: margin + (starts[row] / top.weight) * width,
+				width: (frame.weight / top.weight) * width,
+			};
+			starts[row + 1] = starts[row];
+			starts[row] += frame.weight;
+			if (box.width >= NARROWEST_DRAWN) boxes.push(box);
+			at = box.width >= NARROWEST_DRAWN ? at + 1 : frame.end;
+		}
+		return boxes;
+	}
+
+	/**
+	 * Returns the y of the picture's lower edge.
+	 * @param {Frame} top
+	 * @param {number} pageWidth
+	 */
+	draw(top, pageWidth) {
+		const { sizes } = this;
+		const width = pageWidth - 2 * sizes.margin;
+		const boxes = this.place(top, width);
+		// Never lower than the whole graph, so that a frame stays under the pointer on a zoom.
+		const rows = boxes
+			.concat(this.place(this.model.root, width))
+			.reduce((most, box) => Math.max(most, box.frame.row + 1), 0);
+		const bottom = sizes.top + rows * sizes.row;
+		const groups = document.createDocumentFragment();
+		for (const box of boxes) {
+			const group = this.createFrame(box, bottom - (box.frame.row + 1) * sizes.row);
+			if (box.frame.row < top.row) group.classList.add("caller");
+			groups.append(group);
+		}
+		this.layer.replaceChildren(groups);
+		return bottom;
+	}
+
+	/** @param {Set<Look> | undefined} matches */
+	highlight(matches) {
+		for (const group of this.layer.children) {
+			const look = this.frames.get(group)?.look;
+			group.classList.toggle("unmatched", Boolean(matches && look && !matches.has(look)));
+		}
+	}
+
+	/**
+	 * @param {Box} box
+	 * @param {number} y
+	 */
+	createFrame({ frame, x, width }, y) {
+		const { look, otherShare } = frame;
+		const { padding, column, fewestColumns, baseline } = this.sizes;
+		const group = createSvg("g", look.style ? { class: look.style } : {});
+		this.frames.set(group, frame);
+		group.append(
+			createSvg("title", {}, `${look.name} (${this.model.describe(frame)})`),
+			this.createRect(x, y, width, otherShare < 1 ? look.fill : look.otherFill),
+		);
+		if (otherShare > 0 && otherShare < 1 && look.otherFill !== look.fill) {
+			const start = x + width * (1 - otherShare);
+			group.append(this.createRect(start, y, width * otherShare, look.otherFill));
+		}
+		const columns = Math.floor((width - 2 * padding) / column);
+		if (columns >= fewestColumns) {
+			const fits = fitColumns(look.name, columns) === look.name;
+			const label = fits ? look.name : `${fitColumns(look.name, columns - 1)}…`;
+			group.append(createSvg("text", { x: (x + padding).toFixed(2), y: y + baseline }, label));
+		}
+		return group;
+	}
+
+	/**
+	 * @param {number} x
+	 * @param {number} y
+	 * @param {number} width
+	 * @param {number} fill
+	 */
+	createRect(x, y, width, fill) {
+		return createSvg("rect", {
+			x: x.toFixed(2),
+			y,
+			width: width.toFixed(2),
+			height: this.sizes.row - 1,
+			fill: `rgb(${fill >> 16},${(fill >> 8) & 255},${fill & 255})`,
+			...(width < this.sizes.thin ? {} : { rx: 2 }),
+		});
+	}
+}
