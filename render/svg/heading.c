@@ -65,7 +65,7 @@ static void add_totals(struct fg_svg_page *page)
 {
 	const struct fg_graph *graph = page->graph;
 	const char *sample_unit = fg_svg_sample_unit(graph);
-	struct fg_svg_flow flow = start_flow(page, "totals", 14);
+	struct fg_svg_flow flow = start_flow(page, "totals", 13);
 	FG_AUTO_FREE char *total =
 		fg_format("%s%s%s", fg_show_weight(fg_graph_total(graph), graph->unit).text,
 			  fg_graph_total(graph) == UINT64_MAX ? " or more" : "",

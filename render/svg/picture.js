@@ -115,6 +115,7 @@ class Picture {
 
 	/** @param {Set<Look> | undefined} matches */
 	highlight(matches) {
+		this.layer.classList.toggle("searched", Boolean(matches));
 		for (const group of this.layer.children) {
 			const look = this.frames.get(group)?.look;
 			group.classList.toggle("unmatched", Boolean(matches && look && !matches.has(look)));

@@ -90,9 +90,11 @@ static void add_span(struct fg_svg_flow *flow, const char *style, const char *te
 {
 	if (flow->used <= 0) {
 		flow->y += flow->line_height;
-		fg_buffer_printf(
-			flow->out, "<text class=\"%s\" x=\"%u\" y=\"%u\" font-size=\"%u\">",
-			flow->style, flow->left, flow->y - flow->line_height / 4, flow->font_size);
+		fg_buffer_printf(flow->out,
+				 "<text class=\"%s\" x=\"%u\" y=\"%u\" font-size=\"%u\" "
+				 "xml:space=\"preserve\">",
+				 flow->style, flow->left, flow->y - flow->line_height / 4,
+				 flow->font_size);
 		gap = 0;
 	}
 	fg_buffer_add_text(flow->out, "<tspan");
@@ -102,7 +104,7 @@ static void add_span(struct fg_svg_flow *flow, const char *style, const char *te
 		fg_buffer_printf(flow->out, " dx=\"%u\"", gap);
 	fg_buffer_add_char(flow->out, '>');
 	fg_svg_add_quoted(flow->out, text, size);
-	/* The space keeps words apart for whoever copies or searches the text. */
+	/* librsvg would drop this space, but for the line's xml:space. */
 	fg_buffer_add_text(flow->out, " </tspan>");
 	FG_AUTO_FREE char *span = fg_format("%.*s ", (int)size, text);
 	flow->used += gap + fg_svg_text_width(span, flow->font_size);
