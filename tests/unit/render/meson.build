@@ -5,3 +5,9 @@ scene_dep = declare_dependency(
 
 # The browser tests get their graphs from this.
 executable('svg-fixture', 'fixture.c', dependencies: scene_dep)
+
+foreach name : ['layout', 'palette', 'svg']
+  unit_tests += executable('render-' + name, name + '.c',
+    dependencies: [scene_dep, cc.find_library('m')],
+  )
+endforeach
