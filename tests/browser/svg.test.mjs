@@ -1,0 +1,230 @@
+import assert from "node:assert/strict";
+import { browserTests } from "./harness.mjs";
+
+const FULL_WIDTH = 1168;
+
+// The pointer is moved away first, since it outlines the frame under it.
+async function readFrames(page) {
+	await page.mouse.move(1, 1);
+	return page.evaluate(() =>
+		Array.from(document.querySelectorAll("g"), (group) => ({
+			title: group.querySelector("title").textContent,
+			name: group.querySelector("title").textContent.replace(/ \([^(]*$/, ""),
+			label: group.querySelector("text")?.textContent,
+			width: Number(group.querySelector("rect").getAttribute("width")),
+			fill: getComputedStyle(group.querySelector("rect")).fill,
+			outline: getComputedStyle(group.querySelector("rect")).stroke,
+			rects: Array.from(group.querySelectorAll("rect"), (rect) => rect.outerHTML),
+			style: group.getAttribute("class") ?? "",
+		})),
+	);
+}
+
+const widthOf = async (page, name) => (await readFrames(page)).find((f) => f.name === name)?.width;
+const frame = (page, name) => page.locator(`xpath=//*[name()="g"][starts-with(*, "${name} (")]`).first();
+const text = (page, id) => page.locator(`#${id}`).textContent();
+const hashOf = (page) => page.evaluate(() => location.hash);
+
+async function search(page, pattern) {
+	await page.keyboard.press("Control+f");
+	await page.keyboard.insertText(pattern);
+	return text(page, "matched");
+}
+
+// Labels that pass the end of their frame, and other text that passes the edge of the window.
+const findOverflows = (page) =>
+	page.evaluate(() =>
+		Array.from(document.querySelectorAll("text"))
+			.filter((label) => {
+				const room = label.closest("g")?.querySelector("rect") ?? document.documentElement;
+				const right = Math.min(room.getBoundingClientRect().right, innerWidth);
+				return label.getBoundingClientRect().right > right;
+			})
+			.map((label) => label.textContent),
+	);
+
+browserTests("SVG", {
+	"the script draws and words each frame as the still picture does": async (open) => {
+		for (const name of ["server", "hostile", "counts", "times", "bytes", "huge"]) {
+			const still = await readFrames(await open(name, { javaScriptEnabled: false }));
+			const live = await open(name);
+			assert.equal(await live.locator("#dock").count(), 1);
+			const wide = (frames) => frames.filter(({ width }) => width > 0.3);
+			assert.ok(wide(still).length > 5);
+			assert.deepEqual(wide(await readFrames(live)), wide(still));
+		}
+	},
+
+	"the script writes small numbers as C does": async (open) => {
+		const wanted = {
+			counts: ["1 fault", "1,125 faults"],
+			times: ["1 ns", "1.12 us"],
+			bytes: ["1 B", "1.10 KiB"],
+		};
+		for (const [name, [one, more]] of Object.entries(wanted)) {
+			const page = await open(name);
+			assert.equal(await search(page, "weighs_1$"), `Matched <0.1% (${one})`);
+			assert.equal(await search(page, "weighs_1125$"), `Matched <0.1% (${more})`);
+		}
+	},
+
+	"a click zooms, and Reset and Escape undo it": async (open) => {
+		const page = await open("server");
+		const before = await readFrames(page);
+		assert.ok(await page.locator("#reset").isDisabled());
+		for (const reset of [() => page.click("#reset"), () => page.keyboard.press("Escape")]) {
+			await frame(page, "handle").click();
+			assert.equal(await widthOf(page, "handle"), FULL_WIDTH);
+			assert.equal(await widthOf(page, "server"), FULL_WIDTH);
+			assert.equal(await widthOf(page, "reply"), 467.2);
+			assert.equal(await widthOf(page, "worker"), undefined);
+			await reset();
+			assert.deepEqual(await readFrames(page), before);
+		}
+	},
+
+	"a zoom shows frames that were too narrow to draw": async (open) => {
+		assert.equal(await widthOf(await open("server", { javaScriptEnabled: false }), "cron"), undefined);
+		const page = await open("server", { hash: "#zoom=1" });
+		assert.equal(await widthOf(page, "stat_file"), FULL_WIDTH * 0.75);
+		assert.ok(await frame(page, "stat_file").isVisible());
+	},
+
+	"pointing at a frame gives its details": async (open) => {
+		const page = await open("server");
+		await frame(page, "handle").click();
+		await frame(page, "sys_write").hover();
+		assert.equal(await text(page, "name"), "sys_write");
+		assert.equal(
+			await text(page, "details"),
+			"20.0 s, 20.0%, 2,000 samples · self 20.0 s · 40.0% of the zoomed frame · kernel",
+		);
+		assert.equal(
+			await frame(page, "sys_write").locator("title").textContent(),
+			"sys_write (20.0 s, 20.0%, 2,000 samples)",
+		);
+	},
+
+	"a search counts nested matches once, and greys out the rest": async (open) => {
+		const page = await open("server");
+		assert.equal(await search(page, "^parse"), "Matched 35.0% (35.0 s)");
+		const frames = await readFrames(page);
+		for (const mark of ["fill", "outline"]) {
+			assert.deepEqual(
+				frames.filter((each) => each[mark] !== frames[0][mark]).map(({ name }) => name),
+				["parse", "parse", "parse_value", "parse"],
+			);
+		}
+		await page.keyboard.press("Control+i");
+		assert.equal(await text(page, "matched"), "Matched 45.0% (45.0 s)");
+		await page.click("#case");
+		assert.equal(await text(page, "matched"), "Matched 35.0% (35.0 s)");
+		await page.keyboard.press("Escape");
+		assert.equal(await text(page, "matched"), "");
+	},
+
+	"a search sees undrawn frames and callers of the zoom, but not the root or numbers": async (open) => {
+		const page = await open("server");
+		assert.equal(await search(page, "stat_file"), "Matched <0.1% (3.00 ms)");
+		assert.equal(await search(page, "^all$|samples"), "Matched 0.0% (0 ns)");
+		await frame(page, "handle").click();
+		assert.equal(await search(page, "^parse"), "Matched 35.0% (35.0 s), 60.0% of the zoomed frame");
+		assert.equal(await search(page, "main"), "Matched 60.0% (60.0 s), 100.0% of the zoomed frame");
+	},
+
+	"an invalid regex is sought as plain text": async (open) => {
+		const page = await open("server");
+		assert.equal(await search(page, "compress(i"), "Not a regex; as plain text, matched 15.0% (15.0 s)");
+	},
+
+	"a search gives a range where the file leaves frames out": async (open) => {
+		const page = await open("crowded");
+		assert.equal(await search(page, "spin"), "Matched 49.9% to 99.9% (some frames are left out)");
+		assert.equal(await search(page, "group"), "Matched 50.0% (200,000 faults)");
+		await frame(page, "group0").hover();
+		assert.match(await text(page, "details"), /10,000 faults in callees left out/);
+	},
+
+	"a small process keeps its frames in a crowded graph": async (open) => {
+		const page = await open("crowded");
+		const box = await frame(page, "small").boundingBox();
+		await page.mouse.click(Math.ceil(box.x), box.y + 8);
+		assert.equal((await readFrames(page)).filter(({ name }) => name.startsWith("job")).length, 400);
+	},
+
+	"the URL holds the view, and Back undoes a zoom": async (open) => {
+		const page = await open("server");
+		await search(page, "PARSE|a&b=#%");
+		await page.keyboard.press("Control+i");
+		await frame(page, "handle").click();
+		const copy = await open("server", { hash: await hashOf(page) });
+		assert.deepEqual(await readFrames(copy), await readFrames(page));
+		assert.equal(await copy.locator("#search").evaluate((input) => input.value), "PARSE|a&b=#%");
+		assert.equal(await text(copy, "matched"), "Matched 45.0% (45.0 s), 60.0% of the zoomed frame");
+		await page.goBack();
+		await frame(page, "worker").waitFor();
+		assert.equal(await text(page, "matched"), "Matched 45.0% (45.0 s)");
+		await page.keyboard.press("Escape");
+		assert.equal(await hashOf(page), "#case=ignore");
+	},
+
+	"a nonsensical URL shows the whole graph": async (open) => {
+		for (const hash of ["#zoom=9999", "#zoom=-1&%", "#zoom=length", "#zoom=1.5"])
+			assert.equal(await widthOf(await open("server", { hash }), "server"), FULL_WIDTH * 0.75);
+	},
+
+	"hostile names are only ever text": async (open) => {
+		const page = await open("hostile");
+		const names = [];
+		for (let i = 2; i < 9; i++) {
+			await page.locator("g").nth(i).click();
+			names.push(await text(page, "name"));
+			await page.keyboard.press("Escape");
+		}
+		assert.deepEqual(names, [
+			"",
+			"\\x1b[31m\\xff\\xc3",
+			"</script><script>window.hacked=1</script>",
+			'<img src="missing.png" onerror="window.hacked=1"/>',
+			"]]> &amp; \"double\" 'single' back\\slash",
+			"__proto__",
+			"日本語の関数の名前はとても長くなることがあります😀😀😀",
+		]);
+		assert.match(await search(page, "</script>|<img"), /^Matched 28\.6%/);
+		assert.equal(await page.locator("script, img, b").count(), 1);
+		assert.equal(await page.evaluate(() => window.hacked), undefined);
+	},
+
+	"the graph fills the window, and all text fits": async (open) => {
+		for (const name of ["server", "hostile", "counts"]) {
+			assert.deepEqual(await findOverflows(await open(name, { javaScriptEnabled: false })), []);
+			const page = await open(name);
+			for (const width of [1900, 1024, 700]) {
+				await page.setViewportSize({ width, height: 800 });
+				await page.waitForFunction((wanted) => {
+					const { right } = document.querySelector("g").getBoundingClientRect();
+					const drawn = document.documentElement.viewBox.baseVal.width;
+					return drawn === Math.max(wanted, 1012) && right > wanted - 20 && right < wanted;
+				}, width);
+				assert.deepEqual(await findOverflows(page), []);
+			}
+		}
+	},
+
+	"the dock stays in view on a graph 5,000 deep": async (open) => {
+		const page = await open("deep");
+		assert.equal(await page.locator("g").count(), 5001);
+		assert.match(await text(page, "name"), /further down/);
+		await page.evaluate(() => scrollTo(0, 40000));
+		await page.waitForFunction(
+			() => Math.round(document.querySelector("#dock").getBoundingClientRect().bottom) === innerHeight,
+		);
+		assert.equal(await search(page, "f4999"), "Matched 100.0% (1 fault)");
+		assert.equal(await page.evaluate(() => scrollY), 40000);
+	},
+
+	"an empty graph says so": async (open) => {
+		const page = await open("empty");
+		assert.ok(await page.locator("text", { hasText: "No samples" }).isVisible());
+	},
+});
