@@ -1,0 +1,51 @@
+# Starts QEMU on a kernel and an initramfs.
+# shellcheck shell=sh
+
+qemu_program() {
+	case $1 in
+	amd64) echo qemu-system-x86_64 ;;
+	arm64) echo qemu-system-aarch64 ;;
+	esac
+}
+
+# Some virtual machines offer a /dev/kvm with no hardware behind it, on which a stock kernel hangs.
+kvm_works() {
+	grep -qwE 'vmx|svm' /proc/cpuinfo && (: <>/dev/kvm) 2>/dev/null
+}
+
+# qemu_machine ARCH CPUS
+qemu_machine() {
+	case $1-$2 in
+	amd64-*)
+		if kvm_works; then
+			echo -M q35 -accel kvm -cpu host
+		else
+			echo -M q35 -accel tcg -cpu qemu64
+		fi
+		;;
+	# The emulated PMU counts instructions only under -icount, which runs one CPU at a time.
+	arm64-1) echo -M virt -accel tcg -cpu cortex-a57,pmu=on -icount shift=0,sleep=off ;;
+	arm64-*) echo -M virt -accel tcg -cpu cortex-a57,pmu=off ;;
+	esac
+}
+
+# qemu_exec ARCH CPUS SECONDS KERNEL_ARGS
+# Replaces the shell with a guest that boots ./vmlinuz and ./initramfs, and writes its console and
+# each of its ports to a file of that name. Unlike a pipe, a file never makes the guest wait.
+qemu_exec() {
+	console=ttyS0
+	[ "$1" = amd64 ] || console=ttyAMA0
+	ports=
+	for port in stdout stderr files status; do
+		ports="$ports -chardev file,id=$port,path=$port,append=on"
+		ports="$ports -device virtserialport,chardev=$port,name=$port"
+	done
+	# The root is unpacked into a tmpfs, which may fill only half of the memory.
+	megabytes=$((2048 + 3 * $(wc -c <initramfs) / 1048576))
+	# shellcheck disable=SC2046,SC2086 # Lists of words.
+	exec timeout --foreground -k 5 "$3" "$(qemu_program "$1")" $(qemu_machine "$1" "$2") \
+		-smp "$2" -m $megabytes -nodefaults -no-user-config -display none -nic none -no-reboot \
+		-serial file:console -device virtio-serial-pci,max_ports=5 $ports \
+		-kernel vmlinuz -initrd initramfs \
+		-append "console=$console quiet panic=-1 oops=panic no_timer_check cryptomgr.notests $4"
+}
