@@ -58,7 +58,8 @@ tree_foreign_libraries() (
 		root=$sysroot
 		path=
 		if [ -n "$own" ]; then
-			root='' path=$own
+			path=${own#"$sysroot"}
+			[ "$path" != "$own" ] || root=
 		else
 			for file in "$sysroot"/usr/lib/*-linux-gnu/"$name" "$sysroot/usr/lib/${name##*/}"; do
 				[ ! -e "$file" ] || path=${file#"$sysroot"}
@@ -111,7 +112,7 @@ tree_with() {
 	elif [ -e "$1" ]; then
 		tree_add '' "$(realpath -s -- "$1")"
 	else
-		fail "--with $1: no such file or program${sysroot:+ in $sysroot}"
+		fail "--with $1: no such file, and no such program in ${sysroot:-PATH}"
 	fi
 }
 
