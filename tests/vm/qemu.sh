@@ -20,7 +20,8 @@ qemu_machine() {
 		if kvm_works; then
 			echo -M q35 -accel kvm -cpu host
 		else
-			echo -M q35 -accel tcg -cpu qemu64
+			# QEMU 7.2 can leave garbage in the flags after cmpxchg16b, which crashes Linux 6.12.
+			echo -M q35 -accel tcg -cpu qemu64,cx16=off
 		fi
 		;;
 	# The emulated PMU counts instructions only under -icount, which runs one CPU at a time.
