@@ -27,12 +27,18 @@ add_project_arguments(
 
 includes = include_directories('include')
 
+# As a custom_target's command: [embed, 'SYMBOL', '@OUTPUT@', '@INPUT@']
+embed = find_program('scripts/embed.py')
+
 # One library for each layer, lowest first. Each declares FOLDER_dep for the layers above it.
 subdir('base')
 subdir('events')
 subdir('profile')
 subdir('render')
 subdir('collector')
+subdir('cli')
+
+fgtrace = executable('fgtrace', 'cli/main.c', dependencies: cli_dep, install: true)
 
 if get_option('tests')
   subdir('tests')

@@ -56,6 +56,14 @@ struct fg_error *fg_error_advise(struct fg_error *error, const char *format, ...
 	return error;
 }
 
+struct fg_error *fg_error_copy(const struct fg_error *error)
+{
+	struct fg_error *copy = fg_memdup(error, sizeof(*error));
+	copy->message = fg_strdup(error->message);
+	copy->remedy = error->remedy ? fg_strdup(error->remedy) : NULL;
+	return copy;
+}
+
 struct fg_error *fg_error_first(struct fg_error *earlier, struct fg_error *later)
 {
 	if (!earlier)

@@ -136,6 +136,21 @@ char *fg_printable(const char *text)
 	return fg_buffer_take(&out);
 }
 
+void fg_add_shell_word(struct fg_buffer *out, const char *word)
+{
+	bool plain = *word;
+	for (const char *at = word; *at; at++)
+		plain = plain && (isalnum((uint8_t)*at) || strchr("_-+=:,./@%", *at));
+	if (plain) {
+		fg_buffer_add_text(out, word);
+		return;
+	}
+	fg_buffer_add_char(out, '\'');
+	for (const char *at = word; *at; at++)
+		fg_buffer_add(out, *at == '\'' ? "'\\''" : at, *at == '\'' ? 4 : 1);
+	fg_buffer_add_char(out, '\'');
+}
+
 static bool continues_character(char byte)
 {
 	return ((uint8_t)byte & 0xc0) == 0x80;

@@ -131,7 +131,8 @@ static void describe_words(struct fg_buffer *out, const char *flag, const struct
 		return;
 	FG_AUTO_FREE char *joined = fg_words_join(words, ",");
 	fg_buffer_add_item(out, " ", flag);
-	fg_buffer_add_item(out, " ", joined);
+	fg_buffer_add_char(out, ' ');
+	fg_add_shell_word(out, joined);
 }
 
 static void describe_ids(struct fg_buffer *out, const char *flag, const struct fg_ids *ids)

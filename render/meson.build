@@ -1,6 +1,3 @@
-# As a custom_target's command: [embed, 'SYMBOL', '@OUTPUT@', '@INPUT@']
-embed = find_program('embed.py')
-
 svg_script = custom_target('svg-script',
   input: ['svg/units.js', 'svg/model.js', 'svg/picture.js', 'svg/dock.js', 'svg/viewer.js'],
   output: 'svg-script.c',

@@ -170,6 +170,8 @@ static void end_window(struct fg_drain *drain, uint64_t end)
 static void wait_for_records(struct fg_drain *drain)
 {
 	uint64_t timeout = drain->controller.watchful ? WATCHFUL_ROUND : ROUND;
+	if (drain->end)
+		timeout = IN_FLIGHT / 4;
 	uint64_t deadline = drain->deadline;
 	if (deadline && !drain->end)
 		timeout = fg_min(timeout, fg_sub_capped(deadline, fg_clock_ns(CLOCK_MONOTONIC)));

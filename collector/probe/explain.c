@@ -141,11 +141,8 @@ struct fg_error *fg_access_explain_event(const struct fg_access *access,
 struct fg_error *fg_access_check_event(const struct fg_access *access,
 				       const struct fg_event_spec *spec)
 {
-	const struct fg_error *earlier = spec->unavailable;
-	if (earlier) {
-		struct fg_error *error = fg_error_new(earlier->code, "%s", earlier->message);
-		return earlier->remedy ? fg_error_advise(error, "%s", earlier->remedy) : error;
-	}
+	if (spec->unavailable)
+		return fg_error_copy(spec->unavailable);
 	if (spec->type.class == FG_EVENT_SCHEDULER && !access->system_wide)
 		return fg_error_advise(denied(access, "watching the scheduler", -1),
 				       "run fgtrace with sudo");

@@ -169,6 +169,7 @@ struct fg_unwound fg_unwind_sample(struct fg_unwinder *unwinder, struct fg_proce
 		frames->len = kernel_count;
 		result.ending = FG_ENDING_ROOT;
 	}
+	result.has_user_frames = frames->len > kernel_count;
 	result.stack = intern_frames(unwinder, result.ending);
 	return result;
 }

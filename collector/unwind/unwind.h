@@ -28,6 +28,7 @@ enum fg_purpose {
 struct fg_unwound {
 	uint32_t stack;
 	enum fg_ending ending;
+	bool has_user_frames;
 	bool chain_would_do; /* frame pointers alone reached the same root */
 	bool interrupt;	     /* for a waker: the stack is an interrupt's, without the task's */
 	uint64_t futex;	     /* for a wait */

@@ -26,6 +26,7 @@ struct fg_error *fg_error_os(int errnum, const char *format, ...) FG_PRINTF(2, 3
 /* These two change the error and return it. The first puts "CONTEXT: " before the message. */
 struct fg_error *fg_error_within(struct fg_error *error, const char *format, ...) FG_PRINTF(2, 3);
 struct fg_error *fg_error_advise(struct fg_error *error, const char *format, ...) FG_PRINTF(2, 3);
+struct fg_error *fg_error_copy(const struct fg_error *error);
 /* Returns the earlier of two errors, either of which may be NULL, and destroys the other. */
 struct fg_error *fg_error_first(struct fg_error *earlier, struct fg_error *later);
 void fg_error_destroy(struct fg_error *error);

@@ -36,6 +36,8 @@ const char *fg_base_name(const char *path);
 void fg_add_printable(struct fg_buffer *out, const char *text);
 /* The same, as a string that the caller frees. */
 char *fg_printable(const char *text);
+/* Adds a word, in quotes if a shell would need them. */
+void fg_add_shell_word(struct fg_buffer *out, const char *word);
 /* For valid UTF-8: its length in characters, and the bytes that its first `count` of them take. */
 size_t fg_utf8_length(const char *text);
 size_t fg_utf8_prefix(const char *text, size_t count);

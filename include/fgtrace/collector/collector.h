@@ -35,6 +35,7 @@ struct fg_collector_options {
 	enum fg_call_graph call_graph;
 	uint32_t copy_size; /* with FG_CALL_GRAPH_DWARF */
 	bool all_tasks, idle, strict, no_bpf;
+	bool output_is_taken; /* the command's standard output goes to standard error */
 	FILE *verbose;
 };
 

@@ -22,7 +22,7 @@ def as_c(symbol: str, data: bytes) -> str:
     body = "\n".join(lines)
     return (
         "#include <stddef.h>\n"
-        f"const char {symbol}[] = {{\n{body}\n}};\n"
+        f"_Alignas(8) const char {symbol}[] = {{\n{body}\n}};\n"
         f"const size_t {symbol}_size = {len(data)};\n"
     )
 

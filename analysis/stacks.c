@@ -1,0 +1,164 @@
+#include <fgtrace/analysis/stacks.h>
+#include <fgtrace/base/text.h>
+#include <string.h>
+
+#define LEAST_SHARE 0.01
+
+static bool is_below_program(const struct fg_node *node)
+{
+	return node->kind == FG_FRAME_KERNEL || node->kind == FG_FRAME_STATE;
+}
+
+/* Adds up the kernel's children of a node, and returns the heaviest unless the node outweighs it.
+ */
+static uint32_t heaviest_below(const struct fg_tree *tree, uint32_t id, uint64_t *weight)
+{
+	const struct fg_node *nodes = tree->nodes.items;
+	uint32_t heaviest = 0;
+	uint64_t most = *weight = nodes[id].self;
+	for (uint32_t child = nodes[id].first_child; child; child = nodes[child].next_sibling) {
+		if (!is_below_program(&nodes[child]))
+			continue;
+		*weight = fg_add_capped(*weight, nodes[child].total);
+		if (nodes[child].total > most) {
+			most = nodes[child].total;
+			heaviest = child;
+		}
+	}
+	return heaviest;
+}
+
+size_t fg_heaviest_stacks(const struct fg_tree *tree, struct fg_heavy_stack *stacks, size_t most)
+{
+	size_t count = 0;
+	uint64_t weight;
+	for (uint32_t id = 0; id < tree->nodes.len; id++) {
+		if (is_below_program(&tree->nodes.items[id]))
+			continue;
+		heaviest_below(tree, id, &weight);
+		if (!weight || (count == most && weight <= stacks[most - 1].weight))
+			continue;
+		size_t at = count < most ? count++ : most - 1;
+		for (; at && stacks[at - 1].weight < weight; at--)
+			stacks[at] = stacks[at - 1];
+		stacks[at] = (struct fg_heavy_stack){ id, id, weight };
+	}
+	for (size_t i = 0; i < count; i++)
+		for (uint32_t next; (next = heaviest_below(tree, stacks[i].leaf, &weight));)
+			stacks[i].leaf = next;
+	return count;
+}
+
+static const struct runtime {
+	const char *prefix, *for_names, *for_stacks;
+} runtimes[] = {
+	{ "node", "start it as node --perf-basic-prof --interpreted-frames-native-stack" },
+	{ "java", "run 'jcmd PID Compiler.perfmap' (JDK 17 or later) before the recording ends",
+	  "start the JVM with -XX:+PreserveFramePointer" },
+	{ "python", "start it as python -X perf (3.12 or later)" },
+	{ "dotnet", "start it with DOTNET_PerfMapEnabled=1" },
+	{ "", "have the runtime write /tmp/perf-PID.map" },
+};
+
+/* The path is "[jit:EXECUTABLE:PID]". */
+static const struct runtime *runtime_of(const char *path)
+{
+	const char *name = strchr(path, ':');
+	const struct runtime *runtime = runtimes;
+	while (!fg_starts_with(name ? name + 1 : "", runtime->prefix))
+		runtime++;
+	return runtime;
+}
+
+static void add(struct fg_flaws *flaws, const char *subject, const char *problem,
+		const char *remedy, double share)
+{
+	if (share < LEAST_SHARE)
+		return;
+	fg_vec_each(flaw, flaws) {
+		if (fg_text_equal(flaw->subject, subject) &&
+		    fg_text_equal(flaw->problem, problem)) {
+			flaw->share = share > flaw->share ? share : flaw->share;
+			return;
+		}
+	}
+	fg_vec_push(flaws, (struct fg_flaw){ fg_strdup(subject), fg_strdup(problem),
+					     fg_strdup(remedy), share });
+}
+
+static void add_blame(struct fg_flaws *flaws, const struct fg_graph *graph,
+		      const struct fg_blame *blame)
+{
+	const struct fg_binary *binary = &graph->profile->binaries.items[blame->binary];
+	const char *path = fg_profile_text(graph->profile, binary->path);
+	const char *build_id = fg_profile_text(graph->profile, binary->build_id);
+	double broken = fg_share(blame->broken, fg_graph_total(graph));
+	double unnamed = fg_share(blame->unnamed, fg_graph_total(graph));
+	if (blame->kind == FG_LOCATION_JIT) {
+		const struct runtime *runtime = runtime_of(path);
+		add(flaws, path, "JIT code has no names", runtime->for_names, unnamed);
+		add(flaws, path, "stacks break in JIT code",
+		    runtime->for_stacks ?: "have the runtime keep frame pointers", broken);
+	} else if (blame->kind == FG_LOCATION_USER) {
+		FG_AUTO_FREE char *remedy =
+			*build_id
+				? fg_format("install the debug file for build id %s, then use "
+					    "--debug-dir /usr/lib/debug on this recording",
+					    build_id)
+				: fg_strdup(
+					  "it has no build id, so run a copy that is not stripped");
+		add(flaws, path, "functions have no names", remedy, *path == '[' ? 0 : unnamed);
+		add(flaws, path, "stacks break here",
+		    "use --call-graph auto; if that breaks too, build it with -fno-omit-frame-pointer "
+		    "or -fasynchronous-unwind-tables",
+		    broken);
+	}
+}
+
+/* The share of the graph that is under a function, unless some name begins with `unless`. */
+static double share_under(const struct fg_tree *tree, const char *function, const char *unless)
+{
+	uint64_t weight = 0;
+	fg_vec_each(name, &tree->names.rows)
+		if (fg_starts_with(name->bytes, unless))
+			return 0;
+	uint32_t name = fg_strings_find(&tree->names, function, strlen(function));
+	for (uint32_t at = name ? fg_tree_next(tree, 0, true) : 0; at;) {
+		bool found = tree->nodes.items[at].name == name;
+		weight += found ? tree->nodes.items[at].total : 0;
+		at = fg_tree_next(tree, at, !found);
+	}
+	return fg_share(weight, tree->nodes.items[0].total);
+}
+
+static int worst_first(const void *left, const void *right)
+{
+	const struct fg_flaw *a = left;
+	const struct fg_flaw *b = right;
+	return (a->share < b->share) - (a->share > b->share)
+		       ?: strcmp(a->subject, b->subject) ?: strcmp(a->problem, b->problem);
+}
+
+void fg_flaws_add(struct fg_flaws *flaws, const struct fg_graph *graph)
+{
+	fg_vec_each(blame, &graph->quality.blames)
+		add_blame(flaws, graph, blame);
+	add(flaws, graph->name, "stacks are cut short",
+	    "--call-graph dwarf,65528 copies the most that the kernel can; beyond that, build with "
+	    "-fno-omit-frame-pointer",
+	    fg_share(graph->quality.truncated, fg_graph_total(graph)));
+	add(flaws, "python", "only the interpreter's own functions are shown",
+	    runtime_of(":python")->for_names,
+	    share_under(&graph->tree, "_PyEval_EvalFrameDefault", "py::"));
+	fg_vec_sort(flaws, worst_first);
+}
+
+void fg_flaws_deinit(struct fg_flaws *flaws)
+{
+	fg_vec_each(flaw, flaws) {
+		free(flaw->subject);
+		free(flaw->problem);
+		free(flaw->remedy);
+	}
+	fg_vec_deinit(flaws);
+}

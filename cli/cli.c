@@ -1,0 +1,114 @@
+#include "cli.h"
+#include <errno.h>
+#include <fgtrace/base/text.h>
+#include <stdio.h>
+#include <unistd.h>
+
+static const struct fg_subcommand commands[] = {
+	{ "record", "[OPTIONS] [-- COMMAND...]", "record, then write graphs and print a summary",
+	  fg_run_record },
+	{ "render", "[INPUT] [VIEW] [-o OUT]",
+	  "draw a recording; SVG to standard output by default", fg_run_render },
+	{ "fold", "[INPUT] [VIEW]", "write folded stacks to standard output", fg_run_fold },
+	{ "report", "[INPUT] [VIEW] [--json]", "print the summary, thread times and root blockers",
+	  fg_run_report },
+	{ "list", "[PATTERN]", "list the events, and whether each works here", fg_run_list },
+};
+
+bool fg_may_use_bold(int fd)
+{
+	return isatty(fd) && !*(getenv("NO_COLOR") ?: "") &&
+	       !fg_text_equal(getenv("TERM") ?: "dumb", "dumb");
+}
+
+static void print_help(void)
+{
+	puts("fgtrace records what a Linux host is doing, and draws a flame graph for each event.\n"
+	     "\n"
+	     "  sudo fgtrace -a -d 10                         everything, on the CPU and off it\n"
+	     "  sudo fgtrace --comm mysqld -d 10              one program, by name\n"
+	     "  sudo fgtrace -a -e cache-misses --comm java   a hardware event, until Ctrl-C\n"
+	     "  sudo fgtrace -e off-wake -p 1234 -d 5         what a process waits for, and on whom\n"
+	     "  fgtrace -e page-faults -- ./program           a command, from its first instruction\n"
+	     "\n"
+	     "Commands (record is the default):");
+	fg_array_each(command, commands)
+		printf("  %-7s %-26s %s\n", command->name, command->usage, command->purpose);
+	puts("\n'fgtrace COMMAND --help' lists a command's options.");
+}
+
+static const struct fg_subcommand *find_command(const char *name)
+{
+	fg_array_each(command, commands)
+		if (fg_text_equal(command->name, name))
+			return command;
+	return NULL;
+}
+
+static struct fg_error *no_such_command(const char *name)
+{
+	FG_AUTO_WORDS struct fg_words names = { 0 };
+	FG_AUTO_WORDS struct fg_words nearest = { 0 };
+	fg_array_each(command, commands)
+		fg_words_add(&names, command->name);
+	fg_nearest_words(name, &names, 1, &nearest);
+	struct fg_error *error = fg_error_new(FG_ERROR_USAGE, "unknown command '%s'", name);
+	if (nearest.len)
+		return fg_error_advise(error, "did you mean %s?", nearest.items[0]);
+	return fg_error_advise(error, "to record a program, put -- before it; "
+				      "'fgtrace --help' lists the commands");
+}
+
+static struct fg_error *dispatch(struct fg_invocation *invocation)
+{
+	const char *first = invocation->argc > 1 ? invocation->argv[1] : "--help";
+	if (fg_text_equal(first, "--help") || fg_text_equal(first, "-h") ||
+	    fg_text_equal(first, "help")) {
+		print_help();
+		return NULL;
+	}
+	if (fg_text_equal(first, "--version")) {
+		puts("fgtrace " FG_VERSION);
+		return NULL;
+	}
+	invocation->named = first[0] != '-';
+	invocation->command = invocation->named ? find_command(first) : &commands[0];
+	if (!invocation->command)
+		return no_such_command(first);
+	invocation->argc -= invocation->named;
+	invocation->argv += invocation->named;
+	return invocation->command->run(invocation);
+}
+
+static void print_error(const struct fg_error *error)
+{
+	FG_AUTO_FREE char *message = fg_printable(error->message);
+	fprintf(stderr, "fgtrace: %s\n", message);
+	FG_AUTO_WORDS struct fg_words lines = { 0 };
+	if (error->remedy)
+		fg_words_split(&lines, error->remedy, '\n');
+	fg_vec_each(line, &lines) {
+		FG_AUTO_FREE char *safe = fg_printable(*line);
+		fprintf(stderr, "%s%s\n", *safe ? "  " : "", safe);
+	}
+}
+
+int fg_cli_run(const struct fg_host *host, int argc, char **argv)
+{
+	FG_AUTO_BUFFER struct fg_buffer line = { 0 };
+	fg_buffer_add_text(&line, "fgtrace");
+	for (int i = 1; i < argc; i++) {
+		fg_buffer_add_char(&line, ' ');
+		fg_add_shell_word(&line, argv[i]);
+	}
+	struct fg_invocation invocation = { host, NULL, argc, argv, .line = fg_buffer_text(&line) };
+	FG_AUTO_ERROR struct fg_error *error = dispatch(&invocation);
+	if (!error && (fflush(stdout) != 0 || ferror(stdout))) {
+		error = fg_error_os(errno ?: EIO, "cannot write to standard output");
+		invocation.status = 0;
+	}
+	if (!error)
+		return invocation.status;
+	print_error(error);
+	return invocation.status ?: error->code == FG_ERROR_USAGE ? 2 : 1;
+}

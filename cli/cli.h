@@ -1,0 +1,35 @@
+/*
+ * The commands, and the one way in to them.
+ */
+#pragma once
+
+#include <fgtrace/base/error.h>
+#include <fgtrace/collector/host.h>
+
+/* Runs fgtrace on a host, and returns its exit status. */
+int fg_cli_run(const struct fg_host *host, int argc, char **argv);
+
+/* One run of a command. All of it is borrowed. */
+struct fg_invocation {
+	const struct fg_host *host;
+	const struct fg_subcommand *command;
+	int argc;
+	char **argv; /* argv[0] is not an argument */
+	bool named;  /* the command's name was given */
+	const char *line;
+	int status; /* if not 0, the exit status, whether or not there is an error */
+};
+
+struct fg_subcommand {
+	const char *name, *usage, *purpose;
+	struct fg_error *(*run)(struct fg_invocation *invocation);
+};
+
+struct fg_error *fg_run_record(struct fg_invocation *invocation);
+struct fg_error *fg_run_render(struct fg_invocation *invocation);
+struct fg_error *fg_run_fold(struct fg_invocation *invocation);
+struct fg_error *fg_run_report(struct fg_invocation *invocation);
+struct fg_error *fg_run_list(struct fg_invocation *invocation);
+
+/* Whether the descriptor is a terminal that may be sent escape codes for emphasis. */
+bool fg_may_use_bold(int fd);

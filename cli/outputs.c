@@ -1,0 +1,241 @@
+#include "outputs.h"
+#include <fgtrace/render/svg.h>
+#include <string.h>
+#include <unistd.h>
+
+struct fg_output_format {
+	const char *name, *ending;
+	void (*write)(FILE *out, const struct fg_graph *graph); /* NULL for a recording */
+};
+
+static const struct fg_output_format formats[] = {
+	{ "svg", ".svg", fg_svg_write },
+	{ "folded", ".folded", fg_folded_write },
+	{ "fgt", ".fgt", NULL },
+};
+
+const struct fg_flag fg_output_flags[] = {
+	{ 'o', "output", "PATH",
+	  "a directory, or a file that ends in .svg, .folded or .fgt; repeatable", fg_flag_words,
+	  offsetof(struct fg_outputs, paths) },
+	{ 0, "format", "NAME", "with -o -, what goes to standard output: svg, folded or fgt",
+	  fg_flag_text, offsetof(struct fg_outputs, format_name) },
+	{ 0 },
+};
+
+static bool is_stdout(const struct fg_output *output)
+{
+	return fg_text_equal(output->path, "-");
+}
+
+static struct fg_error *choose_for_stdout(const struct fg_outputs *outputs,
+					  struct fg_output *output)
+{
+	fg_array_each(format, formats)
+		if (fg_text_equal(format->name, outputs->format_name ?: ""))
+			output->format = format;
+	if (!output->format)
+		return fg_error_new(FG_ERROR_USAGE, "-o - needs --format svg, folded or fgt");
+	if (!output->format->write && isatty(STDOUT_FILENO))
+		return fg_error_new(FG_ERROR_USAGE,
+				    "a recording is binary, and standard output is a "
+				    "terminal");
+	return NULL;
+}
+
+static struct fg_error *choose_by_ending(struct fg_output *output)
+{
+	const char *name = fg_base_name(output->path);
+	if (fg_is_directory(output->path))
+		return NULL;
+	fg_array_each(format, formats)
+		if (fg_ends_with(name, format->ending))
+			output->format = format;
+	if (output->format || !*name || !strchr(name + 1, '.'))
+		return NULL;
+	return fg_error_advise(fg_error_new(FG_ERROR_USAGE, "-o %s: no format has the ending %s",
+					    output->path, strrchr(name, '.')),
+			       "use .svg, .folded or .fgt; for a directory, end the path with /");
+}
+
+bool fg_outputs_use_stdout(const struct fg_outputs *outputs)
+{
+	return fg_words_contain(&outputs->paths, "-");
+}
+
+struct fg_error *fg_outputs_plan(struct fg_outputs *outputs)
+{
+	if (outputs->format_name && !fg_outputs_use_stdout(outputs))
+		return fg_error_new(FG_ERROR_USAGE,
+				    "--format goes with -o -; a file's ending picks "
+				    "its format");
+	FG_AUTO_WORDS struct fg_words planned = { 0 };
+	fg_vec_each(path, &outputs->paths) {
+		if (fg_words_contain(&planned, *path))
+			continue;
+		fg_words_add(&planned, *path);
+		struct fg_output output = { *path };
+		FG_TRY(is_stdout(&output) ? choose_for_stdout(outputs, &output)
+					  : choose_by_ending(&output));
+		fg_vec_push(&outputs->items, output);
+	}
+	return NULL;
+}
+
+static char *path_within(const char *directory, const char *name, const char *ending)
+{
+	return fg_format("%s%s%s%s", directory, fg_ends_with(directory, "/") ? "" : "/", name,
+			 ending);
+}
+
+static struct fg_error *prepare(struct fg_output *output, struct fg_study *study)
+{
+	bool is_graph = output->format && output->format->write;
+	if (is_stdout(output)) {
+		if (!is_graph)
+			output->writer = fg_fgt_writer_create(&study->profile, STDOUT_FILENO,
+							      "standard output");
+		return NULL;
+	}
+	if (is_graph) {
+		FG_AUTO(fg_new_file_deinit) struct fg_new_file trial = { 0 };
+		return fg_new_file_open(&trial, output->path);
+	}
+	if (!output->format)
+		FG_TRY(fg_make_directory(output->path, &output->made_directory));
+	FG_AUTO_FREE char *path = output->format ? fg_strdup(output->path)
+						 : path_within(output->path, FG_RECORDING_NAME, "");
+	FG_TRY(fg_new_file_open(&output->recording, path));
+	output->writer =
+		fg_fgt_writer_create(&study->profile, fileno(output->recording.stream), path);
+	return NULL;
+}
+
+struct fg_error *fg_outputs_prepare(struct fg_outputs *outputs, struct fg_study *study)
+{
+	fg_vec_each(output, &outputs->items) {
+		FG_TRY(prepare(output, study));
+		if (output->writer)
+			fg_tee_add(&study->tee, fg_fgt_writer_sink(output->writer));
+	}
+	return NULL;
+}
+
+struct fg_error *fg_outputs_publish(struct fg_outputs *outputs)
+{
+	fg_vec_each(output, &outputs->items) {
+		if (!output->recording.stream)
+			continue;
+		FG_TRY(fg_new_file_publish(&output->recording, true));
+		fg_words_add(&outputs->written, output->recording.path);
+	}
+	return NULL;
+}
+
+/* Names come from recordings, which strangers make, so nothing in one may lead elsewhere. */
+static char *file_name_for(const char *graph_name, struct fg_words *taken)
+{
+	FG_AUTO_FREE char *plain = fg_printable(graph_name);
+	plain[fg_utf8_prefix(plain, 60)] = '\0';
+	for (char *at = plain; (at = strpbrk(at, ":/\\"));)
+		*at = '-';
+	char *name = fg_strdup(plain);
+	for (unsigned number = 2; fg_words_contain(taken, name); number++) {
+		free(name);
+		name = fg_format("%s-%u", plain, number);
+	}
+	fg_words_add(taken, name);
+	return name;
+}
+
+static struct fg_error *write_graph(struct fg_outputs *outputs, const struct fg_output *output,
+				    const struct fg_graph *graph, const char *name, bool first)
+{
+	if (is_stdout(output)) {
+		if (first)
+			output->format->write(stdout, graph);
+		return NULL;
+	}
+	const struct fg_output_format *format = output->format ?: &formats[0];
+	int stem = (int)fg_sub_capped(strlen(output->path), strlen(format->ending));
+	FG_AUTO_FREE char *path = NULL;
+	if (!output->format)
+		path = path_within(output->path, name, format->ending);
+	else
+		path = first ? fg_strdup(output->path)
+			     : fg_format("%.*s.%s%s", stem, output->path, name, format->ending);
+	FG_AUTO(fg_new_file_deinit) struct fg_new_file file = { 0 };
+	FG_TRY(fg_new_file_open(&file, path));
+	format->write(file.stream, graph);
+	FG_TRY(fg_new_file_finish(&file));
+	fg_words_add(&outputs->written, path);
+	return NULL;
+}
+
+static bool wants_graph(const struct fg_output *output, size_t index, size_t chosen)
+{
+	if (!output->format)
+		return true;
+	return output->format->write && index < (is_stdout(output) ? 1 : chosen);
+}
+
+static void name_the_others(const struct fg_outputs *outputs, const struct fg_words *names,
+			    size_t chosen)
+{
+	fg_vec_each(output, &outputs->items) {
+		if (!is_stdout(output) || !output->format->write || chosen < 2)
+			continue;
+		FG_AUTO_FREE char *others =
+			fg_words_join(&(struct fg_words){ names->items + 1, chosen - 1 }, ", ");
+		FG_AUTO_FREE char *line = fg_format("standard output has %s; -e chooses from the "
+						    "others: %s",
+						    names->items[0], others);
+		FG_AUTO_FREE char *safe = fg_printable(line);
+		fprintf(stderr, "notice: %s\n", safe);
+	}
+}
+
+struct fg_error *fg_outputs_finish(struct fg_outputs *outputs, const struct fg_study *study)
+{
+	FG_AUTO_WORDS struct fg_words names = { 0 };
+	FG_TRY(fg_tally_chosen(study->tally, &names));
+	size_t chosen = names.len;
+	if (!study->view.events.len)
+		fg_tally_add_views_with_data(study->tally, &names);
+
+	struct fg_error *error = NULL;
+	fg_vec_each(output, &outputs->items)
+		if (output->recording.stream)
+			error = fg_error_first(error, fg_new_file_finish(&output->recording));
+	FG_AUTO_WORDS struct fg_words taken = { 0 };
+	for (size_t i = 0; i < names.len; i++) {
+		FG_AUTO_FREE char *name = file_name_for(names.items[i], &taken);
+		FG_AUTO(fg_graph_deinit) struct fg_graph graph = { 0 };
+		fg_vec_each(output, &outputs->items) {
+			if (!wants_graph(output, i, chosen))
+				continue;
+			if (!graph.profile)
+				fg_tally_graph(study->tally, names.items[i], &graph);
+			error = fg_error_first(error,
+					       write_graph(outputs, output, &graph, name, !i));
+		}
+	}
+	name_the_others(outputs, &names, chosen);
+	return error;
+}
+
+void fg_outputs_deinit(struct fg_outputs *outputs)
+{
+	/* Backwards, since a later output may lie in an earlier one's directory. */
+	for (size_t i = outputs->items.len; i-- > 0;) {
+		struct fg_output *output = &outputs->items.items[i];
+		fg_fgt_writer_destroy(output->writer);
+		fg_new_file_deinit(&output->recording);
+		/* This fails unless it is still empty. */
+		if (output->made_directory)
+			rmdir(output->path);
+	}
+	fg_vec_deinit(&outputs->items);
+	fg_words_deinit(&outputs->paths);
+	fg_words_deinit(&outputs->written);
+}

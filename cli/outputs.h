@@ -1,0 +1,39 @@
+/*
+ * What -o names: checked before anything is recorded, and written afterwards.
+ */
+#pragma once
+
+#include "study.h"
+#include <fgtrace/base/file.h>
+#include <fgtrace/profile/formats.h>
+
+struct fg_output {
+	const char *path;		       /* "-" for standard output */
+	const struct fg_output_format *format; /* NULL for a directory */
+	bool made_directory;
+	struct fg_new_file recording;
+	struct fg_fgt_writer *writer;
+};
+
+/* Owns all of it. A zeroed one has no outputs. */
+struct fg_outputs {
+	struct fg_words paths;
+	const char *format_name;
+	FG_VEC(struct fg_output) items;
+	struct fg_words written;
+};
+
+/* -o and --format, into a struct fg_outputs. */
+extern const struct fg_flag fg_output_flags[];
+
+/* Finds each path's format. Touches nothing. */
+struct fg_error *fg_outputs_plan(struct fg_outputs *outputs);
+bool fg_outputs_use_stdout(const struct fg_outputs *outputs);
+/* Makes sure that all can be written, and adds the recordings to the study's tee. */
+struct fg_error *fg_outputs_prepare(struct fg_outputs *outputs, struct fg_study *study);
+/* Puts the recordings under their names, and any that were there under NAME.old. */
+struct fg_error *fg_outputs_publish(struct fg_outputs *outputs);
+/* Closes the recordings and writes the graphs. A failure does not stop the other outputs. */
+struct fg_error *fg_outputs_finish(struct fg_outputs *outputs, const struct fg_study *study);
+/* Removes what was prepared and never published. */
+void fg_outputs_deinit(struct fg_outputs *outputs);

@@ -1,0 +1,41 @@
+/*
+ * A profile with the consumers that every command wants of it, and the VIEW flags that steer them.
+ */
+#pragma once
+
+#include "flags.h"
+#include <fgtrace/analysis/waits.h>
+#include <fgtrace/collector/symbols.h>
+#include <fgtrace/profile/tally.h>
+
+/* Owns all of its members, which point to each other, so it must not move. */
+struct fg_study {
+	struct fg_profile profile;
+	struct fg_view view;
+	struct fg_naming naming;
+	struct fg_selector selector; /* the way in */
+	struct fg_tee tee;
+	struct fg_tally *tally;
+	struct fg_wait_analysis *waits; /* NULL unless a summary is wanted */
+};
+
+/* Into a struct fg_study; fg_task_flags go into its view.tasks. */
+extern const struct fg_flag fg_view_flags[];
+
+void fg_study_init(struct fg_study *study);
+void fg_study_deinit(struct fg_study *study);
+/* Makes the consumers, once the flags are parsed. More may then be added to the tee. */
+void fg_study_connect(struct fg_study *study, bool for_summary);
+
+/* Parses the VIEW flags and a group of the command's own. *input is NULL if help was printed. */
+struct fg_error *fg_study_parse(struct fg_study *study, const struct fg_invocation *invocation,
+				struct fg_flag_group own, const char **input);
+struct fg_error *fg_study_read(struct fg_study *study, const char *input);
+
+enum fg_summary_form {
+	FG_SUMMARY_BRIEF,
+	FG_SUMMARY_FULL,
+	FG_SUMMARY_JSON,
+};
+
+struct fg_error *fg_study_summarise(struct fg_study *study, FILE *out, enum fg_summary_form form);

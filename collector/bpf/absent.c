@@ -1,0 +1,59 @@
+/*
+ * Takes the place of bpf.c in a build without BPF. Loading fails, so the rest is never called.
+ */
+#include "bpf.h"
+
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+/* NOLINTBEGIN(misc-unused-parameters) */
+
+struct fg_error *fg_bpf_load(const struct fg_access *access, const struct fg_bpf_wishes *wishes,
+			     struct fg_bpf **bpf)
+{
+	return fg_error_new(FG_ERROR_UNSUPPORTED, "this fgtrace was built without BPF");
+}
+
+void fg_bpf_destroy(struct fg_bpf *bpf)
+{
+}
+
+const char *fg_bpf_scheduler_failure(const struct fg_bpf *bpf)
+{
+	abort();
+}
+
+int fg_bpf_filter(const struct fg_bpf *bpf)
+{
+	abort();
+}
+
+struct fg_feeder *fg_bpf_output(struct fg_bpf *bpf, uint32_t output)
+{
+	abort();
+}
+
+struct fg_feeder *fg_bpf_filter_tracepoint(struct fg_bpf *bpf, uint64_t id, uint64_t period)
+{
+	abort();
+}
+
+void fg_bpf_set_window(struct fg_bpf *bpf, uint64_t start, uint64_t end)
+{
+	abort();
+}
+
+void fg_bpf_drop(struct fg_bpf *bpf, uint32_t tid, uint64_t as_of)
+{
+	abort();
+}
+
+void fg_bpf_keep(struct fg_bpf *bpf, uint32_t tid)
+{
+	abort();
+}
+
+void fg_bpf_read_threads(struct fg_bpf *bpf, struct fg_buffer *threads)
+{
+	abort();
+}
+
+/* NOLINTEND(misc-unused-parameters) */

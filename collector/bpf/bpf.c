@@ -1,0 +1,323 @@
+#include "bpf.h"
+#include "../perf/attr.h"
+#include "messages.h"
+#include <bpf/bpf.h>
+#include <bpf/libbpf.h>
+#include <errno.h>
+#include <fgtrace/base/file.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+extern const char fg_bpf_object[];
+extern const size_t fg_bpf_object_size;
+
+/* Programs are loaded in groups, of which a kernel may take only some. */
+enum part {
+	FILTER = 1 << 0,
+	CGROUPS = 1 << 1,
+	TRACEPOINTS = 1 << 2,
+	SCHEDULER = 1 << 3,
+	RESUME_BY_TRACEPOINT = 1 << 4,
+	RESUME_BY_PROBE = 1 << 5,
+};
+
+static const struct program {
+	const char *name;
+	enum part part;
+	bool attaches_itself;
+} programs[] = {
+	{ "fg_filter", FILTER, false },
+	{ "fg_renamed", FILTER, true },
+	{ "fg_moved", CGROUPS, true },
+	{ "fg_tracepoint", TRACEPOINTS, false },
+	{ "fg_resumed", RESUME_BY_TRACEPOINT, true },
+	{ "fg_resumed_probe", RESUME_BY_PROBE, false },
+	{ "fg_switch", SCHEDULER, true },
+	{ "fg_waking", SCHEDULER, true },
+	{ "fg_exiting", SCHEDULER, true },
+	{ "fg_renaming", SCHEDULER, true },
+	{ "fg_threads", SCHEDULER, false },
+};
+
+struct output {
+	struct fg_feeder feeder;
+	struct fg_bpf *bpf;
+	uint32_t number;
+};
+
+struct fg_bpf {
+	const struct fg_access *access;
+	unsigned parts;
+	char *scheduler_failure;
+	struct bpf_object *object;
+	FG_VEC(struct bpf_link *) links;
+	struct bpf_link *iterator;
+	int verdicts, events;
+	volatile struct fg_bpf_settings *settings;
+	volatile struct fg_bpf_pace *paces;
+	uint32_t cpus, output_count, outputs_used;
+	struct output outputs[];
+};
+
+static volatile struct fg_bpf_pace *pace_of(struct fg_feeder *feeder, uint32_t cpu)
+{
+	const struct output *output = fg_container_of(feeder, struct output, feeder);
+	return &output->bpf->paces[output->number * output->bpf->cpus + cpu];
+}
+
+static void connect_event(struct fg_feeder *feeder, uint32_t cpu, int fd)
+{
+	const struct output *output = fg_container_of(feeder, struct output, feeder);
+	uint32_t slot = output->number * output->bpf->cpus + cpu;
+	bpf_map_update_elem(output->bpf->events, &slot, &fd, BPF_ANY);
+}
+
+static void set_period(struct fg_feeder *feeder, uint32_t cpu, uint64_t period)
+{
+	pace_of(feeder, cpu)->period = period;
+}
+
+static uint64_t count_events(struct fg_feeder *feeder, uint32_t cpu)
+{
+	return pace_of(feeder, cpu)->count;
+}
+
+static size_t paces_size(const struct fg_bpf *bpf)
+{
+	return (size_t)bpf->output_count * bpf->cpus * sizeof(*bpf->paces);
+}
+
+static void unload(struct fg_bpf *bpf)
+{
+	fg_vec_each(link, &bpf->links)
+		bpf_link__destroy(*link);
+	fg_vec_deinit(&bpf->links);
+	if (bpf->settings)
+		munmap((void *)fg_steal(bpf->settings), sizeof(*bpf->settings));
+	if (bpf->paces)
+		munmap((void *)fg_steal(bpf->paces), paces_size(bpf));
+	bpf_object__close(fg_steal(bpf->object));
+}
+
+void fg_bpf_destroy(struct fg_bpf *bpf)
+{
+	if (!bpf)
+		return;
+	unload(bpf);
+	free(bpf->scheduler_failure);
+	free(bpf);
+}
+
+static struct bpf_program *program_named(const struct fg_bpf *bpf, const char *name)
+{
+	return bpf_object__find_program_by_name(bpf->object, name);
+}
+
+static struct bpf_map *map_named(const struct fg_bpf *bpf, const char *name)
+{
+	return bpf_object__find_map_by_name(bpf->object, name);
+}
+
+static void *map_memory(const struct fg_bpf *bpf, const char *name, size_t size)
+{
+	void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED,
+			    bpf_map__fd(map_named(bpf, name)), 0);
+	return memory == MAP_FAILED ? NULL : memory;
+}
+
+static bool keep_link(struct fg_bpf *bpf, struct bpf_link *link)
+{
+	if (link)
+		fg_vec_push(&bpf->links, link);
+	return link;
+}
+
+/* The compiler decides the function's name. */
+static bool attach_probe(struct fg_bpf *bpf)
+{
+	static const char *const names[] = { "finish_task_switch.isra.0", "finish_task_switch" };
+	fg_array_each(name, names)
+		if (keep_link(bpf, bpf_program__attach_kprobe(
+					   program_named(bpf, "fg_resumed_probe"), false, *name)))
+			return true;
+	return false;
+}
+
+static struct fg_error *attach(struct fg_bpf *bpf)
+{
+	if (bpf->parts & RESUME_BY_PROBE && !attach_probe(bpf))
+		return fg_error_os(errno, "cannot probe finish_task_switch");
+	fg_array_each(program, programs)
+		if (program->attaches_itself && bpf->parts & program->part &&
+		    !keep_link(bpf, bpf_program__attach(program_named(bpf, program->name))))
+			return fg_error_os(errno, "cannot attach %s", program->name);
+	if (!(bpf->parts & SCHEDULER))
+		return NULL;
+	bpf->iterator = bpf_program__attach_iter(program_named(bpf, "fg_threads"), NULL);
+	return keep_link(bpf, bpf->iterator) ? NULL
+					     : fg_error_os(errno, "cannot iterate over tasks");
+}
+
+static struct fg_error *load(struct fg_bpf *bpf, unsigned parts)
+{
+	bpf->parts = parts;
+	LIBBPF_OPTS(bpf_object_open_opts, options, .object_name = "fgtrace");
+	bpf->object = bpf_object__open_mem(fg_bpf_object, fg_bpf_object_size, &options);
+	if (!bpf->object)
+		return fg_error_os(errno, "cannot read the programs");
+	fg_array_each(program, programs)
+		bpf_program__set_autoload(program_named(bpf, program->name), parts & program->part);
+	bpf_map__set_autocreate(map_named(bpf, "threads"), parts & SCHEDULER);
+	bpf_map__set_max_entries(map_named(bpf, "outputs"), bpf->output_count * bpf->cpus);
+	bpf_map__set_max_entries(map_named(bpf, "paces"), bpf->output_count * bpf->cpus);
+	if (bpf_object__load(bpf->object) != 0)
+		return fg_error_os(errno, "the kernel refused the programs");
+
+	bpf->verdicts = bpf_map__fd(map_named(bpf, "verdicts"));
+	bpf->events = bpf_map__fd(map_named(bpf, "outputs"));
+	bpf->settings = map_memory(bpf, ".bss", sizeof(*bpf->settings));
+	bpf->paces = map_memory(bpf, "paces", paces_size(bpf));
+	if (!bpf->settings || !bpf->paces)
+		return fg_error_os(errno, "cannot share memory with the programs");
+	return attach(bpf);
+}
+
+static struct fg_error *try_parts(struct fg_bpf *bpf, unsigned parts)
+{
+	struct fg_error *error = load(bpf, parts);
+	if (error) {
+		fg_access_say(bpf->access, "BPF, parts 0x%x: %s", parts, error->message);
+		unload(bpf);
+	}
+	return error;
+}
+
+static bool load_scheduler(struct fg_bpf *bpf, unsigned parts)
+{
+	FG_AUTO_ERROR struct fg_error *error =
+		try_parts(bpf, parts | SCHEDULER | RESUME_BY_TRACEPOINT);
+	/* Without this PMU libbpf would make the probe in tracefs, where SIGKILL would leave it. */
+	const char *sys = bpf->access->host->sys;
+	if (error && fg_read_number(0, "%s/bus/event_source/devices/kprobe/type", sys)) {
+		fg_error_destroy(error);
+		error = try_parts(bpf, parts | SCHEDULER | RESUME_BY_PROBE);
+	}
+	if (error)
+		bpf->scheduler_failure = fg_strdup(error->message);
+	return !error;
+}
+
+static struct fg_error *load_most(struct fg_bpf *bpf, const struct fg_bpf_wishes *wishes)
+{
+	unsigned least = FILTER | (wishes->cgroups ? CGROUPS : 0);
+	unsigned parts = least | (wishes->tracepoints ? TRACEPOINTS : 0);
+	if (wishes->scheduler && load_scheduler(bpf, parts))
+		return NULL;
+	struct fg_error *error = try_parts(bpf, parts);
+	if (!error || parts == least)
+		return error;
+	fg_error_destroy(error);
+	return try_parts(bpf, least);
+}
+
+static void settle(struct fg_bpf *bpf, const struct fg_bpf_wishes *wishes)
+{
+	bpf->settings->cpus = bpf->cpus;
+	bpf->settings->keep_idle = wishes->keep_idle;
+	FG_AUTO_FREE char *path = fg_format("%s/self/ns/pid", bpf->access->host->proc);
+	struct stat namespace;
+	if (bpf->access->pid_namespace && stat(path, &namespace) == 0)
+		bpf->settings->pid_namespace = (uint32_t) namespace.st_ino;
+	for (uint32_t number = 0; number < bpf->output_count; number++)
+		bpf->outputs[number] =
+			(struct output){ { connect_event, set_period }, bpf, number };
+	for (uint32_t cpu = 0; cpu < bpf->cpus; cpu++)
+		set_period(&bpf->outputs[FG_BPF_OUTPUT_STACKS].feeder, cpu, FG_BPF_QUANTUM);
+}
+
+struct fg_error *fg_bpf_load(const struct fg_access *access, const struct fg_bpf_wishes *wishes,
+			     struct fg_bpf **result)
+{
+	/* libbpf would print the verifier's log; that is for those who work on the programs. */
+	if (!getenv("FGTRACE_BPF_LOG"))
+		libbpf_set_print(NULL);
+	int cpus = libbpf_num_possible_cpus();
+	if (cpus <= 0)
+		return fg_error_os(-cpus, "cannot count the CPUs");
+	uint32_t output_count = FG_BPF_OUTPUT_FIRST_TRACEPOINT + wishes->tracepoints;
+	struct fg_bpf *bpf = fg_alloc(1, sizeof(*bpf) + output_count * sizeof(*bpf->outputs));
+	bpf->access = access;
+	bpf->cpus = (uint32_t)cpus;
+	bpf->output_count = output_count;
+	bpf->outputs_used = FG_BPF_OUTPUT_FIRST_TRACEPOINT;
+	struct fg_error *error = load_most(bpf, wishes);
+	if (error) {
+		fg_bpf_destroy(bpf);
+		return error;
+	}
+	settle(bpf, wishes);
+	*result = bpf;
+	return NULL;
+}
+
+const char *fg_bpf_scheduler_failure(const struct fg_bpf *bpf)
+{
+	return bpf->parts & SCHEDULER ? NULL : bpf->scheduler_failure ?: "it was not asked for";
+}
+
+int fg_bpf_filter(const struct fg_bpf *bpf)
+{
+	return bpf_program__fd(program_named(bpf, "fg_filter"));
+}
+
+struct fg_feeder *fg_bpf_output(struct fg_bpf *bpf, uint32_t output)
+{
+	return &bpf->outputs[output].feeder;
+}
+
+struct fg_feeder *fg_bpf_filter_tracepoint(struct fg_bpf *bpf, uint64_t id, uint64_t period)
+{
+	if (!(bpf->parts & TRACEPOINTS) || bpf->outputs_used == bpf->output_count)
+		return NULL;
+	/* A program on one CPU's event runs for the tracepoint on all of them. */
+	struct perf_event_attr attr = fg_attr_plain(0, PERF_TYPE_TRACEPOINT, id);
+	int fd = fg_access_open(bpf->access, &attr, -1, bpf->access->cpus.items[0]);
+	if (fd < 0)
+		return NULL;
+	LIBBPF_OPTS(bpf_perf_event_opts, options, .bpf_cookie = bpf->outputs_used);
+	if (!keep_link(bpf, bpf_program__attach_perf_event_opts(program_named(bpf, "fg_tracepoint"),
+								fd, &options))) {
+		close(fd);
+		return NULL;
+	}
+	struct fg_feeder *feeder = &bpf->outputs[bpf->outputs_used++].feeder;
+	feeder->count = count_events;
+	for (uint32_t cpu = 0; cpu < bpf->cpus; cpu++)
+		set_period(feeder, cpu, period);
+	return feeder;
+}
+
+void fg_bpf_set_window(struct fg_bpf *bpf, uint64_t start, uint64_t end)
+{
+	bpf->settings->end = end;
+	bpf->settings->start = start;
+}
+
+void fg_bpf_drop(struct fg_bpf *bpf, uint32_t tid, uint64_t as_of)
+{
+	bpf_map_update_elem(bpf->verdicts, &tid, &as_of, BPF_ANY);
+}
+
+void fg_bpf_keep(struct fg_bpf *bpf, uint32_t tid)
+{
+	bpf_map_delete_elem(bpf->verdicts, &tid);
+}
+
+void fg_bpf_read_threads(struct fg_bpf *bpf, struct fg_buffer *threads)
+{
+	FG_AUTO_CLOSE int fd = bpf_iter_create(bpf_link__fd(bpf->iterator));
+	/* The kernel pauses after a million tasks without output. */
+	while (fd >= 0 && fg_read_fd(fd, SIZE_MAX, threads) == EAGAIN)
+		continue;
+}

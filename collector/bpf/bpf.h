@@ -1,0 +1,39 @@
+/*
+ * Loads the embedded BPF programs and talks to them. They hang on descriptors of this process, so
+ * nothing of them outlives it. Where fgtrace is built without BPF, loading always fails.
+ */
+#pragma once
+
+#include "../perf/stream.h"
+#include <fgtrace/base/buffer.h>
+
+struct fg_bpf;
+
+struct fg_bpf_wishes {
+	bool scheduler;
+	bool cgroups; /* the filter depends on them */
+	bool keep_idle;
+	uint32_t tracepoints; /* how many are to be filtered */
+};
+
+/* Loads the filter, and as much of the rest as the kernel takes. */
+struct fg_error *fg_bpf_load(const struct fg_access *access, const struct fg_bpf_wishes *wishes,
+			     struct fg_bpf **bpf);
+void fg_bpf_destroy(struct fg_bpf *bpf);
+
+/* NULL if scheduler accounting is loaded; else why it is not. */
+const char *fg_bpf_scheduler_failure(const struct fg_bpf *bpf);
+/* The descriptor of the program that filters a software or hardware event. */
+int fg_bpf_filter(const struct fg_bpf *bpf);
+/* The feeder of FG_BPF_OUTPUT_STACKS or FG_BPF_OUTPUT_TOTALS. `bpf` owns all feeders. */
+struct fg_feeder *fg_bpf_output(struct fg_bpf *bpf, uint32_t output);
+/* Begins to filter a tracepoint. NULL if that cannot be done. */
+struct fg_feeder *fg_bpf_filter_tracepoint(struct fg_bpf *bpf, uint64_t id, uint64_t period);
+
+/* Any thread may call this. `end` is 0 until it is known. */
+void fg_bpf_set_window(struct fg_bpf *bpf, uint64_t start, uint64_t end);
+/* Drops a thread's samples, given what was known of it at a time. */
+void fg_bpf_drop(struct fg_bpf *bpf, uint32_t tid, uint64_t as_of);
+void fg_bpf_keep(struct fg_bpf *bpf, uint32_t tid);
+/* Appends a struct fg_bpf_thread for each thread that is not dropped. */
+void fg_bpf_read_threads(struct fg_bpf *bpf, struct fg_buffer *threads);

@@ -1,0 +1,140 @@
+/*
+ * The filter in the kernel. It decides nothing by itself: the collector tells it which threads to
+ * drop, and as of when. A thread that is newer than that, or whose process has since been renamed,
+ * has run another program or has moved to another cgroup, is kept until the collector says again.
+ */
+#pragma once
+
+#include "kernel_types.h"
+#include "messages.h"
+#include <linux/bpf.h>
+/* These need the one above. */
+#include <bpf/bpf_core_read.h>
+#include <bpf/bpf_helpers.h>
+
+#define MOST_VERDICTS 32768
+#define DEEPEST_NAMESPACE 8
+/* A change is stamped here a moment before the record that tells the collector of it. */
+#define RECORD_DELAY 20000000
+
+struct fg_bpf_settings settings;
+
+/* By the id in the collector's namespace: the time as of which the thread is unwanted. */
+struct {
+	__uint(type, BPF_MAP_TYPE_LRU_HASH);
+	__uint(max_entries, MOST_VERDICTS);
+	__type(key, __u32);
+	__type(value, __u64);
+} verdicts SEC(".maps");
+
+/* By the host's process id: the time of its last change. */
+struct {
+	__uint(type, BPF_MAP_TYPE_LRU_HASH);
+	__uint(max_entries, MOST_VERDICTS);
+	__type(key, __u32);
+	__type(value, __u64);
+} changes SEC(".maps");
+
+/* These two are sized at load time, and indexed by output * settings.cpus + CPU. */
+struct {
+	__uint(type, BPF_MAP_TYPE_PERF_EVENT_ARRAY);
+	__type(key, __u32);
+	__type(value, __u32);
+} outputs SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(map_flags, BPF_F_MMAPABLE);
+	__type(key, __u32);
+	__type(value, struct fg_bpf_pace);
+} paces SEC(".maps");
+
+static __always_inline __u32 slot_of(__u32 output)
+{
+	return output * settings.cpus + bpf_get_smp_processor_id();
+}
+
+/* The thread's id as the collector sees it: 0 for idle, and for those outside its namespace. */
+static __noinline __u32 local_tid(const struct task_struct *task)
+{
+	if (!settings.pid_namespace)
+		return BPF_CORE_READ(task, pid);
+	struct pid *pid = BPF_CORE_READ(task, thread_pid);
+	unsigned int deepest = BPF_CORE_READ(pid, level);
+	const char *numbers = __builtin_preserve_access_index((const char *)&pid->numbers[0]);
+	for (unsigned int level = 1; level <= DEEPEST_NAMESPACE && level <= deepest; level++) {
+		const struct upid *number =
+			(const void *)(numbers + (__u64)level * bpf_core_type_size(struct upid));
+		if (BPF_CORE_READ(number, ns, ns.inum) == settings.pid_namespace)
+			return BPF_CORE_READ(number, nr);
+	}
+	return 0;
+}
+
+static __noinline int is_dropped(const struct task_struct *task)
+{
+	__u32 tid = local_tid(task);
+	if (!tid)
+		return !settings.keep_idle;
+	const __u64 *as_of = bpf_map_lookup_elem(&verdicts, &tid);
+	if (!as_of || BPF_CORE_READ(task, start_time) > *as_of)
+		return 0;
+	__u32 process = BPF_CORE_READ(task, tgid);
+	const __u64 *changed = bpf_map_lookup_elem(&changes, &process);
+	return !changed || *changed + RECORD_DELAY < *as_of;
+}
+
+static __always_inline void note_change(const struct task_struct *task)
+{
+	__u32 process = BPF_CORE_READ(task, tgid);
+	__u64 now = bpf_ktime_get_ns();
+	bpf_map_update_elem(&changes, &process, &now, BPF_ANY);
+}
+
+/* An exec renames too. */
+SEC("raw_tp/task_rename")
+int fg_renamed(struct bpf_raw_tracepoint_args *context)
+{
+	note_change((const void *)context->args[0]);
+	return 0;
+}
+
+SEC("raw_tp/cgroup_attach_task")
+int fg_moved(struct bpf_raw_tracepoint_args *context)
+{
+	note_change((const void *)context->args[2]);
+	return 0;
+}
+
+/* On a software or hardware event, 0 drops the sample. */
+SEC("perf_event")
+int fg_filter(void *context __attribute__((unused)))
+{
+	return !is_dropped((const void *)bpf_get_current_task());
+}
+
+/*
+ * On a tracepoint, 0 would silence it for every perf user of the host. So this always returns 1,
+ * sits on an event that takes no samples, and writes the wanted ones itself.
+ */
+SEC("tracepoint")
+int fg_tracepoint(void *context)
+{
+	if (!settings.start || settings.end || is_dropped((const void *)bpf_get_current_task()))
+		return 1;
+	__u32 slot = slot_of((__u32)bpf_get_attach_cookie(context));
+	struct fg_bpf_pace *pace = bpf_map_lookup_elem(&paces, &slot);
+	if (!pace)
+		return 1;
+	__u64 count = ++pace->count;
+	__u64 period = pace->period;
+	if (period != pace->last_period) {
+		pace->next = pace->last_period ? count : period;
+		pace->last_period = period;
+	}
+	if (count >= pace->next) {
+		pace->next = count + period;
+		bpf_perf_event_output(context, &outputs, slot, &count, sizeof(count));
+	}
+	return 1;
+}

@@ -1,0 +1,65 @@
+/*
+ * The few members of the kernel's structures that the programs read. libbpf finds their real
+ * places by name when it loads them; a type that ends in ___NAME is another shape of the same one.
+ */
+#pragma once
+
+#include <linux/types.h>
+
+#define RELOCATED __attribute__((preserve_access_index))
+
+#define TASK_INTERRUPTIBLE 0x1
+#define TASK_UNINTERRUPTIBLE 0x2
+#define TASK_STOPPED_OR_TRACED 0xc
+#define TASK_WAKING 0x200
+#define TASK_NOLOAD 0x400
+#define TASK_NEW 0x800
+
+struct ns_common {
+	unsigned int inum;
+} RELOCATED;
+
+struct pid_namespace {
+	struct ns_common ns;
+} RELOCATED;
+
+struct upid {
+	int nr;
+	struct pid_namespace *ns;
+} RELOCATED;
+
+struct pid {
+	unsigned int level;
+	struct upid numbers[1];
+} RELOCATED;
+
+struct task_struct {
+	unsigned int __state; /* NOLINT(bugprone-reserved-identifier): the kernel's name */
+	int on_cpu;
+	int pid, tgid;
+	__u64 start_time;
+	struct pid *thread_pid;
+} RELOCATED;
+
+/* Before Linux 5.14. */
+struct task_struct___old {
+	long state;
+} RELOCATED;
+
+struct pt_regs___x86 {
+	unsigned long ip, sp, bp, di, cs;
+} RELOCATED;
+
+struct pt_regs___arm64 {
+	__u64 regs[31];
+	__u64 sp, pc, pstate;
+} RELOCATED;
+
+struct bpf_iter_meta {
+	struct seq_file *seq;
+} RELOCATED;
+
+struct bpf_iter__task {
+	struct bpf_iter_meta *meta;
+	struct task_struct *task;
+} RELOCATED;

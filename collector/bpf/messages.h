@@ -1,0 +1,76 @@
+/*
+ * What the BPF programs and the collector share. Both compile this, so it uses the kernel's types.
+ */
+#pragma once
+
+#include <linux/types.h>
+
+/* As enum fg_state. */
+enum {
+	FG_BPF_RUNNING,
+	FG_BPF_RUNNABLE,
+	FG_BPF_SLEEPING,
+	FG_BPF_UNINTERRUPTIBLE,
+	FG_BPF_STOPPED,
+	FG_BPF_STATES,
+};
+
+#define FG_BPF_BUCKETS 128
+#define FG_BPF_RUNS 16
+
+/* Each output has a perf event on every CPU, and a pace. Tracepoints have those that follow. */
+enum {
+	FG_BPF_OUTPUT_STACKS,
+	FG_BPF_OUTPUT_TOTALS,
+	FG_BPF_OUTPUT_FIRST_TRACEPOINT,
+};
+
+/* A wait longer than the quantum is always captured. This is the least that it can be. */
+#define FG_BPF_QUANTUM 1000000
+
+struct fg_bpf_settings {
+	__u64 start, end;    /* of the window; 0 until they are known */
+	__u32 pid_namespace; /* its inode, or 0 for the host's */
+	__u32 cpus;
+	__u32 keep_idle;
+};
+
+/* For an output on a CPU. It fills a cache line, since every CPU writes to its own. */
+struct fg_bpf_pace {
+	__u64 period; /* the rate controller's; for stacks, the quantum */
+	__u64 count, next, last_period;
+	__u64 padding[4];
+};
+
+/* Sent in the waker's context, ahead of the wait that it ends. Their sizes tell them apart. */
+struct fg_bpf_waking {
+	__u64 time;
+	__u32 tid; /* of the thread that is woken */
+	__u32 by_idle;
+};
+
+/* Sent in the waiter's context, as it resumes. */
+struct fg_bpf_wait {
+	__u64 start, wake, end;
+	__u64 blocked_weight, runnable_weight;
+	__u32 state, cpu;
+	/* A ring of the last tasks to get this CPU. */
+	__u64 run_starts[FG_BPF_RUNS];
+	__u32 run_tids[FG_BPF_RUNS];
+	__u64 newest_run;
+};
+
+/* See struct fg_totals. */
+struct fg_bpf_totals {
+	__u64 origin, time;
+	__u64 ns[FG_BPF_STATES];
+	__u64 switches, wait_start, wake;
+	__u32 tid, cpu, state, blocked_state;
+	__u32 waits[FG_BPF_BUCKETS];
+};
+
+/* What the iterator gives for each thread. The registers are the user's, unless it is running. */
+struct fg_bpf_thread {
+	struct fg_bpf_totals totals;
+	__u64 pc, sp, fp, link, argument;
+};

@@ -1,0 +1,437 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0-only
+/*
+ * Scheduler accounting in the kernel, and with it the filter.
+ *
+ * Every switch adds to exact totals, which costs little. Stacks cost a lot, so only some waits get
+ * one. A blocked thread's stack does not change, so it is taken as the thread resumes, when the
+ * wait's length is known. Waits above a quantum are all captured. Shorter ones add up to a credit,
+ * and the one that takes it past the quantum is captured with all of it as its weight; so widths
+ * are unbiased, and cost does not follow the rate of switches. Where waits are few, all are taken.
+ */
+#include "filter.bpf.h"
+
+/* In each such period, a thread may have this many waits, and a CPU capture as many, for free. */
+#define PERIOD_SHIFT 24
+#define FEW_WAITS 32
+
+char licence[] SEC("license") = "Dual MIT/GPL";
+
+struct thread {
+	__u64 since; /* its last switch, or else its origin */
+	__u64 ns[FG_BPF_STATES];
+	__u64 runnable_credit, switches, origin;
+	__u32 version; /* odd while a switch is changing the rest */
+	__u32 tid, cpu;
+	__u8 state;
+	__u8 known;  /* a switch has shown its state */
+	__u8 closed; /* it has switched since the window's end */
+
+	/* A waking may come while the thread still runs on another CPU. It writes only these. */
+	__u8 first_state; /* the one that its first waking found it in */
+	__u64 woke, blocked_credit, blocked_weight;
+	__u32 period, waits_in_period;
+	__u8 busy, exact;
+
+	__u32 waits[FG_BPF_BUCKETS];
+};
+
+struct cpu {
+	__u32 pending; /* `wait` is to be sent as soon as the next task runs */
+	__u32 period, free_captures;
+	struct fg_bpf_wait wait;
+};
+
+struct {
+	__uint(type, BPF_MAP_TYPE_TASK_STORAGE);
+	__uint(map_flags, BPF_F_NO_PREALLOC);
+	__type(key, int);
+	__type(value, struct thread);
+} threads SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
+	__uint(max_entries, 1);
+	__type(key, __u32);
+	__type(value, struct cpu);
+} cpus SEC(".maps");
+
+/* Too large for the stack. Each program that reports has its own, as they may preempt each other.
+ */
+enum {
+	FOR_EXIT,
+	FOR_RENAME,
+	FOR_ITERATOR,
+	SCRATCH_COUNT
+};
+struct {
+	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
+	__uint(max_entries, SCRATCH_COUNT);
+	__type(key, __u32);
+	__type(value, struct fg_bpf_thread);
+} scratch SEC(".maps");
+
+static __always_inline __u64 later(__u64 a, __u64 b)
+{
+	return a > b ? a : b;
+}
+
+static __always_inline struct cpu *this_cpu(void)
+{
+	__u32 key = 0;
+	return bpf_map_lookup_elem(&cpus, &key);
+}
+
+static __always_inline __u64 quantum(void)
+{
+	__u32 slot = slot_of(FG_BPF_OUTPUT_STACKS);
+	const struct fg_bpf_pace *pace = bpf_map_lookup_elem(&paces, &slot);
+	return pace ? pace->period : FG_BPF_QUANTUM;
+}
+
+static __always_inline __u8 state_of(struct task_struct *task)
+{
+	unsigned int bits;
+	if (bpf_core_field_exists(task->__state))
+		bits = task->__state;
+	else
+		bits = (unsigned int)((struct task_struct___old *)task)->state;
+	if (!bits || bits & (TASK_WAKING | TASK_NEW))
+		return FG_BPF_RUNNABLE;
+	if (bits & TASK_STOPPED_OR_TRACED)
+		return FG_BPF_STOPPED;
+	if (bits & TASK_UNINTERRUPTIBLE && !(bits & TASK_NOLOAD))
+		return FG_BPF_UNINTERRUPTIBLE;
+	return FG_BPF_SLEEPING;
+}
+
+static __always_inline struct thread *thread_of(struct task_struct *task)
+{
+	if (!task->pid)
+		return NULL;
+	struct thread *thread =
+		bpf_task_storage_get(&threads, task, 0, BPF_LOCAL_STORAGE_GET_F_CREATE);
+	if (thread && !thread->origin) {
+		thread->origin = thread->since = later(settings.start, task->start_time);
+		thread->tid = local_tid(task);
+	}
+	return thread;
+}
+
+/* As fg_wait_bucket(). */
+static __always_inline __u32 bucket_of(__u64 ns)
+{
+	if (ns < 256)
+		return 0;
+	__u32 shift = 0;
+#pragma unroll
+	for (__u32 step = 32; step; step /= 2)
+		if (ns >> (shift + step) >= 4)
+			shift += step;
+	__u32 bucket = (shift - 6) * 4 + (ns >> shift & 3);
+	return bucket < FG_BPF_BUCKETS ? bucket : FG_BPF_BUCKETS - 1;
+}
+
+/* Whether a wait may be captured whatever its length. It does not depend on that length. */
+static __always_inline int is_free(struct thread *thread, const struct cpu *cpu, __u64 now)
+{
+	__u32 period = (__u32)(now >> PERIOD_SHIFT);
+	if (thread->period != period) {
+		thread->busy = thread->period + 1 == period && thread->waits_in_period > FEW_WAITS;
+		thread->period = period;
+		thread->waits_in_period = 0;
+	}
+	return ++thread->waits_in_period <= FEW_WAITS && !thread->busy &&
+	       (cpu->period != period || cpu->free_captures < FEW_WAITS);
+}
+
+static __always_inline void count_capture(struct cpu *cpu, __u64 now)
+{
+	__u32 period = (__u32)(now >> PERIOD_SHIFT);
+	cpu->free_captures = cpu->period == period ? cpu->free_captures + 1 : 1;
+	cpu->period = period;
+}
+
+/* The weight with which to capture a part of a wait; 0 to let it go. */
+static __always_inline __u64 weigh(__u64 *credit, __u64 length, int exact)
+{
+	__u64 least = quantum();
+	if (exact || length >= least)
+		return length;
+	__u64 sum = *credit + length;
+	*credit = sum < least ? sum : 0;
+	return sum < least ? 0 : sum;
+}
+
+SEC("tp_btf/sched_waking")
+int fg_waking(__u64 *context)
+{
+	struct task_struct *task = (void *)context[0];
+	struct thread *thread = settings.start ? thread_of(task) : NULL;
+	struct cpu *cpu = this_cpu();
+	if (!thread || !cpu || thread->closed)
+		return 0;
+	__u64 now = bpf_ktime_get_ns();
+	int blocked = thread->state > FG_BPF_RUNNABLE;
+	if (!thread->known) {
+		thread->first_state = state_of(task);
+		blocked = !task->on_cpu;
+	}
+	thread->woke = now;
+	thread->exact = is_free(thread, cpu, now);
+	__u64 length = blocked && now > thread->since ? now - thread->since : 0;
+	thread->blocked_weight = weigh(&thread->blocked_credit, length, thread->exact);
+	if ((!thread->blocked_weight && !thread->exact) || is_dropped(task))
+		return 0;
+	count_capture(cpu, now);
+	struct fg_bpf_waking waking = { now, thread->tid, !(__u32)bpf_get_current_pid_tgid() };
+	bpf_perf_event_output(context, &outputs, slot_of(FG_BPF_OUTPUT_STACKS), &waking,
+			      sizeof(waking));
+	return 0;
+}
+
+static __always_inline int after_end(__u64 now)
+{
+	return settings.end && now > settings.end;
+}
+
+static __always_inline void leave(struct task_struct *task, int preempted, __u64 now)
+{
+	struct thread *thread = thread_of(task);
+	if (!thread || thread->closed)
+		return;
+	thread->known = 1;
+	if (after_end(now)) {
+		thread->state = FG_BPF_RUNNING;
+		thread->closed = 1;
+		return;
+	}
+	thread->version++;
+	barrier();
+	now = later(now, thread->since);
+	/* If its arrival was missed, the time since it last left is not known, and goes nowhere. */
+	if (thread->state == FG_BPF_RUNNING)
+		thread->ns[FG_BPF_RUNNING] += now - thread->since;
+	thread->since = now;
+	thread->state = preempted ? FG_BPF_RUNNABLE : state_of(task);
+	thread->cpu = bpf_get_smp_processor_id();
+	thread->switches++;
+	barrier();
+	thread->version++;
+}
+
+/* The state in which a thread that is off the CPU began its wait. */
+static __always_inline __u8 waiting_state(const struct thread *thread)
+{
+	if (thread->known)
+		return thread->state;
+	return thread->woke ? thread->first_state : FG_BPF_RUNNABLE;
+}
+
+static __always_inline __u64 wake_time(const struct thread *thread, __u8 state, __u64 now)
+{
+	if (state == FG_BPF_RUNNABLE)
+		return thread->since;
+	return thread->woke && thread->woke < now ? later(thread->woke, thread->since) : now;
+}
+
+static __always_inline void choose(struct thread *thread, struct cpu *cpu, struct fg_bpf_wait *wait)
+{
+	__u64 blocked = wait->wake - wait->start;
+	int was_woken = thread->woke && wait->state != FG_BPF_RUNNABLE;
+	int exact = thread->closed || (was_woken ? thread->exact : is_free(thread, cpu, wait->end));
+	wait->blocked_weight = was_woken && !exact ? thread->blocked_weight
+						   : weigh(&thread->blocked_credit, blocked, exact);
+	wait->runnable_weight = weigh(&thread->runnable_credit, wait->end - wait->wake,
+				      exact || wait->blocked_weight);
+}
+
+static __always_inline void arrive(struct task_struct *task, struct cpu *cpu, __u64 now)
+{
+	struct fg_bpf_wait *wait = &cpu->wait;
+	struct thread *thread = thread_of(task);
+	__u64 run = ++wait->newest_run % FG_BPF_RUNS;
+	wait->run_starts[run] = now;
+	wait->run_tids[run] = thread ? thread->tid : 0;
+	if (!thread || thread->closed)
+		return;
+	__u8 state = waiting_state(thread);
+	if (state >= FG_BPF_STATES)
+		return;
+	now = later(now, thread->since);
+	wait->start = thread->since;
+	wait->wake = wake_time(thread, state, now);
+	wait->end = now;
+	wait->state = state;
+	wait->cpu = thread->known ? thread->cpu : bpf_get_smp_processor_id();
+	thread->closed = after_end(now);
+	if (state != FG_BPF_RUNNING)
+		choose(thread, cpu, wait);
+	if (state != FG_BPF_RUNNING && (wait->blocked_weight || wait->runnable_weight) &&
+	    !is_dropped(task)) {
+		cpu->pending = 1;
+		if (state == FG_BPF_RUNNABLE)
+			count_capture(cpu, now);
+	}
+	if (thread->closed) {
+		thread->state = state;
+		thread->known = 1;
+		return;
+	}
+	thread->version++;
+	barrier();
+	if (state != FG_BPF_RUNNING) {
+		thread->ns[state] += wait->wake - wait->start;
+		thread->ns[FG_BPF_RUNNABLE] += now - wait->wake;
+		thread->waits[bucket_of(now - wait->start) % FG_BPF_BUCKETS]++;
+	}
+	thread->since = now;
+	thread->state = FG_BPF_RUNNING;
+	thread->known = 1;
+	thread->woke = 0;
+	barrier();
+	thread->version++;
+}
+
+SEC("tp_btf/sched_switch")
+int fg_switch(__u64 *context)
+{
+	struct cpu *cpu = this_cpu();
+	if (!settings.start || !cpu)
+		return 0;
+	__u64 now = bpf_ktime_get_ns();
+	struct task_struct *previous = (void *)context[1];
+	cpu->pending = 0;
+	if (!cpu->wait.newest_run) {
+		cpu->wait.run_starts[0] = settings.start;
+		cpu->wait.run_tids[0] = local_tid(previous);
+	}
+	leave(previous, (__u8)context[0], now);
+	arrive((void *)context[2], cpu, now);
+	return 0;
+}
+
+/* Only the current task's user stack can be copied, so this must run in the task that resumes. */
+static __always_inline int resume(void *context)
+{
+	struct cpu *cpu = this_cpu();
+	if (!cpu || !cpu->pending)
+		return 0;
+	cpu->pending = 0;
+	bpf_perf_event_output(context, &outputs, slot_of(FG_BPF_OUTPUT_STACKS), &cpu->wait,
+			      sizeof(cpu->wait));
+	return 0;
+}
+
+SEC("tp_btf/sched_exit_tp")
+int fg_resumed(void *context)
+{
+	return resume(context);
+}
+
+/* On finish_task_switch(), for kernels that lack that tracepoint. */
+SEC("kprobe")
+int fg_resumed_probe(void *context)
+{
+	return resume(context);
+}
+
+static __always_inline void copy_totals(struct task_struct *task, const struct thread *thread,
+					struct fg_bpf_totals *totals)
+{
+	__u64 now = settings.end ?: bpf_ktime_get_ns();
+	now = later(now, thread->since);
+	__u8 state = waiting_state(thread);
+	if (!thread->known && (!thread->woke || task->on_cpu))
+		state = task->on_cpu ? FG_BPF_RUNNING : state_of(task);
+	__builtin_memcpy(totals->ns, thread->ns, sizeof(totals->ns));
+	bpf_probe_read_kernel(totals->waits, sizeof(totals->waits), thread->waits);
+	totals->origin = thread->origin;
+	totals->time = now;
+	totals->switches = thread->switches;
+	totals->tid = thread->tid;
+	totals->cpu = thread->cpu;
+	totals->wait_start = thread->since;
+	totals->wake = state == FG_BPF_RUNNING ? now : wake_time(thread, state, now);
+	totals->blocked_state = state;
+	totals->state = state == FG_BPF_RUNNABLE || totals->wake < now ? FG_BPF_RUNNABLE : state;
+	if (state < FG_BPF_STATES)
+		totals->ns[state] += totals->wake - thread->since;
+	totals->ns[FG_BPF_RUNNABLE] += now - totals->wake;
+}
+
+static __always_inline struct fg_bpf_thread *report(struct task_struct *task, __u32 purpose)
+{
+	struct thread *thread = settings.start ? thread_of(task) : NULL;
+	struct fg_bpf_thread *out = bpf_map_lookup_elem(&scratch, &purpose);
+	if (!thread || !out || !thread->tid)
+		return NULL;
+	for (int attempt = 0; attempt < 4; attempt++) {
+		__u32 version = *(volatile __u32 *)&thread->version;
+		copy_totals(task, thread, &out->totals);
+		barrier();
+		if (version % 2 == 0 && version == *(volatile __u32 *)&thread->version)
+			break;
+	}
+	return out;
+}
+
+static __always_inline int send_totals(void *context, struct task_struct *task, __u32 purpose)
+{
+	struct fg_bpf_thread *out = report(task, purpose);
+	if (out)
+		bpf_perf_event_output(context, &outputs, slot_of(FG_BPF_OUTPUT_TOTALS),
+				      &out->totals, sizeof(out->totals));
+	return 0;
+}
+
+SEC("tp_btf/sched_process_exit")
+int fg_exiting(__u64 *context)
+{
+	struct task_struct *task = (void *)context[0];
+	return is_dropped(task) ? 0 : send_totals(context, task, FOR_EXIT);
+}
+
+/* A new name may bring it into the selection, or take it out, so its time is split here. */
+SEC("tp_btf/task_rename")
+int fg_renaming(__u64 *context)
+{
+	struct task_struct *task = (void *)context[0];
+	struct thread *thread = settings.start ? thread_of(task) : NULL;
+	/* A thread that execs takes the id of its leader. */
+	if (thread)
+		thread->tid = local_tid(task);
+	return send_totals(context, task, FOR_RENAME);
+}
+
+static __always_inline void read_registers(struct task_struct *task, struct fg_bpf_thread *out)
+{
+	const struct pt_regs___x86 *x86 = (const void *)bpf_task_pt_regs(task);
+	const struct pt_regs___arm64 *arm64 = (const void *)x86;
+	out->pc = 0;
+	if (bpf_core_field_exists(x86->bp)) {
+		out->pc = BPF_CORE_READ(x86, ip);
+		out->sp = BPF_CORE_READ(x86, sp);
+		out->fp = BPF_CORE_READ(x86, bp);
+		out->argument = BPF_CORE_READ(x86, di);
+	} else if (bpf_core_field_exists(arm64->pstate)) {
+		out->pc = BPF_CORE_READ(arm64, pc);
+		out->sp = BPF_CORE_READ(arm64, sp);
+		out->fp = BPF_CORE_READ(arm64, regs[29]);
+		out->link = BPF_CORE_READ(arm64, regs[30]);
+		out->argument = BPF_CORE_READ(arm64, regs[0]);
+	}
+}
+
+SEC("iter/task")
+int fg_threads(struct bpf_iter__task *context)
+{
+	struct task_struct *task = context->task;
+	if (!task || is_dropped(task))
+		return 0;
+	struct fg_bpf_thread *out = report(task, FOR_ITERATOR);
+	if (!out)
+		return 0;
+	read_registers(task, out);
+	bpf_seq_write(context->meta->seq, out, sizeof(*out));
+	return 0;
+}

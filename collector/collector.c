@@ -1,0 +1,415 @@
+#include "command.h"
+#include "notices.h"
+#include "perf/attr.h"
+#include "perf/clock.h"
+#include "perf/order.h"
+#include "plan.h"
+#include "targets.h"
+#include <errno.h>
+#include <fgtrace/base/file.h>
+#include <fgtrace/base/units.h>
+#include <signal.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#define FLUSH_INTERVAL (500 * FG_MS)
+/* Shorter waits are likely to end by themselves, and bring their stacks with them. */
+#define WORTH_OBSERVING (200 * FG_MS)
+#define TIME_TO_OBSERVE (150 * FG_MS)
+#define TIME_TO_OBSERVE_AT_END (400 * FG_MS)
+/* Samples follow a thread's exit record for as long as it takes to free its memory. */
+#define DEAD_STAY_FOR (2 * FG_SECOND)
+
+struct fg_collector {
+	const struct fg_collector_options *options;
+	struct fg_profile *profile;
+	struct fg_command command;
+	struct fg_task_filter only_command;
+	struct fg_access access;
+	struct fg_streams streams;
+	struct fg_queue queue;
+	struct fg_orderer orderer;
+	struct fg_drain drain;
+	struct fg_model model;
+	struct fg_ender ender;
+	sigset_t old_mask;
+	bool ended_by_command;
+	uint64_t repaired_losses;
+};
+
+static bool should_end(struct fg_ender *ender)
+{
+	struct fg_collector *collector = fg_container_of(ender, struct fg_collector, ender);
+	bool told = false;
+	for (struct signalfd_siginfo signal; read(ender->fd, &signal, sizeof(signal)) > 0;)
+		told |= signal.ssi_signo != SIGCHLD;
+	/* Ctrl-C reaches the command too, and then it is not the command that has ended things. */
+	collector->ended_by_command = !told && fg_command_poll(&collector->command);
+	return told || collector->ended_by_command;
+}
+
+static void window_ended(struct fg_ender *ender, uint64_t end)
+{
+	struct fg_model *model = &fg_container_of(ender, struct fg_collector, ender)->model;
+	if (model->bpf)
+		fg_bpf_set_window(model->bpf, model->start, end);
+}
+
+static struct fg_error *take_signals(struct fg_collector *collector)
+{
+	sigset_t signals;
+	sigemptyset(&signals);
+	sigaddset(&signals, SIGINT);
+	sigaddset(&signals, SIGTERM);
+	sigaddset(&signals, SIGCHLD);
+	struct sigaction hangup;
+	/* Under nohup the recording is meant to outlive the terminal. */
+	if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN)
+		sigaddset(&signals, SIGHUP);
+	collector->ender.fd = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
+	if (collector->ender.fd < 0)
+		return fg_error_os(errno, "cannot take signals");
+	pthread_sigmask(SIG_BLOCK, &signals, &collector->old_mask);
+	return NULL;
+}
+
+static void raise_descriptor_limit(void)
+{
+	struct rlimit limit;
+	if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+		limit.rlim_cur = limit.rlim_max;
+		setrlimit(RLIMIT_NOFILE, &limit);
+	}
+}
+
+static void write_header(struct fg_collector *collector)
+{
+	const struct fg_collector_options *options = collector->options;
+	struct fg_profile *profile = collector->profile;
+	struct utsname names = { 0 };
+	uname(&names);
+	FG_AUTO_FREE char *selection = collector->model.tasks.command_pid
+					       ? fg_format("-- %s", options->command[0])
+					       : fg_task_filter_describe(&options->filter);
+	profile->header.host = fg_profile_intern(profile, names.nodename);
+	profile->header.kernel = fg_profile_intern(profile, names.release);
+	profile->header.machine = fg_profile_intern(profile, names.machine);
+	profile->header.command = fg_profile_intern(profile, options->command_line);
+	profile->header.selection = fg_profile_intern(profile, selection);
+	profile->header.cpus = (uint32_t)collector->access.cpus.len;
+}
+
+static void set_up_model(struct fg_collector *collector)
+{
+	const struct fg_collector_options *options = collector->options;
+	const struct fg_host *host = options->host;
+	struct fg_model *model = &collector->model;
+	model->tasks = (struct fg_tasks){
+		.proc = host->proc,
+		.profile = collector->profile,
+		.symbols = fg_symbols_create(collector->profile, host->proc, host->sys),
+		.filter = &options->filter,
+		.own_pid = (uint32_t)getpid(),
+		.idle = options->idle,
+		.pid_namespace = collector->access.pid_namespace,
+	};
+	if (options->command && !options->all_tasks && !options->filter.cpus.len &&
+	    !fg_task_filter_names_tasks(&options->filter)) {
+		model->tasks.command_pid = (uint32_t)collector->command.pid;
+		fg_vec_push(&collector->only_command.pids, model->tasks.command_pid);
+		model->tasks.filter = &collector->only_command;
+	}
+	fg_model_init(model);
+	model->marks_exec = collector->access.features & FG_HAS_COMM_EXEC;
+	struct fg_unwinder *unwinder = &model->unwinder;
+	unwinder->longest_chain = (size_t)fg_read_number(
+		(int64_t)unwinder->longest_chain, "%s/sys/kernel/perf_event_max_stack", host->proc);
+	unwinder->lbr_depth =
+		(size_t)fg_read_number(0, "%s/bus/event_source/devices/%s/caps/branches", host->sys,
+				       collector->access.hybrid ? "cpu_core" : "cpu");
+}
+
+static void take_census(const struct fg_collector *collector, struct fg_census *census)
+{
+	const struct fg_tasks *tasks = &collector->model.tasks;
+	if (collector->access.system_wide || tasks->threads.len) {
+		fg_proc_add_all(tasks->proc, census);
+		return;
+	}
+	FG_AUTO_VEC struct fg_ids pids = { 0 };
+	fg_vec_each(tid, &tasks->filter->tids)
+		fg_vec_push(&pids, fg_proc_process_of(tasks->proc, *tid));
+	fg_vec_each(pid, tasks->filter->pids.len ? &tasks->filter->pids : &pids)
+		fg_proc_add_process(tasks->proc, *pid, census);
+}
+
+/* Without privileges, events can only be opened on each of the user's own threads. */
+static struct fg_error *choose_targets(struct fg_collector *collector)
+{
+	const struct fg_tasks *tasks = &collector->model.tasks;
+	const struct fg_task_filter *filter = tasks->filter;
+	struct fg_streams *streams = &collector->streams;
+	streams->access = &collector->access;
+	streams->enable_on_exec = tasks->command_pid;
+	if (tasks->command_pid)
+		fg_vec_push(&streams->targets, tasks->command_pid);
+	if (tasks->command_pid || collector->access.system_wide)
+		return NULL;
+	if (!filter->pids.len && !filter->tids.len) {
+		struct fg_error *error = fg_access_need_system_wide(&collector->access,
+								    "recording the whole system");
+		FG_AUTO_FREE char *remedy = fg_steal(error->remedy);
+		return fg_error_advise(
+			error,
+			"%s\nwithout that, 'fgtrace -- COMMAND' and 'fgtrace -p PID' "
+			"record your own programs",
+			remedy);
+	}
+	FG_AUTO_VEC struct fg_census census = { 0 };
+	take_census(collector, &census);
+	fg_vec_each(thread, &census)
+		if (!fg_proc_is_dead(thread))
+			fg_vec_push(&streams->targets, thread->tid);
+	return NULL;
+}
+
+static struct fg_error *set_up(struct fg_collector *collector)
+{
+	const struct fg_collector_options *options = collector->options;
+	FG_TRY(fg_check_targets(options->host, &options->filter));
+	/* The command must inherit none of what follows. */
+	if (options->command)
+		FG_TRY(fg_command_fork(&collector->command, options->command,
+				       options->output_is_taken));
+	FG_TRY(take_signals(collector));
+	raise_descriptor_limit();
+	FG_TRY(fg_access_init(&collector->access, options->host, options->verbose));
+	FG_TRY(fg_check_cpus(&collector->access, &options->filter));
+	set_up_model(collector);
+	write_header(collector);
+	FG_TRY(choose_targets(collector));
+	FG_TRY(fg_plan_open(&(struct fg_plan){ options, &collector->access, collector->profile,
+					       &collector->streams, &collector->model }));
+	fg_note_access(collector->profile, &collector->access);
+	collector->drain =
+		(struct fg_drain){ &collector->streams, &collector->queue, &collector->ender,
+				   .clock_offset = fg_measure_clock_offset(&collector->access) };
+	return NULL;
+}
+
+struct fg_error *fg_collector_create(const struct fg_collector_options *options,
+				     struct fg_profile *profile, struct fg_collector **result)
+{
+	struct fg_collector *collector = fg_new(struct fg_collector);
+	collector->options = options;
+	collector->profile = profile;
+	collector->ender = (struct fg_ender){ -1, should_end, window_ended };
+	collector->orderer.queue = &collector->queue;
+	fg_queue_init(&collector->queue);
+	struct fg_error *error = set_up(collector);
+	if (error)
+		fg_collector_destroy(collector);
+	*result = error ? NULL : collector;
+	return error;
+}
+
+void fg_collector_destroy(struct fg_collector *collector)
+{
+	if (!collector)
+		return;
+	fg_drain_stop(&collector->drain);
+	fg_orderer_deinit(&collector->orderer);
+	fg_queue_deinit(&collector->queue);
+	fg_streams_deinit(&collector->streams);
+	fg_bpf_destroy(collector->model.bpf);
+	fg_model_deinit(&collector->model);
+	if (collector->model.tasks.symbols)
+		fg_symbols_destroy(collector->model.tasks.symbols);
+	fg_access_deinit(&collector->access);
+	fg_task_filter_deinit(&collector->only_command);
+	fg_command_deinit(&collector->command);
+	if (collector->ender.fd >= 0) {
+		/* A second Ctrl-C has been answered already. */
+		should_end(&collector->ender);
+		fg_close_at(&collector->ender.fd);
+		pthread_sigmask(SIG_SETMASK, &collector->old_mask, NULL);
+	}
+	free(collector);
+}
+
+static void enable_streams(struct fg_collector *collector, bool (*wanted)(enum fg_role role))
+{
+	fg_vec_each(stream, &collector->streams.all)
+		if (wanted((*stream)->role))
+			fg_stream_enable(&collector->streams, *stream, true);
+}
+
+static bool is_tasks(enum fg_role role)
+{
+	return role == FG_ROLE_TASKS;
+}
+
+static bool is_samples(enum fg_role role)
+{
+	return role == FG_ROLE_SAMPLES;
+}
+
+static bool is_scheduler(enum fg_role role)
+{
+	return !is_tasks(role) && !is_samples(role);
+}
+
+struct fg_error *fg_collector_start(struct fg_collector *collector,
+				    struct fg_collector_outcome *outcome)
+{
+	struct fg_model *model = &collector->model;
+	struct fg_header *header = &collector->profile->header;
+	/* Records made during the census are replayed over it, so nothing falls between the two. */
+	enable_streams(collector, is_tasks);
+	FG_TRY(fg_drain_start(&collector->drain));
+	uint64_t before = fg_clock_ns(CLOCK_MONOTONIC);
+	FG_AUTO_VEC struct fg_census census = { 0 };
+	take_census(collector, &census);
+	fg_tasks_adopt(&model->tasks, &census, before);
+	fg_model_drop_unwanted(model, before);
+
+	enable_streams(collector, is_scheduler);
+	header->start = collector->profile->status.end = fg_clock_ns(CLOCK_MONOTONIC);
+	header->wall_start = fg_clock_ns(CLOCK_REALTIME);
+	model->start = header->start;
+	if (model->bpf)
+		fg_bpf_set_window(model->bpf, header->start, 0);
+	enable_streams(collector, is_samples);
+	uint64_t duration = collector->options->duration;
+	fg_drain_end_at(&collector->drain, duration ? header->start + duration : UINT64_MAX);
+
+	struct fg_error *error =
+		collector->command.pid ? fg_command_release(&collector->command) : NULL;
+	if (error)
+		*outcome = (struct fg_collector_outcome){ true, collector->command.status };
+	return error;
+}
+
+static void end_now(struct fg_collector *collector)
+{
+	uint64_t now = fg_clock_ns(CLOCK_MONOTONIC);
+	if (now < collector->drain.deadline)
+		fg_drain_end_at(&collector->drain, now);
+}
+
+/* Handles the records up to a time, or to the window's end if that comes first. */
+static void catch_up(struct fg_collector *collector, uint64_t time)
+{
+	struct fg_model *model = &collector->model;
+	const struct fg_task_filter *filter = &collector->options->filter;
+	for (uint64_t horizon = 0, deadline = 0; horizon < fg_min(time, model->end);) {
+		fg_orderer_add(&collector->orderer,
+			       fg_queue_take(&collector->queue, deadline, &horizon));
+		if (collector->drain.end)
+			model->end = model->off_cpu.scheduler.end = collector->drain.end;
+		uint64_t until = fg_min(fg_min(time, model->end), horizon);
+		for (const struct fg_entry *entry;
+		     (entry = fg_orderer_next(&collector->orderer, until));)
+			fg_model_take(model, entry);
+		if ((filter->pids.len || filter->tids.len) && !fg_tasks_targets_live(&model->tasks))
+			end_now(collector);
+		/* Entries that wait for the horizon bring no wake-up of their own. */
+		uint64_t now = fg_clock_ns(CLOCK_MONOTONIC);
+		bool soon = collector->orderer.heap.len || now >= fg_min(time, model->end);
+		deadline = soon ? now + (collector->drain.end ? 2 : 45) * FG_MS : time;
+	}
+}
+
+static struct fg_error *flush(struct fg_collector *collector, struct fg_sink *sink, uint64_t time)
+{
+	struct fg_status *status = &collector->profile->status;
+	fg_symbols_refresh(collector->model.tasks.symbols);
+	fg_note_progress(collector->profile, &collector->drain, &collector->model);
+	struct rusage usage = { 0 };
+	getrusage(RUSAGE_SELF, &usage);
+	status->end = time;
+	status->cpu_ns = fg_clock_ns(CLOCK_PROCESS_CPUTIME_ID);
+	status->max_rss_bytes = (uint64_t)usage.ru_maxrss * 1024;
+	return fg_sink_flush(sink);
+}
+
+static bool needs_repair(struct fg_collector *collector)
+{
+	const struct fg_stream *tasks = collector->streams.all.items[0];
+	uint64_t losses = collector->access.features & FG_HAS_LOST_COUNT ? tasks->lost
+									 : collector->model.gaps;
+	bool more = losses > collector->repaired_losses;
+	collector->repaired_losses = losses;
+	return more;
+}
+
+static void look_at_waits(struct fg_model *model, uint64_t began_before, uint64_t budget)
+{
+	if (!model->has_off_cpu)
+		return;
+	fg_from_bpf_read_totals(&model->off_cpu);
+	fg_off_cpu_observe(&model->off_cpu, began_before, fg_clock_ns(CLOCK_MONOTONIC) + budget);
+}
+
+/* What is read from the host now is applied when the records have caught up with now. */
+static struct fg_error *take_stock(struct fg_collector *collector, struct fg_sink *sink)
+{
+	struct fg_model *model = &collector->model;
+	uint64_t now = fg_clock_ns(CLOCK_MONOTONIC);
+	FG_AUTO_VEC struct fg_census census = { 0 };
+	if (needs_repair(collector))
+		take_census(collector, &census);
+	look_at_waits(model, now - WORTH_OBSERVING, TIME_TO_OBSERVE);
+	catch_up(collector, now);
+	if (census.len)
+		fg_tasks_adopt(&model->tasks, &census, now);
+	if (now >= model->end)
+		return NULL;
+	fg_off_cpu_flush(&model->off_cpu, now);
+	fg_tasks_bury(&model->tasks, now - DEAD_STAY_FOR);
+	return flush(collector, sink, now);
+}
+
+static struct fg_error *finish(struct fg_collector *collector, struct fg_sink *sink)
+{
+	struct fg_model *model = &collector->model;
+	catch_up(collector, UINT64_MAX);
+	look_at_waits(model, model->end, TIME_TO_OBSERVE_AT_END);
+	fg_drain_stop(&collector->drain);
+	fg_command_terminate(&collector->command);
+	uint64_t horizon;
+	fg_orderer_add(&collector->orderer, fg_queue_take(&collector->queue, 0, &horizon));
+	for (const struct fg_entry *entry; (entry = fg_orderer_next(&collector->orderer, horizon));)
+		fg_model_take(model, entry);
+	fg_off_cpu_finish(&model->off_cpu);
+	fg_tasks_explain_no_match(&model->tasks);
+	collector->profile->status.finished = true;
+	return flush(collector, sink, model->end);
+}
+
+struct fg_error *fg_collector_run(struct fg_collector *collector, struct fg_sink *sink,
+				  struct fg_collector_outcome *outcome)
+{
+	struct fg_model *model = &collector->model;
+	model->weigher.sink = model->off_cpu.scheduler.sink = sink;
+	/* On a host whose CPUs are all taken, the records must still be read. */
+	setpriority(PRIO_PROCESS, 0, -10);
+	fg_model_begin(model, model->start);
+	struct fg_error *error = flush(collector, sink, model->start);
+	look_at_waits(model, model->start, TIME_TO_OBSERVE);
+	while (!error && model->end == UINT64_MAX) {
+		catch_up(collector, collector->profile->status.end + FLUSH_INTERVAL);
+		if (model->end == UINT64_MAX)
+			error = take_stock(collector, sink);
+	}
+	end_now(collector);
+	error = fg_error_first(error, finish(collector, sink));
+	*outcome = (struct fg_collector_outcome){
+		collector->ended_by_command,
+		collector->command.status,
+		collector->options->strict ? fg_step_down_error(collector->profile) : NULL,
+	};
+	return error;
+}

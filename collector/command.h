@@ -1,0 +1,28 @@
+/*
+ * The command that fgtrace runs. It is forked first and held before its exec, so that the events
+ * can be opened on it and see its first instruction.
+ */
+#pragma once
+
+#include <fgtrace/base/error.h>
+#include <sys/types.h>
+
+/* A zeroed one is no command. */
+struct fg_command {
+	const char *name;
+	pid_t pid;
+	int channel; /* a byte lets it go; errno comes back if the exec fails */
+	bool ended, asked_to_end;
+	int status; /* as a shell would give it */
+};
+
+struct fg_error *fg_command_fork(struct fg_command *command, char *const *words,
+				 bool output_to_stderr);
+/* Returns when it has been exec'd. After a failure its status is 126 or 127. */
+struct fg_error *fg_command_release(struct fg_command *command);
+/* Whether it has ended, without waiting. */
+bool fg_command_poll(struct fg_command *command);
+/* Sends SIGTERM, if it still runs. */
+void fg_command_terminate(struct fg_command *command);
+/* Terminates it and waits a little. One that will not end is left to itself. */
+void fg_command_deinit(struct fg_command *command);

@@ -1,0 +1,209 @@
+#include "model.h"
+#include <fgtrace/base/units.h>
+
+/* If the kernel goes on sending an unwanted thread's samples, it is told again after this. */
+#define DROP_AGAIN_AFTER (100 * FG_MS)
+/* With whole frame chains, a copy is needed only for prologues, stubs and the odd leaf. */
+#define COPY_BESIDE_CHAINS 8192
+#define CHAINS_AS_PROOF 256
+#define MOST_SETBACKS 6
+
+static void task_changed(struct fg_task_observer *observer, struct fg_live_thread *thread,
+			 uint64_t time)
+{
+	struct fg_model *model = fg_container_of(observer, struct fg_model, observer);
+	if (thread->dropped_as_of && thread->selected) {
+		fg_bpf_keep(model->bpf, thread->tid);
+		thread->dropped_as_of = 0;
+	}
+	if (model->has_off_cpu)
+		fg_off_cpu_review(&model->off_cpu, thread, time);
+}
+
+static void task_exited(struct fg_task_observer *observer, struct fg_live_thread *thread,
+			uint64_t time)
+{
+	fg_off_cpu_exit(&fg_container_of(observer, struct fg_model, observer)->off_cpu, thread,
+			time);
+}
+
+void fg_model_init(struct fg_model *model)
+{
+	model->observer = (struct fg_task_observer){ task_changed, task_exited };
+	model->tasks.observer = &model->observer;
+	model->end = model->off_cpu.scheduler.end = UINT64_MAX;
+	model->off_cpu.tasks = &model->tasks;
+	model->off_cpu.unwinder = &model->unwinder;
+	fg_unwinder_init(&model->unwinder, &model->tasks, fg_arch_native());
+}
+
+void fg_model_deinit(struct fg_model *model)
+{
+	fg_off_cpu_deinit(&model->off_cpu);
+	fg_weigher_deinit(&model->weigher);
+	fg_unwinder_deinit(&model->unwinder);
+	fg_tasks_deinit(&model->tasks);
+	fg_vec_deinit(&model->watches);
+}
+
+static void drop_if_unwanted(struct fg_model *model, struct fg_live_thread *thread, uint64_t time)
+{
+	if (!model->bpf || thread->selected || thread->died || thread->process->in_exec ||
+	    thread->process->held || (thread->sched && thread->sched->followed))
+		return;
+	if (model->tasks.filter->cgroups.len)
+		time = fg_min(time, thread->cgroups_read_at);
+	if (thread->dropped_as_of && time < thread->dropped_as_of + DROP_AGAIN_AFTER)
+		return;
+	thread->dropped_as_of = time;
+	fg_bpf_drop(model->bpf, thread->tid, time);
+}
+
+void fg_model_drop_unwanted(struct fg_model *model, uint64_t as_of)
+{
+	fg_map_each(slot, &model->tasks.threads)
+		drop_if_unwanted(model, fg_map_slot_pointer(slot), as_of);
+}
+
+void fg_model_begin(struct fg_model *model, uint64_t start)
+{
+	model->start = start;
+	if (!model->has_off_cpu)
+		return;
+	model->off_cpu.scheduler.start = start;
+	fg_map_each(slot, &model->tasks.threads)
+		fg_off_cpu_review(&model->off_cpu, fg_map_slot_pointer(slot), start);
+}
+
+static void judge_chains(struct fg_model *model, struct fg_stream *stream,
+			 const struct fg_unwound *unwound)
+{
+	struct fg_event_watch *watch = fg_vec_at(&model->watches, stream->event);
+	if (stream->fixed_copy || !unwound->has_user_frames)
+		return;
+	if (!stream->enough_copy) {
+		watch->whole_chains = unwound->chain_would_do ? watch->whole_chains + 1 : 0;
+		if (watch->whole_chains >> 2 * watch->setbacks >= CHAINS_AS_PROOF)
+			stream->enough_copy = COPY_BESIDE_CHAINS;
+	} else if (unwound->ending == FG_ENDING_TRUNCATED) {
+		stream->enough_copy = watch->whole_chains = 0;
+		watch->setbacks += watch->setbacks < MOST_SETBACKS;
+	}
+}
+
+static void take_sample(struct fg_model *model, const struct fg_entry *entry,
+			const struct fg_perf_record *record)
+{
+	struct fg_stream *stream = entry->gear->lane->stream;
+	struct fg_live_thread *thread =
+		fg_tasks_get(&model->tasks, record->pid, record->tid, entry->time);
+	fg_tasks_check_cgroups(&model->tasks, thread, entry->time);
+	struct fg_sample sample = { entry->time, .event = stream->event, .cpu = record->cpu };
+	if (thread->selected && entry->time >= model->start && entry->time <= model->end) {
+		struct fg_unwound unwound =
+			fg_unwind_sample(&model->unwinder, thread->process, record,
+					 entry->copy_was_full, FG_FOR_SAMPLE);
+		judge_chains(model, stream, &unwound);
+		sample.stack = unwound.stack;
+		sample.task = fg_tasks_row(&model->tasks, thread);
+	}
+	fg_weigh_sample(&model->weigher, entry, &record->sample, &sample);
+}
+
+static void take_any_sample(struct fg_model *model, const struct fg_entry *entry,
+			    const struct fg_perf_record *record)
+{
+	enum fg_role role = entry->gear->lane->stream->role;
+	if (role == FG_ROLE_SAMPLES)
+		take_sample(model, entry, record);
+	else if (role == FG_ROLE_BPF_STACKS || role == FG_ROLE_BPF_TOTALS)
+		fg_from_bpf_take(&model->off_cpu, entry, record);
+	else
+		fg_traced_take(&model->off_cpu, entry, record);
+	struct fg_live_thread *thread = fg_tasks_find(&model->tasks, record->tid);
+	if (thread && thread->tid)
+		drop_if_unwanted(model, thread, entry->time);
+}
+
+static void take_mapping(struct fg_model *model, const struct fg_entry *entry,
+			 const struct fg_perf_record *record)
+{
+	const struct fg_perf_mmap *mmap = &record->mmap;
+	const struct fg_header *header = &model->tasks.profile->header;
+	struct fg_mapped mapped = {
+		.pid = record->pid,
+		.start = mmap->start,
+		.end = mmap->start + mmap->size,
+		.offset = mmap->offset,
+		.path = mmap->path,
+		.build_id = mmap->build_id,
+		.build_id_size = mmap->build_id_size,
+		.major = mmap->major,
+		.minor = mmap->minor,
+		.inode = mmap->inode,
+		.wall_time = header->wall_start + (entry->time - header->start),
+	};
+	fg_tasks_map(&model->tasks, &mapped, entry->time);
+}
+
+static void take_rename(struct fg_model *model, const struct fg_entry *entry,
+			const struct fg_perf_record *record)
+{
+	bool exec = model->marks_exec
+			    ? record->misc & PERF_RECORD_MISC_COMM_EXEC
+			    : record->pid == record->tid &&
+				      fg_tasks_has_new_executable(&model->tasks, record->pid);
+	fg_tasks_rename(&model->tasks, record->pid, record->tid, record->comm, exec, entry->time);
+}
+
+static void take_record(struct fg_model *model, const struct fg_entry *entry)
+{
+	struct fg_perf_record record;
+	if (!fg_perf_decode(&entry->gear->attr, entry->record, entry->size, &record))
+		return;
+	switch (record.type) {
+	case PERF_RECORD_SAMPLE:
+		take_any_sample(model, entry, &record);
+		break;
+	case PERF_RECORD_SWITCH_CPU_WIDE:
+		fg_traced_take(&model->off_cpu, entry, &record);
+		break;
+	case PERF_RECORD_MMAP:
+	case PERF_RECORD_MMAP2:
+		take_mapping(model, entry, &record);
+		break;
+	case PERF_RECORD_COMM:
+		take_rename(model, entry, &record);
+		break;
+	case PERF_RECORD_FORK:
+		fg_tasks_fork(&model->tasks, record.pid, record.tid, record.other.pid,
+			      record.other.tid, entry->time);
+		break;
+	case PERF_RECORD_EXIT:
+		fg_tasks_exit(&model->tasks, record.tid, entry->time);
+		break;
+	case PERF_RECORD_THROTTLE:
+		fg_vec_at(&model->watches, entry->gear->lane->stream->event)->throttles++;
+		break;
+	case PERF_RECORD_KSYMBOL:
+		fg_symbols_kernel_code(model->tasks.symbols, record.symbol.address,
+				       record.symbol.size,
+				       record.symbol.removed ? NULL : record.symbol.name);
+		break;
+	default:
+		break;
+	}
+}
+
+void fg_model_take(struct fg_model *model, const struct fg_entry *entry)
+{
+	if (entry->kind == FG_ENTRY_RECORD) {
+		take_record(model, entry);
+	} else if (entry->kind == FG_ENTRY_MARK) {
+		fg_weigh_mark(&model->weigher, entry);
+	} else {
+		model->gaps++;
+		if (model->has_off_cpu && !model->off_cpu.bpf)
+			fg_sched_gap(&model->off_cpu.scheduler, entry->time, entry->until);
+	}
+}

@@ -1,0 +1,39 @@
+/*
+ * Takes the kernel's records, in order of time, and makes the profile of them.
+ */
+#pragma once
+
+#include "sched/off_cpu.h"
+#include "weights.h"
+
+/* What has been seen of one event. */
+struct fg_event_watch {
+	uint64_t throttles;
+	/* Frame chains that proved whole, one after another; and the times that they then failed.
+	 */
+	uint32_t whole_chains, setbacks;
+};
+
+/* The creator sets up the members, which borrow each other. `bpf` is borrowed, and may be NULL. */
+struct fg_model {
+	struct fg_task_observer observer;
+	struct fg_tasks tasks;
+	struct fg_unwinder unwinder;
+	struct fg_weigher weigher;
+	struct fg_off_cpu off_cpu;
+	bool has_off_cpu;
+	struct fg_bpf *bpf;
+	bool marks_exec;     /* the kernel says which renames are execs */
+	uint64_t start, end; /* 0 and UINT64_MAX until they are known */
+	uint64_t gaps;
+	FG_VEC(struct fg_event_watch) watches;
+};
+
+/* Makes the observer, and points the tasks to it. */
+void fg_model_init(struct fg_model *model);
+void fg_model_deinit(struct fg_model *model);
+
+/* Tells the kernel to drop the samples of all that the census found and the filter rejects. */
+void fg_model_drop_unwanted(struct fg_model *model, uint64_t as_of);
+void fg_model_begin(struct fg_model *model, uint64_t start);
+void fg_model_take(struct fg_model *model, const struct fg_entry *entry);

@@ -1,0 +1,154 @@
+#include "notices.h"
+#include <fgtrace/base/units.h>
+
+#define LESS_LOAD "Record fewer events at a time, or use --call-graph fp."
+
+void fg_note_access(struct fg_profile *profile, const struct fg_access *access)
+{
+	if (!access->kernel)
+		fg_profile_notice(
+			profile, "user-only", NULL, "Run fgtrace with sudo.",
+			"Without privileges only user mode is sampled: time and events in the "
+			"kernel are missing.");
+	if (access->pid_namespace && access->system_wide)
+		fg_profile_notice(
+			profile, "pid-namespace", NULL,
+			"Run fgtrace on the host to see every task.",
+			"fgtrace runs in a pid namespace, so tasks outside it are left out.");
+}
+
+static void note_loss(struct fg_profile *profile, const struct fg_stream *stream, const char *name)
+{
+	static const char *const consequences[] = {
+		[FG_ROLE_SAMPLES] = "The graph lacks their weight.",
+		[FG_ROLE_SWITCH] = "The time around them is counted as unknown.",
+		[FG_ROLE_BPF_STACKS] = "Thread times are exact all the same; those waits show as "
+				       "[no stack].",
+	};
+	profile->events.items[stream->event].lost = stream->lost;
+	if (!stream->lost)
+		return;
+	fg_profile_notice(profile, "samples-lost", name, LESS_LOAD,
+			  "%s %s of %s came faster than they could be read, and were lost. %s",
+			  fg_show_count(stream->lost).text,
+			  stream->role == FG_ROLE_SWITCH ? "context switches" : "samples", name,
+			  stream->makes_up_loss ? "Their events were counted, and given to the "
+						  "sample before each gap."
+						: consequences[stream->role]);
+}
+
+static void note_pace(struct fg_profile *profile, const struct fg_stream *stream, const char *name)
+{
+	uint64_t period = stream->highest_period;
+	if (period > stream->period && stream->role == FG_ROLE_BPF_STACKS)
+		fg_profile_notice(
+			profile, "quantum-raised", name,
+			"Narrow the recording with --comm, -p or -t.",
+			"So many threads were waiting that waits of up to %s were sampled, "
+			"and not all taken. Totals are exact, and widths are estimates.",
+			fg_show_time(period).text);
+	else if (period > stream->period)
+		fg_profile_notice(profile, "period-raised", name,
+				  "-c 1 --call-graph fp takes every one, at a higher cost.",
+				  "%s came in bursts, in which as few as 1 in %s was sampled. Each "
+				  "sample is weighed by the events that it stands for.",
+				  name, fg_show_count(period).text);
+
+	uint32_t copy = stream->smallest_copy;
+	if (copy >= FG_WHOLE_COPY || copy >= stream->copy)
+		return;
+	const char *remedy = stream->role == FG_ROLE_SAMPLES
+				     ? "Ask for fewer samples with -F or -c, or leave both out."
+				     : "Where BPF can be used, stacks stay whole at any rate.";
+	FG_AUTO_FREE char *how = copy ? fg_format("copies of %s", fg_show_bytes(copy).text)
+				      : fg_strdup("frame pointers alone");
+	fg_profile_notice(profile, "stacks-stepped-down", name, remedy,
+			  "%s came too fast to copy whole stacks, and at times stepped down to %s. "
+			  "Weights are right, but more stacks are cut or broken.",
+			  name, how);
+}
+
+static void note_counters(struct fg_profile *profile, const struct fg_stream *stream,
+			  const char *name, uint64_t throttles)
+{
+	if (throttles)
+		fg_profile_notice(
+			profile, "throttled", name,
+			"Ask for fewer samples with -F or -c; the limit is the sysctl "
+			"kernel.perf_event_max_sample_rate.",
+			"The kernel throttled %s %s times, each for up to a tick. The graph "
+			"lacks what happened then.",
+			name, fg_show_count(throttles).text);
+	uint64_t enabled = stream->enabled_ns;
+	uint64_t running = stream->running_ns;
+	if (running < enabled - enabled / 100)
+		fg_profile_notice(profile, "multiplexed", name,
+				  "Record fewer hardware events at a time.",
+				  "%s had a hardware counter for only %s of the time%s.", name,
+				  fg_show_share(fg_share(running, enabled)).text,
+				  running ? ", and its weights are scaled up to match" : "");
+	else
+		fg_profile_withdraw_notice(profile, "multiplexed", name);
+}
+
+static void note_stream(struct fg_profile *profile, const struct fg_stream *stream,
+			struct fg_model *model)
+{
+	const char *name = fg_profile_text(profile, profile->events.items[stream->event].name);
+	if (stream->role == FG_ROLE_TASKS && stream->lost)
+		fg_profile_notice(
+			profile, "task-records-lost", NULL, LESS_LOAD,
+			"%s records of forks, exits, names and mappings were lost. The list of "
+			"tasks was repaired from /proc, but some may be missing or misnamed.",
+			fg_show_count(stream->lost).text);
+	if (stream->role == FG_ROLE_BPF_TOTALS && stream->lost)
+		fg_profile_notice(
+			profile, "totals-lost", name, LESS_LOAD,
+			"The last totals of %s threads were lost, and that time is unknown.",
+			fg_show_count(stream->lost).text);
+	if (stream->role == FG_ROLE_SAMPLES || stream->role == FG_ROLE_SWITCH ||
+	    stream->role == FG_ROLE_BPF_STACKS) {
+		note_loss(profile, stream, name);
+		note_pace(profile, stream, name);
+		note_counters(profile, stream, name,
+			      fg_vec_at(&model->watches, stream->event)->throttles);
+	}
+}
+
+void fg_note_progress(struct fg_profile *profile, const struct fg_drain *drain,
+		      struct fg_model *model)
+{
+	fg_vec_each(stream, &drain->streams->all)
+		note_stream(profile, *stream, model);
+	if (drain->undecodable)
+		fg_profile_notice(
+			profile, "records-unreadable", NULL,
+			"Some kernels mislabel samples while another profiler records the "
+			"same event; stop that one.",
+			"%s records could not be decoded, and are left out.",
+			fg_show_count(drain->undecodable).text);
+	const struct fg_off_cpu *off_cpu = &model->off_cpu;
+	if (off_cpu->scheduler.anomalies)
+		fg_profile_notice(
+			profile, "scheduler-anomalies", "off-cpu", NULL,
+			"%s scheduler records were out of order or lacked their counterparts. "
+			"Time that they leave in doubt is counted as unknown.",
+			fg_show_count(off_cpu->scheduler.anomalies).text);
+	if (off_cpu->unobserved && profile->status.finished)
+		fg_profile_notice(
+			profile, "stacks-not-taken", "off-cpu",
+			"Record for longer, or narrow the recording with --comm or -p.",
+			"%s threads were still waiting at the end, and there was no time to "
+			"take their stacks. They show as [no stack].",
+			fg_show_count(off_cpu->unobserved).text);
+}
+
+struct fg_error *fg_step_down_error(const struct fg_profile *profile)
+{
+	fg_vec_each(notice, &profile->notices)
+		if (fg_text_equal(notice->code, "stacks-stepped-down"))
+			return fg_error_new(FG_ERROR_FAILURE,
+					    "--strict forbids this: the stacks of %s stepped down",
+					    notice->subject);
+	return NULL;
+}

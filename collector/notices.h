@@ -1,0 +1,15 @@
+/*
+ * Says, as a recording goes on, what has been lost, thinned or cut.
+ */
+#pragma once
+
+#include "model.h"
+#include "perf/drain.h"
+
+/* What this process's privileges and namespace hide. */
+void fg_note_access(struct fg_profile *profile, const struct fg_access *access);
+/* Brings the notices and each event's count of lost samples up to date. */
+void fg_note_progress(struct fg_profile *profile, const struct fg_drain *drain,
+		      struct fg_model *model);
+/* For --strict: an error if the recording had to step down on the way. */
+struct fg_error *fg_step_down_error(const struct fg_profile *profile);

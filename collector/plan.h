@@ -1,0 +1,32 @@
+/*
+ * Turns what the user asked for into open streams and the profile's events, with a notice for each
+ * thing that had to be skipped or replaced.
+ */
+#pragma once
+
+#include "model.h"
+#include <fgtrace/collector/collector.h>
+
+/* Borrows all that it points to. It loads model->bpf, which the caller then owns. */
+struct fg_plan {
+	const struct fg_collector_options *options;
+	const struct fg_access *access;
+	struct fg_profile *profile;
+	struct fg_streams *streams;
+	struct fg_model *model;
+	char *bpf_failure; /* why there is no BPF, if it was wanted */
+};
+
+struct fg_error *fg_plan_open(struct fg_plan *plan);
+
+/* For plan_scheduler.c. */
+
+/* Under --strict an error; otherwise a notice. The text is a clause that begins in lower case. */
+struct fg_error *fg_plan_concede(struct fg_plan *plan, const char *code, const char *subject,
+				 const char *remedy, const char *format, ...) FG_PRINTF(5, 6);
+/* Asks for stacks as --call-graph says, for this many samples a second; 0 if that is not known. */
+void fg_plan_stacks(const struct fg_plan *plan, struct fg_stream *stream, uint64_t rate);
+/* Makes the stream one that a BPF program writes to. */
+void fg_plan_feed(struct fg_stream *stream, struct fg_feeder *feeder);
+/* Opens the streams of off-cpu, as the next of the profile's events. */
+struct fg_error *fg_plan_scheduler(struct fg_plan *plan, const struct fg_event_spec *spec);

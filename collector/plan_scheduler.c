@@ -1,0 +1,127 @@
+#include "bpf/messages.h"
+#include "perf/attr.h"
+#include "plan.h"
+
+static struct fg_stream stream_for(const struct fg_plan *plan, const char *name, enum fg_role role,
+				   uint64_t tracepoint)
+{
+	struct fg_stream stream = { name, role, (uint32_t)plan->profile->events.len, .period = 1 };
+	stream.attr = fg_attr_plain(plan->access->features, PERF_TYPE_TRACEPOINT, tracepoint);
+	stream.attr.sample_type |= PERF_SAMPLE_RAW;
+	stream.attr.sample_period = 1;
+	return stream;
+}
+
+/* The first argument of the system call is the futex's address. */
+static void ask_for_stacks(const struct fg_plan *plan, struct fg_stream *stream)
+{
+	const struct fg_arch *arch = fg_arch_native();
+	fg_plan_stacks(plan, stream, 0);
+	if (arch && stream->role != FG_ROLE_WAKING) {
+		stream->attr.sample_type |= PERF_SAMPLE_REGS_USER;
+		stream->attr.sample_regs_user |= arch->argument_mask;
+	}
+}
+
+static int open_counting(struct fg_plan *plan, struct fg_bpf *bpf)
+{
+	struct fg_stream stacks = stream_for(plan, "off-cpu", FG_ROLE_BPF_STACKS, 0);
+	fg_plan_feed(&stacks, fg_bpf_output(bpf, FG_BPF_OUTPUT_STACKS));
+	stacks.pacing = FG_PACE_ADAPTIVE;
+	stacks.period = FG_BPF_QUANTUM;
+	ask_for_stacks(plan, &stacks);
+	struct fg_stream totals = stream_for(plan, "thread totals", FG_ROLE_BPF_TOTALS, 0);
+	fg_plan_feed(&totals, fg_bpf_output(bpf, FG_BPF_OUTPUT_TOTALS));
+	return fg_streams_add(plan->streams, &stacks, NULL)
+		       ?: fg_streams_add(plan->streams, &totals, NULL);
+}
+
+static int open_tracing(struct fg_plan *plan, struct fg_off_cpu *off_cpu)
+{
+	const struct fg_sched_formats *formats = &off_cpu->formats;
+	off_cpu->has_switch_records = plan->access->features & FG_HAS_SWITCH_RECORDS;
+	struct fg_stream switches =
+		stream_for(plan, "sched_switch", FG_ROLE_SWITCH, (uint64_t)formats->switching->id);
+	switches.pacing = FG_PACE_FIXED;
+	ask_for_stacks(plan, &switches);
+	/* Without switch records, idle's switch-out is all that tells who has the CPU next. */
+	if (off_cpu->has_switch_records)
+		switches.filter = "prev_pid != 0";
+	int failure = fg_streams_add(plan->streams, &switches, NULL);
+
+	if (!failure && formats->waking) {
+		struct fg_stream wakings = stream_for(plan, formats->waking->name, FG_ROLE_WAKING,
+						      (uint64_t)formats->waking->id);
+		wakings.pacing = FG_PACE_FIXED;
+		ask_for_stacks(plan, &wakings);
+		failure = fg_streams_add(plan->streams, &wakings, NULL);
+	}
+	if (!failure && off_cpu->has_switch_records) {
+		struct fg_stream records = { "switch records", FG_ROLE_SWITCH_RECORDS,
+					     switches.event,
+					     fg_attr_dummy(plan->access->features) };
+		records.attr.context_switch = 1;
+		failure = fg_streams_add(plan->streams, &records, NULL);
+	}
+	return failure;
+}
+
+/* NULL if the BPF source is open; otherwise why not. */
+static const char *try_counting(struct fg_plan *plan)
+{
+	struct fg_bpf *bpf = plan->model->bpf;
+	if (!bpf)
+		return plan->bpf_failure ?: "";
+	if (fg_bpf_scheduler_failure(bpf))
+		return fg_bpf_scheduler_failure(bpf);
+	size_t before = plan->streams->all.len;
+	if (open_counting(plan, bpf) != 0) {
+		fg_streams_truncate(plan->streams, before);
+		return "the kernel refused its output events";
+	}
+	plan->model->off_cpu.bpf = bpf;
+	plan->model->off_cpu.scheduler.counts_in_kernel = true;
+	return NULL;
+}
+
+static struct fg_error *try_tracing(struct fg_plan *plan, const struct fg_event_spec *spec)
+{
+	struct fg_off_cpu *off_cpu = &plan->model->off_cpu;
+	FG_TRY(fg_sched_formats_init(&off_cpu->formats, plan->options->tracefs));
+	size_t before = plan->streams->all.len;
+	int failure = open_tracing(plan, off_cpu);
+	if (failure) {
+		fg_streams_truncate(plan->streams, before);
+		return fg_access_explain_event(plan->access, spec, failure);
+	}
+	if (!off_cpu->formats.waking ||
+	    !fg_text_equal(off_cpu->formats.waking->name, "sched_waking"))
+		fg_profile_notice(plan->profile, "wakers-unreliable", "off-cpu",
+				  "Linux 4.3 and later have it.",
+				  "This kernel lacks sched_waking, so many wakings from other CPUs "
+				  "are shown as interrupts.");
+	return NULL;
+}
+
+struct fg_error *fg_plan_scheduler(struct fg_plan *plan, const struct fg_event_spec *spec)
+{
+	FG_TRY(fg_access_check_event(plan->access, spec));
+	const char *why_not = try_counting(plan);
+	if (why_not)
+		FG_TRY(try_tracing(plan, spec));
+	if (why_not && *why_not)
+		fg_profile_notice(
+			plan->profile, "no-bpf", "off-cpu",
+			"The cheaper way needs root, and Linux 5.15 or later with BTF and "
+			"kprobes. --no-bpf chooses tracepoints without this notice.",
+			"Off-CPU time comes from tracepoints, which cost more for each "
+			"context switch, since BPF cannot be used: %s.",
+			why_not);
+	fg_access_say(plan->access, "off-cpu: the source is %s", why_not ? "tracepoints" : "BPF");
+	struct fg_scheduler *scheduler = &plan->model->off_cpu.scheduler;
+	scheduler->cpus = &plan->options->filter.cpus;
+	scheduler->no_stack = fg_profile_stack(
+		plan->profile, 0, fg_profile_marker(plan->profile, FG_MARKER_NO_STACK));
+	plan->model->has_off_cpu = true;
+	return NULL;
+}

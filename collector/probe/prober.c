@@ -1,0 +1,44 @@
+#include "../perf/attr.h"
+#include "../sched/formats.h"
+#include "access.h"
+#include <errno.h>
+#include <fgtrace/collector/collector.h>
+
+struct fg_prober {
+	struct fg_access access;
+	struct fg_tracefs *tracefs;
+	struct fg_error *failure;
+};
+
+struct fg_prober *fg_prober_create(const struct fg_host *host, struct fg_tracefs *tracefs)
+{
+	struct fg_prober *prober = fg_new(struct fg_prober);
+	prober->tracefs = tracefs;
+	prober->failure = fg_access_init(&prober->access, host, NULL);
+	return prober;
+}
+
+void fg_prober_destroy(struct fg_prober *prober)
+{
+	fg_access_deinit(&prober->access);
+	fg_error_destroy(prober->failure);
+	free(prober);
+}
+
+struct fg_error *fg_prober_try(struct fg_prober *prober, const struct fg_event_spec *spec)
+{
+	const struct fg_access *access = &prober->access;
+	if (prober->failure)
+		return fg_error_copy(prober->failure);
+	FG_TRY(fg_access_check_event(access, spec));
+	if (spec->type.class == FG_EVENT_SCHEDULER) {
+		FG_AUTO(fg_sched_formats_deinit) struct fg_sched_formats formats = { 0 };
+		return fg_sched_formats_init(&formats, prober->tracefs);
+	}
+	struct perf_event_attr attr = fg_attr_plain(
+		access->features, fg_event_perf_type(spec->type.class), spec->type.config);
+	attr.sample_period = 1000003;
+	FG_AUTO_CLOSE int fd =
+		fg_access_open(access, &attr, access->system_wide ? -1 : 0, access->cpus.items[0]);
+	return fd < 0 ? fg_access_explain_event(access, spec, errno) : NULL;
+}

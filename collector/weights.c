@@ -1,0 +1,74 @@
+#include "weights.h"
+
+static void pass_on(struct fg_weigher *weigher, struct fg_sample *sample)
+{
+	if (sample->task && sample->weight)
+		fg_sink_sample(weigher->sink, sample);
+	sample->weight = 0;
+}
+
+/* Gives the last sample the events up to number `count`, and returns how many came before it. */
+static uint64_t settle(struct fg_weigher *weigher, const struct fg_entry *entry, uint64_t count)
+{
+	const struct fg_lane *lane = entry->gear->lane;
+	struct fg_lane_weights *weights = fg_vec_at(&weigher->lanes, lane->number);
+	size_t gear = (size_t)(entry->gear - lane->gears);
+	uint64_t *counted = &weights->counted[lane->stream->feeder ? 0 : gear];
+	uint64_t lost_events = fg_sub_capped(entry->lost, weights->lost[gear]) *
+			       fg_max(weights->period, entry->period);
+	weights->lost[gear] = fg_max(weights->lost[gear], entry->lost);
+	weights->allowance += lost_events;
+
+	uint64_t owed = entry->counted ? fg_sub_capped(count, *counted) : lost_events;
+	/* The counter also counts the events of tasks whose samples BPF has dropped. */
+	if (lane->stream->program)
+		owed = fg_min(owed, weights->allowance);
+	weights->allowance = fg_sub_capped(weights->allowance, owed);
+	weights->last.weight += owed;
+	pass_on(weigher, &weights->last);
+	uint64_t before = fg_max(*counted, count);
+	*counted = fg_max(*counted, entry->count);
+	return before;
+}
+
+void fg_weigh_mark(struct fg_weigher *weigher, const struct fg_entry *entry)
+{
+	settle(weigher, entry, entry->count);
+}
+
+/* When events outnumber counters, each is counted for only a part of the time. */
+static uint64_t undo_multiplexing(const struct fg_stream *stream,
+				  const struct fg_perf_sample *taken, uint64_t weight)
+{
+	uint64_t enabled = stream->per_task ? stream->enabled_ns : taken->reading.enabled;
+	uint64_t running = stream->per_task ? stream->running_ns : taken->reading.running;
+	return running && running < enabled ? fg_scale(weight, enabled, running) : weight;
+}
+
+void fg_weigh_sample(struct fg_weigher *weigher, const struct fg_entry *entry,
+		     const struct fg_perf_sample *taken, struct fg_sample *sample)
+{
+	const struct fg_lane *lane = entry->gear->lane;
+	if (!lane->stream->makes_up_loss) {
+		sample->weight =
+			undo_multiplexing(lane->stream, taken,
+					  entry->gear->attr.freq ? taken->period : entry->period);
+		pass_on(weigher, sample);
+		return;
+	}
+	/* A mark may have been read after this event, and yet be stamped before it. */
+	bool already_counted =
+		settle(weigher, entry, fg_sub_capped(entry->count, 1)) >= entry->count;
+	struct fg_lane_weights *weights = &weigher->lanes.items[lane->number];
+	weights->last = *sample;
+	weights->last.weight = entry->counted ? !already_counted : entry->period;
+	weights->period = entry->period;
+	weights->allowance = entry->period - 1;
+	if (!entry->counted || entry->period == 1)
+		pass_on(weigher, &weights->last);
+}
+
+void fg_weigher_deinit(struct fg_weigher *weigher)
+{
+	fg_vec_deinit(&weigher->lanes);
+}

@@ -1,0 +1,30 @@
+/*
+ * Gives samples their weights, and passes them on.
+ *
+ * Where the period changes, a sample stands for the events from it to the next sample on its CPU,
+ * as the event's own counter shows them. So the end of a burst stays with the burst, and does not
+ * go to whatever comes next; and the same holds for the events of samples that were lost.
+ */
+#pragma once
+
+#include "perf/queue.h"
+#include <fgtrace/profile/sink.h>
+
+struct fg_lane_weights {
+	struct fg_sample last; /* its weight is what has not been passed on yet */
+	uint64_t period;       /* of the last */
+	uint64_t allowance;    /* how many more events the last can stand for */
+	uint64_t counted[FG_MOST_GEARS], lost[FG_MOST_GEARS];
+};
+
+/* Borrows the sink. Zero the rest. */
+struct fg_weigher {
+	struct fg_sink *sink;
+	FG_VEC(struct fg_lane_weights) lanes;
+};
+
+/* A sample that is not wanted, with task 0, must come here too: it ends the one before. */
+void fg_weigh_sample(struct fg_weigher *weigher, const struct fg_entry *entry,
+		     const struct fg_perf_sample *taken, struct fg_sample *sample);
+void fg_weigh_mark(struct fg_weigher *weigher, const struct fg_entry *entry);
+void fg_weigher_deinit(struct fg_weigher *weigher);

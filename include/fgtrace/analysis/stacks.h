@@ -1,0 +1,33 @@
+/*
+ * What stands out in a graph's stacks: the heaviest, and what would make them better.
+ */
+#pragma once
+
+#include <fgtrace/profile/graph.h>
+
+/* A stack of the program's, with all that the kernel did below it. */
+struct fg_heavy_stack {
+	uint32_t node; /* its last frame outside the kernel */
+	uint32_t leaf; /* the end of the heaviest way on from there; may be the same */
+	uint64_t weight;
+};
+
+/* Fills in up to `most`, heaviest first, and returns how many. */
+size_t fg_heaviest_stacks(const struct fg_tree *tree, struct fg_heavy_stack *stacks, size_t most);
+
+/* Something that spoils a share of the stacks. It owns its strings, which are raw bytes. */
+struct fg_flaw {
+	char *subject; /* a binary's path, or a runtime */
+	char *problem;
+	char *remedy;
+	double share;
+};
+
+struct fg_flaws {
+	struct fg_flaw *items;
+	size_t len, cap;
+};
+
+/* Adds the flaws that touch at least 1% of a graph, unless the list has them. Worst first. */
+void fg_flaws_add(struct fg_flaws *flaws, const struct fg_graph *graph);
+void fg_flaws_deinit(struct fg_flaws *flaws);

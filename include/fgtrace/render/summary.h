@@ -1,0 +1,24 @@
+/*
+ * A profile in words: the summary after a recording, and the report as text or JSON.
+ */
+#pragma once
+
+#include <fgtrace/analysis/waits.h>
+#include <fgtrace/profile/graph.h>
+#include <stdio.h>
+
+/* All of it is borrowed. */
+struct fg_summary {
+	const struct fg_profile *profile;
+	const struct fg_graph *graphs;
+	size_t graph_count;
+	const struct fg_wait_analysis *waits;
+	const struct fg_ids *tasks; /* those that matched */
+	bool brief;
+	bool bold; /* headings, for a terminal */
+};
+
+void fg_summary_print(FILE *out, const struct fg_summary *summary);
+void fg_summary_json(FILE *out, const struct fg_summary *summary);
+/* For the commands whose output has no room for them. */
+void fg_notices_print(FILE *out, const struct fg_profile *profile);

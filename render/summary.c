@@ -1,0 +1,236 @@
+#include <fgtrace/analysis/stacks.h>
+#include <fgtrace/base/text.h>
+#include <fgtrace/base/units.h>
+#include <fgtrace/render/summary.h>
+#include <fgtrace/render/waits.h>
+#include <string.h>
+
+#define WIDTH 100
+#define STACK_WIDTH 70
+#define LONGEST_FRAME 40
+#define MOST_STACKS 8
+
+static void heading(FILE *out, const struct fg_summary *summary, const char *text,
+		    const char *after)
+{
+	FG_AUTO_FREE char *safe = fg_printable(text);
+	fprintf(out, summary->bold ? "\n\033[1m%s\033[0m%s" : "\n%s%s", safe, after);
+}
+
+static void wrap(FILE *out, const char *first, const char *text)
+{
+	FG_AUTO_FREE char *safe = fg_printable(text);
+	size_t indent = strlen(first);
+	size_t column = indent;
+	fputs(first, out);
+	for (char *rest = safe; rest;) {
+		const char *word = strsep(&rest, " ");
+		size_t length = fg_utf8_length(word);
+		if (column > indent && column + 1 + length > WIDTH) {
+			fprintf(out, "\n%*s", (int)indent, "");
+			column = indent;
+		}
+		fprintf(out, "%s%s", column > indent ? " " : "", word);
+		column += length + (column > indent);
+	}
+	fputc('\n', out);
+}
+
+/* The processes that have one name. */
+struct match {
+	uint32_t name, pid, processes, threads;
+};
+
+static int most_threads_first(const void *left, const void *right)
+{
+	const struct match *a = left;
+	const struct match *b = right;
+	return fg_compare(b->threads, a->threads) ?: fg_compare(a->name, b->name);
+}
+
+static void print_matches(FILE *out, const struct fg_summary *summary)
+{
+	const struct fg_profile *profile = summary->profile;
+	FG_AUTO_VEC FG_VEC(struct match) matches = { 0 };
+	FG_AUTO(fg_map_deinit) struct fg_map row_of_name = { 0 };
+	FG_AUTO(fg_map_deinit) struct fg_map seen = { 0 };
+	/* Backwards, so that each thread counts under its last name. */
+	for (size_t i = summary->tasks->len; i-- > 0;) {
+		const struct fg_task *task = &profile->tasks.items[summary->tasks->items[i]];
+		uint32_t pid = profile->threads.items[task->thread].pid;
+		if (fg_map_get(&seen, task->thread))
+			continue;
+		fg_map_put(&seen, task->thread, 1);
+		size_t row = fg_map_get(&row_of_name, task->process) ?: matches.len + 1;
+		fg_map_put(&row_of_name, task->process, row);
+		struct match *match = fg_vec_at(&matches, row - 1);
+		match->name = task->process;
+		match->pid = pid;
+		match->threads++;
+		match->processes += !fg_map_get(&seen, fg_pair((uint32_t)row, pid));
+		fg_map_put(&seen, fg_pair((uint32_t)row, pid), 1);
+	}
+	fg_vec_sort(&matches, most_threads_first);
+
+	FG_AUTO_BUFFER struct fg_buffer text = { 0 };
+	size_t shown = fg_min(matches.len, summary->brief ? 6 : 20);
+	for (const struct match *match = matches.items; shown && match < matches.items + shown;
+	     match++) {
+		fg_buffer_add_item(&text, ", ", fg_profile_text(profile, match->name));
+		if (match->processes == 1)
+			fg_buffer_printf(&text, " (pid %u", match->pid);
+		else
+			fg_buffer_printf(&text, " (%u processes", match->processes);
+		if (match->threads > match->processes)
+			fg_buffer_printf(&text, ", %u threads", match->threads);
+		fg_buffer_add_char(&text, ')');
+	}
+	if (shown < matches.len)
+		fg_buffer_printf(&text, ", and %zu more names", matches.len - shown);
+	wrap(out, "Matched: ", text.len ? fg_buffer_text(&text) : "nothing");
+}
+
+static void print_header(FILE *out, const struct fg_summary *summary)
+{
+	const struct fg_profile *profile = summary->profile;
+	const struct fg_header *header = &profile->header;
+	const char *selection = fg_profile_text(profile, header->selection);
+	FG_AUTO_FREE char *line = fg_format(
+		"%s of %s on %s (Linux %s, %s), from %s",
+		fg_show_time(fg_profile_window(profile)).text,
+		*selection ? selection + (fg_starts_with(selection, "-- ") ? 3 : 0) : "all tasks",
+		fg_profile_text(profile, header->host), fg_profile_text(profile, header->kernel),
+		fg_show_weight(header->cpus, "CPUs").text, fg_show_date(header->wall_start).text);
+	wrap(out, "Recorded ", line);
+	if (!summary->brief)
+		wrap(out, "Command: ", fg_profile_text(profile, header->command));
+	if (summary->graph_count && *summary->graphs[0].selection)
+		wrap(out, "Showing: ", summary->graphs[0].selection);
+	print_matches(out, summary);
+}
+
+static char *short_name(const struct fg_tree *tree, uint32_t node)
+{
+	FG_AUTO_FREE char *name = fg_printable(fg_tree_name(tree, node));
+	if (fg_utf8_length(name) <= LONGEST_FRAME)
+		return fg_steal(name);
+	return fg_format("%.*s..", (int)fg_utf8_prefix(name, LONGEST_FRAME - 2), name);
+}
+
+/* "TASK: .. > caller > callee [kernel: leaf]", with as many callers as there is room for. */
+static void print_stack(FILE *out, const struct fg_tree *tree, const struct fg_heavy_stack *stack)
+{
+	const struct fg_node *nodes = tree->nodes.items;
+	uint32_t root = stack->node;
+	while (nodes[root].parent)
+		root = nodes[root].parent;
+	bool has_task = root && nodes[root].kind == FG_FRAME_TASK;
+	FG_AUTO_FREE char *task = has_task ? short_name(tree, root) : fg_strdup("");
+	FG_AUTO_FREE char *leaf = short_name(tree, stack->leaf);
+	FG_AUTO_FREE char *text = fg_strdup("");
+	if (stack->leaf != stack->node) {
+		free(text);
+		text = fg_format(*leaf == '[' ? " %s" : " [kernel: %s]", leaf);
+	}
+	const char *separator = "";
+	for (uint32_t at = stack->node; at && !(has_task && at == root); at = nodes[at].parent) {
+		FG_AUTO_FREE char *name = short_name(tree, at);
+		bool fits = fg_utf8_length(task) + fg_utf8_length(name) + fg_utf8_length(text) <=
+			    STACK_WIDTH;
+		bool stop = *separator && !fits;
+		FG_AUTO_FREE char *tail = text;
+		text = fg_format("%s%s%s", stop ? ".." : name, separator, tail);
+		separator = " > ";
+		if (stop)
+			break;
+	}
+	fprintf(out, "%s%s%s\n", task, has_task && *separator ? ": " : "", text);
+}
+
+static void print_quality(FILE *out, const struct fg_graph *graph)
+{
+	const struct fg_quality *quality = &graph->quality;
+	uint64_t total = fg_graph_total(graph);
+	fprintf(out, "; stacks %s complete",
+		fg_show_share(fg_share(quality->complete, total)).text);
+	if (quality->truncated)
+		fprintf(out, ", %s cut", fg_show_share(fg_share(quality->truncated, total)).text);
+	if (quality->broken)
+		fprintf(out, ", %s broken", fg_show_share(fg_share(quality->broken, total)).text);
+	fprintf(out, ", %s named\n", fg_show_share(quality->named_share).text);
+}
+
+static void print_graph(FILE *out, const struct fg_summary *summary, const struct fg_graph *graph)
+{
+	uint64_t total = fg_graph_total(graph);
+	heading(out, summary, graph->name, total ? ": " : ": none\n");
+	if (!total)
+		return;
+	fprintf(out, "%s in %s", fg_show_weight(total, graph->unit).text,
+		fg_show_weight(fg_graph_samples(graph), "samples").text);
+	print_quality(out, graph);
+
+	struct fg_heavy_stack stacks[MOST_STACKS];
+	size_t count = fg_heaviest_stacks(&graph->tree, stacks, summary->brief ? 3 : MOST_STACKS);
+	bool scaled = fg_text_equal(graph->unit, "ns") || fg_text_equal(graph->unit, "bytes");
+	for (size_t i = 0; i < count; i++) {
+		uint64_t weight = stacks[i].weight;
+		fprintf(out, "  %6s %9s  ", fg_show_share(fg_share(weight, total)).text,
+			(scaled ? fg_show_weight(weight, graph->unit) : fg_show_count(weight))
+				.text);
+		print_stack(out, &graph->tree, &stacks[i]);
+	}
+}
+
+static void print_flaws(FILE *out, const struct fg_summary *summary)
+{
+	FG_AUTO(fg_flaws_deinit) struct fg_flaws flaws = { 0 };
+	for (size_t i = 0; i < summary->graph_count; i++)
+		fg_flaws_add(&flaws, &summary->graphs[i]);
+	if (flaws.len)
+		heading(out, summary, "For better stacks", "\n");
+	for (size_t i = 0; i < fg_min(flaws.len, summary->brief ? 3 : 10); i++) {
+		const struct fg_flaw *flaw = &flaws.items[i];
+		FG_AUTO_FREE char *text =
+			fg_format("%s: %s (%s of a graph): %s.", flaw->subject, flaw->problem,
+				  fg_show_share(flaw->share).text, flaw->remedy);
+		wrap(out, "  - ", text);
+	}
+}
+
+static void print_notice(FILE *out, const char *first, const struct fg_notice *notice)
+{
+	FG_AUTO_FREE char *text =
+		fg_format("%s%s%s", notice->text, *notice->remedy ? " " : "", notice->remedy);
+	wrap(out, first, text);
+}
+
+void fg_notices_print(FILE *out, const struct fg_profile *profile)
+{
+	fg_vec_each(notice, &profile->notices)
+		if (*notice->text)
+			print_notice(out, "notice: ", notice);
+}
+
+void fg_summary_print(FILE *out, const struct fg_summary *summary)
+{
+	const struct fg_profile *profile = summary->profile;
+	print_header(out, summary);
+	for (size_t i = 0; i < summary->graph_count; i++)
+		print_graph(out, summary, &summary->graphs[i]);
+	fg_waits_print(out, summary->waits, summary->brief);
+	print_flaws(out, summary);
+
+	bool first = true;
+	fg_vec_each(notice, &profile->notices) {
+		if (!*notice->text)
+			continue;
+		if (first)
+			heading(out, summary, "Notices", "\n");
+		first = false;
+		print_notice(out, "  - ", notice);
+	}
+	fprintf(out, "\nfgtrace itself used %s of CPU time and %s of memory.\n",
+		fg_show_time(profile->status.cpu_ns).text,
+		fg_show_bytes(profile->status.max_rss_bytes).text);
+}
