@@ -31,6 +31,7 @@ includes = include_directories('include')
 subdir('base')
 subdir('events')
 subdir('profile')
+subdir('analysis')
 subdir('render')
 subdir('collector')
 

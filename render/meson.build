@@ -12,7 +12,7 @@ svg_style = custom_target('svg-style',
   command: [embed, 'fg_svg_style', '@OUTPUT@', '@INPUT@'],
 )
 
-render_needs = [profile_dep]
+render_needs = [analysis_dep]
 render_dep = declare_dependency(
   link_with: static_library('render',
     'layout.c',
@@ -23,6 +23,9 @@ render_dep = declare_dependency(
     'svg/legend.c',
     'svg/svg.c',
     'svg/text.c',
+    'waits.c',
+    'waits_json.c',
+    'waits_stack.c',
     svg_script,
     svg_style,
     dependencies: render_needs,

@@ -1,0 +1,233 @@
+/*
+ * Follows each wait to the ends of its chains. A thread's timeline holds causes that are already
+ * followed to their ends, so one look at the waker's gives every hop, with no recursion.
+ */
+#include "state.h"
+
+/* Time that would need a charge beyond these is reported as untraced. */
+#define MOST_CHARGES (1U << 19)
+
+static uint32_t find_cause(struct fg_wait_analysis *analysis, struct fg_cause cause)
+{
+	return fg_intern_bytes(&analysis->causes, &cause, sizeof(cause));
+}
+
+static uint32_t find_own_cause(struct fg_wait_analysis *analysis, enum fg_root_kind kind,
+			       uint32_t thread, uint32_t stack)
+{
+	uint32_t pid = analysis->profile->threads.items[thread].pid;
+	return find_cause(analysis, (struct fg_cause){ kind, pid, stack });
+}
+
+static struct fg_thread_state *with_causes(struct fg_wait_analysis *analysis, uint32_t id)
+{
+	struct fg_thread_state *thread = &analysis->threads.items[id];
+	if (!thread->running) {
+		thread->running = find_own_cause(analysis, FG_ROOT_RUNNING, id, 0);
+		thread->runnable = find_own_cause(analysis, FG_ROOT_RUNNABLE, id, 0);
+	}
+	return thread;
+}
+
+/* The time since a thread's last wait, in which it ran, or had waits too short to be captured. */
+static void add_latest(struct fg_excerpt *excerpt, const struct fg_thread_state *thread,
+		       uint32_t id, uint64_t from, uint64_t to)
+{
+	uint64_t since = fg_timeline_end(&thread->timeline);
+	if (!thread->sampled) {
+		fg_excerpt_add_one(excerpt, fg_max(from, since), to, thread->running, id);
+		return;
+	}
+	struct fg_span again = *fg_vec_last(&thread->timeline);
+	again.end = fg_add_capped(since, since - again.start);
+	again.start = since;
+	if (again.end - since < since - fg_vec_last(&thread->timeline)->start)
+		return;
+	fg_excerpt_add_one(excerpt, fg_max(from, again.end), to, thread->running, id);
+	fg_excerpt_add(excerpt, &again, from, to);
+}
+
+/* Only now is it known where the waker's running led. */
+static void place_running(struct fg_wait_analysis *analysis, struct fg_excerpt *excerpt,
+			  uint32_t waker, uint32_t stack)
+{
+	uint32_t running = analysis->threads.items[waker].running;
+	uint32_t placed = 0;
+	for (size_t i = 0; i < excerpt->len; i++) {
+		struct fg_span *span = &excerpt->items[i];
+		for (struct fg_part *part = span->parts; part < span->parts + span->count; part++) {
+			if (part->cause != running)
+				continue;
+			placed = placed ?: find_own_cause(analysis, FG_ROOT_RUNNING, waker, stack);
+			part->cause = placed;
+		}
+	}
+}
+
+static void ask_waker(struct fg_wait_analysis *analysis, const struct fg_wait *wait, uint64_t from,
+		      struct fg_excerpt *excerpt)
+{
+	uint32_t id = analysis->profile->tasks.items[wait->waker].thread;
+	struct fg_thread_state *waker = with_causes(analysis, id);
+	/* A thread outside the filter is followed from when it first wakes one inside. */
+	if (!waker->followed && !waker->timeline.len && !(wait->flags & FG_WAIT_CONTEXT)) {
+		waker->followed = true;
+		waker->followed_from = wait->wake;
+	}
+	uint64_t known_from = waker->followed ? waker->followed_from : wait->wake;
+	if (waker->timeline.len)
+		known_from = waker->timeline.items[0].start;
+	known_from = fg_min(fg_max(known_from, from), wait->wake);
+
+	if (waker->followed)
+		add_latest(excerpt, waker, id, fg_max(known_from, waker->followed_from),
+			   wait->wake);
+	fg_excerpt_add_timeline(excerpt, &waker->timeline, from, wait->wake);
+	place_running(analysis, excerpt, id, wait->waker_stack);
+	if (from < known_from)
+		fg_excerpt_add_one(excerpt, from, known_from,
+				   find_own_cause(analysis, FG_ROOT_UNSEEN, id, wait->waker_stack),
+				   id);
+}
+
+/* For a wait with which the chain ends. */
+static uint32_t cause_of_ending(struct fg_wait_analysis *analysis, const struct fg_step *step)
+{
+	static const enum fg_root_kind kinds[FG_ENDING_COUNT] = {
+		[FG_ENDING_UNSEEN] = FG_ROOT_BLOCKED,	   [FG_ENDING_OPEN] = FG_ROOT_NOT_WOKEN,
+		[FG_ENDING_THREAD] = FG_ROOT_BLOCKED,	   [FG_ENDING_TIMER] = FG_ROOT_SLEEP,
+		[FG_ENDING_DISK] = FG_ROOT_DISK,	   [FG_ENDING_NETWORK] = FG_ROOT_NETWORK,
+		[FG_ENDING_INTERRUPT] = FG_ROOT_INTERRUPT,
+	};
+	const struct fg_wait *wait = step->wait;
+	struct fg_cause cause = { kinds[step->ending], step->pid, wait->stack };
+	if (wait->state == FG_STATE_STOPPED)
+		cause.kind = FG_ROOT_STOPPED;
+	else if (step->ending >= FG_ENDING_DISK)
+		cause.interrupt_stack = wait->waker_stack;
+	return find_cause(analysis, cause);
+}
+
+static void add_excerpt(struct fg_timeline *timeline, const struct fg_excerpt *excerpt)
+{
+	for (size_t i = excerpt->len; i-- > 0;)
+		fg_timeline_add(timeline, &excerpt->items[i]);
+}
+
+/*
+ * A lock changes hands while a thread waits for it, and its last holder may have been busy with
+ * other things until its turn came. So each waker answers only for the time since the one before.
+ */
+static void explain(struct fg_wait_analysis *analysis, const struct fg_step *step,
+		    struct fg_excerpt *excerpt)
+{
+	const struct fg_wait *wait = step->wait;
+	bool stopped = wait->state == FG_STATE_STOPPED;
+	bool woken = step->ending == FG_ENDING_THREAD && !stopped;
+	struct fg_timeline *turns = step->futex && !stopped ? &step->futex->timeline : NULL;
+	uint64_t from = wait->start;
+	if (turns && turns->len && turns->items[0].start <= from)
+		from = fg_min(fg_max(from, fg_timeline_end(turns)), wait->wake);
+
+	if (woken)
+		ask_waker(analysis, wait, from, excerpt);
+	else if (from < wait->wake)
+		fg_excerpt_add_one(excerpt, from, wait->wake, cause_of_ending(analysis, step),
+				   step->thread);
+	if (!turns)
+		return;
+	if (woken)
+		add_excerpt(turns, excerpt);
+	if (wait->start < from)
+		fg_excerpt_add_timeline(excerpt, turns, wait->start, from);
+}
+
+static void charge_part(struct fg_wait_analysis *analysis, const struct fg_step *step,
+			const struct fg_part *part, bool estimated)
+{
+	const struct fg_wait *wait = step->wait;
+	struct fg_charge_key key = { step->site, part->cause, part->thread };
+	uint32_t id = analysis->charges.len < MOST_CHARGES
+			      ? fg_intern_bytes(&analysis->charge_keys, &key, sizeof(key))
+			      : fg_strings_find(&analysis->charge_keys, &key, sizeof(key));
+	if (!id)
+		return;
+	uint64_t length = wait->wake - wait->start;
+	uint64_t ns = part->ns;
+	if (wait->blocked_weight != length)
+		ns = fg_scale(ns, wait->blocked_weight, length);
+	struct fg_charge *charge = fg_vec_at(&analysis->charges, id);
+	charge->ns = fg_add_capped(charge->ns, ns);
+	charge->estimated |= estimated || wait->flags & FG_WAIT_SAMPLED;
+}
+
+static void charge_excerpt(struct fg_wait_analysis *analysis, const struct fg_step *step,
+			   const struct fg_excerpt *excerpt)
+{
+	for (const struct fg_span *span = excerpt->items; span < excerpt->items + excerpt->len;
+	     span++)
+		for (uint32_t i = 0; i < span->count; i++)
+			charge_part(analysis, step, &span->parts[i], span->estimated);
+}
+
+/* A sampled wait stands for others like it since `from`, as many as there is room for. */
+static void remember_sample(struct fg_thread_state *thread, const struct fg_step *step,
+			    const struct fg_excerpt *excerpt, uint64_t from)
+{
+	const struct fg_wait *wait = step->wait;
+	uint64_t room = wait->end - from;
+	uint64_t length = wait->wake - wait->start;
+	uint64_t blocked = fg_min(fg_max(wait->blocked_weight, length), room);
+	uint64_t runnable =
+		fg_min(fg_max(wait->runnable_weight, wait->end - wait->wake), room - blocked);
+	struct fg_span span = { from, wait->end, .estimated = true };
+	for (size_t i = 0; i < excerpt->len; i++)
+		fg_span_add_scaled(&span, &excerpt->items[i], blocked, length);
+	fg_span_add(&span, (struct fg_part){ runnable, thread->runnable, step->thread });
+	fg_span_add(&span,
+		    (struct fg_part){ room - blocked - runnable, thread->running, step->thread });
+	fg_timeline_add(&thread->timeline, &span);
+}
+
+/* A new thread's first record is of its wait for a CPU, in which it has no stack yet. */
+static bool is_birth(const struct fg_profile *profile, const struct fg_wait *wait)
+{
+	uint32_t location = profile->stacks.items[wait->stack].location;
+	return wait->state == FG_STATE_RUNNABLE &&
+	       profile->locations.items[location].kind == FG_LOCATION_MARKER;
+}
+
+static void remember(struct fg_wait_analysis *analysis, const struct fg_step *step,
+		     const struct fg_excerpt *excerpt)
+{
+	const struct fg_wait *wait = step->wait;
+	struct fg_thread_state *thread = with_causes(analysis, step->thread);
+	struct fg_timeline *timeline = &thread->timeline;
+	if (!thread->followed || (!timeline->len && is_birth(analysis->profile, wait)))
+		thread->followed_from = wait->start;
+	uint64_t from = fg_max(thread->followed_from, analysis->profile->header.start);
+	from = fg_max(fg_min(from, wait->start), fg_timeline_end(timeline));
+
+	thread->sampled = wait->flags & FG_WAIT_SAMPLED && from < wait->end;
+	if (thread->sampled) {
+		remember_sample(thread, step, excerpt, from);
+	} else {
+		fg_timeline_add_one(timeline, from, wait->start, thread->running, step->thread);
+		add_excerpt(timeline, excerpt);
+		fg_timeline_add_one(timeline, wait->wake, wait->end, thread->runnable,
+				    step->thread);
+	}
+	/* After records were lost, nothing is known of it until its next wait. */
+	thread->followed = !(wait->flags & FG_WAIT_OPEN_END);
+}
+
+void fg_blame_add(struct fg_wait_analysis *analysis, const struct fg_step *step)
+{
+	struct fg_excerpt excerpt;
+	excerpt.len = 0;
+	if (step->wait->start < step->wait->wake)
+		explain(analysis, step, &excerpt);
+	if (step->site && !analysis->sites.items[step->site].surely_for_work)
+		charge_excerpt(analysis, step, &excerpt);
+	remember(analysis, step, &excerpt);
+}

@@ -1,0 +1,32 @@
+/*
+ * Reads the names in stacks: why a thread waited, what woke it, and which stacks look the same.
+ * Set `profile`, which it borrows, and zero the rest. It remembers its answers.
+ */
+#pragma once
+
+#include <fgtrace/analysis/reasons.h>
+#include <fgtrace/profile/sink.h>
+
+struct fg_judge {
+	const struct fg_profile *profile;
+	FG_VEC(uint8_t) kernel_reasons, user_reasons; /* by function's text; plus 1 */
+	FG_VEC(uint8_t) devices;		      /* by stack; an ending plus 1 */
+	struct fg_ids looks;			      /* by stack */
+	struct fg_strings spellings;
+};
+
+struct fg_judgement {
+	enum fg_reason reason;
+	enum fg_reason primitive; /* the call that blocked, where its caller gave the reason */
+	enum fg_verdict verdict;
+};
+
+/* These two go by kernel frames alone, so they need not wait for late names. */
+enum fg_ending fg_judge_ending(struct fg_judge *judge, const struct fg_wait *wait);
+bool fg_judge_surely_for_work(struct fg_judge *judge, uint32_t stack, enum fg_state state);
+
+struct fg_judgement fg_judge_wait(struct fg_judge *judge, uint32_t stack, enum fg_state state,
+				  bool on_futex, enum fg_ending ending);
+/* A number that stacks share if their frames have the same names. */
+uint32_t fg_judge_look(struct fg_judge *judge, uint32_t stack);
+void fg_judge_deinit(struct fg_judge *judge);

@@ -1,0 +1,312 @@
+#include "judge.h"
+#include <fgtrace/profile/frames.h>
+#include <fnmatch.h>
+#include <string.h>
+
+/* Frames further than this from the system call say what the thread is for, not why it waits. */
+#define NEAR_FRAMES 10
+
+enum rule {
+	UNCLEAR,
+	HELD_UP,
+	FOR_WORK,
+	/* These two leave it to a caller's name, and failing that to what ended the wait. */
+	HELD_UP_IF_WOKEN,
+	UNCLEAR_IF_WOKEN,
+};
+
+/* The heuristic. Patterns are parted by spaces; the kernel's are for Linux 3.10 on. */
+static const struct {
+	const char *name;
+	enum rule rule;
+	const char *kernel, *user;
+} reasons[FG_REASON_COUNT] = {
+	[FG_REASON_UNKNOWN] = { "unknown", UNCLEAR },
+	[FG_REASON_PAGE_FAULT] = { "page-fault", HELD_UP,
+				   "handle_mm_fault do_page_fault __do_page_fault do_user_addr_fault do_mem_abort" },
+	[FG_REASON_KERNEL_LOCK] = { "kernel-lock", HELD_UP,
+				    "__mutex_lock* mutex_lock* rwsem_down_* down_read* down_write* percpu_rwsem_wait "
+				    "__lock_sock" },
+	[FG_REASON_DISK] = { "disk", HELD_UP,
+			     "io_schedule* folio_wait_bit* wait_on_page_bit* __lock_page* __wait_on_buffer "
+			     "submit_bio_wait blk_io_schedule balance_dirty_pages* jbd2_log_wait_commit "
+			     "wait_transaction_locked xlog_wait* vfs_fsync* do_fsync *_sync_file *_file_fsync "
+			     "rpc_wait_bit_killable request_wait_answer" },
+	[FG_REASON_FILE_LOCK] = { "file-lock", HELD_UP,
+				  "locks_lock_inode_wait flock_lock_*_wait fcntl_setlk do_lock_file_wait" },
+	[FG_REASON_WRITE] = { "write", HELD_UP,
+			      "pipe_write anon_pipe_write fifo_pipe_write sk_stream_wait_memory "
+			      "sock_alloc_send_pskb unix_wait_for_peer n_tty_write" },
+	[FG_REASON_CONNECT] = { "connect", HELD_UP, "inet_stream_connect __inet_stream_connect" },
+	[FG_REASON_FUTEX] = { "futex", HELD_UP_IF_WOKEN,
+			      "do_futex futex_wait* __futex_wait futex_do_wait futex_lock_pi" },
+	[FG_REASON_POLL] = { "poll", FOR_WORK,
+			     "ep_poll do_epoll_wait *[sS]y[sS]_epoll_*wait* do_sys_poll do_select "
+			     "core_sys_select poll_schedule_timeout io_cqring_wait read_events do_io_getevents",
+			     "epoll_wait epoll_pwait* poll __poll ppoll select __select pselect" },
+	[FG_REASON_ACCEPT] = { "accept", FOR_WORK,
+			       "inet_csk_accept unix_accept do_accept *[sS]y[sS]_accept*",
+			       "accept accept4" },
+	[FG_REASON_READ] = { "read", FOR_WORK,
+			     "pipe_read anon_pipe_read fifo_pipe_read fifo_open sk_wait_data tcp_recvmsg* "
+			     "unix_stream_read_generic unix_*_recvmsg *skb_recv_datagram __skb_recv_udp "
+			     "__skb_wait_for_more_packets n_tty_read eventfd_read eventfd_ctx_read timerfd_read "
+			     "inotify_read fanotify_read devkmsg_read do_syslog fuse_dev_do_read do_msgrcv "
+			     "*[sS]y[sS]_mq_timedreceive" },
+	[FG_REASON_CHILD] = { "child", FOR_WORK, "do_wait kernel_wait4 kernel_waitid",
+			      "wait4 waitpid waitid" },
+	[FG_REASON_SIGNAL] = { "signal", FOR_WORK,
+			       "do_sigtimedwait sigsuspend signalfd_read *[sS]y[sS]_pause "
+			       "*[sS]y[sS]_rt_sigtimedwait *[sS]y[sS]_rt_sigsuspend",
+			       "sigwait sigwaitinfo sigtimedwait sigsuspend pause" },
+	[FG_REASON_SLEEP] = { "sleep", FOR_WORK, "*_nanosleep *_nanosleep_restart common_nsleep*",
+			      "nanosleep clock_nanosleep usleep" },
+	[FG_REASON_MUTEX] = { "mutex", HELD_UP, NULL,
+			      "*pthread_mutex_*lock* *lll_lock_wait* mtx_lock *Mutex*::lock_contended "
+			      "*RawMutex::lock_slow absl::*Mutex::Lock* runtime.lock2 ssux_lock_impl* "
+			      "srw_mutex_impl*" },
+	[FG_REASON_RWLOCK] = { "rwlock", HELD_UP, NULL,
+			       "*pthread_rwlock_*lock* *RwLock::*_contended *RawRwLock::lock_*" },
+	[FG_REASON_CONDITION] = { "condition", UNCLEAR_IF_WOKEN, NULL,
+				  "*pthread_cond_*wait* cnd_*wait std::*condition_variable::*wait* *Condvar::wait* "
+				  "*Parker::park* *pthread_barrier_wait" },
+	[FG_REASON_SEMAPHORE] = { "semaphore", UNCLEAR_IF_WOKEN,
+				  "do_semtimedop __do_semtimedop *[sS]y[sS]_semtimedop",
+				  "sem_*wait *_sem_*wait*" },
+	[FG_REASON_JOIN] = { "join", FOR_WORK, NULL,
+			     "*pthread_join *pthread_*join_* thrd_join std::*thread::join" },
+	[FG_REASON_PROGRAM_LOCK] = { "program-lock", HELD_UP, NULL,
+				     "lock_wait lock_wait_suspend_thread MDL_wait::timed_wait wait_for_lock "
+				     "sync_array_wait_event group_commit_lock::acquire log_write_up_to LWLockAcquire* "
+				     "take_gil ObjectMonitor::[eE]nter* *ReentrantLock*[.:]lock* "
+				     "*ReentrantReadWriteLock*[.:]lock* *acquire_lock *lock_acquire" },
+	[FG_REASON_RESULT] = { "result", HELD_UP, NULL,
+			       "std::*future*::get std::*future*::wait* *__atomic_futex_unsigned* *FutureTask*get "
+			       "*CompletableFuture*waitingGet" },
+	[FG_REASON_POOL] = { "pool", FOR_WORK, NULL,
+			     "*get_task* *getTask *wait_for_task* *wait_for_work* *awaitWork *get_work *get_job "
+			     "*next_job *dequeue* *[qQ]ueue*[_:.]pop* *[qQ]ueue*[_:.]take *Thread_cache::park "
+			     "runtime.notesleep runtime.notetsleep* runtime.stopm *multi_thread::park::*" },
+	[FG_REASON_UNINTERRUPTIBLE] = { "uninterruptible", HELD_UP },
+	[FG_REASON_STOPPED] = { "stopped", HELD_UP },
+	[FG_REASON_CPU] = { "cpu", HELD_UP },
+};
+
+/* The patterns are for the waker's kernel frames, of which the innermost that fits counts. */
+static const struct {
+	const char *name, *patterns;
+} endings[FG_ENDING_COUNT] = {
+	[FG_ENDING_UNSEEN] = { "unseen" },
+	[FG_ENDING_OPEN] = { "open" },
+	[FG_ENDING_THREAD] = { "thread" },
+	[FG_ENDING_TIMER] = { "timer",
+			      "hrtimer_wakeup process_timeout timerfd_tmrproc posix_timer_fn it_real_fn "
+			      "__hrtimer_run_queues __run_hrtimer hrtimer_interrupt call_timer_fn" },
+	[FG_ENDING_DISK] = { "disk",
+			     "bio_endio blk_update_request blk_mq_end_request* blk_mq_complete_request* "
+			     "blk_done_softirq blk_complete_reqs scsi_io_completion nvme_irq virtblk_done "
+			     "*dio_complete* *_end_io* *_endio*" },
+	[FG_ENDING_NETWORK] = { "network",
+				"net_rx_action *napi_poll *netif_receive_skb* tcp_v[46]_rcv sock_def_readable "
+				"sk_stream_write_space" },
+	[FG_ENDING_INTERRUPT] = { "interrupt" },
+};
+
+const char *fg_reason_name(enum fg_reason reason)
+{
+	return reasons[reason].name;
+}
+
+const char *fg_verdict_name(enum fg_verdict verdict)
+{
+	static const char *const names[FG_VERDICT_COUNT] = {
+		[FG_VERDICT_HELD_UP] = "held-up",
+		[FG_VERDICT_UNCLEAR] = "unclear",
+		[FG_VERDICT_FOR_WORK] = "waiting-for-work",
+	};
+	return names[verdict];
+}
+
+const char *fg_ending_name(enum fg_ending ending)
+{
+	return endings[ending].name;
+}
+
+static bool matches(const char *patterns, const char *function)
+{
+	if (!patterns || !*function)
+		return false;
+	FG_AUTO_FREE char *copy = fg_strdup(patterns);
+	for (char *rest = copy; rest;)
+		if (fnmatch(strsep(&rest, " "), function, 0) == 0)
+			return true;
+	return false;
+}
+
+static bool is_kernel(const struct fg_profile *profile, uint32_t stack)
+{
+	uint32_t location = profile->stacks.items[stack].location;
+	return stack && profile->locations.items[location].kind == FG_LOCATION_KERNEL;
+}
+
+static enum fg_reason function_reason(struct fg_judge *judge, uint32_t function, bool kernel)
+{
+	uint8_t *known = kernel ? fg_vec_at(&judge->kernel_reasons, function)
+				: fg_vec_at(&judge->user_reasons, function);
+	const char *name = fg_profile_text(judge->profile, function);
+	for (enum fg_reason reason = 0; !*known && reason < FG_REASON_COUNT; reason++)
+		if (matches(kernel ? reasons[reason].kernel : reasons[reason].user, name))
+			*known = (uint8_t)(reason + 1);
+	*known = *known ?: FG_REASON_UNKNOWN + 1;
+	return *known - 1;
+}
+
+static const struct fg_name *leaf_name(const struct fg_profile *profile, uint32_t stack)
+{
+	uint32_t location = profile->stacks.items[stack].location;
+	return &profile->names.items[profile->locations.items[location].name];
+}
+
+/* Leaves *stack at the innermost frame that is not the kernel's. */
+static enum fg_reason kernel_reason(struct fg_judge *judge, uint32_t *stack)
+{
+	const struct fg_profile *profile = judge->profile;
+	enum fg_reason best = FG_REASON_UNKNOWN;
+	for (; is_kernel(profile, *stack); *stack = profile->stacks.items[*stack].parent) {
+		enum fg_reason reason =
+			function_reason(judge, leaf_name(profile, *stack)->function, true);
+		if (reason && (!best || reason < best))
+			best = reason;
+	}
+	return best;
+}
+
+static bool is_settled(enum fg_reason reason)
+{
+	return reasons[reason].rule == HELD_UP || reasons[reason].rule == FOR_WORK;
+}
+
+static void read_user_function(struct fg_judge *judge, uint32_t function,
+			       struct fg_judgement *so_far)
+{
+	enum fg_reason reason = function_reason(judge, function, false);
+	if (!reason || is_settled(so_far->reason))
+		return;
+	so_far->reason = reason;
+	if (reason >= FG_REASON_MUTEX && reason <= FG_REASON_JOIN &&
+	    (!so_far->primitive || so_far->primitive == FG_REASON_FUTEX))
+		so_far->primitive = reason;
+}
+
+static void read_user_frames(struct fg_judge *judge, uint32_t stack, struct fg_judgement *so_far)
+{
+	const struct fg_profile *profile = judge->profile;
+	for (unsigned depth = 0; stack && depth < NEAR_FRAMES; depth++) {
+		const struct fg_name *name = leaf_name(profile, stack);
+		for (uint32_t i = name->inlined_count; i-- > 0;)
+			read_user_function(judge, profile->inlined.items[name->first_inlined + i],
+					   so_far);
+		read_user_function(judge, name->function, so_far);
+		stack = profile->stacks.items[stack].parent;
+	}
+}
+
+static enum fg_verdict apply_rule(enum rule rule, enum fg_ending ending)
+{
+	switch (rule) {
+	case HELD_UP:
+		return FG_VERDICT_HELD_UP;
+	case FOR_WORK:
+		return FG_VERDICT_FOR_WORK;
+	case HELD_UP_IF_WOKEN:
+		if (ending == FG_ENDING_THREAD)
+			return FG_VERDICT_HELD_UP;
+		return ending == FG_ENDING_TIMER ? FG_VERDICT_FOR_WORK : FG_VERDICT_UNCLEAR;
+	case UNCLEAR_IF_WOKEN:
+		if (ending == FG_ENDING_TIMER || ending == FG_ENDING_OPEN)
+			return FG_VERDICT_FOR_WORK;
+		break;
+	case UNCLEAR:
+		break;
+	}
+	return FG_VERDICT_UNCLEAR;
+}
+
+struct fg_judgement fg_judge_wait(struct fg_judge *judge, uint32_t stack, enum fg_state state,
+				  bool on_futex, enum fg_ending ending)
+{
+	enum fg_reason reason = kernel_reason(judge, &stack);
+	if (!reason && on_futex)
+		reason = FG_REASON_FUTEX;
+	struct fg_judgement judgement = { reason, reason };
+	if (state == FG_STATE_RUNNABLE)
+		judgement.reason = FG_REASON_CPU;
+	else if (state == FG_STATE_STOPPED)
+		judgement.reason = FG_REASON_STOPPED;
+	else if (state == FG_STATE_UNINTERRUPTIBLE && reasons[reason].rule != HELD_UP)
+		judgement.reason = FG_REASON_UNINTERRUPTIBLE;
+	else if (!is_settled(reason))
+		read_user_frames(judge, stack, &judgement);
+	judgement.verdict = apply_rule(reasons[judgement.reason].rule, ending);
+	return judgement;
+}
+
+bool fg_judge_surely_for_work(struct fg_judge *judge, uint32_t stack, enum fg_state state)
+{
+	return state == FG_STATE_SLEEPING && reasons[kernel_reason(judge, &stack)].rule == FOR_WORK;
+}
+
+static enum fg_ending find_device(const struct fg_profile *profile, uint32_t stack)
+{
+	for (; is_kernel(profile, stack); stack = profile->stacks.items[stack].parent) {
+		const char *name = fg_profile_text(profile, leaf_name(profile, stack)->function);
+		for (enum fg_ending ending = 0; ending < FG_ENDING_COUNT; ending++)
+			if (matches(endings[ending].patterns, name))
+				return ending;
+	}
+	return FG_ENDING_UNSEEN;
+}
+
+enum fg_ending fg_judge_ending(struct fg_judge *judge, const struct fg_wait *wait)
+{
+	bool interrupt = wait->flags & FG_WAIT_INTERRUPT;
+	if (!interrupt && !wait->waker) {
+		bool open = wait->flags & FG_WAIT_OPEN_END && wait->wake == wait->end;
+		return open ? FG_ENDING_OPEN : FG_ENDING_UNSEEN;
+	}
+	/* Kernel threads finish the work of interrupts: ksoftirqd, irq/N, kworker. */
+	if (!interrupt && !fg_profile_thread_of(judge->profile, wait->waker)->kernel)
+		return FG_ENDING_THREAD;
+	uint8_t *known = fg_vec_at(&judge->devices, wait->waker_stack);
+	if (!*known)
+		*known = (uint8_t)(find_device(judge->profile, wait->waker_stack) + 1);
+	if (*known - 1 != FG_ENDING_UNSEEN)
+		return *known - 1;
+	return interrupt ? FG_ENDING_INTERRUPT : FG_ENDING_THREAD;
+}
+
+uint32_t fg_judge_look(struct fg_judge *judge, uint32_t stack)
+{
+	const struct fg_profile *profile = judge->profile;
+	uint32_t *known = fg_vec_at(&judge->looks, stack);
+	if (*known || !stack)
+		return *known;
+	FG_AUTO_BUFFER struct fg_buffer name = { 0 };
+	FG_AUTO_VEC struct fg_ids names = { 0 };
+	for (; stack; stack = profile->stacks.items[stack].parent) {
+		name.len = 0;
+		fg_add_location_name(&name, profile, profile->stacks.items[stack].location);
+		fg_vec_push(&names, fg_intern(&judge->spellings, fg_buffer_text(&name)));
+	}
+	*known = fg_intern_bytes(&judge->spellings, names.items, names.len * sizeof(*names.items));
+	return *known;
+}
+
+void fg_judge_deinit(struct fg_judge *judge)
+{
+	fg_vec_deinit(&judge->kernel_reasons);
+	fg_vec_deinit(&judge->user_reasons);
+	fg_vec_deinit(&judge->devices);
+	fg_vec_deinit(&judge->looks);
+	fg_strings_deinit(&judge->spellings);
+}

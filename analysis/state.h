@@ -1,0 +1,135 @@
+/*
+ * What the files of the analysis of waits share. The analysis owns all of it.
+ *
+ * Whether a wait held its thread up depends on names that may come late, so time is summed by
+ * site as it streams past, and each site is judged at the end.
+ */
+#pragma once
+
+#include "judge.h"
+#include "timeline.h"
+#include <fgtrace/analysis/waits.h>
+
+#define FG_REORDERED_WAITS 64
+#define FG_RECENTLY_ENDED 256
+
+struct fg_thread_state {
+	uint32_t task;
+	uint64_t named_at;
+	bool has_times, ended;
+	struct fg_thread_report sums;
+	uint64_t *histogram; /* FG_WAIT_BUCKETS, or NULL */
+
+	struct fg_timeline timeline;
+	bool followed; /* time from `followed_from` on that is in no wait was spent running */
+	uint64_t followed_from;
+	bool sampled;		    /* its last span stands for waits that were not captured */
+	uint32_t running, runnable; /* its process's causes */
+};
+
+/* Keys are interned, so they have no padding. */
+struct fg_site_key {
+	uint32_t pid, stack;
+	uint8_t state, ending;
+	bool on_futex, remainder;
+};
+
+/* The waits of one process at one stack that ended in one way. */
+struct fg_site {
+	struct fg_site_key key;
+	bool surely_for_work;
+	struct fg_long_wait longest;
+	struct fg_map threads; /* to their time here */
+	struct fg_judgement judgement;
+};
+
+/* The end of a chain. */
+struct fg_cause {
+	uint32_t kind, pid, stack, interrupt_stack;
+};
+
+struct fg_charge_key {
+	uint32_t site, cause, thread;
+};
+
+struct fg_charge {
+	uint64_t ns;
+	bool estimated;
+};
+
+struct fg_futex {
+	uint32_t pid;
+	uint64_t address, ns, waits;
+	bool estimated;
+	struct fg_map threads, sites, waker_stacks; /* each to its time */
+	struct fg_timeline timeline; /* of the thread that was next to wake a waiter */
+	struct fg_futex *next;	     /* with the same key in `futex_index` */
+};
+
+struct fg_wait_analysis {
+	struct fg_sink sink;
+	const struct fg_profile *profile;
+	struct fg_judge judge;
+	struct fg_wait_report report;
+
+	struct fg_wait queue[FG_REORDERED_WAITS]; /* a ring, in order of end */
+	size_t queue_first, queue_len;
+
+	FG_VEC(struct fg_thread_state) threads; /* numbered as the profile's */
+	uint32_t ended[FG_RECENTLY_ENDED];	/* a ring of threads */
+	size_t ended_count;
+
+	struct fg_strings site_keys, causes, charge_keys;
+	FG_VEC(struct fg_site) sites; /* numbered as their keys, like the charges */
+	FG_VEC(struct fg_charge) charges;
+	FG_VEC(struct fg_futex *) futexes;
+	struct fg_map futex_index;
+};
+
+/* One wait, and what has been looked up for it. */
+struct fg_step {
+	const struct fg_wait *wait;
+	uint32_t thread, pid;
+	enum fg_ending ending;
+	uint32_t site;		/* 0 if it is not counted */
+	struct fg_futex *futex; /* may be NULL */
+};
+
+static inline void fg_add_to(struct fg_map *sums, uint64_t key, uint64_t ns)
+{
+	fg_map_put(sums, key, fg_add_capped(fg_map_get(sums, key), ns));
+}
+
+/* The key with the greatest sum, the lowest of equals; 0 if there is none. */
+static inline uint32_t fg_greatest(const struct fg_map *sums)
+{
+	struct fg_map_slot best = { 0 };
+	fg_map_each(slot, sums)
+		if (slot->value > best.value || (slot->value == best.value && slot->key < best.key))
+			best = *slot;
+	return (uint32_t)best.key;
+}
+
+/* How many waits a record stands for. */
+static inline uint64_t fg_waits_in(const struct fg_wait *wait, uint64_t weight, uint64_t length)
+{
+	return wait->flags & FG_WAIT_SAMPLED && length ? fg_max(weight / length, 1) : 1;
+}
+
+/* threads.c. The first notes a task's names, and returns its thread, whose state then exists. */
+uint32_t fg_threads_see(struct fg_wait_analysis *analysis, uint32_t task, uint64_t time);
+void fg_threads_add_times(struct fg_wait_analysis *analysis, const struct fg_thread_times *times);
+void fg_threads_finish(struct fg_wait_analysis *analysis);
+
+/* sites.c. The others finish after it. */
+void fg_sites_add(struct fg_wait_analysis *analysis, struct fg_step *step);
+void fg_sites_finish(struct fg_wait_analysis *analysis);
+
+/* locks.c */
+void fg_locks_add(struct fg_wait_analysis *analysis, struct fg_step *step);
+void fg_locks_finish(struct fg_wait_analysis *analysis);
+void fg_futex_destroy(struct fg_futex *futex);
+
+/* blame.c and roots.c */
+void fg_blame_add(struct fg_wait_analysis *analysis, const struct fg_step *step);
+void fg_roots_finish(struct fg_wait_analysis *analysis);

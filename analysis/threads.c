@@ -1,0 +1,96 @@
+#include "state.h"
+
+uint32_t fg_threads_see(struct fg_wait_analysis *analysis, uint32_t task, uint64_t time)
+{
+	const struct fg_task *row = &analysis->profile->tasks.items[task];
+	struct fg_thread_state *thread = fg_vec_at(&analysis->threads, row->thread);
+	if (!thread->task && row->selected)
+		thread->followed = true;
+	if (time >= thread->named_at) {
+		thread->task = task;
+		thread->named_at = time;
+	}
+	return row->thread;
+}
+
+/* A thread that has exited may yet be named as a waker, so its past is dropped a while later. */
+static void note_end(struct fg_wait_analysis *analysis, uint32_t id)
+{
+	uint32_t *slot = &analysis->ended[analysis->ended_count++ % FG_RECENTLY_ENDED];
+	struct fg_thread_state *old = &analysis->threads.items[*slot];
+	if (old->ended && *slot != id) {
+		old->followed_from = fg_max(old->followed_from, fg_timeline_end(&old->timeline));
+		old->sampled = false;
+		fg_vec_deinit(&old->timeline);
+	}
+	*slot = id;
+}
+
+void fg_threads_add_times(struct fg_wait_analysis *analysis, const struct fg_thread_times *times)
+{
+	uint32_t id = fg_threads_see(analysis, times->task, times->to);
+	struct fg_thread_state *thread = &analysis->threads.items[id];
+	struct fg_thread_report *sums = &thread->sums;
+	if (!thread->has_times)
+		thread->followed_from = fg_max(thread->followed_from, times->from);
+	thread->has_times = true;
+	sums->alive_ns = fg_add_capped(sums->alive_ns, fg_sub_capped(times->to, times->from));
+	sums->switches = fg_add_capped(sums->switches, times->switches);
+	for (enum fg_state state = 0; state < FG_STATE_COUNT; state++)
+		sums->ns[state] = fg_add_capped(sums->ns[state], times->ns[state]);
+	for (unsigned bucket = 0; bucket < FG_WAIT_BUCKETS; bucket++) {
+		if (!times->waits[bucket])
+			continue;
+		if (!thread->histogram)
+			thread->histogram = fg_alloc(FG_WAIT_BUCKETS, sizeof(*thread->histogram));
+		thread->histogram[bucket] += times->waits[bucket];
+		sums->waits += times->waits[bucket];
+	}
+	if (!times->open && !thread->ended)
+		note_end(analysis, id);
+	thread->ended = !times->open;
+}
+
+/* The least length that this percentage of the waits does not pass. */
+static uint64_t percentile(const struct fg_thread_state *thread, unsigned percent)
+{
+	uint64_t rank = thread->sums.waits - fg_scale(thread->sums.waits, 100 - percent, 100);
+	uint64_t seen = 0;
+	for (unsigned bucket = 0; thread->histogram && bucket < FG_WAIT_BUCKETS; bucket++) {
+		seen += thread->histogram[bucket];
+		if (seen >= rank)
+			return fg_wait_bucket_ns(bucket);
+	}
+	return 0;
+}
+
+/* The time in which it worked or wanted to, or may have. */
+static uint64_t interest(const struct fg_thread_report *thread)
+{
+	const uint64_t *ns = thread->ns;
+	uint64_t stuck = fg_add_capped(ns[FG_STATE_UNINTERRUPTIBLE], ns[FG_STATE_STOPPED]);
+	uint64_t busy = fg_add_capped(ns[FG_STATE_RUNNING], ns[FG_STATE_RUNNABLE]);
+	return fg_add_capped(fg_add_capped(busy, ns[FG_STATE_UNKNOWN]),
+			     fg_max(stuck, thread->held_up_ns));
+}
+
+static int by_interest(const void *left, const void *right)
+{
+	const struct fg_thread_report *a = left;
+	const struct fg_thread_report *b = right;
+	return fg_compare(interest(b), interest(a)) ?: fg_compare(a->task, b->task);
+}
+
+void fg_threads_finish(struct fg_wait_analysis *analysis)
+{
+	fg_vec_each(thread, &analysis->threads) {
+		if (!thread->has_times)
+			continue;
+		thread->sums.task = thread->task;
+		thread->sums.p50_ns = percentile(thread, 50);
+		thread->sums.p90_ns = percentile(thread, 90);
+		thread->sums.p99_ns = percentile(thread, 99);
+		fg_vec_push(&analysis->report.threads, thread->sums);
+	}
+	fg_vec_sort(&analysis->report.threads, by_interest);
+}

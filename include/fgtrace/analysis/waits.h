@@ -1,0 +1,96 @@
+/*
+ * Works out from a stream of waits where each thread's time went, and what held the threads up.
+ * The analysis borrows the profile and owns its report. Tasks and stacks are the profile's rows.
+ */
+#pragma once
+
+#include <fgtrace/analysis/reasons.h>
+#include <fgtrace/profile/sink.h>
+
+struct fg_thread_report {
+	uint32_t task; /* its latest names, as for every task in the report */
+	uint64_t alive_ns, ns[FG_STATE_COUNT], switches;
+	uint64_t waits, p50_ns, p90_ns, p99_ns; /* of the waits that ended */
+	uint64_t held_up_ns;
+	bool estimated; /* held_up_ns is; the rest is counted */
+};
+
+/* The longest of the waits that one process had at one stack. */
+struct fg_long_wait {
+	uint32_t task, stack;
+	uint32_t waker, waker_stack;
+	enum fg_state state;
+	enum fg_reason reason;
+	enum fg_verdict verdict;
+	enum fg_ending ending;
+	uint64_t start, ns, futex;
+	uint64_t runnable_ns; /* after a blocked wait */
+	bool open_start;
+	bool never_woke; /* it lasted to the end of the window */
+	bool hung;	 /* it never woke, and lasted a second or half the window */
+	/* All of the waits that it stands for, itself included. */
+	uint64_t waits, total_ns;
+	uint32_t threads;
+	bool estimated; /* those totals are */
+};
+
+/* What the thread at the end of a chain of wake-ups was doing. */
+enum fg_root_kind {
+	FG_ROOT_RUNNING, /* the stack is where it then woke the next thread */
+	FG_ROOT_RUNNABLE,
+	FG_ROOT_SLEEP, /* until a timer */
+	FG_ROOT_DISK,
+	FG_ROOT_NETWORK,
+	FG_ROOT_INTERRUPT,
+	FG_ROOT_STOPPED,
+	FG_ROOT_NOT_WOKEN,
+	FG_ROOT_BLOCKED, /* and its waker was not seen */
+	FG_ROOT_UNSEEN,	 /* it was not followed then; the stack is as for running */
+	FG_ROOT_COUNT,
+};
+
+/* "running", "not-woken"... */
+const char *fg_root_kind_name(enum fg_root_kind kind);
+
+struct fg_root_blocker {
+	enum fg_root_kind kind;
+	uint32_t stack, interrupt_stack;
+	struct fg_ids tasks; /* of one process; never empty; the one that caused most is first */
+	uint64_t caused_ns;
+	bool estimated;
+	/* Where most of that time was lost. */
+	uint32_t victim, victim_stack;
+	enum fg_reason victim_reason;
+};
+
+struct fg_lock {
+	uint32_t task; /* the thread that waited most */
+	uint64_t address;
+	enum fg_reason kind;	 /* mutex, rwlock, condition, semaphore, join or futex */
+	enum fg_verdict verdict; /* of most of its time */
+	uint64_t ns, held_up_ns, waits;
+	uint32_t threads;
+	uint32_t stack, waker_stack; /* those with the most time */
+	bool estimated;
+};
+
+/* Each list is whole, and has the most telling row first. */
+struct fg_wait_report {
+	const struct fg_profile *profile;
+	FG_VEC(struct fg_thread_report) threads;
+	FG_VEC(struct fg_long_wait) longest;
+	FG_VEC(struct fg_root_blocker) roots;
+	FG_VEC(struct fg_lock) locks;
+	uint64_t blocked_ns[FG_VERDICT_COUNT], runnable_ns;
+	bool estimated;		    /* those sums are */
+	uint64_t untraced_ns;	    /* held up, and in none of the roots */
+	uint64_t forgotten_lock_ns; /* on futexes that were dropped to bound memory */
+};
+
+struct fg_wait_analysis *fg_wait_analysis_create(const struct fg_profile *profile);
+struct fg_sink *fg_wait_analysis_sink(struct fg_wait_analysis *analysis);
+/* Once, after the last record and the last name. */
+void fg_wait_analysis_finish(struct fg_wait_analysis *analysis);
+/* Empty until the analysis is finished. */
+const struct fg_wait_report *fg_wait_analysis_report(const struct fg_wait_analysis *analysis);
+void fg_wait_analysis_destroy(struct fg_wait_analysis *analysis);

@@ -1,0 +1,140 @@
+#include "waits_stack.h"
+#include <fgtrace/base/text.h>
+#include <fgtrace/profile/frames.h>
+#include <fnmatch.h>
+#include <string.h>
+
+/* In bytes, since no character takes more columns than it has bytes. */
+#define WIDTH 100
+#define LABEL_WIDTH 18
+#define LONGEST_NAME 60
+
+/* Frames that every wait, waking or thread has. */
+static const char *const plumbing[] = {
+	"__schedule",
+	"schedule",
+	"__sched_text_start",
+	"schedule_timeout*",
+	"schedule_hrtimeout*",
+	"schedule_preempt_disabled",
+	"preempt_schedule*",
+	"try_to_wake_up",
+	"ttwu_*",
+	"wake_up_*",
+	"__wake_up*",
+	"*_wake_function",
+	"entry_SYSCALL*",
+	"do_syscall_64",
+	"x64_sys_call",
+	"system_call*",
+	"tracesys",
+	"el0*",
+	"do_el0_svc",
+	"invoke_syscall*",
+	"ret_from_fork*",
+	"kthread",
+	"asm_*",
+	"irqentry_exit*",
+	"*exit_to_user_mode*",
+	"syscall",
+	"*syscall_cancel*",
+	"*futex_abstimed_wait*",
+	"*lll_lock_wa[ik]*",
+	"start_thread",
+	"clone",
+	"clone3",
+	"__clone*",
+	"thread_start",
+	"_start",
+	"__libc_start_*",
+	"\\[libc.so*",
+	"\\[libc-*",
+	"\\[libpthread*",
+};
+
+static void cut(char *text, size_t most)
+{
+	if (strlen(text) <= most)
+		return;
+	size_t size = most - strlen("...");
+	while (size && ((uint8_t)text[size] & 0xc0) == 0x80)
+		size--;
+	memcpy(text + size, "...", sizeof("..."));
+}
+
+void fg_print_line(FILE *out, const char *format, ...)
+{
+	FG_AUTO_BUFFER struct fg_buffer raw = { 0 };
+	va_list args;
+	va_start(args, format);
+	fg_buffer_vprintf(&raw, format, args);
+	va_end(args);
+	FG_AUTO_FREE char *safe = fg_printable(fg_buffer_text(&raw));
+	cut(safe, WIDTH);
+	fprintf(out, "%s\n", safe);
+}
+
+static bool is_plumbing(const char *name)
+{
+	fg_array_each(pattern, plumbing)
+		if (fnmatch(*pattern, name, 0) == 0)
+			return true;
+	return false;
+}
+
+/* If all of the frames are plumbing, they are better than none. */
+static void collect(const struct fg_profile *profile, uint32_t stack, bool kernel,
+		    struct fg_words *names)
+{
+	FG_AUTO_BUFFER struct fg_buffer raw = { 0 };
+	for (int pass = 0; pass < 2 && !names->len; pass++) {
+		for (uint32_t at = stack; at; at = profile->stacks.items[at].parent) {
+			uint32_t location = profile->stacks.items[at].location;
+			if ((profile->locations.items[location].kind == FG_LOCATION_KERNEL) !=
+			    kernel)
+				continue;
+			raw.len = 0;
+			fg_add_location_name(&raw, profile, location);
+			FG_AUTO_FREE char *name = fg_printable(fg_buffer_text(&raw));
+			cut(name, LONGEST_NAME);
+			bool repeats = names->len && fg_text_equal(*fg_vec_last(names), name);
+			if (!repeats && (pass || !is_plumbing(name)))
+				fg_words_add(names, name);
+		}
+	}
+}
+
+static void print_frames(FILE *out, const char *label, const struct fg_words *names, unsigned lines)
+{
+	const size_t room = WIDTH - LABEL_WIDTH - strlen(" ") - strlen(" < ...");
+	FG_AUTO_BUFFER struct fg_buffer line = { 0 };
+	for (size_t next = 0; next < names->len && lines--; label = "<") {
+		line.len = 0;
+		do
+			fg_buffer_add_item(&line, " < ", names->items[next++]);
+		while (next < names->len &&
+		       line.len + strlen(" < ") + strlen(names->items[next]) <= room);
+		fg_print_line(out, "%*s %s%s", LABEL_WIDTH, label, fg_buffer_text(&line),
+			      !lines && next < names->len ? " < ..." : "");
+	}
+}
+
+void fg_print_stack(FILE *out, const char *label, const struct fg_profile *profile, uint32_t stack,
+		    unsigned lines, bool with_kernel)
+{
+	FG_AUTO_WORDS struct fg_words user = { 0 };
+	FG_AUTO_WORDS struct fg_words kernel = { 0 };
+	collect(profile, stack, false, &user);
+	collect(profile, stack, true, &kernel);
+	/* A lone frame in brackets is a marker or a bare address, which says less than the kernel.
+	 */
+	if (kernel.len && (!user.len || (user.len == 1 && user.items[0][0] == '['))) {
+		if (user.len)
+			fg_words_add(&kernel, user.items[0]);
+		print_frames(out, label, &kernel, lines);
+		return;
+	}
+	print_frames(out, label, &user, lines);
+	if (with_kernel)
+		print_frames(out, "kernel:", &kernel, 1);
+}

@@ -1,0 +1,17 @@
+/*
+ * Lines of the report on waits that are safe on a terminal and fit it. The caller owns the stream.
+ */
+#pragma once
+
+#include <fgtrace/profile/profile.h>
+#include <stdio.h>
+
+/* Any bytes will do. A line that is too long is cut. */
+void fg_print_line(FILE *out, const char *format, ...) FG_PRINTF(2, 3);
+
+/*
+ * The frames that tell most, innermost first, after a label and on at most `lines` lines. The
+ * kernel's get one more line if `with_kernel`, and stand in where there are no others.
+ */
+void fg_print_stack(FILE *out, const char *label, const struct fg_profile *profile, uint32_t stack,
+		    unsigned lines, bool with_kernel);
