@@ -1,9 +1,17 @@
 #include "ledger.h"
-#include <fgtrace/base/units.h>
 #include <string.h>
 
 /* Totals this near to the start of following can stand for the totals at that moment. */
 #define NEAR (10 * FG_MS)
+
+/* A waking may come a little before the switch-out, and then the wait has no blocked part. */
+static bool ended(const struct fg_waker *waker, const struct fg_wait *wait)
+{
+	bool early = wait->wake == wait->start && waker->time < wait->start &&
+		     wait->start - waker->time <= FG_EARLY_WAKING;
+	return waker->time && fg_state_is_blocked(wait->state) &&
+	       (waker->time == wait->wake || early);
+}
 
 void fg_sched_captured(struct fg_scheduler *scheduler, struct fg_sched_thread *thread,
 		       const struct fg_wait *captured)
@@ -11,20 +19,15 @@ void fg_sched_captured(struct fg_scheduler *scheduler, struct fg_sched_thread *t
 	if (!thread->followed || captured->start > captured->wake || captured->wake > captured->end)
 		return;
 	struct fg_wait wait = *captured;
-	/* A waking may come a little before the switch-out, and then the wait has no blocked part.
-	 */
-	const struct fg_waker *waker = &thread->waker;
-	bool early = waker->time < wait.start && wait.wake == wait.start;
-	if (waker->time && fg_state_is_blocked(wait.state) && (waker->time == wait.wake || early)) {
-		wait.waker = waker->task;
-		wait.waker_stack = waker->stack;
-		wait.flags |= waker->interrupt ? FG_WAIT_INTERRUPT : 0;
-	}
-	thread->waker.time = 0;
+	if (ended(&thread->waker, &wait))
+		fg_ledger_name_waker(&wait, &thread->waker);
+	if (thread->waker.time <= wait.end)
+		thread->waker.time = 0;
 	if (wait.blocked_weight != wait.wake - wait.start ||
 	    wait.runnable_weight != wait.end - wait.wake)
 		wait.flags |= FG_WAIT_SAMPLED;
-	thread->last_wait_told = wait.end > scheduler->end;
+	thread->captured_until = fg_max(thread->captured_until, wait.end);
+	thread->last_wait_told = thread->captured_until > scheduler->end;
 	fg_ledger_write_wait(scheduler, thread, &wait);
 }
 
@@ -42,8 +45,7 @@ static bool is_near(uint64_t a, uint64_t b)
 	return fg_max(a, b) - fg_min(a, b) <= NEAR;
 }
 
-/* The two clocks of a thread's life begin microseconds apart. That goes to its state at the time.
- */
+/* The two clocks of a life begin microseconds apart. That comes off its state at the time. */
 static void add_differences(struct fg_sched_thread *thread, const struct fg_totals *totals,
 			    uint64_t span)
 {
@@ -61,8 +63,8 @@ static void add_differences(struct fg_sched_thread *thread, const struct fg_tota
 	}
 	thread->times.switches += fg_sub_capped(totals->switches, thread->counted_switches);
 	for (unsigned bucket = 0; bucket < FG_WAIT_BUCKETS; bucket++)
-		thread->times.waits[bucket] +=
-			totals->waits[bucket] - thread->counted_waits[bucket];
+		thread->times.waits[bucket] += (uint32_t)fg_sub_capped(
+			totals->waits[bucket], thread->counted_waits[bucket]);
 }
 
 static void add_totals(struct fg_scheduler *scheduler, struct fg_sched_thread *thread,
@@ -98,11 +100,7 @@ static void take_state(struct fg_sched_thread *thread, const struct fg_totals *t
 	wait->state = totals->blocked_state;
 	wait->wake = thread->woken ? fg_max(totals->wake, wait->start) : wait->start;
 	wait->cpu = totals->cpu;
-	if (!wait->stack && fg_ledger_observed(thread, totals->time)) {
-		wait->stack = thread->observed.stack;
-		wait->futex = thread->observed.futex;
-		thread->changed = true;
-	}
+	fg_ledger_take_stack(thread, totals->time);
 }
 
 void fg_sched_totals(struct fg_scheduler *scheduler, struct fg_sched_thread *thread,
@@ -118,4 +116,19 @@ void fg_sched_totals(struct fg_scheduler *scheduler, struct fg_sched_thread *thr
 		take_state(thread, totals);
 	}
 	remember(thread, totals);
+}
+
+void fg_counted_close(struct fg_scheduler *scheduler, struct fg_sched_thread *thread, uint64_t time)
+{
+	bool running = thread->state == FG_STATE_RUNNING;
+	if (!running && !thread->undecided && thread->captured_until <= thread->wait.start) {
+		struct fg_wait wait = fg_ledger_wait_until(thread, thread->times.to);
+		wait.flags = FG_WAIT_OPEN_END;
+		if (thread->woken && ended(&thread->waker, &wait))
+			fg_ledger_name_waker(&wait, &thread->waker);
+		fg_ledger_write_wait(scheduler, thread, &wait);
+	}
+	/* A thread sends its own last totals, a moment before the record of its exit. */
+	bool exiting = running && time < scheduler->end && is_near(time, thread->times.to);
+	fg_ledger_account(scheduler, thread, exiting ? FG_STATE_RUNNING : FG_STATE_UNKNOWN, time);
 }

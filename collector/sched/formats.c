@@ -5,47 +5,6 @@
 #define IN_HARD_OR_SOFT_INTERRUPT 0x18
 #define LARGEST_RECORD 256
 
-struct fg_error *fg_sched_formats_init(struct fg_sched_formats *formats, struct fg_tracefs *tracefs)
-{
-	*formats = (struct fg_sched_formats){ 0 };
-	FG_TRY(fg_tracefs_find(tracefs, "sched:sched_switch", &formats->switching));
-	FG_TRY(fg_tracefs_find(tracefs, "sched:sched_waking", &formats->waking));
-	/* Before Linux 4.3 there is only this, which often fires in an interrupt on another CPU. */
-	if (!formats->waking)
-		FG_TRY(fg_tracefs_find(tracefs, "sched:sched_wakeup", &formats->waking));
-	if (formats->switching) {
-		formats->prev_pid = tep_find_field(formats->switching, "prev_pid");
-		formats->prev_state = tep_find_field(formats->switching, "prev_state");
-		formats->next_pid = tep_find_field(formats->switching, "next_pid");
-	}
-	if (formats->waking) {
-		formats->woken_pid = tep_find_field(formats->waking, "pid");
-		formats->flags = tep_find_common_field(formats->waking, "common_flags");
-	}
-	if (!formats->woken_pid || !formats->flags)
-		formats->waking = NULL;
-	if (formats->prev_pid && formats->prev_state && formats->next_pid)
-		return NULL;
-	return fg_error_advise(fg_error_new(FG_ERROR_UNSUPPORTED,
-					    "this kernel has no sched:sched_switch tracepoint"),
-			       "use a kernel built with CONFIG_EVENT_TRACING");
-}
-
-void fg_sched_formats_deinit(struct fg_sched_formats *formats)
-{
-	fg_map_deinit(&formats->state_of_value);
-}
-
-static uint64_t read_field(const struct tep_format_field *field, const void *raw, size_t size,
-			   bool *short_record)
-{
-	struct fg_cursor cursor = fg_cursor_over(raw, size);
-	fg_cursor_bytes(&cursor, (size_t)field->offset);
-	uint64_t value = fg_cursor_number(&cursor, (size_t)field->size);
-	*short_record |= cursor.overrun;
-	return value;
-}
-
 /* "S", "R+" for preempted, "D|K" for killable, "D|N" for an idle kernel thread on older kernels. */
 static enum fg_state state_of_letters(const char *letters)
 {
@@ -79,6 +38,55 @@ static enum fg_state decode_state(const struct fg_sched_formats *formats, uint64
 	return state;
 }
 
+struct fg_error *fg_sched_formats_init(struct fg_sched_formats *formats, struct fg_tracefs *tracefs)
+{
+	*formats = (struct fg_sched_formats){ 0 };
+	FG_TRY(fg_tracefs_find(tracefs, "sched:sched_switch", &formats->switching));
+	FG_TRY(fg_tracefs_find(tracefs, "sched:sched_waking", &formats->waking));
+	/* Before Linux 4.3 there is only this, which often fires in an interrupt on another CPU. */
+	if (!formats->waking)
+		FG_TRY(fg_tracefs_find(tracefs, "sched:sched_wakeup", &formats->waking));
+	if (formats->switching) {
+		formats->prev_pid = tep_find_field(formats->switching, "prev_pid");
+		formats->prev_state = tep_find_field(formats->switching, "prev_state");
+		formats->next_pid = tep_find_field(formats->switching, "next_pid");
+	}
+	if (formats->waking) {
+		formats->woken_pid = tep_find_field(formats->waking, "pid");
+		formats->flags = tep_find_common_field(formats->waking, "common_flags");
+	}
+	if (!formats->woken_pid || !formats->flags)
+		formats->waking = NULL;
+	if (!formats->prev_pid || !formats->prev_state || !formats->next_pid)
+		return fg_error_advise(
+			fg_error_new(FG_ERROR_UNSUPPORTED,
+				     "this kernel has no sched:sched_switch tracepoint"),
+			"use a kernel built with CONFIG_EVENT_TRACING");
+	/* Every kernel agrees on these. A state that cannot be read would pass for a death. */
+	if (decode_state(formats, 0) != FG_STATE_RUNNABLE ||
+	    decode_state(formats, 1) != FG_STATE_SLEEPING)
+		return fg_error_advise(
+			fg_error_new(FG_ERROR_FORMAT,
+				     "the task states of sched:sched_switch cannot be read"),
+			"use a newer libtraceevent");
+	return NULL;
+}
+
+void fg_sched_formats_deinit(struct fg_sched_formats *formats)
+{
+	fg_map_deinit(&formats->state_of_value);
+}
+
+static uint64_t read_field(const struct tep_format_field *field, const void *raw, size_t size,
+			   bool *short_record)
+{
+	struct fg_cursor cursor = fg_cursor_over(raw, size);
+	fg_cursor_bytes(&cursor, (size_t)field->offset);
+	uint64_t value = fg_cursor_number(&cursor, (size_t)field->size);
+	*short_record |= cursor.overrun;
+	return value;
+}
+
 bool fg_sched_read_switch(struct fg_sched_formats *formats, const void *raw, size_t size,
 			  struct fg_switch_fields *fields)
 {
@@ -97,6 +105,8 @@ bool fg_sched_read_switch(struct fg_sched_formats *formats, const void *raw, siz
 bool fg_sched_read_waking(const struct fg_sched_formats *formats, const void *raw, size_t size,
 			  struct fg_waking_fields *fields)
 {
+	if (!formats->waking)
+		return false;
 	bool short_record = false;
 	fields->pid = (uint32_t)read_field(formats->woken_pid, raw, size, &short_record);
 	fields->interrupt =

@@ -28,7 +28,7 @@ struct fg_error *fg_sched_formats_init(struct fg_sched_formats *formats,
 				       struct fg_tracefs *tracefs);
 void fg_sched_formats_deinit(struct fg_sched_formats *formats);
 
-/* These return false if the raw data is too short. */
+/* These return false if the raw data is too short, or the kernel lacks the tracepoint. */
 bool fg_sched_read_switch(struct fg_sched_formats *formats, const void *raw, size_t size,
 			  struct fg_switch_fields *fields);
 bool fg_sched_read_waking(const struct fg_sched_formats *formats, const void *raw, size_t size,

@@ -21,21 +21,59 @@ bool fg_ledger_observed(const struct fg_sched_thread *thread, uint64_t end)
 	return observed->until && observed->from >= thread->wait.start && observed->until <= end;
 }
 
+void fg_ledger_take_stack(struct fg_sched_thread *thread, uint64_t end)
+{
+	if (thread->wait.stack || !thread->observed.stack || !fg_ledger_observed(thread, end))
+		return;
+	thread->wait.stack = thread->observed.stack;
+	thread->wait.futex = thread->observed.futex;
+	thread->changed = true;
+}
+
+struct fg_wait fg_ledger_wait_until(const struct fg_sched_thread *thread, uint64_t time)
+{
+	struct fg_wait wait = thread->wait;
+	wait.end = fg_max(time, wait.wake);
+	if (!thread->woken)
+		wait.wake = wait.end;
+	wait.blocked_weight = fg_state_is_blocked(wait.state) ? wait.wake - wait.start : 0;
+	wait.runnable_weight = wait.end - wait.wake;
+	return wait;
+}
+
+void fg_ledger_name_waker(struct fg_wait *wait, const struct fg_waker *waker)
+{
+	wait->waker = waker->task;
+	wait->waker_stack = waker->stack;
+	wait->flags |= waker->interrupt ? FG_WAIT_INTERRUPT : 0;
+}
+
 static bool is_idling(const struct fg_sched_thread *thread, enum fg_state state)
 {
 	return thread->quiet && state == FG_STATE_SLEEPING;
 }
 
+static bool has_only_idled(const struct fg_sched_thread *thread)
+{
+	const struct fg_thread_times *times = &thread->times;
+	return thread->quiet && !times->switches &&
+	       times->ns[FG_STATE_SLEEPING] + times->ns[FG_STATE_UNKNOWN] ==
+		       times->to - thread->followed_from;
+}
+
 void fg_ledger_write_times(struct fg_scheduler *scheduler, struct fg_sched_thread *thread,
 			   bool open)
 {
+	thread->changed = thread->dormant = false;
+	/* An idle kernel thread is left out, but if it does run, its record reaches back. */
+	if (has_only_idled(thread))
+		return;
 	struct fg_thread_times *times = &thread->times;
-	bool waiting = open && thread->state != FG_STATE_RUNNING && !thread->undecided;
 	times->task = thread->task;
 	times->open = open && !is_idling(thread, thread->state);
 	times->state = thread->state;
 	times->since = times->to;
-	if (waiting) {
+	if (open && thread->state != FG_STATE_RUNNING && !thread->undecided) {
 		uint64_t since =
 			thread->state == FG_STATE_RUNNABLE ? thread->wait.wake : thread->wait.start;
 		times->since = fg_min(fg_max(since, thread->followed_from), times->to);
@@ -44,22 +82,20 @@ void fg_ledger_write_times(struct fg_scheduler *scheduler, struct fg_sched_threa
 	}
 	for (enum fg_state state = 0; state < FG_STATE_COUNT; state++)
 		thread->total[state] += times->ns[state];
-	bool never_ran = thread->quiet &&
-			 thread->total[FG_STATE_SLEEPING] == times->to - thread->followed_from;
-	/* An idle kernel thread is left out, but if it does run, its record reaches back. */
-	if (never_ran) {
-		thread->total[FG_STATE_SLEEPING] = 0;
-	} else {
-		if (!thread->hops)
-			fg_sink_times(scheduler->sink, times);
-		*times = (struct fg_thread_times){ .from = times->to, .to = times->to };
-	}
-	thread->changed = thread->dormant = false;
+	if (!thread->hops)
+		fg_sink_times(scheduler->sink, times);
+	*times = (struct fg_thread_times){ .from = times->to, .to = times->to };
 }
 
 static uint64_t clamp(uint64_t time, uint64_t from, uint64_t to)
 {
 	return fg_min(fg_max(time, from), to);
+}
+
+/* A part that is cut away takes with it the other waits for which it stood. */
+static uint64_t cut_weight(uint64_t weight, uint64_t length, uint64_t kept)
+{
+	return length && !kept ? 0 : fg_sub_capped(weight, length - kept);
 }
 
 static void cut_to_window(const struct fg_scheduler *scheduler,
@@ -80,10 +116,8 @@ static void cut_to_window(const struct fg_scheduler *scheduler,
 	wait->start = clamp(wait->start, from, to);
 	wait->wake = clamp(wait->wake, from, to);
 	wait->end = clamp(wait->end, from, to);
-	wait->blocked_weight =
-		fg_sub_capped(wait->blocked_weight, blocked - (wait->wake - wait->start));
-	wait->runnable_weight =
-		fg_sub_capped(wait->runnable_weight, runnable - (wait->end - wait->wake));
+	wait->blocked_weight = cut_weight(wait->blocked_weight, blocked, wait->wake - wait->start);
+	wait->runnable_weight = cut_weight(wait->runnable_weight, runnable, wait->end - wait->wake);
 	for (uint32_t i = 0; i < wait->preemptor_count; i++)
 		wait->preemptors[i].ns =
 			fg_scale(wait->preemptors[i].ns, wait->end - wait->wake, runnable);
@@ -109,9 +143,18 @@ void fg_ledger_write_wait(struct fg_scheduler *scheduler, struct fg_sched_thread
 
 void fg_ledger_write_remainder(struct fg_scheduler *scheduler, struct fg_sched_thread *thread)
 {
+	if (thread->hops)
+		return;
+	/* The blocked states share one credit, so the waits of one may stand for another's time. */
+	uint64_t surplus = 0;
+	for (enum fg_state state = FG_STATE_SLEEPING; state <= FG_STATE_STOPPED; state++)
+		surplus += fg_sub_capped(thread->in_waits[state], thread->total[state]);
 	for (enum fg_state state = FG_STATE_RUNNABLE; state <= FG_STATE_STOPPED; state++) {
 		uint64_t left = fg_sub_capped(thread->total[state], thread->in_waits[state]);
 		bool runnable = state == FG_STATE_RUNNABLE;
+		uint64_t covered = runnable ? 0 : fg_min(left, surplus);
+		left -= covered;
+		surplus -= covered;
 		struct fg_wait wait = {
 			.start = thread->followed_from,
 			.wake = runnable ? thread->followed_from : thread->times.to,
@@ -122,7 +165,6 @@ void fg_ledger_write_remainder(struct fg_scheduler *scheduler, struct fg_sched_t
 			.state = state,
 			.flags = FG_WAIT_REMAINDER,
 		};
-		if (!thread->hops)
-			fg_ledger_write_wait(scheduler, thread, &wait);
+		fg_ledger_write_wait(scheduler, thread, &wait);
 	}
 }

@@ -4,6 +4,10 @@
 #pragma once
 
 #include "machine.h"
+#include <fgtrace/base/units.h>
+
+/* A waking that comes while its thread is still on the CPU is for a switch-out this near. */
+#define FG_EARLY_WAKING (500 * FG_US)
 
 /* Must come before any change to a thread, so that a long still stretch is a record of its own. */
 void fg_ledger_touch(struct fg_scheduler *scheduler, struct fg_sched_thread *thread);
@@ -17,6 +21,14 @@ void fg_ledger_write_wait(struct fg_scheduler *scheduler, struct fg_sched_thread
 			  struct fg_wait *wait);
 /* Writes the time off the CPU that no wait has accounted for, so that graphs add up. */
 void fg_ledger_write_remainder(struct fg_scheduler *scheduler, struct fg_sched_thread *thread);
-/* Whether the thread's observation was made during the wait that it is in, if that lasts to `end`.
- */
+/* Whether the thread was observed during the wait that it is in, if that lasts to `end`. */
 bool fg_ledger_observed(const struct fg_sched_thread *thread, uint64_t end);
+/* Gives a wait that lacks a stack the one from such an observation. */
+void fg_ledger_take_stack(struct fg_sched_thread *thread, uint64_t end);
+/* The wait that a thread is in as a record, weighed by its length, if it ends at `time`. */
+struct fg_wait fg_ledger_wait_until(const struct fg_sched_thread *thread, uint64_t time);
+void fg_ledger_name_waker(struct fg_wait *wait, const struct fg_waker *waker);
+
+/* What the source that counts does for the time from a thread's last totals to `time`. */
+void fg_counted_close(struct fg_scheduler *scheduler, struct fg_sched_thread *thread,
+		      uint64_t time);

@@ -1,9 +1,11 @@
 #include "ledger.h"
-#include <fgtrace/base/units.h>
 #include <string.h>
 
-/* A waking that comes while its thread is still on the CPU is for a switch-out this near. */
-#define EARLY_WAKING (500 * FG_US)
+/*
+ * An early waking may have spared the thread an earlier sleep, and the one for this sleep may be
+ * lost. So it is believed only of a thread that is back on a CPU this soon.
+ */
+#define LONGEST_AFTER_EARLY_WAKING (100 * FG_MS)
 
 void fg_scheduler_deinit(struct fg_scheduler *scheduler)
 {
@@ -43,118 +45,6 @@ static void become_undecided(struct fg_sched_thread *thread, uint64_t time, enum
 	thread->waker.time = 0;
 }
 
-/* The thread has done nothing from its wait's start to `time`; an observation may say more. */
-static void use_observation(struct fg_sched_thread *thread, uint64_t time)
-{
-	if (!fg_ledger_observed(thread, time) || (thread->wait.stack && !thread->undecided))
-		return;
-	if (thread->undecided)
-		begin_wait(thread, thread->wait.start, thread->observed.state);
-	thread->wait.stack = thread->observed.stack;
-	thread->wait.futex = thread->observed.futex;
-	thread->changed = true;
-}
-
-/* An event shows that an undecided thread was off the CPU, and perhaps that it was blocked. */
-static void decide_waiting(struct fg_sched_thread *thread, uint64_t time, bool blocked)
-{
-	use_observation(thread, time);
-	if (!thread->undecided)
-		return;
-	enum fg_state state = thread->likely_state;
-	if (state == FG_STATE_RUNNING || (blocked && state == FG_STATE_RUNNABLE))
-		state = FG_STATE_UNKNOWN;
-	begin_wait(thread, thread->wait.start, state);
-}
-
-static void end_wait(struct fg_scheduler *scheduler, struct fg_sched_thread *thread, uint64_t time,
-		     uint32_t flags, struct fg_preemptor_finder *finder)
-{
-	fg_ledger_account(scheduler, thread, thread->state, time);
-	if (thread->state == FG_STATE_RUNNING)
-		return;
-	struct fg_wait wait = thread->wait;
-	wait.flags = flags;
-	wait.end = fg_max(time, wait.wake);
-	if (!thread->woken)
-		wait.wake = wait.end;
-	wait.blocked_weight = fg_state_is_blocked(wait.state) ? wait.wake - wait.start : 0;
-	wait.runnable_weight = wait.end - wait.wake;
-	if (thread->woken && wait.state != FG_STATE_RUNNABLE && thread->waker.time) {
-		wait.waker = thread->waker.task;
-		wait.waker_stack = thread->waker.stack;
-		wait.flags |= thread->waker.interrupt ? FG_WAIT_INTERRUPT : 0;
-	}
-	if (finder && wait.runnable_weight && !thread->hops)
-		finder->find(finder, &wait);
-	if (!thread->last_wait_told)
-		fg_ledger_write_wait(scheduler, thread, &wait);
-}
-
-/* Gaps are applied to a thread when it is next looked at, so that each costs nothing by itself. */
-static void apply_gaps(struct fg_scheduler *scheduler, struct fg_sched_thread *thread)
-{
-	if (thread->gaps_seen == scheduler->gaps.len)
-		return;
-	uint64_t from = fg_max(scheduler->gaps.items[thread->gaps_seen].from, thread->times.to);
-	uint64_t until = fg_max(fg_vec_last(&scheduler->gaps)->until, from);
-	thread->gaps_seen = scheduler->gaps.len;
-	if (from >= scheduler->end)
-		return;
-	fg_ledger_touch(scheduler, thread);
-	use_observation(thread, from);
-	enum fg_state likely = thread->undecided ? thread->likely_state : thread->wait.state;
-	end_wait(scheduler, thread, from, FG_WAIT_OPEN_END, NULL);
-	fg_ledger_account(scheduler, thread, FG_STATE_UNKNOWN, until);
-	become_undecided(thread, until, likely);
-}
-
-void fg_sched_gap(struct fg_scheduler *scheduler, uint64_t from, uint64_t until)
-{
-	if (scheduler->gaps.len)
-		until = fg_max(until, fg_vec_last(&scheduler->gaps)->until);
-	fg_vec_push(&scheduler->gaps, (struct fg_sched_gap){ from, until });
-}
-
-/* Returns false if the event is to be ignored. Otherwise *time no longer lies in the past. */
-static bool admit(struct fg_scheduler *scheduler, struct fg_sched_thread *thread, uint64_t *time)
-{
-	if (!thread->followed)
-		return false;
-	apply_gaps(scheduler, thread);
-	/* What comes from the time of a gap is only a part of what happened in it. */
-	if (thread->undecided && *time < thread->wait.start)
-		return false;
-	fg_ledger_touch(scheduler, thread);
-	uint64_t latest = fg_max(thread->wait.wake, fg_min(thread->times.to, scheduler->end));
-	scheduler->anomalies += *time < thread->wait.start;
-	*time = fg_max(*time, latest);
-	return true;
-}
-
-void fg_sched_switch_out(struct fg_scheduler *scheduler, struct fg_sched_thread *thread,
-			 uint64_t time, const struct fg_wait *wait)
-{
-	if (!admit(scheduler, thread, &time))
-		return;
-	if (thread->undecided || thread->state == FG_STATE_RUNNING) {
-		fg_ledger_account(scheduler, thread, FG_STATE_RUNNING, time);
-	} else {
-		/* It came back unseen: what is known of its wait ends at the last sign of it. */
-		scheduler->anomalies++;
-		end_wait(scheduler, thread, fg_max(thread->wait.wake, thread->times.to),
-			 FG_WAIT_OPEN_END, NULL);
-		fg_ledger_account(scheduler, thread, FG_STATE_UNKNOWN, time);
-	}
-	begin_wait(thread, time, wait->state);
-	thread->wait.cpu = wait->cpu;
-	thread->wait.stack = wait->stack;
-	thread->wait.futex = wait->futex;
-	thread->times.switches += time <= scheduler->end;
-	if (thread->waker.time + EARLY_WAKING < time)
-		thread->waker.time = 0;
-}
-
 static void become_runnable(struct fg_scheduler *scheduler, struct fg_sched_thread *thread,
 			    uint64_t time)
 {
@@ -164,38 +54,194 @@ static void become_runnable(struct fg_scheduler *scheduler, struct fg_sched_thre
 	thread->woken = true;
 }
 
+/* It left the CPU just after a waking, so only the next event shows whether it is blocked. */
+static bool may_be_woken(const struct fg_sched_thread *thread)
+{
+	return thread->waker.time && !thread->woken && !thread->undecided &&
+	       thread->state != FG_STATE_RUNNING;
+}
+
+/* An undecided thread has been in `state`, or if it was woken, in some wait until then. */
+static void decide(struct fg_scheduler *scheduler, struct fg_sched_thread *thread,
+		   enum fg_state state)
+{
+	bool woken = thread->waker.time && state != FG_STATE_RUNNING;
+	begin_wait(thread, thread->wait.start, woken ? FG_STATE_UNKNOWN : state);
+	if (woken)
+		become_runnable(scheduler, thread, fg_max(thread->waker.time, thread->times.to));
+	thread->changed = true;
+}
+
+/* The thread has done nothing from its last event to `time`; an observation may say more. */
+static void use_observation(struct fg_scheduler *scheduler, struct fg_sched_thread *thread,
+			    uint64_t time)
+{
+	if (!fg_ledger_observed(thread, time))
+		return;
+	if (thread->undecided)
+		decide(scheduler, thread, thread->observed.state);
+	else if (may_be_woken(thread) && fg_state_is_blocked(thread->observed.state))
+		thread->waker.time = 0;
+	fg_ledger_take_stack(thread, time);
+}
+
+static void end_wait(struct fg_scheduler *scheduler, struct fg_sched_thread *thread, uint64_t time,
+		     uint32_t flags, struct fg_preemptor_finder *finder)
+{
+	fg_ledger_account(scheduler, thread, thread->state, time);
+	if (thread->state == FG_STATE_RUNNING)
+		return;
+	struct fg_wait wait = fg_ledger_wait_until(thread, time);
+	wait.flags = flags;
+	if (thread->woken && wait.state != FG_STATE_RUNNABLE && thread->waker.time)
+		fg_ledger_name_waker(&wait, &thread->waker);
+	if (finder && wait.runnable_weight && !thread->hops)
+		finder->find(finder, &wait);
+	fg_ledger_write_wait(scheduler, thread, &wait);
+}
+
+static void forget_old_waking(struct fg_sched_thread *thread, uint64_t time)
+{
+	if (may_be_woken(thread) && time > thread->wait.start + LONGEST_AFTER_EARLY_WAKING)
+		thread->waker.time = 0;
+}
+
+/* The first gap that may have changed the thread since its last event, or NULL. */
+static const struct fg_sched_gap *next_gap(const struct fg_scheduler *scheduler,
+					   const struct fg_sched_thread *thread)
+{
+	if (thread->gaps_seen == scheduler->gaps.len ||
+	    fg_vec_last(&scheduler->gaps)->until <= thread->wait.start)
+		return NULL;
+	return &scheduler->gaps.items[thread->gaps_seen];
+}
+
+static void enter_gap(struct fg_scheduler *scheduler, struct fg_sched_thread *thread, uint64_t from)
+{
+	uint64_t until = fg_max(fg_vec_last(&scheduler->gaps)->until, from);
+	fg_ledger_touch(scheduler, thread);
+	use_observation(scheduler, thread, from);
+	forget_old_waking(thread, from);
+	if (!may_be_woken(thread))
+		end_wait(scheduler, thread, from, FG_WAIT_OPEN_END, NULL);
+	become_undecided(thread, until, FG_STATE_UNKNOWN);
+}
+
+/*
+ * Gaps are applied to a thread when it is next looked at, so that each costs nothing by itself.
+ * They count only as far as `time`, since the thread or the window may end inside one.
+ */
+static void catch_up(struct fg_scheduler *scheduler, struct fg_sched_thread *thread, uint64_t time)
+{
+	const struct fg_sched_gap *gap = next_gap(scheduler, thread);
+	if (gap && gap->from <= time)
+		enter_gap(scheduler, thread, fg_max(gap->from, thread->times.to));
+	if (!next_gap(scheduler, thread))
+		thread->gaps_seen = scheduler->gaps.len;
+	if (thread->undecided)
+		fg_ledger_account(scheduler, thread, FG_STATE_UNKNOWN,
+				  fg_min(time, thread->wait.start));
+}
+
+void fg_sched_gap(struct fg_scheduler *scheduler, uint64_t from, uint64_t until)
+{
+	if (scheduler->counts_in_kernel || from >= until)
+		return;
+	/* Rings overflow in any order. A thread reads one gap's start and the last one's end. */
+	for (size_t i = scheduler->gaps.len; i && scheduler->gaps.items[i - 1].from > from; i--)
+		scheduler->gaps.items[i - 1].from = from;
+	if (scheduler->gaps.len)
+		until = fg_max(until, fg_vec_last(&scheduler->gaps)->until);
+	fg_vec_push(&scheduler->gaps, (struct fg_sched_gap){ from, until });
+}
+
+/* Returns false if an event at this time is to be ignored. */
+static bool admit(struct fg_scheduler *scheduler, struct fg_sched_thread *thread, uint64_t time)
+{
+	if (!thread->followed)
+		return false;
+	catch_up(scheduler, thread, time);
+	/* What comes from the time of a gap is only a part of what happened in it. */
+	if (thread->undecided && time < thread->wait.start)
+		return false;
+	fg_ledger_touch(scheduler, thread);
+	return true;
+}
+
+/* An event that is late takes effect where the accounts have got to. */
+static uint64_t not_in_past(const struct fg_sched_thread *thread, uint64_t time)
+{
+	return fg_max(time, fg_max(thread->wait.wake, thread->times.to));
+}
+
+void fg_sched_switch_out(struct fg_scheduler *scheduler, struct fg_sched_thread *thread,
+			 uint64_t time, const struct fg_wait *wait)
+{
+	if (!admit(scheduler, thread, time))
+		return;
+	scheduler->anomalies += time < thread->wait.start;
+	time = not_in_past(thread, time);
+	if (thread->undecided || thread->state == FG_STATE_RUNNING) {
+		fg_ledger_account(scheduler, thread, FG_STATE_RUNNING, time);
+	} else {
+		/* It came back unseen: what is known of its wait ends at the last sign of it. */
+		scheduler->anomalies++;
+		end_wait(scheduler, thread, thread->times.to, FG_WAIT_OPEN_END, NULL);
+		thread->waker.time = 0;
+		fg_ledger_account(scheduler, thread, FG_STATE_UNKNOWN, time);
+	}
+	begin_wait(thread, time, wait->state);
+	thread->wait.cpu = wait->cpu;
+	thread->wait.stack = wait->stack;
+	thread->wait.futex = wait->futex;
+	thread->times.switches += time <= scheduler->end;
+	if (thread->waker.time + FG_EARLY_WAKING < time)
+		thread->waker.time = 0;
+}
+
 void fg_sched_wake(struct fg_scheduler *scheduler, struct fg_sched_thread *thread,
 		   const struct fg_waker *waker)
 {
-	uint64_t time = waker->time;
-	if (!admit(scheduler, thread, &time))
+	if (!admit(scheduler, thread, waker->time))
 		return;
-	decide_waiting(thread, time, true);
-	if (thread->state == FG_STATE_RUNNABLE)
+	use_observation(scheduler, thread, waker->time);
+	if (thread->undecided && fg_state_is_blocked(thread->likely_state))
+		decide(scheduler, thread, thread->likely_state);
+	bool running = thread->state == FG_STATE_RUNNING;
+	bool early = waker->time < thread->wait.start;
+	if (thread->state == FG_STATE_RUNNABLE ||
+	    (early && (running || waker->time + FG_EARLY_WAKING < thread->wait.start)))
 		return;
 	/*
 	 * If it is running, this may be for the switch-out to come, or it may spare the thread
 	 * that. So it is kept, and counts only if no other waking ends the next wait.
 	 */
 	thread->waker = *waker;
-	if (thread->state != FG_STATE_RUNNING)
-		become_runnable(scheduler, thread, time);
+	if (!running && !early && !thread->undecided)
+		become_runnable(scheduler, thread, not_in_past(thread, waker->time));
 }
 
 void fg_sched_switch_in(struct fg_scheduler *scheduler, struct fg_sched_thread *thread,
 			uint64_t time, struct fg_preemptor_finder *finder)
 {
-	if (!admit(scheduler, thread, &time))
+	if (!admit(scheduler, thread, time))
 		return;
-	decide_waiting(thread, time, false);
+	scheduler->anomalies += time < thread->wait.start;
+	time = not_in_past(thread, time);
+	if (thread->undecided) {
+		bool observed = fg_ledger_observed(thread, time);
+		enum fg_state state = observed ? thread->observed.state : thread->likely_state;
+		/* /proc has one letter for both, and this event shows which it meant. */
+		decide(scheduler, thread, state == FG_STATE_RUNNING ? FG_STATE_RUNNABLE : state);
+	}
 	if (thread->state == FG_STATE_RUNNING) {
 		scheduler->anomalies++;
 		fg_ledger_account(scheduler, thread, FG_STATE_UNKNOWN, time);
 	} else {
-		if (!thread->woken && thread->waker.time)
-			become_runnable(scheduler, thread,
-					fg_max(thread->wait.start, thread->times.to));
-		use_observation(thread, time);
+		use_observation(scheduler, thread, time);
+		forget_old_waking(thread, time);
+		if (may_be_woken(thread))
+			become_runnable(scheduler, thread, not_in_past(thread, thread->wait.start));
 		if (time <= scheduler->end && thread->wait.state != FG_STATE_UNKNOWN)
 			thread->times.waits[fg_wait_bucket(time - thread->wait.start)]++;
 		end_wait(scheduler, thread, time, 0, finder);
@@ -213,13 +259,17 @@ void fg_sched_follow(struct fg_scheduler *scheduler, struct fg_sched_thread *thr
 		thread->changed = true;
 	}
 	thread->task = task;
+	/* A thread that is followed again begins no earlier than it left off. */
+	time = fg_max(time, fg_max(scheduler->start, thread->times.to));
 	if (thread->followed || time >= scheduler->end)
 		return;
-	time = fg_max(time, scheduler->start);
 	thread->followed = thread->changed = true;
 	thread->dormant = thread->last_wait_told = false;
 	thread->followed_from = time;
+	thread->waker.time = 0;
 	thread->gaps_seen = scheduler->gaps.len;
+	while (thread->gaps_seen && scheduler->gaps.items[thread->gaps_seen - 1].until > time)
+		thread->gaps_seen--;
 	thread->times = (struct fg_thread_times){ .from = time, .to = time };
 	memset(thread->total, 0, sizeof(thread->total));
 	memset(thread->in_waits, 0, sizeof(thread->in_waits));
@@ -233,18 +283,19 @@ void fg_sched_flush(struct fg_scheduler *scheduler, struct fg_sched_thread *thre
 {
 	if (!thread->followed)
 		return;
-	apply_gaps(scheduler, thread);
 	/* Where the kernel counts, time moves on with its totals alone. */
 	if (!scheduler->counts_in_kernel) {
-		use_observation(thread, time);
-		if (!thread->undecided)
+		catch_up(scheduler, thread, time);
+		use_observation(scheduler, thread, time);
+		forget_old_waking(thread, time);
+		if (!thread->undecided && !may_be_woken(thread))
 			fg_ledger_account(scheduler, thread, thread->state, time);
 	}
-	if (thread->times.to == thread->times.from)
+	if (thread->times.to == thread->followed_from)
 		return;
 	if (thread->changed)
 		fg_ledger_write_times(scheduler, thread, true);
-	else
+	else if (thread->times.to > thread->times.from)
 		thread->dormant = true;
 }
 
@@ -253,17 +304,15 @@ void fg_sched_unfollow(struct fg_scheduler *scheduler, struct fg_sched_thread *t
 {
 	if (!thread->followed)
 		return;
-	apply_gaps(scheduler, thread);
-	use_observation(thread, time >= scheduler->end ? UINT64_MAX : time);
+	/* At the window's end, all that has been told or observed since then has been taken in. */
+	uint64_t known_until = time >= scheduler->end ? UINT64_MAX : time;
 	time = fg_max(fg_min(time, scheduler->end), thread->times.to);
-	/* The last totals of an exiting thread come a moment before the record of its exit. */
-	if (scheduler->counts_in_kernel && thread->state == FG_STATE_RUNNING &&
-	    time - thread->times.to < 10 * FG_MS)
-		time = thread->times.to;
 	if (scheduler->counts_in_kernel) {
-		end_wait(scheduler, thread, thread->times.to, FG_WAIT_OPEN_END, NULL);
-		fg_ledger_account(scheduler, thread, FG_STATE_UNKNOWN, time);
+		fg_ledger_take_stack(thread, known_until);
+		fg_counted_close(scheduler, thread, time);
 	} else {
+		catch_up(scheduler, thread, known_until);
+		use_observation(scheduler, thread, known_until);
 		end_wait(scheduler, thread, time, FG_WAIT_OPEN_END, NULL);
 	}
 	fg_ledger_write_times(scheduler, thread, false);
@@ -276,7 +325,10 @@ bool fg_sched_wants_observing(struct fg_scheduler *scheduler, struct fg_sched_th
 {
 	if (!thread->followed || thread->hops)
 		return false;
-	apply_gaps(scheduler, thread);
+	if (next_gap(scheduler, thread)) {
+		uint64_t until = fg_vec_last(&scheduler->gaps)->until;
+		return until <= before && thread->observed.from < until;
+	}
 	if (thread->state == FG_STATE_RUNNING || thread->wait.start > before ||
 	    fg_ledger_observed(thread, UINT64_MAX))
 		return false;

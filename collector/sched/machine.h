@@ -55,8 +55,7 @@ struct fg_totals {
 /* A zeroed one is not followed. */
 struct fg_sched_thread {
 	uint32_t task;
-	unsigned hops; /* 0 if it is selected; else how many wakings lie between it and one that is
-			*/
+	unsigned hops; /* how many wakings lie between it and a selected thread; 0 if it is one */
 	bool quiet;    /* a kernel thread, whose sleep is idleness */
 	bool followed;
 	uint64_t followed_from;
@@ -64,7 +63,7 @@ struct fg_sched_thread {
 	/* FG_STATE_UNKNOWN with `undecided`: the next event will show what it has been doing. */
 	enum fg_state state;
 	bool undecided;
-	enum fg_state likely_state; /* what it was last known to be, if undecided */
+	enum fg_state likely_state; /* what /proc said of it, if undecided */
 	struct fg_wait wait;	    /* the one that it is in, unless it is running */
 	bool woken;
 	struct fg_waker waker; /* the latest */
@@ -80,6 +79,7 @@ struct fg_sched_thread {
 	uint64_t counted_at, counted[FG_KNOWN_STATES], counted_switches;
 	uint32_t counted_waits[FG_WAIT_BUCKETS];
 	enum fg_state counted_state;
+	uint64_t captured_until; /* the end of its latest captured wait */
 	bool last_wait_told;
 };
 
@@ -110,7 +110,10 @@ struct fg_preemptor_finder {
 };
 void fg_sched_switch_in(struct fg_scheduler *scheduler, struct fg_sched_thread *thread,
 			uint64_t time, struct fg_preemptor_finder *finder);
-/* Any thread may have done anything in this time. */
+/*
+ * Any thread may have done anything in this time. Tell of it before any event or flush from that
+ * time, since what has been accounted for stays. The kernel's totals need no such warning.
+ */
 void fg_sched_gap(struct fg_scheduler *scheduler, uint64_t from, uint64_t until);
 
 /* From the source that counts. It also sets thread->waker ahead of the wait that it ends. */
