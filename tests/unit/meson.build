@@ -8,6 +8,7 @@ unit_dep = declare_dependency(
 unit_tests = []
 subdir('core')
 subdir('render')
+subdir('sched')
 subdir('symbols')
 
 foreach program : unit_tests
