@@ -57,7 +57,7 @@ struct fg_error *fg_sched_formats_init(struct fg_sched_formats *formats, struct 
 	}
 	if (!formats->woken_pid || !formats->flags)
 		formats->waking = NULL;
-	if (!formats->prev_pid || !formats->prev_state || !formats->next_pid)
+	if (!formats->switching || !formats->prev_pid || !formats->prev_state || !formats->next_pid)
 		return fg_error_advise(
 			fg_error_new(FG_ERROR_UNSUPPORTED,
 				     "this kernel has no sched:sched_switch tracepoint"),

@@ -62,10 +62,9 @@ struct fg_sched_thread {
 
 	/* FG_STATE_UNKNOWN with `undecided`: the next event will show what it has been doing. */
 	enum fg_state state;
-	bool undecided;
 	enum fg_state likely_state; /* what /proc said of it, if undecided */
-	struct fg_wait wait;	    /* the one that it is in, unless it is running */
-	bool woken;
+	bool undecided, woken;
+	struct fg_wait wait;   /* the one that it is in, unless it is running */
 	struct fg_waker waker; /* the latest */
 	struct fg_observation observed;
 	size_t gaps_seen;
@@ -78,8 +77,8 @@ struct fg_sched_thread {
 	/* The last totals from the kernel. */
 	uint64_t counted_at, counted[FG_KNOWN_STATES], counted_switches;
 	uint32_t counted_waits[FG_WAIT_BUCKETS];
-	enum fg_state counted_state;
 	uint64_t captured_until; /* the end of its latest captured wait */
+	enum fg_state counted_state;
 	bool last_wait_told;
 };
 
@@ -118,7 +117,7 @@ void fg_sched_gap(struct fg_scheduler *scheduler, uint64_t from, uint64_t until)
 
 /* From the source that counts. It also sets thread->waker ahead of the wait that it ends. */
 void fg_sched_captured(struct fg_scheduler *scheduler, struct fg_sched_thread *thread,
-		       const struct fg_wait *wait);
+		       const struct fg_wait *captured);
 void fg_sched_totals(struct fg_scheduler *scheduler, struct fg_sched_thread *thread,
 		     const struct fg_totals *totals);
 
