@@ -55,18 +55,16 @@ struct fg_totals {
 /* A zeroed one is not followed. */
 struct fg_sched_thread {
 	uint32_t task;
-	unsigned hops; /* 0 if it is selected; else how many wakings lie between it and one that is
-			*/
+	unsigned hops; /* how many wakings lie between it and a selected thread; 0 if it is one */
 	bool quiet;    /* a kernel thread, whose sleep is idleness */
 	bool followed;
 	uint64_t followed_from;
 
 	/* FG_STATE_UNKNOWN with `undecided`: the next event will show what it has been doing. */
 	enum fg_state state;
-	bool undecided;
-	enum fg_state likely_state; /* what it was last known to be, if undecided */
-	struct fg_wait wait;	    /* the one that it is in, unless it is running */
-	bool woken;
+	enum fg_state likely_state; /* what /proc said of it, if undecided */
+	bool undecided, woken;
+	struct fg_wait wait;   /* the one that it is in, unless it is running */
 	struct fg_waker waker; /* the latest */
 	struct fg_observation observed;
 	size_t gaps_seen;
@@ -79,6 +77,7 @@ struct fg_sched_thread {
 	/* The last totals from the kernel. */
 	uint64_t counted_at, counted[FG_KNOWN_STATES], counted_switches;
 	uint32_t counted_waits[FG_WAIT_BUCKETS];
+	uint64_t captured_until; /* the end of its latest captured wait */
 	enum fg_state counted_state;
 	bool last_wait_told;
 };
@@ -110,12 +109,15 @@ struct fg_preemptor_finder {
 };
 void fg_sched_switch_in(struct fg_scheduler *scheduler, struct fg_sched_thread *thread,
 			uint64_t time, struct fg_preemptor_finder *finder);
-/* Any thread may have done anything in this time. */
+/*
+ * Any thread may have done anything in this time. Tell of it before any event or flush from that
+ * time, since what has been accounted for stays. The kernel's totals need no such warning.
+ */
 void fg_sched_gap(struct fg_scheduler *scheduler, uint64_t from, uint64_t until);
 
 /* From the source that counts. It also sets thread->waker ahead of the wait that it ends. */
 void fg_sched_captured(struct fg_scheduler *scheduler, struct fg_sched_thread *thread,
-		       const struct fg_wait *wait);
+		       const struct fg_wait *captured);
 void fg_sched_totals(struct fg_scheduler *scheduler, struct fg_sched_thread *thread,
 		     const struct fg_totals *totals);
 

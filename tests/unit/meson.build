@@ -9,6 +9,7 @@ unit_tests = []
 subdir('analysis')
 subdir('core')
 subdir('render')
+subdir('sched')
 subdir('symbols')
 
 foreach program : unit_tests
