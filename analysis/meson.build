@@ -6,6 +6,7 @@ analysis_dep = declare_dependency(
     'reasons.c',
     'roots.c',
     'sites.c',
+    'stacks.c',
     'threads.c',
     'timeline.c',
     'waits.c',

@@ -7,6 +7,7 @@
 #include <fgtrace/analysis/waits.h>
 #include <fgtrace/collector/symbols.h>
 #include <fgtrace/profile/tally.h>
+#include <stdio.h>
 
 /* Owns all of its members, which point to each other, so it must not move. */
 struct fg_study {

@@ -14,6 +14,8 @@ render_dep = declare_dependency(
   link_with: static_library('render',
     'layout.c',
     'palette.c',
+    'summary.c',
+    'summary_json.c',
     'svg/data.c',
     'svg/frames.c',
     'svg/heading.c',

@@ -352,6 +352,9 @@ static __always_inline void copy_totals(struct task_struct *task, const struct t
 	totals->cpu = thread->cpu;
 	totals->wait_start = thread->since;
 	totals->wake = state == FG_BPF_RUNNING ? now : wake_time(thread, state, now);
+	/* A waking that only spared it a sleep may be older than the wait that it is in now. */
+	if (state > FG_BPF_RUNNABLE && !thread->closed && state_of(task) != FG_BPF_RUNNABLE)
+		totals->wake = now;
 	totals->blocked_state = state;
 	totals->state = state == FG_BPF_RUNNABLE || totals->wake < now ? FG_BPF_RUNNABLE : state;
 	if (state < FG_BPF_STATES)

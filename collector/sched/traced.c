@@ -66,13 +66,13 @@ static void take_switch(struct fg_off_cpu *off_cpu, struct fg_traced_cpu *cpu,
 	struct fg_live_thread *thread =
 		fg_tasks_get(off_cpu->tasks, record->pid, record->tid, entry->time);
 	fg_tasks_check_cgroups(off_cpu->tasks, thread, entry->time);
-	if (dead) {
-		fg_off_cpu_exit(off_cpu, thread, entry->time);
-	} else if (thread->sched && thread->sched->followed) {
+	if (thread->sched && thread->sched->followed) {
 		struct fg_wait wait = { .cpu = record->cpu, .state = fields.state };
 		fg_off_cpu_unwind_wait(off_cpu, thread, entry, record, &wait);
 		fg_sched_switch_out(&off_cpu->scheduler, thread->sched, entry->time, &wait);
 	}
+	if (dead)
+		fg_off_cpu_exit(off_cpu, thread, entry->time);
 	if (!off_cpu->has_switch_records)
 		arrive(off_cpu, cpu, local_tid(off_cpu, fields.next_pid), entry->time);
 }

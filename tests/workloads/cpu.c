@@ -1,0 +1,156 @@
+/*
+ * Workloads that stay on the CPU. The first number of each is how many milliseconds to run.
+ */
+#include "workload.h"
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+/* By CPU time, so that the split holds however the host's speed changes. */
+static inline __attribute__((always_inline)) void burn_for(int64_t ns)
+{
+	for (int64_t until = cpu_ns() + ns; cpu_ns() < until;)
+		burn(100);
+}
+
+static FRAME void three_parts(void)
+{
+	burn_for(3 * INT64_C(7300000));
+}
+
+static FRAME void one_part(void)
+{
+	burn_for(7300000);
+}
+
+static FRAME void split(const long *numbers)
+{
+	while (cpu_ns() < numbers[0] * MS) {
+		three_parts();
+		one_part();
+	}
+}
+
+static FRAME void spin(const long *numbers)
+{
+	for (int64_t until = now_ns() + numbers[0] * MS; now_ns() < until;)
+		burn(1000);
+}
+
+static FRAME int compare_slowly(const void *a, const void *b)
+{
+	burn(1);
+	return *(const int *)a - *(const int *)b;
+}
+
+static FRAME void sort_once(void)
+{
+	int values[2000];
+	for (unsigned i = 0; i < 2000; i++)
+		values[i] = (int)(i * 2654435761U % 10007);
+	qsort(values, 2000, sizeof(*values), compare_slowly);
+}
+
+static FRAME void sort(const long *numbers)
+{
+	while (cpu_ns() < numbers[0] * MS)
+		sort_once();
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): a deep stack is the point */
+static FRAME void descend(long depth)
+{
+	volatile char frame[184];
+	frame[0] = (char)depth;
+	if (depth > 1)
+		descend(depth - 1);
+	else
+		burn(2000);
+	frame[1] = frame[0];
+}
+
+/* The second number is how many frames of about 200 bytes. */
+static FRAME void deep(const long *numbers)
+{
+	while (cpu_ns() < numbers[0] * MS)
+		descend(numbers[1]);
+}
+
+static FRAME void below_huge_frame(void)
+{
+	burn(2000);
+}
+
+static FRAME void huge_frame(void)
+{
+	volatile char frame[100000];
+	for (size_t i = 0; i < sizeof(frame); i += 1000)
+		frame[i] = 1;
+	below_huge_frame();
+	frame[1] = frame[0];
+}
+
+static FRAME void huge(const long *numbers)
+{
+	while (cpu_ns() < numbers[0] * MS)
+		huge_frame();
+}
+
+static FRAME void in_handler(int signal UNUSED)
+{
+	burn(2000);
+}
+
+static FRAME void raise_signal(void)
+{
+	raise(SIGUSR1);
+}
+
+static FRAME void signals(const long *numbers)
+{
+	sigaction(SIGUSR1, &(struct sigaction){ .sa_handler = in_handler }, NULL);
+	while (cpu_ns() < numbers[0] * MS)
+		raise_signal();
+}
+
+/* Nearly all of its time is in the PLT, the vDSO, and prologues and epilogues. */
+static FRAME void read_clock_often(void)
+{
+	for (int i = 0; i < 100000; i++)
+		now_ns();
+}
+
+static FRAME void clock_calls(const long *numbers)
+{
+	while (cpu_ns() < numbers[0] * MS)
+		read_clock_often();
+}
+
+static FRAME _Noreturn void never_returns(const long *numbers)
+{
+	burn_for(numbers[0] * MS);
+	exit(0);
+}
+
+/* Its last instruction is the call, so its return address is the first of what follows it. */
+static FRAME void ends_with_call(const long *numbers)
+{
+	never_returns(numbers);
+}
+
+/* A fixed amount of work, for benchmarks: the number is millions of steps. */
+static FRAME void work(const long *numbers)
+{
+	int64_t start = now_ns();
+	for (long i = 0; i < numbers[0]; i++)
+		descend(20);
+	printf("elapsed_ns %lld\n", (long long)(now_ns() - start));
+}
+
+const struct mode cpu_modes[] = {
+	{ "split", split },	  { "spin", spin },
+	{ "sort", sort },	  { "deep", deep },
+	{ "huge", huge },	  { "signals", signals },
+	{ "clock", clock_calls }, { "noreturn", ends_with_call },
+	{ "work", work },	  { 0 },
+};

@@ -1,0 +1,12 @@
+workload_sources = files('cpu.c', 'main.c', 'memory.c', 'tasks.c', 'waits.c')
+keep_frames = cc.get_supported_arguments('-fno-omit-frame-pointer', '-mno-omit-leaf-frame-pointer')
+# Sanitizers would change what a workload does, and its profile with it.
+plain = ['b_sanitize=none', 'optimization=2']
+
+foreach name, flags : { 'workload': keep_frames, 'workload-nofp': ['-fomit-frame-pointer'] }
+  executable(name, workload_sources,
+    c_args: flags + ['-fno-optimize-sibling-calls'],
+    dependencies: dependency('threads'),
+    override_options: plain,
+  )
+endforeach
