@@ -24,6 +24,8 @@ uint64_t fg_cursor_varint(struct fg_cursor *cursor)
 	for (unsigned shift = 0; shift < 64 && cursor->left; shift += 7) {
 		uint8_t byte = *cursor->at++;
 		cursor->left--;
+		if (shift == 63 && byte > 1)
+			break;
 		value |= (uint64_t)(byte & 0x7f) << shift;
 		if (byte < 0x80)
 			return value;

@@ -127,8 +127,17 @@ static struct fg_error *cannot_write(int errnum, const char *path)
 
 struct fg_error *fg_new_file_open(struct fg_new_file *file, const char *path)
 {
+	if (!*path)
+		return fg_error_new(FG_ERROR_USAGE, "the name of an output is empty");
 	if (fg_is_directory(path))
 		return cannot_write(EISDIR, path);
+	/* Publishing would put a plain file in the place of a device or a pipe. */
+	struct stat status;
+	if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
+		return fg_error_advise(fg_error_new(FG_ERROR_FAILURE,
+						    "cannot write %s: it is not a regular file",
+						    path),
+				       "write to standard output with -o -, and redirect that");
 	if (strlen(fg_base_name(path)) > NAME_MAX)
 		return cannot_write(ENAMETOOLONG, path);
 	int directory_size = (int)(fg_base_name(path) - path);
@@ -153,6 +162,8 @@ struct fg_error *fg_new_file_open(struct fg_new_file *file, const char *path)
 
 struct fg_error *fg_new_file_publish(struct fg_new_file *file, bool keep_old)
 {
+	if (!file->temporary)
+		return NULL;
 	FG_AUTO_FREE char *old = fg_format("%s.old", file->path);
 	if (keep_old && rename(file->path, old) != 0 && errno != ENOENT)
 		return fg_error_os(errno, "cannot move %s to %s", file->path, old);
@@ -168,11 +179,8 @@ struct fg_error *fg_new_file_finish(struct fg_new_file *file)
 	int failure = ferror(file->stream) ? errno ?: EIO : 0;
 	if (fclose(fg_steal(file->stream)) != 0)
 		failure = errno;
-	struct fg_error *error = NULL;
-	if (failure)
-		error = cannot_write(failure, file->path);
-	else if (file->temporary)
-		error = fg_new_file_publish(file, false);
+	struct fg_error *error =
+		failure ? cannot_write(failure, file->path) : fg_new_file_publish(file, false);
 	fg_new_file_deinit(file);
 	return error;
 }

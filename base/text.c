@@ -39,8 +39,8 @@ void fg_words_sort(struct fg_words *words)
 char *fg_words_join(const struct fg_words *words, const char *separator)
 {
 	struct fg_buffer joined = { 0 };
-	fg_vec_each(word, words)
-		fg_buffer_add_item(&joined, separator, *word);
+	for (size_t i = 0; i < words->len; i++)
+		fg_buffer_printf(&joined, "%s%s", i ? separator : "", words->items[i]);
 	return fg_buffer_take(&joined);
 }
 
@@ -98,6 +98,8 @@ static bool is_printable(uint32_t code)
 	static const uint32_t banned[][2] = {
 		{ 0x00, 0x1f },	    /* controls */
 		{ 0x7f, 0x9f },	    /* more controls, which some terminals obey */
+		{ 0x061c, 0x061c }, /* the Arabic letter mark */
+		{ 0x200e, 0x200f }, /* the other marks of direction */
 		{ 0x2028, 0x202e }, /* line separators and bidirectional overrides */
 		{ 0x2066, 0x2069 }, /* bidirectional isolates */
 		{ 0xd800, 0xdfff }, /* surrogates */
