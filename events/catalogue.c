@@ -146,7 +146,10 @@ static int take_spelling(const char **name, const char *const *rows, int count)
 	return -1;
 }
 
-/* perf also takes CACHE[-OPERATION][-RESULT], in many spellings. Rows are in the kernel's order. */
+/*
+ * perf also takes CACHE[-OPERATION][-RESULT], in many spellings and with the last two in either
+ * order. Rows are in the kernel's order.
+ */
 static const struct fg_event_type *find_cache_alias(const char *name)
 {
 	static const char *const caches[] = {
@@ -168,7 +171,9 @@ static const struct fg_event_type *find_cache_alias(const char *name)
 	int cache = take_spelling(&name, caches, FG_COUNT(caches));
 	int operation = take_spelling(&name, operations, FG_COUNT(operations));
 	int result = take_spelling(&name, results, FG_COUNT(results));
-	if (cache < 0 || *name || (operation < 0 && result < 0))
+	if (operation < 0)
+		operation = take_spelling(&name, operations, FG_COUNT(operations));
+	if (cache < 0 || *name)
 		return NULL;
 	return find_config(FG_EVENT_CACHE, (uint64_t)cache |
 						   (uint64_t)(operation < 0 ? 0 : operation) << 8 |

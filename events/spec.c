@@ -39,6 +39,14 @@ static struct fg_error *no_such_event(const char *name, struct fg_tracefs *trace
 	return fg_error_advise(error, "did you mean %s? 'fgtrace list' shows them all", choices);
 }
 
+/* As in perf's cycles:u, which must not pass for a tracepoint where tracefs cannot be read. */
+static bool has_modifiers(const char *name)
+{
+	const char *colon = strchrnul(name, ':');
+	FG_AUTO_FREE char *event = fg_strndup(name, (size_t)(colon - name));
+	return *colon && !colon[1 + strspn(colon + 1, "ukhIGHpPSDWeb")] && fg_catalogue_find(event);
+}
+
 static struct fg_error *find_type(struct fg_event_spec *spec, const char *name,
 				  struct fg_tracefs *tracefs)
 {
@@ -50,6 +58,11 @@ static struct fg_error *find_type(struct fg_event_spec *spec, const char *name,
 	}
 	if (!strchr(name, ':'))
 		return no_such_event(name, tracefs);
+	if (has_modifiers(name))
+		return fg_error_advise(fg_error_new(FG_ERROR_USAGE,
+						    "event '%s': modifiers are not supported",
+						    name),
+				       "leave out '%s'", strchr(name, ':'));
 
 	struct tep_event *format;
 	spec->unavailable = fg_tracefs_find(tracefs, name, &format);

@@ -25,6 +25,7 @@ enum fg_sched_view {
 	FG_VIEW_COUNT,
 };
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): what most rows leave out is last. */
 struct fg_event_type {
 	const char *name;
 	const char *alias; /* may be NULL */
