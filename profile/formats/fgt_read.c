@@ -26,6 +26,7 @@ struct reader {
 enum frame_result {
 	FRAME_READ,
 	FRAME_NONE,
+	FRAME_CUT,
 	FRAME_DAMAGED,
 };
 
@@ -50,7 +51,8 @@ static void watch_record(struct fg_sink *sink, struct fg_record record)
 					      times->since, times->to,	  times->futex };
 	} else if (record.kind == FG_RECORD_WAIT) {
 		struct open_thread *thread = thread_of(reader, record.wait->task);
-		if (record.wait->end > thread->to)
+		/* Earlier waits end by `since`, so this is the open one or a later one. */
+		if (record.wait->end > thread->since)
 			thread->open = false;
 	}
 	reader->output->put(reader->output, record);
@@ -83,6 +85,14 @@ static void close_thread(struct reader *reader, const struct open_thread *thread
 	fg_sink_wait(reader->output, &wait);
 }
 
+/* libzstd also takes frames from before its version 1, whose decoders are less well tried. */
+static bool may_be_frame(struct fg_cursor start)
+{
+	uint32_t magic = fg_cursor_u32(&start);
+	return start.overrun || magic == ZSTD_MAGICNUMBER ||
+	       (magic & ZSTD_MAGIC_SKIPPABLE_MASK) == ZSTD_MAGIC_SKIPPABLE_START;
+}
+
 static enum frame_result read_frame(struct reader *reader, struct fg_input *input)
 {
 	size_t waiting = 0;
@@ -90,8 +100,10 @@ static enum frame_result read_frame(struct reader *reader, struct fg_input *inpu
 	do {
 		size_t more = fg_input_fill(input, waiting * 2 + 1);
 		if (more == waiting)
-			return FRAME_NONE;
+			return waiting ? FRAME_CUT : FRAME_NONE;
 		waiting = more;
+		if (!may_be_frame(fg_cursor_over(fg_input_bytes(input), waiting)))
+			return FRAME_DAMAGED;
 		size = ZSTD_findFrameCompressedSize(fg_input_bytes(input), waiting);
 	} while (ZSTD_getErrorCode(size) == ZSTD_error_srcSize_wrong &&
 		 waiting < FG_FGT_LARGEST_FRAME);

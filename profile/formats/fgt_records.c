@@ -45,22 +45,28 @@ static bool parse_string(struct fg_fgt_parser *parser, struct fg_cursor *fields)
 {
 	struct fg_strings *strings = &parser->profile->strings;
 	size_t expected = strings->rows.len + 1;
+	/* What comes before a NUL could be interned as a row of its own, and shift all the rest. */
+	if (memchr(fields->at, 0, fields->left))
+		return false;
 	return fg_intern_bytes(strings, fields->at, fields->left) == expected;
 }
 
 static bool parse_header(struct fg_fgt_parser *parser, struct fg_cursor *fields)
 {
-	struct fg_header *header = &parser->profile->header;
-	header->host = text(parser, fields);
-	header->kernel = text(parser, fields);
-	header->machine = text(parser, fields);
-	header->command = text(parser, fields);
-	header->selection = text(parser, fields);
-	header->graphs = text(parser, fields);
-	header->cpus = any_u32(fields);
-	header->start = fg_cursor_varint(fields);
-	header->wall_start = fg_cursor_varint(fields);
-	parser->has_header = !fields->overrun;
+	struct fg_header header = { 0 };
+	header.host = text(parser, fields);
+	header.kernel = text(parser, fields);
+	header.machine = text(parser, fields);
+	header.command = text(parser, fields);
+	header.selection = text(parser, fields);
+	header.graphs = text(parser, fields);
+	header.cpus = any_u32(fields);
+	header.start = fg_cursor_varint(fields);
+	header.wall_start = fg_cursor_varint(fields);
+	if (fields->overrun || parser->has_header)
+		return false;
+	parser->profile->header = header;
+	parser->has_header = true;
 	return true;
 }
 

@@ -60,17 +60,19 @@ static void write_frame(struct fg_fgt_writer *writer)
 	size_t bound = ZSTD_compressBound(writer->tables.len);
 	size_t size = ZSTD_compress2(writer->compressor, fg_buffer_room(out, bound), bound,
 				     writer->tables.bytes, writer->tables.len);
+	if (!writer->failure && ZSTD_isError(size))
+		writer->failure = ENOMEM;
+	if (!writer->failure && fg_max(size, writer->tables.len) > FG_FGT_LARGEST_FRAME)
+		writer->failure = EFBIG;
 	if (!writer->failure)
-		writer->failure = ZSTD_isError(size)
-					  ? ENOMEM
-					  : fg_write_all(writer->fd, out->bytes, out->len + size);
+		writer->failure = fg_write_all(writer->fd, out->bytes, out->len + size);
 	out->len = writer->tables.len = 0;
 }
 
 static void end_row(struct fg_fgt_writer *writer, enum fg_fgt_kind kind)
 {
 	end_record(writer, &writer->tables, kind);
-	if (writer->began && writer->tables.len >= FULL_FRAME)
+	if (writer->tables.len >= FULL_FRAME)
 		write_frame(writer);
 }
 
@@ -176,8 +178,9 @@ static void add_sample(struct fg_fgt_writer *writer, const struct fg_sample *sam
 
 static void add_wait(struct fg_fgt_writer *writer, const struct fg_wait *wait)
 {
-	uint64_t blocked = wait->wake - wait->start;
-	uint64_t runnable = wait->end - wait->wake;
+	/* A length that wrapped would make a reader drop the rest of the file. */
+	uint64_t runnable = fg_sub_capped(wait->end, wait->wake);
+	uint64_t blocked = fg_sub_capped(wait->end - runnable, wait->start);
 	add_time(writer, wait->end);
 	ADD_ALL(writer, blocked, runnable, wait->blocked_weight ^ blocked,
 		wait->runnable_weight ^ runnable, wait->state, wait->flags, wait->cpu, wait->task,
@@ -190,11 +193,11 @@ static void add_wait(struct fg_fgt_writer *writer, const struct fg_wait *wait)
 static void add_times(struct fg_fgt_writer *writer, const struct fg_thread_times *times)
 {
 	add_time(writer, times->to);
-	ADD_ALL(writer, times->to - times->from, times->task);
+	ADD_ALL(writer, fg_sub_capped(times->to, times->from), times->task);
 	fg_array_each(ns, times->ns)
 		add(writer, *ns);
-	ADD_ALL(writer, times->switches, times->open, times->state, times->to - times->since,
-		times->stack, times->futex);
+	ADD_ALL(writer, times->switches, times->open, times->state,
+		fg_sub_capped(times->to, times->since), times->stack, times->futex);
 	unsigned used = 0;
 	fg_array_each(count, times->waits)
 		used += *count != 0;
