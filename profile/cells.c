@@ -20,6 +20,9 @@ void fg_cells_deinit(struct fg_cells *cells)
 
 static void add_waker(struct fg_framer *framer, enum fg_grouping by, const struct fg_cell_key *key)
 {
+	/* The CPU in the key is the waiter's; the waker's is not recorded. */
+	if (by == FG_BY_CPU)
+		by = FG_BY_PROCESS;
 	if (key->by_interrupt)
 		fg_framer_add(framer, "[interrupt]", FG_FRAME_TASK);
 	else if (key->waker)
@@ -80,8 +83,13 @@ void fg_cells_draw(const struct fg_cells *cells, const struct fg_view *view, str
 			fg_framer_add(&framer, "[no stack]", FG_FRAME_MARKER);
 		fg_tree_add(&graph->tree, framer.path.items, framer.path.len, weight,
 			    cell->samples);
-		fg_judge_stack(&judge, key->shape == FG_CELL_WAKER ? key->waker_stack : key->stack,
-			       weight);
+		/* Preemptors have no stacks, so none of theirs is missing. */
+		if (key->shape == FG_CELL_PREEMPTOR)
+			graph->quality.complete = fg_add_capped(graph->quality.complete, weight);
+		else
+			fg_judge_stack(&judge,
+				       key->shape == FG_CELL_WAKER ? key->waker_stack : key->stack,
+				       weight);
 	}
 	fg_judge_finish(&judge);
 	fg_tree_sort(&graph->tree);

@@ -28,11 +28,19 @@ bool fg_task_filter_names_tasks(const struct fg_task_filter *filter)
 	return filter->comms.len || filter->cgroups.len || filter->pids.len || filter->tids.len;
 }
 
+/* "[net 0]" is a thread's name. As a glob it would also take threads named "t" or "0". */
+static bool is_bracketed_name(const char *pattern)
+{
+	const char *end = strchr(pattern, ']');
+	return pattern[0] == '[' && end && !end[1];
+}
+
 static bool name_matches(const char *pattern, const char *name, bool may_be_cut)
 {
 	if (!*name)
 		return false;
-	if (fg_text_equal(pattern, name) || fnmatch(pattern, name, 0) == 0)
+	if (fg_text_equal(pattern, name) ||
+	    (!is_bracketed_name(pattern) && fnmatch(pattern, name, 0) == 0))
 		return true;
 	return may_be_cut && strlen(name) == COMM_SIZE && fg_starts_with(pattern, name);
 }
@@ -71,7 +79,9 @@ static bool names_hierarchy(const char *directory, const char *controllers)
 		return fg_text_equal(directory, "unified");
 	FG_AUTO_WORDS struct fg_words each = { 0 };
 	fg_words_split(&each, controllers + (fg_starts_with(controllers, "name=") ? 5 : 0), ',');
-	return fg_text_equal(directory, controllers) || fg_words_contain(&each, directory);
+	/* The directory "cpu,cpuacct" may be "cpuacct,cpu" to the kernel. */
+	FG_AUTO_FREE char *first = fg_strndup(directory, strcspn(directory, ","));
+	return fg_words_contain(&each, first);
 }
 
 static bool line_matches(const char *wanted, const char *controllers, const char *path)

@@ -24,17 +24,18 @@ void fg_framer_reverse(struct fg_framer *framer, size_t from)
 	}
 }
 
-void fg_add_location_name(struct fg_buffer *out, const struct fg_profile *profile, uint32_t id)
+void fg_add_location_name(struct fg_buffer *out, const struct fg_profile *profile,
+			  uint32_t location)
 {
-	const struct fg_location *location = &profile->locations.items[id];
-	const char *function = fg_profile_function(profile, id);
-	const char *path = fg_profile_text(profile, profile->binaries.items[location->binary].path);
+	const struct fg_location *row = &profile->locations.items[location];
+	const char *function = fg_profile_function(profile, location);
+	const char *path = fg_profile_text(profile, profile->binaries.items[row->binary].path);
 	if (*function || !*path) {
 		fg_buffer_add_text(out, *function ? function : "[unknown]");
 		return;
 	}
 	/* Without a map, JIT code has no functions by which to merge its addresses. */
-	if (location->kind == FG_LOCATION_JIT) {
+	if (row->kind == FG_LOCATION_JIT) {
 		fg_buffer_add_text(out, "[jit]");
 		return;
 	}
@@ -44,9 +45,8 @@ void fg_add_location_name(struct fg_buffer *out, const struct fg_profile *profil
 		file++;
 		size -= 2;
 	}
-	uint64_t start =
-		location->name ? profile->names.items[location->name].start : location->offset;
-	if (location->kind == FG_LOCATION_KERNEL)
+	uint64_t start = row->name ? profile->names.items[row->name].start : row->offset;
+	if (row->kind == FG_LOCATION_KERNEL)
 		fg_buffer_printf(out, "[%.*s]", size, file);
 	else
 		fg_buffer_printf(out, "[%.*s+0x%" PRIx64 "]", size, file, start);
@@ -79,7 +79,9 @@ void fg_framer_add_stack(struct fg_framer *framer, uint32_t stack)
 		const struct fg_name *name = &profile->names.items[location->name];
 		for (uint32_t i = framer->inlines ? name->inlined_count : 0; i-- > 0;) {
 			uint32_t function = profile->inlined.items[name->first_inlined + i];
-			fg_framer_add(framer, fg_profile_text(profile, function), FG_FRAME_INLINED);
+			fg_framer_add(framer,
+				      function ? fg_profile_text(profile, function) : "[unknown]",
+				      FG_FRAME_INLINED);
 		}
 		fg_vec_push(&framer->path,
 			    (struct fg_frame){ location_name(framer, id), kinds[location->kind] });
@@ -107,11 +109,13 @@ static void add_cgroup(struct fg_buffer *out, const char *cgroups)
 	const char *best = "/";
 	int best_rank = 0;
 	fg_vec_each(line, &lines) {
-		const char *colon = strchr(*line, ':');
+		char *colon = strchr(*line, ':');
 		if (!colon || fg_text_equal(colon, ":/"))
 			continue;
-		bool limits_cpu = fg_starts_with(*line, "cpu:") || fg_starts_with(*line, "cpu,");
-		int rank = colon == *line ? 3 : 1 + limits_cpu;
+		*colon = '\0';
+		FG_AUTO_WORDS struct fg_words controllers = { 0 };
+		fg_words_split(&controllers, *line, ',');
+		int rank = colon == *line ? 3 : 1 + fg_words_contain(&controllers, "cpu");
 		if (rank > best_rank) {
 			best = colon + 1;
 			best_rank = rank;
@@ -126,13 +130,13 @@ static void end_task_frame(struct fg_framer *framer, struct fg_buffer *name)
 	name->len = 0;
 }
 
-void fg_framer_add_task(struct fg_framer *framer, enum fg_grouping by, uint32_t id, uint32_t cpu)
+void fg_framer_add_task(struct fg_framer *framer, enum fg_grouping by, uint32_t task, uint32_t cpu)
 {
 	const struct fg_profile *profile = framer->profile;
-	const struct fg_task *task = &profile->tasks.items[id];
-	const struct fg_thread *thread = &profile->threads.items[task->thread];
-	const char *process = fg_profile_text(profile, task->process);
-	const char *own_name = fg_profile_text(profile, task->name);
+	const struct fg_task *row = &profile->tasks.items[task];
+	const struct fg_thread *thread = &profile->threads.items[row->thread];
+	const char *process = fg_profile_text(profile, row->process);
+	const char *own_name = fg_profile_text(profile, row->name);
 	FG_AUTO_BUFFER struct fg_buffer name = { 0 };
 	switch (by) {
 	case FG_BY_PROCESS:
@@ -148,7 +152,7 @@ void fg_framer_add_task(struct fg_framer *framer, enum fg_grouping by, uint32_t 
 		fg_buffer_printf(&name, "%s-%u/%u", own_name, thread->pid, thread->tid);
 		break;
 	case FG_BY_CGROUP:
-		add_cgroup(&name, fg_profile_text(profile, task->cgroups));
+		add_cgroup(&name, fg_profile_text(profile, row->cgroups));
 		break;
 	case FG_BY_CPU:
 		fg_buffer_printf(&name, "cpu%u", cpu);

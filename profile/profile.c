@@ -128,18 +128,20 @@ void fg_profile_notice(struct fg_profile *profile, const char *code, const char 
 	fg_buffer_vprintf(&text, format, args);
 	va_end(args);
 
+	FG_AUTO_FREE char *advice = fg_strdup(remedy ? remedy : "");
 	struct fg_notice *notice = find_notice(profile, code, subject);
 	if (!notice) {
 		notice = fg_vec_at(&profile->notices, profile->notices.len);
 		notice->code = fg_strdup(code);
 		notice->subject = fg_strdup(subject ? subject : "");
-	} else if (fg_text_equal(notice->text, fg_buffer_text(&text))) {
+	} else if (fg_text_equal(notice->text, fg_buffer_text(&text)) &&
+		   fg_text_equal(notice->remedy, advice)) {
 		return;
 	}
 	free(notice->text);
 	free(notice->remedy);
 	notice->text = fg_buffer_take(&text);
-	notice->remedy = fg_strdup(remedy ? remedy : "");
+	notice->remedy = fg_steal(advice);
 	notice->revision = ++profile->notice_revision;
 }
 

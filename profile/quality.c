@@ -27,7 +27,7 @@ void fg_judge_stack(struct fg_judge *judge, uint32_t stack, uint64_t weight)
 	struct fg_quality *quality = judge->quality;
 	FG_AUTO_VEC struct fg_ids blamed = { 0 };
 	const struct fg_location *outermost = NULL;
-	uint64_t *verdict = &quality->complete;
+	uint64_t *verdict = stack ? &quality->complete : &quality->broken;
 
 	for (; stack; stack = profile->stacks.items[stack].parent) {
 		uint32_t id = profile->stacks.items[stack].location;

@@ -1,4 +1,5 @@
 #include "cells.h"
+#include "wall.h"
 #include <fgtrace/events/catalogue.h>
 #include <fgtrace/profile/tally.h>
 #include <string.h>
@@ -12,19 +13,10 @@ struct fg_tally {
 	char *selection;
 	FG_VEC(struct fg_cells) events;
 	struct fg_cells views[FG_VIEW_COUNT];
-	/* Found when the first sample comes, since a reader has no events before that. */
-	bool knows_clock;
+	/* The event that feeds `wall`, looked for anew whenever the profile has more events. */
+	size_t events_seen;
 	uint32_t clock;
 };
-
-/* The event that gives `wall` its on-CPU time. */
-static uint32_t find_clock(const struct fg_profile *profile)
-{
-	fg_vec_each(event, &profile->events)
-		if (!event->waits && fg_text_equal(fg_profile_text(profile, event->unit), "ns"))
-			return (uint32_t)(event - profile->events.items);
-	return NO_EVENT;
-}
 
 static const struct fg_event *find_waits(const struct fg_profile *profile)
 {
@@ -41,9 +33,11 @@ static uint32_t key_cpu(const struct fg_tally *tally, uint32_t cpu)
 
 static void add_sample(struct fg_tally *tally, const struct fg_sample *sample)
 {
-	if (!tally->knows_clock) {
-		tally->clock = find_waits(tally->profile) ? find_clock(tally->profile) : NO_EVENT;
-		tally->knows_clock = true;
+	const struct fg_profile *profile = tally->profile;
+	if (tally->events_seen != profile->events.len) {
+		const struct fg_event *clock = find_waits(profile) ? fg_wall_clock(profile) : NULL;
+		tally->clock = clock ? (uint32_t)(clock - profile->events.items) : NO_EVENT;
+		tally->events_seen = profile->events.len;
 	}
 	struct fg_cell_key key = { sample->task, key_cpu(tally, sample->cpu), sample->stack };
 	fg_cells_add(fg_vec_at(&tally->events, sample->event), &key, sample->weight);
@@ -143,7 +137,7 @@ struct fg_sink *fg_tally_sink(struct fg_tally *tally)
 
 static bool has_view(const struct fg_profile *profile, enum fg_sched_view view)
 {
-	return find_waits(profile) && (view != FG_VIEW_WALL || find_clock(profile) != NO_EVENT);
+	return find_waits(profile) && (view != FG_VIEW_WALL || fg_wall_clock(profile));
 }
 
 static void add_all_names(const struct fg_profile *profile, struct fg_words *names)
@@ -180,7 +174,8 @@ struct fg_error *fg_tally_chosen(const struct fg_tally *tally, struct fg_words *
 	FG_AUTO_WORDS struct fg_words all = { 0 };
 	add_all_names(profile, &all);
 	FG_AUTO_WORDS struct fg_words recorded = { 0 };
-	fg_words_split(&recorded, fg_profile_text(profile, profile->header.graphs), ',');
+	if (profile->header.graphs)
+		fg_words_split(&recorded, fg_profile_text(profile, profile->header.graphs), ',');
 
 	bool asked = tally->view->events.len;
 	fg_vec_each(wanted, asked ? &tally->view->events : &recorded) {
@@ -240,6 +235,8 @@ static const struct fg_cells *describe_view(const struct fg_tally *tally, const 
 	graph->other_palette = type->other_palette;
 	graph->waits = true;
 	graph->lost = find_waits(tally->profile)->lost;
+	if (type->config == FG_VIEW_WALL)
+		graph->lost = fg_add_capped(graph->lost, fg_wall_clock(tally->profile)->lost);
 	return &tally->views[type->config];
 }
 

@@ -18,8 +18,13 @@ static uint32_t find_child(struct fg_tree *tree, uint32_t parent, const struct f
 {
 	uint64_t key = fg_pair(parent, frame->name);
 	uint32_t child = (uint32_t)fg_map_get(&tree->children, key);
-	if (child)
+	if (child) {
+		/* Of frames that share a name, the lowest kind is kept, whichever came first. */
+		struct fg_node *node = &tree->nodes.items[child];
+		if (frame->kind < node->kind)
+			node->kind = frame->kind;
 		return child;
+	}
 	child = (uint32_t)tree->nodes.len;
 	fg_vec_push(&tree->nodes, (struct fg_node){
 					  .parent = parent,

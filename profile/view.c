@@ -1,5 +1,6 @@
 #include <fgtrace/base/units.h>
 #include <fgtrace/profile/view.h>
+#include <inttypes.h>
 
 void fg_view_deinit(struct fg_view *view)
 {
@@ -51,6 +52,19 @@ struct fg_error *fg_view_add_states(struct fg_view *view, const char *list)
 	return NULL;
 }
 
+/* Exact and in one word, which fg_show_time() is not. */
+static void describe_time(struct fg_buffer *out, const char *flag, uint64_t time)
+{
+	static const char *const units[] = { "ns", "us", "ms", "s" };
+	if (!time)
+		return;
+	size_t unit = 0;
+	for (; time % 1000 == 0 && unit + 1 < FG_COUNT(units); unit++)
+		time /= 1000;
+	fg_buffer_add_item(out, " ", flag);
+	fg_buffer_printf(out, " %" PRIu64 "%s", time, units[unit]);
+}
+
 char *fg_view_describe(const struct fg_view *view)
 {
 	struct fg_buffer out = { 0 };
@@ -65,13 +79,7 @@ char *fg_view_describe(const struct fg_view *view)
 			separator = ",";
 		}
 	}
-	if (view->min_wait) {
-		fg_buffer_add_item(&out, " ", "--min-wait");
-		fg_buffer_add_item(&out, " ", fg_show_time(view->min_wait).text);
-	}
-	if (view->max_wait) {
-		fg_buffer_add_item(&out, " ", "--max-wait");
-		fg_buffer_add_item(&out, " ", fg_show_time(view->max_wait).text);
-	}
+	describe_time(&out, "--min-wait", view->min_wait);
+	describe_time(&out, "--max-wait", view->max_wait);
 	return fg_buffer_take(&out);
 }
