@@ -352,11 +352,11 @@ static struct fg_error *add_spec(struct fg_plan *plan, const struct fg_event_spe
 		return NULL;
 	if (spec->type.class == FG_EVENT_HARDWARE &&
 	    spec->type.config == PERF_COUNT_HW_CPU_CYCLES) {
-		FG_TRY(fg_plan_concede(
-			plan, "event-substituted", "cpu-clock",
-			"cpu-clock shows the same code, by time on the CPU, but cannot "
-			"see where interrupts are off",
-			"cpu-clock stands in for cycles, since %s", refusal->message));
+		FG_TRY(fg_plan_concede(plan, "event-substituted", "cpu-clock",
+				       "it shows the same code, by time on the CPU, but cannot "
+				       "see where interrupts are off",
+				       "cpu-clock stands in for cycles, since %s",
+				       refusal->message));
 		return add_clock(plan, spec, progress);
 	}
 	if (!progress->first_refusal) {

@@ -35,7 +35,7 @@ struct pid {
 
 struct task_struct {
 	unsigned int __state; /* NOLINT(bugprone-reserved-identifier): the kernel's name */
-	int on_cpu;
+	int on_cpu;	      /* of several sizes */
 	int pid, tgid;
 	__u64 start_time;
 	struct pid *thread_pid;

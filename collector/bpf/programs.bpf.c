@@ -27,7 +27,7 @@ struct thread {
 	__u8 closed; /* it has switched since the window's end */
 
 	/* A waking may come while the thread still runs on another CPU. It writes only these. */
-	__u8 first_state; /* the one that its first waking found it in */
+	__u8 first_state; /* the one that a waking or the iterator found it in */
 	__u64 woke, blocked_credit, blocked_weight;
 	__u32 period, waits_in_period;
 	__u8 busy, exact;
@@ -36,6 +36,7 @@ struct thread {
 };
 
 struct cpu {
+	__u64 task;    /* the last that was seen to arrive */
 	__u32 pending; /* `wait` is to be sent as soon as the next task runs */
 	__u32 period, free_captures;
 	struct fg_bpf_wait wait;
@@ -102,6 +103,14 @@ static __always_inline __u8 state_of(struct task_struct *task)
 	if (bits & TASK_UNINTERRUPTIBLE && !(bits & TASK_NOLOAD))
 		return FG_BPF_UNINTERRUPTIBLE;
 	return FG_BPF_SLEEPING;
+}
+
+static __always_inline int is_on_cpu(struct task_struct *task)
+{
+	/* Whatever its size, its first byte tells. */
+	__u8 first = 0;
+	bpf_core_read(&first, sizeof(first), &task->on_cpu);
+	return first;
 }
 
 static __always_inline struct thread *thread_of(struct task_struct *task)
@@ -174,7 +183,7 @@ int fg_waking(__u64 *context)
 	int blocked = thread->state > FG_BPF_RUNNABLE;
 	if (!thread->known) {
 		thread->first_state = state_of(task);
-		blocked = !task->on_cpu;
+		blocked = !is_on_cpu(task);
 	}
 	thread->woke = now;
 	thread->exact = is_free(thread, cpu, now);
@@ -222,9 +231,7 @@ static __always_inline void leave(struct task_struct *task, int preempted, __u64
 /* The state in which a thread that is off the CPU began its wait. */
 static __always_inline __u8 waiting_state(const struct thread *thread)
 {
-	if (thread->known)
-		return thread->state;
-	return thread->woke ? thread->first_state : FG_BPF_RUNNABLE;
+	return thread->known ? thread->state : thread->first_state ?: FG_BPF_RUNNABLE;
 }
 
 static __always_inline __u64 wake_time(const struct thread *thread, __u8 state, __u64 now)
@@ -249,6 +256,7 @@ static __always_inline void arrive(struct task_struct *task, struct cpu *cpu, __
 {
 	struct fg_bpf_wait *wait = &cpu->wait;
 	struct thread *thread = thread_of(task);
+	cpu->task = (__u64)task;
 	__u64 run = ++wait->newest_run % FG_BPF_RUNS;
 	wait->run_starts[run] = now;
 	wait->run_tids[run] = thread ? thread->tid : 0;
@@ -314,7 +322,15 @@ int fg_switch(__u64 *context)
 static __always_inline int resume(void *context)
 {
 	struct cpu *cpu = this_cpu();
-	if (!cpu || !cpu->pending)
+	if (!cpu || !settings.start)
+		return 0;
+	/* Some hosts hide the switches away from certain tasks, but never a task's own doings. */
+	struct task_struct *task = bpf_get_current_task_btf();
+	if (cpu->task && cpu->task != (__u64)task) {
+		cpu->pending = 0;
+		arrive(task, cpu, bpf_ktime_get_ns());
+	}
+	if (!cpu->pending)
 		return 0;
 	cpu->pending = 0;
 	bpf_perf_event_output(context, &outputs, slot_of(FG_BPF_OUTPUT_STACKS), &cpu->wait,
@@ -341,8 +357,8 @@ static __always_inline void copy_totals(struct task_struct *task, const struct t
 	__u64 now = settings.end ?: bpf_ktime_get_ns();
 	now = later(now, thread->since);
 	__u8 state = waiting_state(thread);
-	if (!thread->known && (!thread->woke || task->on_cpu))
-		state = task->on_cpu ? FG_BPF_RUNNING : state_of(task);
+	if (!thread->known && is_on_cpu(task))
+		state = FG_BPF_RUNNING;
 	__builtin_memcpy(totals->ns, thread->ns, sizeof(totals->ns));
 	bpf_probe_read_kernel(totals->waits, sizeof(totals->waits), thread->waits);
 	totals->origin = thread->origin;
@@ -368,6 +384,8 @@ static __always_inline struct fg_bpf_thread *report(struct task_struct *task, __
 	struct fg_bpf_thread *out = bpf_map_lookup_elem(&scratch, &purpose);
 	if (!thread || !out || !thread->tid)
 		return NULL;
+	if (!thread->known && !thread->woke && !is_on_cpu(task))
+		thread->first_state = state_of(task);
 	for (int attempt = 0; attempt < 4; attempt++) {
 		__u32 version = *(volatile __u32 *)&thread->version;
 		copy_totals(task, thread, &out->totals);

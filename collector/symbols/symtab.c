@@ -55,9 +55,13 @@ static void add_symbol(struct fg_symtab *table, const struct fg_elf *elf, const 
 	const struct fg_section *section = &elf->sections.items[raw->st_shndx];
 	unsigned type = GELF_ST_TYPE(raw->st_info);
 	unsigned binding = GELF_ST_BIND(raw->st_info);
-	/* Assembly often leaves the type out. Its local labels, and Arm's $x, are no functions. */
+	/*
+	 * Assembly often leaves the type out. Its local labels, and Arm's $x, are no functions; but
+	 * the dynamic linker's _start is such a label, and is at the root of many stacks.
+	 */
 	bool label = type == STT_NOTYPE && (section->flags & SHF_EXECINSTR) &&
-		     (binding != STB_LOCAL || raw->st_size);
+		     (binding != STB_LOCAL || raw->st_size ||
+		      (raw->st_value == elf->entry && elf->machine == EM_X86_64));
 	if (type != STT_FUNC && type != STT_GNU_IFUNC && !label)
 		return;
 	uint64_t thumb = elf->machine == EM_ARM ? raw->st_value & 1 : 0;

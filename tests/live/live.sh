@@ -1,0 +1,80 @@
+# shellcheck shell=sh
+# Helpers for the tests that record. Each records only workloads that it has started.
+
+# shellcheck source=tests/tap.sh
+. "$(dirname "$0")/../tap.sh"
+
+need_root() {
+	[ "$(id -u)" -eq 0 ] || skip "recording whole CPUs needs root"
+}
+
+need() {
+	command -v "$1" >/dev/null || skip "$1 is not installed"
+}
+
+# Copies a workload here under a name that no other process has, and sets $name and $program.
+workload() {
+	read -r shell_pid _ </proc/self/stat
+	copies=$((${copies:-0} + 1))
+	name=w$shell_pid-$copies
+	program=$PWD/$name
+	cp "$build/tests/workloads/${1:-workload}" "$program"
+}
+
+# Sets $source_flag for `bpf` or `no-bpf`, and skips if this host cannot have the first.
+use_source() {
+	need_root
+	source_flag=--no-bpf
+	[ "$1" = bpf ] || return 0
+	source_flag=-g
+	"$fgtrace" -v -q -e off-cpu -o probe.fgt -- true 2>probe.log
+	grep -q 'the source is BPF' probe.log || skip "BPF cannot be used: $(grep BPF probe.log | head -n 1)"
+}
+
+# record ARGUMENT...: into the directory `r`, with the command's output in `said`.
+record() {
+	"$fgtrace" -o r "$@" >said
+}
+
+# Starts a recording into `r`, returns once its window has begun, and sets $recorder.
+start_recording() {
+	rm -rf r
+	start "$fgtrace" -o r "$@"
+	recorder=$started
+	wait_until test -s r/recording.fgt
+}
+
+stop_recording() {
+	kill -INT "$recorder"
+	wait "$recorder"
+}
+
+# folded EVENT [VIEW FLAG...]: into the file `folded`.
+folded() {
+	"$fgtrace" fold r -e "$@" >folded 2>/dev/null
+}
+
+# weight [REGEX]: the sum of the matching lines of `folded`.
+weight() {
+	grep -E -- "${1:-.}" folded | awk '{ sum += $NF } END { printf "%.0f\n", sum }'
+}
+
+# json FILTER: from the report on `r`.
+json() {
+	"$fgtrace" report --json r | jq -r "$1"
+}
+
+# said KEY: what the workload printed for it.
+said() {
+	sed -n "s/^$1 //p" said
+}
+
+has_notice() {
+	json '.notices[].code' >codes
+	has codes "^$1\$"
+}
+
+lacks_notice() {
+	json '.notices[].code' >codes
+	lacks codes "^$1\$"
+}

@@ -1,0 +1,117 @@
+# shellcheck shell=sh
+# What every shell test uses. A test is a function whose name states a behaviour; `check` runs it
+# with `set -e` in an empty directory of its own and prints the result as TAP.
+#
+# FGTRACE_BUILD is the build directory. FGTRACE_ONLY, a pattern, runs only the tests that match.
+
+build=$(cd "${FGTRACE_BUILD:?names no build directory}" && pwd)
+fgtrace=$build/fgtrace
+count=0
+failures=0
+
+# check TEST [ARGUMENT...]
+check() {
+	# shellcheck disable=SC2254 # it is a pattern
+	case $* in ${FGTRACE_ONLY:-*}) ;; *) return 0 ;; esac
+	count=$((count + 1))
+	scratch=$(mktemp -d "${TMPDIR:-/tmp}/fgtrace-test-XXXXXX")
+	chmod 755 "$scratch"
+	(
+		set -e
+		trap end_background EXIT
+		mkdir "$scratch/work"
+		cd "$scratch/work"
+		"$@"
+	) >"$scratch/log" 2>&1 </dev/null
+	case $? in
+	0)
+		echo "ok $count - $*"
+		sed -n 's/^measured: /# /p' "$scratch/log"
+		;;
+	77) echo "ok $count - $* # SKIP $(tail -n 1 "$scratch/log")" ;;
+	*)
+		echo "not ok $count - $*"
+		tail -n 60 "$scratch/log" | sed 's/^/# /'
+		failures=$((failures + 1))
+		;;
+	esac
+	rm -rf "$scratch"
+}
+
+finish() {
+	echo "1..$count"
+	[ "$failures" -eq 0 ]
+}
+
+skip() {
+	echo "$*"
+	exit 77
+}
+
+fail() {
+	echo "FAILED: $*"
+	exit 1
+}
+
+# Starts a command that is ended with the test, and sets $started to its pid.
+start() {
+	"$@" &
+	started=$!
+	background="${background:-} $started"
+}
+
+end_background() {
+	read -r shell_pid _ </proc/self/stat
+	for pid in ${background:-}; do
+		# Only while it is still this shell's child: its pid may have been given to another.
+		if [ "$(parent_of "$pid")" = "$shell_pid" ]; then
+			kill -KILL "$pid" 2>/dev/null || :
+		fi
+	done
+}
+
+parent_of() {
+	sed -n 's/^PPid:[[:space:]]*//p' "/proc/$1/status" 2>/dev/null
+}
+
+# wait_until COMMAND...: for up to a minute.
+wait_until() {
+	tries=0
+	until "$@" >/dev/null 2>&1; do
+		tries=$((tries + 1))
+		[ "$tries" -lt 1200 ] || fail "this never became true: $*"
+		sleep 0.05
+	done
+}
+
+# exits STATUS COMMAND...: its output is left in the files `out` and `err`.
+exits() {
+	expected=$1
+	shift
+	status=0
+	"$@" >out 2>err || status=$?
+	[ "$status" -eq "$expected" ] || fail "status $status, not $expected, from $*: $(cat err)"
+}
+
+# has FILE REGEX, and lacks FILE REGEX
+has() {
+	grep -Eq -- "$2" "$1" || fail "no /$2/ in $1: $(head -n 40 "$1" | cut -c 1-400)"
+}
+
+lacks() {
+	[ -f "$1" ] || fail "there is no $1"
+	! grep -E -- "$2" "$1" || fail "/$2/ is in $1"
+}
+
+# holds WHAT EXPRESSION: an awk expression over numbers is true. It is shown with the result.
+holds() {
+	echo "measured: $1: $2"
+	awk "BEGIN { exit !($2) }" || fail "$1: $2"
+}
+
+# near WHAT VALUE EXPECTED TOLERANCE: each an awk expression.
+near() {
+	shown=$(awk "BEGIN { printf \"%.10g, for %.10g within %.6g\", $2, $3, $4 }")
+	echo "measured: $1: $shown"
+	awk "BEGIN { off = ($2) - ($3); exit !(off <= ($4) && -off <= ($4)) }" || fail "$1: $shown"
+}
