@@ -34,16 +34,15 @@ static void add_latest(struct fg_excerpt *excerpt, const struct fg_thread_state 
 		       uint32_t id, uint64_t from, uint64_t to)
 {
 	uint64_t since = fg_timeline_end(&thread->timeline);
-	if (!thread->sampled) {
-		fg_excerpt_add_one(excerpt, fg_max(from, since), to, thread->running, id);
+	uint64_t reach = thread->sampled ? since - fg_vec_last(&thread->timeline)->start : 0;
+	uint64_t running_from = since + fg_min(reach, UINT64_MAX - since);
+	fg_excerpt_add_one(excerpt, fg_max(from, running_from), to, thread->running, id);
+	if (!reach || running_from - since < reach)
 		return;
-	}
+	/* The best guess is that it went on for a while as in its last sample. */
 	struct fg_span again = *fg_vec_last(&thread->timeline);
-	again.end = fg_add_capped(since, since - again.start);
 	again.start = since;
-	if (again.end - since < since - fg_vec_last(&thread->timeline)->start)
-		return;
-	fg_excerpt_add_one(excerpt, fg_max(from, again.end), to, thread->running, id);
+	again.end = running_from;
 	fg_excerpt_add(excerpt, &again, from, to);
 }
 
@@ -65,7 +64,7 @@ static void place_running(struct fg_wait_analysis *analysis, struct fg_excerpt *
 }
 
 static void ask_waker(struct fg_wait_analysis *analysis, const struct fg_wait *wait, uint64_t from,
-		      struct fg_excerpt *excerpt)
+		      uint64_t to, struct fg_excerpt *excerpt)
 {
 	uint32_t id = analysis->profile->tasks.items[wait->waker].thread;
 	struct fg_thread_state *waker = with_causes(analysis, id);
@@ -74,15 +73,14 @@ static void ask_waker(struct fg_wait_analysis *analysis, const struct fg_wait *w
 		waker->followed = true;
 		waker->followed_from = wait->wake;
 	}
-	uint64_t known_from = waker->followed ? waker->followed_from : wait->wake;
+	uint64_t known_from = waker->followed ? waker->followed_from : to;
 	if (waker->timeline.len)
 		known_from = waker->timeline.items[0].start;
-	known_from = fg_min(fg_max(known_from, from), wait->wake);
+	known_from = fg_min(fg_max(known_from, from), to);
 
 	if (waker->followed)
-		add_latest(excerpt, waker, id, fg_max(known_from, waker->followed_from),
-			   wait->wake);
-	fg_excerpt_add_timeline(excerpt, &waker->timeline, from, wait->wake);
+		add_latest(excerpt, waker, id, known_from, to);
+	fg_excerpt_add_timeline(excerpt, &waker->timeline, from, to);
 	place_running(analysis, excerpt, id, wait->waker_stack);
 	if (from < known_from)
 		fg_excerpt_add_one(excerpt, from, known_from,
@@ -114,6 +112,23 @@ static void add_excerpt(struct fg_timeline *timeline, const struct fg_excerpt *e
 		fg_timeline_add(timeline, &excerpt->items[i]);
 }
 
+static bool has_waker(const struct fg_step *step)
+{
+	return step->ending == FG_ENDING_THREAD && step->wait->state != FG_STATE_STOPPED;
+}
+
+static void explain_stretch(struct fg_wait_analysis *analysis, const struct fg_step *step,
+			    uint64_t from, uint64_t to, struct fg_excerpt *excerpt)
+{
+	if (from >= to)
+		return;
+	if (has_waker(step))
+		ask_waker(analysis, step->wait, from, to, excerpt);
+	else
+		fg_excerpt_add_one(excerpt, from, to, cause_of_ending(analysis, step),
+				   step->thread);
+}
+
 /*
  * A lock changes hands while a thread waits for it, and its last holder may have been busy with
  * other things until its turn came. So each waker answers only for the time since the one before.
@@ -122,24 +137,22 @@ static void explain(struct fg_wait_analysis *analysis, const struct fg_step *ste
 		    struct fg_excerpt *excerpt)
 {
 	const struct fg_wait *wait = step->wait;
-	bool stopped = wait->state == FG_STATE_STOPPED;
-	bool woken = step->ending == FG_ENDING_THREAD && !stopped;
-	struct fg_timeline *turns = step->futex && !stopped ? &step->futex->timeline : NULL;
-	uint64_t from = wait->start;
-	if (turns && turns->len && turns->items[0].start <= from)
-		from = fg_min(fg_max(from, fg_timeline_end(turns)), wait->wake);
-
-	if (woken)
-		ask_waker(analysis, wait, from, excerpt);
-	else if (from < wait->wake)
-		fg_excerpt_add_one(excerpt, from, wait->wake, cause_of_ending(analysis, step),
-				   step->thread);
-	if (!turns)
+	struct fg_futex *futex = step->futex;
+	if (!futex || step->ending == FG_ENDING_TIMER || wait->state == FG_STATE_STOPPED) {
+		explain_stretch(analysis, step, wait->start, wait->wake, excerpt);
 		return;
-	if (woken)
-		add_excerpt(turns, excerpt);
-	if (wait->start < from)
-		fg_excerpt_add_timeline(excerpt, turns, wait->start, from);
+	}
+	uint64_t last_turn = fg_timeline_end(&futex->timeline);
+	uint64_t to = fg_min(fg_max(last_turn, wait->start), wait->wake);
+	uint64_t from = fg_min(fg_max(futex->contended_from, wait->start), to);
+	explain_stretch(analysis, step, to, wait->wake, excerpt);
+	if (has_waker(step)) {
+		if (wait->start > last_turn)
+			futex->contended_from = wait->start;
+		add_excerpt(&futex->timeline, excerpt);
+	}
+	fg_excerpt_add_timeline(excerpt, &futex->timeline, from, to);
+	explain_stretch(analysis, step, wait->start, from, excerpt);
 }
 
 static void charge_part(struct fg_wait_analysis *analysis, const struct fg_step *step,

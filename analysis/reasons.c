@@ -23,70 +23,92 @@ static const struct {
 } reasons[FG_REASON_COUNT] = {
 	[FG_REASON_UNKNOWN] = { "unknown", UNCLEAR },
 	[FG_REASON_PAGE_FAULT] = { "page-fault", HELD_UP,
-				   "handle_mm_fault do_page_fault __do_page_fault do_user_addr_fault do_mem_abort" },
+				   "handle_mm_fault do_page_fault __do_page_fault "
+				   "do_user_addr_fault do_mem_abort" },
 	[FG_REASON_KERNEL_LOCK] = { "kernel-lock", HELD_UP,
-				    "__mutex_lock* mutex_lock* rwsem_down_* down_read* down_write* percpu_rwsem_wait "
-				    "__lock_sock" },
+				    "__mutex_lock* mutex_lock* rwsem_down_* down_read* "
+				    "down_write* percpu_rwsem_wait __lock_sock" },
 	[FG_REASON_DISK] = { "disk", HELD_UP,
-			     "io_schedule* folio_wait_bit* wait_on_page_bit* __lock_page* __wait_on_buffer "
-			     "submit_bio_wait blk_io_schedule balance_dirty_pages* jbd2_log_wait_commit "
-			     "wait_transaction_locked xlog_wait* vfs_fsync* do_fsync *_sync_file *_file_fsync "
+			     "io_schedule* folio_wait_bit* wait_on_page_bit* "
+			     "__lock_page* __wait_on_buffer submit_bio_wait "
+			     "blk_io_schedule balance_dirty_pages* "
+			     "jbd2_log_wait_commit wait_transaction_locked xlog_wait* "
+			     "vfs_fsync* do_fsync *_sync_file *_file_fsync "
 			     "rpc_wait_bit_killable request_wait_answer" },
 	[FG_REASON_FILE_LOCK] = { "file-lock", HELD_UP,
-				  "locks_lock_inode_wait flock_lock_*_wait fcntl_setlk do_lock_file_wait" },
+				  "locks_lock_inode_wait flock_lock_*_wait fcntl_setlk "
+				  "do_lock_file_wait" },
 	[FG_REASON_WRITE] = { "write", HELD_UP,
-			      "pipe_write anon_pipe_write fifo_pipe_write sk_stream_wait_memory "
-			      "sock_alloc_send_pskb unix_wait_for_peer n_tty_write" },
+			      "pipe_write anon_pipe_write fifo_pipe_write "
+			      "sk_stream_wait_memory sock_alloc_send_pskb "
+			      "unix_wait_for_peer n_tty_write" },
 	[FG_REASON_CONNECT] = { "connect", HELD_UP, "inet_stream_connect __inet_stream_connect" },
 	[FG_REASON_FUTEX] = { "futex", HELD_UP_IF_WOKEN,
-			      "do_futex futex_wait* __futex_wait futex_do_wait futex_lock_pi" },
+			      "do_futex futex_wait* __futex_wait futex_do_wait "
+			      "futex_lock_pi" },
 	[FG_REASON_POLL] = { "poll", FOR_WORK,
-			     "ep_poll do_epoll_wait *[sS]y[sS]_epoll_*wait* do_sys_poll do_select "
-			     "core_sys_select poll_schedule_timeout io_cqring_wait read_events do_io_getevents",
-			     "epoll_wait epoll_pwait* poll __poll ppoll select __select pselect" },
+			     "ep_poll do_epoll_wait *[sS]y[sS]_epoll_*wait* "
+			     "do_sys_poll do_select core_sys_select "
+			     "poll_schedule_timeout io_cqring_wait read_events "
+			     "do_io_getevents",
+			     "epoll_wait epoll_pwait* poll __poll ppoll select "
+			     "__select pselect" },
 	[FG_REASON_ACCEPT] = { "accept", FOR_WORK,
 			       "inet_csk_accept unix_accept do_accept *[sS]y[sS]_accept*",
 			       "accept accept4" },
 	[FG_REASON_READ] = { "read", FOR_WORK,
-			     "pipe_read anon_pipe_read fifo_pipe_read fifo_open sk_wait_data tcp_recvmsg* "
-			     "unix_stream_read_generic unix_*_recvmsg *skb_recv_datagram __skb_recv_udp "
-			     "__skb_wait_for_more_packets n_tty_read eventfd_read eventfd_ctx_read timerfd_read "
-			     "inotify_read fanotify_read devkmsg_read do_syslog fuse_dev_do_read do_msgrcv "
+			     "pipe_read anon_pipe_read fifo_pipe_read fifo_open "
+			     "sk_wait_data tcp_recvmsg* unix_stream_read_generic "
+			     "unix_*_recvmsg *skb_recv_datagram __skb_recv_udp "
+			     "__skb_wait_for_more_packets n_tty_read eventfd_read "
+			     "eventfd_ctx_read timerfd_read* inotify_read fanotify_read "
+			     "devkmsg_read do_syslog fuse_dev_do_read do_msgrcv "
 			     "*[sS]y[sS]_mq_timedreceive" },
 	[FG_REASON_CHILD] = { "child", FOR_WORK, "do_wait kernel_wait4 kernel_waitid",
 			      "wait4 waitpid waitid" },
 	[FG_REASON_SIGNAL] = { "signal", FOR_WORK,
-			       "do_sigtimedwait sigsuspend signalfd_read *[sS]y[sS]_pause "
-			       "*[sS]y[sS]_rt_sigtimedwait *[sS]y[sS]_rt_sigsuspend",
+			       "do_sigtimedwait sigsuspend signalfd_read* "
+			       "*[sS]y[sS]_pause *[sS]y[sS]_rt_sigtimedwait "
+			       "*[sS]y[sS]_rt_sigsuspend",
 			       "sigwait sigwaitinfo sigtimedwait sigsuspend pause" },
 	[FG_REASON_SLEEP] = { "sleep", FOR_WORK, "*_nanosleep *_nanosleep_restart common_nsleep*",
 			      "nanosleep clock_nanosleep usleep" },
 	[FG_REASON_MUTEX] = { "mutex", HELD_UP, NULL,
-			      "*pthread_mutex_*lock* *lll_lock_wait* mtx_lock *Mutex*::lock_contended "
-			      "*RawMutex::lock_slow absl::*Mutex::Lock* runtime.lock2 ssux_lock_impl* "
+			      "*pthread_mutex_*lock* *lll_lock_wait* mtx_lock "
+			      "*Mutex*::lock_contended *RawMutex::lock_slow "
+			      "absl::*Mutex::Lock* runtime.lock2 ssux_lock_impl* "
 			      "srw_mutex_impl*" },
 	[FG_REASON_RWLOCK] = { "rwlock", HELD_UP, NULL,
-			       "*pthread_rwlock_*lock* *RwLock::*_contended *RawRwLock::lock_*" },
+			       "*pthread_rwlock_*lock* *RwLock::*_contended "
+			       "*RawRwLock::lock_*" },
 	[FG_REASON_CONDITION] = { "condition", UNCLEAR_IF_WOKEN, NULL,
-				  "*pthread_cond_*wait* cnd_*wait std::*condition_variable::*wait* *Condvar::wait* "
+				  "*pthread_cond_*wait* cnd_*wait "
+				  "std::*condition_variable::*wait* *Condvar::wait* "
 				  "*Parker::park* *pthread_barrier_wait" },
 	[FG_REASON_SEMAPHORE] = { "semaphore", UNCLEAR_IF_WOKEN,
 				  "do_semtimedop __do_semtimedop *[sS]y[sS]_semtimedop",
 				  "sem_*wait *_sem_*wait*" },
 	[FG_REASON_JOIN] = { "join", FOR_WORK, NULL,
-			     "*pthread_join *pthread_*join_* thrd_join std::*thread::join" },
+			     "*pthread_join *pthread_*join_* thrd_join "
+			     "std::*thread::join" },
 	[FG_REASON_PROGRAM_LOCK] = { "program-lock", HELD_UP, NULL,
-				     "lock_wait lock_wait_suspend_thread MDL_wait::timed_wait wait_for_lock "
-				     "sync_array_wait_event group_commit_lock::acquire log_write_up_to LWLockAcquire* "
-				     "take_gil ObjectMonitor::[eE]nter* *ReentrantLock*[.:]lock* "
-				     "*ReentrantReadWriteLock*[.:]lock* *acquire_lock *lock_acquire" },
+				     "lock_wait lock_wait_suspend_thread MDL_wait::timed_wait "
+				     "wait_for_lock sync_array_wait_event "
+				     "group_commit_lock::acquire log_write_up_to "
+				     "LWLockAcquire* take_gil ObjectMonitor::[eE]nter* "
+				     "*ReentrantLock*[.:]lock* "
+				     "*ReentrantReadWriteLock*[.:]lock* *acquire_lock "
+				     "*lock_acquire" },
 	[FG_REASON_RESULT] = { "result", HELD_UP, NULL,
-			       "std::*future*::get std::*future*::wait* *__atomic_futex_unsigned* *FutureTask*get "
+			       "std::*future*::get std::*future*::wait* "
+			       "*__atomic_futex_unsigned* *FutureTask*get "
 			       "*CompletableFuture*waitingGet" },
 	[FG_REASON_POOL] = { "pool", FOR_WORK, NULL,
-			     "*get_task* *getTask *wait_for_task* *wait_for_work* *awaitWork *get_work *get_job "
-			     "*next_job *dequeue* *[qQ]ueue*[_:.]pop* *[qQ]ueue*[_:.]take *Thread_cache::park "
-			     "runtime.notesleep runtime.notetsleep* runtime.stopm *multi_thread::park::*" },
+			     "*get_task* *getTask *wait_for_task* *wait_for_work* "
+			     "*awaitWork *get_work *get_job *next_job *dequeue* "
+			     "*[qQ]ueue*[_:.]pop* *[qQ]ueue*[_:.]take "
+			     "*Thread_cache::park runtime.notesleep "
+			     "runtime.notetsleep* runtime.stopm *multi_thread::park::*" },
 	[FG_REASON_UNINTERRUPTIBLE] = { "uninterruptible", HELD_UP },
 	[FG_REASON_STOPPED] = { "stopped", HELD_UP },
 	[FG_REASON_CPU] = { "cpu", HELD_UP },
@@ -99,16 +121,16 @@ static const struct {
 	[FG_ENDING_UNSEEN] = { "unseen" },
 	[FG_ENDING_OPEN] = { "open" },
 	[FG_ENDING_THREAD] = { "thread" },
-	[FG_ENDING_TIMER] = { "timer",
-			      "hrtimer_wakeup process_timeout timerfd_tmrproc posix_timer_fn it_real_fn "
-			      "__hrtimer_run_queues __run_hrtimer hrtimer_interrupt call_timer_fn" },
-	[FG_ENDING_DISK] = { "disk",
-			     "bio_endio blk_update_request blk_mq_end_request* blk_mq_complete_request* "
-			     "blk_done_softirq blk_complete_reqs scsi_io_completion nvme_irq virtblk_done "
-			     "*dio_complete* *_end_io* *_endio*" },
+	[FG_ENDING_TIMER] = { "timer", "hrtimer_wakeup process_timeout timerfd_tmrproc "
+				       "posix_timer_fn it_real_fn __hrtimer_run_queues "
+				       "__run_hrtimer hrtimer_interrupt call_timer_fn" },
+	[FG_ENDING_DISK] = { "disk", "bio_endio blk_update_request blk_mq_end_request* "
+				     "blk_mq_complete_request* blk_done_softirq "
+				     "blk_complete_reqs scsi_io_completion nvme_irq "
+				     "virtblk_done *dio_complete* *_end_io* *_endio*" },
 	[FG_ENDING_NETWORK] = { "network",
-				"net_rx_action *napi_poll *netif_receive_skb* tcp_v[46]_rcv sock_def_readable "
-				"sk_stream_write_space" },
+				"net_rx_action *napi_poll *netif_receive_skb* "
+				"tcp_v[46]_rcv sock_def_readable sk_stream_write_space" },
 	[FG_ENDING_INTERRUPT] = { "interrupt" },
 };
 

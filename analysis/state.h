@@ -63,6 +63,7 @@ struct fg_futex {
 	bool estimated;
 	struct fg_map threads, sites, waker_stacks; /* each to its time */
 	struct fg_timeline timeline; /* of the thread that was next to wake a waiter */
+	uint64_t contended_from;     /* the timeline has no gap after this */
 	struct fg_futex *next;	     /* with the same key in `futex_index` */
 };
 

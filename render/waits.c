@@ -120,7 +120,7 @@ static void print_threads(FILE *out, const struct fg_wait_report *report, bool b
 	if (!count)
 		return;
 	fprintf(out, "\nThreads (states in %% of the time alive%s",
-		brief ? "" : "; percentiles of the lengths of waits");
+		brief ? "" : "; percentiles of wait lengths");
 	if (left_out)
 		fprintf(out, "; %s more not shown", fg_show_count(left_out).text);
 	fprintf(out, ")\n      tid  alive   run  runq sleep unint  stop unkwn  switches%s  name\n",
@@ -206,7 +206,7 @@ static void print_longest(FILE *out, const struct fg_wait_report *report)
 {
 	if (!report->longest.len)
 		return;
-	fputs("\nLongest waits (one for each process and stack; + is at least; innermost frame first)\n",
+	fputs("\nLongest waits (one per process and stack; + is at least; innermost frame first)\n",
 	      out);
 	size_t busy = 0;
 	size_t idle = 0;
@@ -347,8 +347,7 @@ static void print_locks(FILE *out, const struct fg_wait_report *report)
 		fprintf(out, "  %s more not shown, of which %s only waited for work\n",
 			fg_show_count(report->locks.len - shown).text, fg_show_count(idle).text);
 	if (shown && report->forgotten_lock_ns)
-		fprintf(out,
-			"  %s on the least used addresses is missing: there were too many to keep\n",
+		fprintf(out, "  %s on the least used addresses is missing: too many to keep\n",
 			show_ns(report->forgotten_lock_ns, report->estimated).text);
 }
 

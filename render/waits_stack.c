@@ -9,48 +9,15 @@
 #define LABEL_WIDTH 18
 #define LONGEST_NAME 60
 
-/* Frames that every wait, waking or thread has. */
-static const char *const plumbing[] = {
-	"__schedule",
-	"schedule",
-	"__sched_text_start",
-	"schedule_timeout*",
-	"schedule_hrtimeout*",
-	"schedule_preempt_disabled",
-	"preempt_schedule*",
-	"try_to_wake_up",
-	"ttwu_*",
-	"wake_up_*",
-	"__wake_up*",
-	"*_wake_function",
-	"entry_SYSCALL*",
-	"do_syscall_64",
-	"x64_sys_call",
-	"system_call*",
-	"tracesys",
-	"el0*",
-	"do_el0_svc",
-	"invoke_syscall*",
-	"ret_from_fork*",
-	"kthread",
-	"asm_*",
-	"irqentry_exit*",
-	"*exit_to_user_mode*",
-	"syscall",
-	"*syscall_cancel*",
-	"*futex_abstimed_wait*",
-	"*lll_lock_wa[ik]*",
-	"start_thread",
-	"clone",
-	"clone3",
-	"__clone*",
-	"thread_start",
-	"_start",
-	"__libc_start_*",
-	"\\[libc.so*",
-	"\\[libc-*",
-	"\\[libpthread*",
-};
+/* Frames that every wait, waking or thread has, as patterns parted by spaces. */
+static const char plumbing[] =
+	"__schedule schedule __sched_text_start schedule_timeout* schedule_hrtimeout* "
+	"schedule_preempt_disabled preempt_schedule* try_to_wake_up ttwu_* wake_up_* __wake_up* "
+	"*_wake_function entry_SYSCALL* do_syscall_64 x64_sys_call system_call* tracesys el0* "
+	"do_el0_svc invoke_syscall* ret_from_fork* kthread asm_* irqentry_exit* "
+	"*exit_to_user_mode* syscall *syscall_cancel* *futex_abstimed_wait* *lll_lock_wa[ik]* "
+	"start_thread clone clone3 __clone* thread_start _start __libc_start_* \\[libc.so* "
+	"\\[libc-* \\[libpthread*";
 
 static void cut(char *text, size_t most)
 {
@@ -76,8 +43,9 @@ void fg_print_line(FILE *out, const char *format, ...)
 
 static bool is_plumbing(const char *name)
 {
-	fg_array_each(pattern, plumbing)
-		if (fnmatch(*pattern, name, 0) == 0)
+	FG_AUTO_FREE char *patterns = fg_strdup(plumbing);
+	for (char *rest = patterns; rest;)
+		if (fnmatch(strsep(&rest, " "), name, 0) == 0)
 			return true;
 	return false;
 }

@@ -1,0 +1,8 @@
+script_dep = declare_dependency(
+  link_with: static_library('script', 'script.c', dependencies: render_dep),
+  dependencies: [render_dep, unit_dep],
+)
+
+foreach name : ['locks', 'reasons', 'report', 'roots', 'threads']
+  unit_tests += executable('analysis-' + name, name + '.c', dependencies: script_dep)
+endforeach

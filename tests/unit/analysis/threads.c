@@ -1,0 +1,129 @@
+#include "script.h"
+#include "unit.h"
+
+TEST(times_are_summed_by_identity_under_the_latest_name)
+{
+	SCRIPT(s, MS(30));
+	uint32_t old = script_thread(&s, 1, 2, "old");
+	struct fg_task task = s.profile.tasks.items[old];
+	task.name = fg_profile_intern(&s.profile, "new");
+	uint32_t renamed = fg_profile_task(&s.profile, &task);
+	uint32_t same_tid = script_thread(&s, 1, 2, "other");
+	fg_sink_times(s.sink,
+		      &(struct fg_thread_times){ renamed, 10, 31, { 1, 2, 3, 4, 5, 6 }, 7 });
+	fg_sink_times(s.sink, &(struct fg_thread_times){ old, 0, 10, { 10 }, 1 });
+	fg_sink_times(s.sink, &(struct fg_thread_times){ same_tid, 40, 50, { 3 } });
+	const struct fg_wait_report *report = script_finish(&s);
+
+	assert_int_equal(report->threads.len, 2);
+	const struct fg_thread_report *thread = report->threads.items;
+	assert_int_equal(thread->task, renamed);
+	assert_int_equal(thread->alive_ns, 31);
+	assert_memory_equal(thread->ns, ((uint64_t[]){ 11, 2, 3, 4, 5, 6 }), sizeof(thread->ns));
+	assert_int_equal(thread->switches, 8);
+	/* States that fall short of the life are shown so. */
+	assert_int_equal(thread[1].alive_ns, 10);
+	assert_int_equal(thread[1].ns[FG_STATE_RUNNING], 3);
+}
+
+TEST(percentiles_go_by_nearest_rank)
+{
+	SCRIPT(s, MS(30));
+	struct fg_thread_times times = { script_thread(&s, 1, 1, "a"), 0, 10 };
+	times.waits[4] = 50;
+	times.waits[20] = 39;
+	times.waits[40] = 10;
+	times.waits[80] = 1;
+	fg_sink_times(s.sink, &times);
+	const struct fg_thread_report *thread = script_finish(&s)->threads.items;
+	assert_int_equal(thread->p50_ns, fg_wait_bucket_ns(4));
+	assert_int_equal(thread->p90_ns, fg_wait_bucket_ns(40));
+	assert_int_equal(thread->p99_ns, fg_wait_bucket_ns(40));
+}
+
+TEST(a_thread_that_is_held_up_comes_before_an_idle_one)
+{
+	SCRIPT(s, MS(100));
+	uint32_t idle = script_thread(&s, 1, 1, "idle");
+	uint32_t stuck = script_thread(&s, 1, 2, "stuck");
+	WAIT(&s, idle, 0, MS(100), READING, .flags = FG_WAIT_OPEN_END);
+	WAIT(&s, stuck, 0, MS(100), LOCKING, .flags = FG_WAIT_OPEN_END);
+	script_times(&s, idle, FG_STATE_SLEEPING);
+	script_times(&s, stuck, FG_STATE_SLEEPING);
+	const struct fg_thread_report *threads = script_finish(&s)->threads.items;
+	assert_int_equal(threads[0].task, stuck);
+	assert_int_equal(threads[0].held_up_ns, MS(100));
+	assert_int_equal(threads[1].held_up_ns, 0);
+}
+
+TEST(waits_that_look_alike_share_a_row_and_hung_ones_lead)
+{
+	SCRIPT(s, MS(10000));
+	uint32_t a = script_thread(&s, 1, 1, "a");
+	uint32_t b = script_thread(&s, 1, 2, "b");
+	uint32_t idle = script_thread(&s, 1, 3, "idle");
+	WAIT(&s, a, 0, MS(3000), SYNCING, 0, DISK);
+	WAIT(&s, a, MS(3000), MS(7000), SYNCING, 0, DISK);
+	WAIT(&s, b, MS(5000), MS(7000), SYNCING);
+	WAIT(&s, b, MS(8000), MS(10000), LOCKING, .flags = FG_WAIT_OPEN_END);
+	WAIT(&s, idle, 0, MS(10000), READING, .flags = FG_WAIT_OPEN_END);
+	const struct fg_wait_report *report = script_finish(&s);
+
+	assert_int_equal(report->longest.len, 3);
+	const struct fg_long_wait *rows = report->longest.items;
+	assert_true(rows[0].hung);
+	assert_int_equal(rows[0].task, b);
+	assert_int_equal(rows[1].ns, MS(4000));
+	assert_int_equal(rows[1].start, MS(3000));
+	assert_int_equal(rows[1].ending, FG_ENDING_DISK);
+	assert_int_equal(rows[1].waits, 3);
+	assert_int_equal(rows[1].threads, 2);
+	assert_int_equal(rows[1].total_ns, MS(9000));
+	assert_true(rows[2].hung);
+	assert_int_equal(rows[2].task, idle);
+}
+
+TEST(an_open_wait_is_not_hung_if_it_is_young_or_records_were_lost)
+{
+	SCRIPT(s, MS(10000));
+	WAIT(&s, script_thread(&s, 1, 1, "lost"), 0, MS(6000), LOCKING, .flags = FG_WAIT_OPEN_END);
+	WAIT(&s, script_thread(&s, 2, 2, "young"), MS(9998), MS(10000), LOCKING,
+	     .flags = FG_WAIT_OPEN_END);
+	const struct fg_long_wait *rows = script_finish(&s)->longest.items;
+	assert_false(rows[0].never_woke || rows[0].hung);
+	assert_true(rows[1].never_woke);
+	assert_false(rows[1].hung);
+}
+
+TEST(a_remainder_counts_as_time_but_not_as_a_wait)
+{
+	SCRIPT(s, MS(100));
+	uint32_t a = script_thread(&s, 1, 1, "a");
+	WAIT(&s, a, 0, MS(100), .weight = MS(7), .flags = FG_WAIT_REMAINDER);
+	WAIT(&s, a, 0, MS(100), .weight = MS(2), .flags = FG_WAIT_REMAINDER,
+	     .state = FG_STATE_UNINTERRUPTIBLE);
+	const struct fg_wait_report *report = script_finish(&s);
+	assert_int_equal(report->longest.len + report->roots.len, 0);
+	assert_int_equal(report->blocked_ns[FG_VERDICT_UNCLEAR], MS(7));
+	assert_int_equal(report->blocked_ns[FG_VERDICT_HELD_UP], MS(2));
+	assert_int_equal(report->untraced_ns, MS(2));
+}
+
+TEST(a_long_wait_for_a_cpu_is_not_hidden_in_the_sleep_before_it)
+{
+	SCRIPT(s, MS(100));
+	WAIT(&s, script_thread(&s, 1, 1, "a"), 0, MS(1), NAPPING, 0, TIMER, .end = MS(81));
+	const struct fg_wait_report *report = script_finish(&s);
+	assert_int_equal(report->longest.items[0].reason, FG_REASON_CPU);
+	assert_int_equal(report->longest.items[0].ns, MS(80));
+	assert_int_equal(report->runnable_ns, MS(80));
+	assert_int_equal(report->blocked_ns[FG_VERDICT_FOR_WORK], MS(1));
+}
+
+RUN_TESTS(cmocka_unit_test(times_are_summed_by_identity_under_the_latest_name),
+	  cmocka_unit_test(percentiles_go_by_nearest_rank),
+	  cmocka_unit_test(a_thread_that_is_held_up_comes_before_an_idle_one),
+	  cmocka_unit_test(waits_that_look_alike_share_a_row_and_hung_ones_lead),
+	  cmocka_unit_test(an_open_wait_is_not_hung_if_it_is_young_or_records_were_lost),
+	  cmocka_unit_test(a_remainder_counts_as_time_but_not_as_a_wait),
+	  cmocka_unit_test(a_long_wait_for_a_cpu_is_not_hidden_in_the_sleep_before_it))
