@@ -155,11 +155,12 @@ static void print_wait_title(FILE *out, const struct fg_profile *profile,
 	add_thread(&who, profile, wait->task);
 	if (wait->hung && wait->threads > 1)
 		fg_buffer_printf(&who, " and %u more", wait->threads - 1);
+	bool runnable = wait->state == FG_STATE_RUNNABLE;
 	bool at_least = wait->open_start || wait->ending == FG_ENDING_OPEN;
 	fg_print_line(out, "%c%9s%c %s%s (%s): %s", wait->hung ? '!' : ' ',
 		      fg_show_time(wait->ns).text, at_least ? '+' : ' ',
 		      wait->hung ? "NEVER WOKE, " : "", fg_reason_name(wait->reason),
-		      verdict_words(wait->verdict), fg_buffer_text(&who));
+		      runnable ? "runnable" : verdict_words(wait->verdict), fg_buffer_text(&who));
 }
 
 static void print_waker(FILE *out, const struct fg_profile *profile,

@@ -217,7 +217,7 @@ TEST(the_histories_of_threads_that_have_exited_are_dropped)
 /* Unless `hostile`, no thread's waits overlap. */
 static void add_random_waits(struct script *s, uint64_t seed, bool hostile)
 {
-	static const char *const stacks[] = { LOCKING, NAPPING, SYNCING, READING, NULL };
+	static const char *const stacks[] = { (LOCKING), NAPPING, SYNCING, READING, NULL };
 	static const char *const wakings[] = { TIMER, DISK, NETWORK, NULL };
 	uint32_t tasks[6];
 	uint64_t free_from[FG_COUNT(tasks)] = { 0 };

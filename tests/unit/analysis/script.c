@@ -82,6 +82,8 @@ void script_times(struct script *script, uint32_t task, enum fg_state state)
 
 void script_convoy(struct script *script, unsigned threads, unsigned turns, uint64_t hold)
 {
+	if (!threads)
+		return;
 	FG_AUTO_FREE uint32_t *tasks = fg_alloc(threads, sizeof(*tasks));
 	for (unsigned i = 0; i < threads; i++)
 		tasks[i] = script_thread(script, 100, 101 + i, "worker");

@@ -118,6 +118,8 @@ TEST(a_long_wait_for_a_cpu_is_not_hidden_in_the_sleep_before_it)
 	assert_int_equal(report->longest.items[0].ns, MS(80));
 	assert_int_equal(report->runnable_ns, MS(80));
 	assert_int_equal(report->blocked_ns[FG_VERDICT_FOR_WORK], MS(1));
+	FG_AUTO_FREE char *text = script_text(&s, false);
+	assert_contains(text, "80.0 ms  cpu (runnable)");
 }
 
 RUN_TESTS(cmocka_unit_test(times_are_summed_by_identity_under_the_latest_name),
