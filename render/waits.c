@@ -214,17 +214,20 @@ static void print_longest(FILE *out, const struct fg_wait_report *report)
 	size_t left_out = 0;
 	size_t hung_left_out = 0;
 	fg_vec_each(wait, &report->longest) {
-		if (wait->verdict == FG_VERDICT_FOR_WORK ? idle++ < MOST_IDLE_WAITS
-							 : busy++ < MOST_LONG_WAITS) {
+		bool slight = wait->ns < fg_min(FG_MS, report->longest.items[0].ns / 100);
+		bool for_work = wait->verdict == FG_VERDICT_FOR_WORK;
+		if (!slight && (for_work ? idle++ < MOST_IDLE_WAITS : busy++ < MOST_LONG_WAITS)) {
 			print_long_wait(out, report->profile, wait);
 		} else {
 			left_out++;
 			hung_left_out += wait->hung;
 		}
 	}
-	if (left_out)
+	if (hung_left_out)
 		fprintf(out, "  %s more not shown, of which %s never woke\n",
 			fg_show_count(left_out).text, fg_show_count(hung_left_out).text);
+	else if (left_out)
+		fprintf(out, "  %s more not shown\n", fg_show_count(left_out).text);
 }
 
 static void add_culprits(struct fg_buffer *line, const struct fg_profile *profile,

@@ -110,6 +110,20 @@ TEST(a_process_hung_on_a_mutex_and_a_pipe_shows_both)
 	assert_contains(brief, "NEVER WOKE, mutex (held up): app/locker 2\n");
 }
 
+TEST(a_slight_wait_is_left_out_beside_a_long_one)
+{
+	SCRIPT(s, MS(5000));
+	uint32_t a = script_thread(&s, 1, 1, "a");
+	WAIT(&s, a, 0, MS(4000), LOCKING);
+	WAIT(&s, a, MS(4000), MS(4001), NAPPING);
+	WAIT(&s, a, MS(4001), MS(4002) - 1, READING);
+	script_finish(&s);
+	FG_AUTO_FREE char *text = script_text(&s, false);
+	assert_contains(text, "1.00 ms  sleep");
+	assert_lacks(text, "read <");
+	assert_contains(text, "\n  1 more not shown\n");
+}
+
 /* Returns the number of lines. */
 static size_t assert_fits_a_terminal(const char *text)
 {
@@ -153,4 +167,5 @@ RUN_TESTS(cmocka_unit_test(with_no_records_there_is_no_text_and_the_lists_are_em
 	  cmocka_unit_test(json_has_each_threads_keys_and_whole_stacks_from_the_root),
 	  cmocka_unit_test(estimates_are_marked_in_text_and_json),
 	  cmocka_unit_test(a_process_hung_on_a_mutex_and_a_pipe_shows_both),
+	  cmocka_unit_test(a_slight_wait_is_left_out_beside_a_long_one),
 	  cmocka_unit_test(many_hostile_names_stay_harmless_and_within_bounds))
