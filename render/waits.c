@@ -120,7 +120,7 @@ static void print_threads(FILE *out, const struct fg_wait_report *report, bool b
 	if (!count)
 		return;
 	fprintf(out, "\nThreads (states in %% of the time alive%s",
-		brief ? "" : "; percentiles of the lengths of waits");
+		brief ? "" : "; percentiles of wait lengths");
 	if (left_out)
 		fprintf(out, "; %s more not shown", fg_show_count(left_out).text);
 	fprintf(out, ")\n      tid  alive   run  runq sleep unint  stop unkwn  switches%s  name\n",
@@ -155,11 +155,12 @@ static void print_wait_title(FILE *out, const struct fg_profile *profile,
 	add_thread(&who, profile, wait->task);
 	if (wait->hung && wait->threads > 1)
 		fg_buffer_printf(&who, " and %u more", wait->threads - 1);
+	bool runnable = wait->state == FG_STATE_RUNNABLE;
 	bool at_least = wait->open_start || wait->ending == FG_ENDING_OPEN;
 	fg_print_line(out, "%c%9s%c %s%s (%s): %s", wait->hung ? '!' : ' ',
 		      fg_show_time(wait->ns).text, at_least ? '+' : ' ',
 		      wait->hung ? "NEVER WOKE, " : "", fg_reason_name(wait->reason),
-		      verdict_words(wait->verdict), fg_buffer_text(&who));
+		      runnable ? "runnable" : verdict_words(wait->verdict), fg_buffer_text(&who));
 }
 
 static void print_waker(FILE *out, const struct fg_profile *profile,
@@ -206,24 +207,27 @@ static void print_longest(FILE *out, const struct fg_wait_report *report)
 {
 	if (!report->longest.len)
 		return;
-	fputs("\nLongest waits (one for each process and stack; + is at least; innermost frame first)\n",
+	fputs("\nLongest waits (one per process and stack; + is at least; innermost frame first)\n",
 	      out);
 	size_t busy = 0;
 	size_t idle = 0;
 	size_t left_out = 0;
 	size_t hung_left_out = 0;
 	fg_vec_each(wait, &report->longest) {
-		if (wait->verdict == FG_VERDICT_FOR_WORK ? idle++ < MOST_IDLE_WAITS
-							 : busy++ < MOST_LONG_WAITS) {
+		bool slight = wait->ns < fg_min(FG_MS, report->longest.items[0].ns / 100);
+		bool for_work = wait->verdict == FG_VERDICT_FOR_WORK;
+		if (!slight && (for_work ? idle++ < MOST_IDLE_WAITS : busy++ < MOST_LONG_WAITS)) {
 			print_long_wait(out, report->profile, wait);
 		} else {
 			left_out++;
 			hung_left_out += wait->hung;
 		}
 	}
-	if (left_out)
+	if (hung_left_out)
 		fprintf(out, "  %s more not shown, of which %s never woke\n",
 			fg_show_count(left_out).text, fg_show_count(hung_left_out).text);
+	else if (left_out)
+		fprintf(out, "  %s more not shown\n", fg_show_count(left_out).text);
 }
 
 static void add_culprits(struct fg_buffer *line, const struct fg_profile *profile,
@@ -347,8 +351,7 @@ static void print_locks(FILE *out, const struct fg_wait_report *report)
 		fprintf(out, "  %s more not shown, of which %s only waited for work\n",
 			fg_show_count(report->locks.len - shown).text, fg_show_count(idle).text);
 	if (shown && report->forgotten_lock_ns)
-		fprintf(out,
-			"  %s on the least used addresses is missing: there were too many to keep\n",
+		fprintf(out, "  %s on the least used addresses is missing: too many to keep\n",
 			show_ns(report->forgotten_lock_ns, report->estimated).text);
 }
 
