@@ -41,6 +41,12 @@ subdir('cli')
 
 fgtrace = executable('fgtrace', 'cli/main.c', dependencies: cli_dep, install: true)
 
+# What scripts/run records when it is given no arguments.
+executable('fgtrace-demo', 'tests/workloads/demo.c',
+  dependencies: dependency('threads'),
+  build_by_default: get_option('tests'),
+)
+
 if get_option('tests')
   subdir('tests')
 endif

@@ -180,13 +180,13 @@ static void print_files(const struct fg_words *paths)
 static struct fg_error *record(struct recorder *recorder, struct fg_collector_outcome *outcome)
 {
 	struct fg_study *study = &recorder->study;
+	fg_study_connect(study, !recorder->quiet);
+	FG_TRY(fg_outputs_prepare(&recorder->outputs, study));
 	FG_TRY(fg_collector_create(&recorder->options, &study->profile, &recorder->collector));
 	/* A closed pipe or a limit on file size is then an error, which the other outputs survive.
 	 */
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
-	fg_study_connect(study, !recorder->quiet);
-	FG_TRY(fg_outputs_prepare(&recorder->outputs, study));
 	recorder->progress = (struct progress){ { count_record, show_progress },
 						&study->profile,
 						recorder->options.duration };

@@ -169,9 +169,12 @@ static struct fg_error *choose_targets(struct fg_collector *collector)
 	}
 	FG_AUTO_VEC struct fg_census census = { 0 };
 	take_census(collector, &census);
-	fg_vec_each(thread, &census)
-		if (!fg_proc_is_dead(thread))
-			fg_vec_push(&streams->targets, thread->tid);
+	fg_vec_each(thread, &census) {
+		if (fg_proc_is_dead(thread))
+			continue;
+		FG_TRY(fg_check_ownership(tasks->proc, thread->tid));
+		fg_vec_push(&streams->targets, thread->tid);
+	}
 	return NULL;
 }
 

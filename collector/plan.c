@@ -390,6 +390,9 @@ static struct fg_error *nothing_to_record(const struct fg_plan *plan, struct pro
 {
 	struct fg_error *error = fg_steal(progress->first_refusal);
 	const char *nearest = progress->first_refused->type.nearest ?: "cpu-clock";
+	FG_AUTO_FREE char *refused = fg_words_join(&progress->refused, ", ");
+	if (fg_words_contain(&progress->refused, "cpu-clock"))
+		return fg_error_within(error, "cannot record %s", refused);
 	FG_AUTO_WORDS struct fg_words names = { 0 };
 	fg_words_split(&names, nearest, ',');
 	FG_AUTO_BUFFER struct fg_buffer advice = { 0 };
@@ -403,7 +406,6 @@ static struct fg_error *nothing_to_record(const struct fg_plan *plan, struct pro
 				   "wide in cpu-clock.\n");
 	fg_buffer_add_text(&advice, "\n  ");
 	suggest_command(plan, nearest, &advice);
-	FG_AUTO_FREE char *refused = fg_words_join(&progress->refused, ", ");
 	fg_error_advise(error, "%s", fg_buffer_text(&advice) + (error->remedy ? 0 : 3));
 	return fg_error_within(error, "cannot record %s", refused);
 }

@@ -1,6 +1,7 @@
 #include "targets.h"
 #include "tasks/proc.h"
 #include <dirent.h>
+#include <errno.h>
 #include <fgtrace/base/file.h>
 
 static struct fg_error *check_process(const char *proc, uint32_t pid)
@@ -53,6 +54,18 @@ struct fg_error *fg_check_targets(const struct fg_host *host, const struct fg_ta
 				"give it as /proc/PID/cgroup does, or as a directory under "
 				"/sys/fs/cgroup");
 	return NULL;
+}
+
+/* The kernel allows an event on a task to those who may read that link. */
+struct fg_error *fg_check_ownership(const char *proc, uint32_t tid)
+{
+	FG_AUTO_FREE char *executable = fg_proc_executable(proc, tid);
+	if (executable || errno != EACCES)
+		return NULL;
+	return fg_error_advise(fg_error_new(FG_ERROR_PERMISSION,
+					    "task %u belongs to another user, or is privileged",
+					    tid),
+			       "run fgtrace with sudo");
 }
 
 struct fg_error *fg_check_cpus(const struct fg_access *access, const struct fg_task_filter *filter)

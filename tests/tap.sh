@@ -2,17 +2,26 @@
 # What every shell test uses. A test is a function whose name states a behaviour; `check` runs it
 # with `set -e` in an empty directory of its own and prints the result as TAP.
 #
-# FGTRACE_BUILD is the build directory. FGTRACE_ONLY, a pattern, runs only the tests that match.
+# FGTRACE_BUILD is the build directory. FGTRACE_ONLY='GLOB|GLOB' runs only the tests that match.
 
 build=$(cd "${FGTRACE_BUILD:?names no build directory}" && pwd)
 fgtrace=$build/fgtrace
 count=0
 failures=0
 
+is_wanted() {
+	patterns=${FGTRACE_ONLY:-*}\|
+	while [ -n "$patterns" ]; do
+		# shellcheck disable=SC2254 # it is a pattern
+		case $1 in ${patterns%%|*}) return 0 ;; esac
+		patterns=${patterns#*|}
+	done
+	return 1
+}
+
 # check TEST [ARGUMENT...]
 check() {
-	# shellcheck disable=SC2254 # it is a pattern
-	case $* in ${FGTRACE_ONLY:-*}) ;; *) return 0 ;; esac
+	is_wanted "$*" || return 0
 	count=$((count + 1))
 	scratch=$(mktemp -d "${TMPDIR:-/tmp}/fgtrace-test-XXXXXX")
 	chmod 755 "$scratch"

@@ -89,7 +89,7 @@ int fg_access_open(const struct fg_access *access, struct perf_event_attr *attr,
 		   uint32_t cpu)
 {
 	if (!access->kernel)
-		attr->exclude_kernel = attr->exclude_hv = 1;
+		attr->exclude_kernel = attr->exclude_hv = attr->exclude_callchain_kernel = 1;
 	bool generic = attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE;
 	if (access->hybrid && generic && cpu < access->core_types.len) {
 		struct perf_event_attr typed = *attr;

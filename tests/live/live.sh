@@ -28,7 +28,9 @@ use_source() {
 	[ "$1" = bpf ] || return 0
 	source_flag=-g
 	"$fgtrace" -v -q -e off-cpu -o probe.fgt -- true 2>probe.log
-	grep -q 'the source is BPF' probe.log || skip "BPF cannot be used: $(grep BPF probe.log | head -n 1)"
+	grep -q 'the source is BPF' probe.log && return
+	[ -z "${FGTRACE_NEED_BPF:-}" ] || fail "BPF was not used: $(grep BPF probe.log)"
+	skip "BPF cannot be used: $(grep BPF probe.log | head -n 1)"
 }
 
 # record ARGUMENT...: into the directory `r`, with the command's output in `said`.

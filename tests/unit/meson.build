@@ -15,8 +15,6 @@ subdir('symbols')
 foreach program : unit_tests
   test(program.name(), program,
     suite: 'unit',
-    protocol: 'tap',
-    env: ['CMOCKA_MESSAGE_OUTPUT=TAP'],
     timeout: 300,
   )
 endforeach
