@@ -1,14 +1,21 @@
 #include "flags.h"
 #include <fgtrace/collector/collector.h>
+#include <fgtrace/events/pmu.h>
 #include <fnmatch.h>
 #include <string.h>
 
+/* With more tracepoints than this, their fields would bury their names. */
+#define MOST_WITH_FIELDS 12
+
 struct lister {
+	const char *sys;
+	const char *title;   /* of the group, until its first row is printed */
 	const char *pattern; /* NULL for all */
 	struct fg_tracefs *tracefs;
 	struct fg_prober *prober;
 	struct fg_words reasons; /* for the events that do not work; each is told once */
 	size_t shown;
+	char *tracepoints_work; /* the verdict, once one has been tried */
 };
 
 static char *with_dashes(const char *text)
@@ -45,48 +52,135 @@ static char *verdict(struct lister *lister, struct fg_error *taken)
 	return fg_format("no [%zu]", at + 1);
 }
 
+static void print_row(struct lister *lister, const char *name, int width, const char *works,
+		      const char *text)
+{
+	if (lister->title)
+		printf("%s%s:\n", lister->shown ? "\n" : "", fg_steal(lister->title));
+	printf("  %-*s %-*s%s\n", width, name, *text ? 8 : 0, works, text);
+	lister->shown++;
+}
+
+static char *try_event(struct lister *lister, const char *text)
+{
+	FG_AUTO(fg_event_specs_deinit) struct fg_event_specs specs = { .sys = lister->sys };
+	return verdict(lister, fg_event_specs_parse(&specs, text, lister->tracefs)
+				       ?: fg_prober_try(lister->prober, specs.items));
+}
+
+/* Opening one takes the kernel tens of milliseconds, and the same rights cover them all. */
+static char *try_tracepoint(struct lister *lister, const char *name)
+{
+	FG_AUTO(fg_event_specs_deinit) struct fg_event_specs specs = { .sys = lister->sys };
+	struct fg_error *error = fg_event_specs_parse(&specs, name, lister->tracefs);
+	if (error || specs.items[0].unavailable)
+		return verdict(lister, error ?: fg_error_copy(specs.items[0].unavailable));
+	if (!lister->tracepoints_work)
+		lister->tracepoints_work =
+			verdict(lister, fg_prober_try(lister->prober, specs.items));
+	return fg_strdup(lister->tracepoints_work);
+}
+
 static void list_class(struct lister *lister, enum fg_event_class class, const char *title)
 {
 	size_t count;
 	const struct fg_event_type *types = fg_catalogue(&count);
+	lister->title = title;
 	for (const struct fg_event_type *type = types; type < types + count; type++) {
 		if (type->class != class ||
 		    !(matches(lister, type->name) || matches(lister, type->alias)))
 			continue;
-		if (title)
-			printf("%s%s:\n", lister->shown ? "\n" : "", fg_steal(title));
-		FG_AUTO_FREE char *works = verdict(
-			lister, fg_prober_try(lister->prober, &(struct fg_event_spec){ *type }));
-		printf("  %-26s %-7s %s", type->name, works, type->meaning);
-		printf(type->alias ? " Also %s.\n" : "\n", type->alias);
-		lister->shown++;
+		FG_AUTO_FREE char *works =
+			(type->recipe ? try_tracepoint : try_event)(lister, type->name);
+		const char *other = type->alias ?: type->recipe;
+		FG_AUTO_FREE char *text = other ? fg_format("%s %s %s.", type->meaning,
+							    type->alias ? "Also" : "From", other)
+						: fg_strdup(type->meaning);
+		print_row(lister, type->name, 26, works, text);
 	}
+}
+
+static void list_probes(struct lister *lister)
+{
+	static const struct {
+		const char *form, *example, *meaning;
+	} probes[] = {
+		{ "uprobe:PATH:FUNCTION", "uprobe:libc:malloc",
+		  "Calls of a program's or a library's function, as in uprobe:libc:malloc/weight=arg1/." },
+		{ "kprobe:FUNCTION", "kprobe:vfs_read", "Calls of a kernel function." },
+		{ "mem:ADDRESS[/LEN][:rwx]", "mem:0x1000", "Accesses to an address." },
+	};
+	lister->title = "Probes and watchpoints";
+	fg_array_each(probe, probes) {
+		if (!matches(lister, probe->form))
+			continue;
+		FG_AUTO_FREE char *works = try_event(lister, probe->example);
+		print_row(lister, probe->form, 26, works, probe->meaning);
+	}
+}
+
+static void list_counters(struct lister *lister)
+{
+	FG_AUTO_WORDS struct fg_words pmus = { 0 };
+	fg_pmu_names(lister->sys, false, &pmus);
+	lister->title = "Named by a PMU (also PMU/event=N,umask=N/ and rNNN)";
+	fg_vec_each(pmu, &pmus) {
+		FG_AUTO_WORDS struct fg_words aliases = { 0 };
+		fg_pmu_aliases(lister->sys, *pmu, &aliases);
+		fg_vec_each(alias, &aliases) {
+			FG_AUTO_FREE char *name = fg_format("%s/%s/", *pmu, *alias);
+			FG_AUTO_FREE char *works =
+				matches(lister, name) ? try_event(lister, name) : NULL;
+			if (works)
+				print_row(lister, name, 54, works, "");
+		}
+	}
+	FG_AUTO_WORDS struct fg_words names = { 0 };
+	fg_vendor_names(&names);
+	lister->title = "Named by the processor's vendor";
+	fg_vec_each(name, &names) {
+		FG_AUTO_FREE char *works = matches(lister, *name) ? try_event(lister, *name) : NULL;
+		if (works)
+			print_row(lister, *name, 54, works, "");
+	}
+}
+
+static void print_fields(struct lister *lister, const char *name)
+{
+	struct tep_event *format;
+	FG_AUTO_ERROR struct fg_error *error = fg_tracefs_find(lister->tracefs, name, &format);
+	for (struct tep_format_field *field = format ? format->format.fields : NULL; field;
+	     field = field->next)
+		printf("      %-22s %s\n", field->name,
+		       field->type + (fg_starts_with(field->type, "__data_loc ")
+					      ? sizeof("__data_loc")
+					      : 0));
 }
 
 static void list_tracepoints(struct lister *lister)
 {
 	FG_AUTO_WORDS struct fg_words names = { 0 };
-	struct fg_error *error = fg_tracefs_names(lister->tracefs, &names);
+	FG_AUTO_ERROR struct fg_error *error = fg_tracefs_names(lister->tracefs, &names);
 	FG_AUTO_WORDS struct fg_words found = { 0 };
 	fg_vec_each(name, &names)
 		if (matches(lister, *name))
 			fg_words_add(&found, *name);
-	if (!found.len && !(error && (!lister->pattern || !lister->shown))) {
-		fg_error_destroy(error);
-		return;
+	bool with_fields = found.len <= MOST_WITH_FIELDS;
+	lister->title = with_fields
+				? "Tracepoints, and their fields for weight=, leaf= and --filter"
+				: "Tracepoints ('fgtrace list NAME' shows the fields of one)";
+	FG_AUTO_FREE char *works = NULL;
+	if (error && (!lister->pattern || !lister->shown)) {
+		works = verdict(lister, fg_steal(error));
+		lister->title = "Tracepoints";
+		print_row(lister, "SUBSYSTEM:NAME", 26, works, "");
 	}
-	/* Opening one takes the kernel tens of milliseconds, and the same rights cover them all. */
-	FG_AUTO(fg_event_specs_deinit) struct fg_event_specs specs = { 0 };
-	if (!error)
-		error = fg_event_specs_parse(&specs, found.items[found.len - 1], lister->tracefs);
-	FG_AUTO_FREE char *works =
-		verdict(lister, error ?: fg_prober_try(lister->prober, specs.items));
-	printf("%sTracepoints:\n", lister->shown ? "\n" : "");
-	fg_vec_each(name, &found)
-		printf("  %-54s %s\n", *name, works);
-	if (!found.len)
-		printf("  %-26s %s\n", "SUBSYSTEM:NAME", works);
-	lister->shown += fg_max(found.len, 1);
+	fg_vec_each(name, &found) {
+		works = works ?: try_tracepoint(lister, *fg_vec_last(&found));
+		print_row(lister, *name, 54, works, "");
+		if (with_fields || fg_text_equal(*name, lister->pattern ?: ""))
+			print_fields(lister, *name);
+	}
 }
 
 static void print_reasons(const struct fg_words *reasons)
@@ -102,13 +196,16 @@ static void print_reasons(const struct fg_words *reasons)
 struct fg_error *fg_run_list(struct fg_invocation *invocation)
 {
 	static const char *const titles[] = {
-		[FG_EVENT_HARDWARE] = "Hardware",	   [FG_EVENT_CACHE] = "Hardware caches",
-		[FG_EVENT_CLOCK] = "Time on the CPU",	   [FG_EVENT_SOFTWARE] = "Software",
+		[FG_EVENT_HARDWARE] = "Hardware",
+		[FG_EVENT_CACHE] = "Hardware caches",
+		[FG_EVENT_CLOCK] = "Time on the CPU",
+		[FG_EVENT_SOFTWARE] = "Software",
 		[FG_EVENT_SCHEDULER] = "Time off the CPU",
+		[FG_EVENT_TRACEPOINT] = "Disks, network, memory and processes",
 	};
-	static const enum fg_event_class order[] = { FG_EVENT_CLOCK, FG_EVENT_SCHEDULER,
-						     FG_EVENT_SOFTWARE, FG_EVENT_HARDWARE,
-						     FG_EVENT_CACHE };
+	static const enum fg_event_class order[] = { FG_EVENT_CLOCK,	FG_EVENT_SCHEDULER,
+						     FG_EVENT_SOFTWARE, FG_EVENT_TRACEPOINT,
+						     FG_EVENT_HARDWARE, FG_EVENT_CACHE };
 	struct fg_operands operands;
 	FG_TRY(fg_flags_parse(invocation, NULL, 0, false, &operands));
 	if (operands.helped)
@@ -116,11 +213,15 @@ struct fg_error *fg_run_list(struct fg_invocation *invocation)
 	if (operands.count > 1)
 		return fg_error_new(FG_ERROR_USAGE, "list takes one pattern, and '%s' is a second",
 				    operands.words[1]);
-	struct lister lister = { operands.words[0], fg_tracefs_create(invocation->host->tracefs) };
+	struct lister lister = { invocation->host->sys, NULL, operands.words[0],
+				 fg_tracefs_create(invocation->host->tracefs) };
 	lister.prober = fg_prober_create(invocation->host, lister.tracefs);
 	fg_array_each(class, order)
 		list_class(&lister, *class, titles[*class]);
+	list_probes(&lister);
+	list_counters(&lister);
 	list_tracepoints(&lister);
+	free(lister.tracepoints_work);
 	print_reasons(&lister.reasons);
 	fg_words_deinit(&lister.reasons);
 	fg_prober_destroy(lister.prober);

@@ -20,6 +20,9 @@ const struct fg_flag fg_output_flags[] = {
 	  offsetof(struct fg_outputs, paths) },
 	{ 0, "format", "NAME", "with -o -, what goes to standard output: svg, folded or fgt",
 	  fg_flag_text, offsetof(struct fg_outputs, format_name) },
+	{ 0, "per", "EVENT",
+	  "colour frames by their ratio to this event, as in -e cycles --per instructions",
+	  fg_flag_text, offsetof(struct fg_outputs, per) },
 	{ 0 },
 };
 
@@ -139,6 +142,9 @@ static char *file_name_for(const char *graph_name, struct fg_words *taken)
 	plain[fg_utf8_prefix(plain, 60)] = '\0';
 	for (char *at = plain; (at = strpbrk(at, ":/\\"));)
 		*at = '-';
+	/* A shell would take these for a pattern. */
+	for (char *at = plain; (at = strpbrk(at, "*?[]"));)
+		*at = '_';
 	char *name = fg_strdup(plain);
 	for (unsigned number = 2; fg_words_contain(taken, name); number++) {
 		free(name);
@@ -195,11 +201,38 @@ static void name_the_others(const struct fg_outputs *outputs, const struct fg_wo
 	}
 }
 
+struct fg_error *fg_outputs_check(const struct fg_outputs *outputs, const struct fg_study *study)
+{
+	const char *name;
+	return outputs->per
+		       ? fg_error_within(fg_tally_find(study->tally, outputs->per, &name), "--per")
+		       : NULL;
+}
+
+/* Leaves the graph empty without --per. Another event takes the first place from it. */
+static struct fg_error *make_divisor(const struct fg_outputs *outputs, const struct fg_study *study,
+				     struct fg_words *names, struct fg_graph *divisor)
+{
+	const char *name = NULL;
+	if (!outputs->per)
+		return NULL;
+	FG_TRY(fg_tally_find(study->tally, outputs->per, &name));
+	fg_tally_graph(study->tally, name, divisor);
+	if (names->len > 1 && fg_text_equal(names->items[0], name)) {
+		char *first = names->items[0];
+		names->items[0] = names->items[1];
+		names->items[1] = first;
+	}
+	return NULL;
+}
+
 struct fg_error *fg_outputs_finish(struct fg_outputs *outputs, const struct fg_study *study)
 {
 	FG_AUTO_WORDS struct fg_words names = { 0 };
 	FG_TRY(fg_tally_chosen(study->tally, &names));
 	size_t chosen = names.len;
+	FG_AUTO(fg_graph_deinit) struct fg_graph divisor = { 0 };
+	FG_TRY(make_divisor(outputs, study, &names, &divisor));
 	if (!study->view.events.len)
 		fg_tally_add_views_with_data(study->tally, &names);
 
@@ -216,6 +249,9 @@ struct fg_error *fg_outputs_finish(struct fg_outputs *outputs, const struct fg_s
 				continue;
 			if (!graph.profile)
 				fg_tally_graph(study->tally, names.items[i], &graph);
+			if (divisor.name && !graph.ratio.name &&
+			    !fg_text_equal(divisor.name, graph.name))
+				fg_graph_divide(&graph, &divisor);
 			error = fg_error_first(error,
 					       write_graph(outputs, output, &graph, name, !i));
 		}

@@ -19,11 +19,12 @@ struct fg_output {
 struct fg_outputs {
 	struct fg_words paths;
 	const char *format_name;
+	const char *per; /* the event by which graphs are divided, or NULL */
 	FG_VEC(struct fg_output) items;
 	struct fg_words written;
 };
 
-/* -o and --format, into a struct fg_outputs. */
+/* -o, --format and --per, into a struct fg_outputs. */
 extern const struct fg_flag fg_output_flags[];
 
 /* Finds each path's format. Touches nothing. */
@@ -31,6 +32,8 @@ struct fg_error *fg_outputs_plan(struct fg_outputs *outputs);
 bool fg_outputs_use_stdout(const struct fg_outputs *outputs);
 /* Makes sure that all can be written, and adds the recordings to the study's tee. */
 struct fg_error *fg_outputs_prepare(struct fg_outputs *outputs, struct fg_study *study);
+/* Refuses a --per that the profile has no event for. */
+struct fg_error *fg_outputs_check(const struct fg_outputs *outputs, const struct fg_study *study);
 /* Puts the recordings under their names, and any that were there under NAME.old. */
 struct fg_error *fg_outputs_publish(struct fg_outputs *outputs);
 /* Closes the recordings and writes the graphs. A failure does not stop the other outputs. */

@@ -13,9 +13,16 @@ struct progress {
 	uint64_t duration, samples;
 };
 
+/* A --filter, and how many -e came before it. */
+struct late_filter {
+	size_t after;
+	const char *text;
+};
+
 struct recorder {
 	struct fg_collector_options options;
 	struct fg_words events;
+	FG_VEC(struct late_filter) filters;
 	bool quiet, verbose, stacks;
 	struct fg_study study;
 	struct fg_outputs outputs;
@@ -61,12 +68,25 @@ static struct fg_error *set_call_graph(void *target, const char *value)
 			    value);
 }
 
+static struct fg_error *add_filter(void *target, const char *value)
+{
+	struct recorder *recorder = target;
+	if (!recorder->events.len)
+		return fg_error_new(FG_ERROR_USAGE, "it must follow the -e of a tracepoint");
+	if (!value[strspn(value, " ")])
+		return fg_error_new(FG_ERROR_USAGE, "the value is empty");
+	fg_vec_push(&recorder->filters, (struct late_filter){ recorder->events.len, value });
+	return NULL;
+}
+
 #define AT(member) offsetof(struct recorder, member)
 
 static const struct fg_flag what_flags[] = {
 	{ 'e', "event", "EVENT[,...]",
 	  "what to record; default cpu-clock,off-cpu; see 'fgtrace list'", fg_flag_words,
 	  AT(events) },
+	{ 0, "filter", "EXPR",
+	  "after a tracepoint: keep its events with fields such as 'bytes > 4096'", add_filter },
 	{ 'd', "duration", "TIME", "how long, as in 10, 1.5s, 500ms or 2m; default until Ctrl-C",
 	  fg_flag_duration, AT(options.duration) },
 	{ 'a', "all-cpus", NULL, "all tasks on all CPUs; implied when there is no COMMAND",
@@ -132,6 +152,24 @@ static void name_default_directory(struct fg_outputs *outputs)
 	fg_vec_push(&outputs->paths, path);
 }
 
+static struct fg_error *parse_events(struct recorder *recorder)
+{
+	struct fg_collector_options *options = &recorder->options;
+	options->events.sys = options->host->sys;
+	if (!recorder->events.len)
+		fg_words_add(&recorder->events, "cpu-clock,off-cpu");
+	for (size_t i = 0; i < recorder->events.len; i++) {
+		FG_TRY(fg_event_specs_parse(&options->events, recorder->events.items[i],
+					    options->tracefs));
+		fg_vec_each(filter, &recorder->filters)
+			if (filter->after == i + 1)
+				FG_TRY(fg_error_within(
+					fg_event_specs_filter(&options->events, filter->text),
+					"--filter"));
+	}
+	return NULL;
+}
+
 static struct fg_error *parse(struct recorder *recorder, const struct fg_invocation *invocation,
 			      bool *helped)
 {
@@ -160,11 +198,7 @@ static struct fg_error *parse(struct recorder *recorder, const struct fg_invocat
 	if (!recorder->outputs.paths.len)
 		name_default_directory(&recorder->outputs);
 	FG_TRY(fg_outputs_plan(&recorder->outputs));
-	if (!recorder->events.len)
-		fg_words_add(&recorder->events, "cpu-clock,off-cpu");
-	fg_vec_each(list, &recorder->events)
-		FG_TRY(fg_event_specs_parse(&options->events, *list, options->tracefs));
-	return NULL;
+	return parse_events(recorder);
 }
 
 static void print_files(const struct fg_words *paths)
@@ -181,6 +215,7 @@ static struct fg_error *record(struct recorder *recorder, struct fg_collector_ou
 {
 	struct fg_study *study = &recorder->study;
 	fg_study_connect(study, !recorder->quiet);
+	FG_TRY(fg_outputs_check(&recorder->outputs, study));
 	FG_TRY(fg_outputs_prepare(&recorder->outputs, study));
 	FG_TRY(fg_collector_create(&recorder->options, &study->profile, &recorder->collector));
 	/* A closed pipe or a limit on file size is then an error, which the other outputs survive.
@@ -218,6 +253,7 @@ static void recorder_deinit(struct recorder *recorder)
 	fg_outputs_deinit(&recorder->outputs);
 	fg_study_deinit(&recorder->study);
 	fg_words_deinit(&recorder->events);
+	fg_vec_deinit(&recorder->filters);
 	fg_event_specs_deinit(&recorder->options.events);
 	fg_task_filter_deinit(&recorder->options.filter);
 	fg_tracefs_destroy(recorder->options.tracefs);

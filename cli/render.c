@@ -27,6 +27,7 @@ static struct fg_error *convert(struct fg_invocation *invocation, const struct f
 	/* An event that the input lacks must be refused before any file is replaced. */
 	FG_AUTO_WORDS struct fg_words names = { 0 };
 	FG_TRY(fg_tally_chosen(study.tally, &names));
+	FG_TRY(fg_outputs_check(&outputs, &study));
 	FG_TRY(fg_outputs_publish(&outputs));
 	FG_TRY(fg_outputs_finish(&outputs, &study));
 	fg_notices_print(stderr, &study.profile);

@@ -1,11 +1,18 @@
 #include "study.h"
+#include <fgtrace/events/spec.h>
 #include <fgtrace/profile/formats.h>
 #include <fgtrace/render/summary.h>
 #include <unistd.h>
 
 static struct fg_error *add_events(void *target, const char *value)
 {
-	fg_words_split(target, value, ',');
+	for (;; value++) {
+		size_t size = fg_event_text_length(value);
+		fg_vec_push((struct fg_words *)target, fg_strndup(value, size));
+		value += size;
+		if (!*value)
+			break;
+	}
 	return fg_words_contain(target, "")
 		       ? fg_error_new(FG_ERROR_USAGE, "an event's name is missing")
 		       : NULL;

@@ -43,6 +43,8 @@ void fg_model_deinit(struct fg_model *model)
 	fg_weigher_deinit(&model->weigher);
 	fg_unwinder_deinit(&model->unwinder);
 	fg_tasks_deinit(&model->tasks);
+	fg_vec_each(watch, &model->watches)
+		fg_leaves_deinit(&watch->leaves);
 	fg_vec_deinit(&model->watches);
 }
 
@@ -91,6 +93,24 @@ static void judge_chains(struct fg_model *model, struct fg_stream *stream,
 	}
 }
 
+static uint32_t stack_of(struct fg_model *model, const struct fg_entry *entry,
+			 const struct fg_perf_record *record, struct fg_process *process)
+{
+	struct fg_stream *stream = entry->gear->lane->stream;
+	const struct fg_event_spec *spec = stream->spec;
+	struct fg_unwound unwound =
+		spec && spec->type.class == FG_EVENT_UPROBE
+			? fg_unwind_entry(&model->unwinder, process, record, entry->copy_was_full)
+			: fg_unwind_sample(&model->unwinder, process, record, entry->copy_was_full,
+					   FG_FOR_SAMPLE);
+	judge_chains(model, stream, &unwound);
+	if (!spec || !spec->leaf)
+		return unwound.stack;
+	uint32_t leaf = fg_leaf_of(&fg_vec_at(&model->watches, stream->event)->leaves,
+				   &model->tasks, stream, &record->sample);
+	return fg_profile_stack(model->tasks.profile, unwound.stack, leaf);
+}
+
 static void take_sample(struct fg_model *model, const struct fg_entry *entry,
 			const struct fg_perf_record *record)
 {
@@ -100,14 +120,11 @@ static void take_sample(struct fg_model *model, const struct fg_entry *entry,
 	fg_tasks_check_cgroups(&model->tasks, thread, entry->time);
 	struct fg_sample sample = { entry->time, .event = stream->event, .cpu = record->cpu };
 	if (thread->selected && entry->time >= model->start && entry->time <= model->end) {
-		struct fg_unwound unwound =
-			fg_unwind_sample(&model->unwinder, thread->process, record,
-					 entry->copy_was_full, FG_FOR_SAMPLE);
-		judge_chains(model, stream, &unwound);
-		sample.stack = unwound.stack;
+		sample.stack = stack_of(model, entry, record, thread->process);
 		sample.task = fg_tasks_row(&model->tasks, thread);
 	}
-	fg_weigh_sample(&model->weigher, entry, &record->sample, &sample);
+	fg_weigh_sample(&model->weigher, entry, &record->sample, &sample,
+			stream->spec ? fg_amount_of(stream->spec, &record->sample) : 1);
 }
 
 static void take_any_sample(struct fg_model *model, const struct fg_entry *entry,

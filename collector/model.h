@@ -3,6 +3,7 @@
  */
 #pragma once
 
+#include "details.h"
 #include "sched/off_cpu.h"
 #include "weights.h"
 
@@ -12,6 +13,7 @@ struct fg_event_watch {
 	/* Frame chains that proved whole, one after another; and the times that they then failed.
 	 */
 	uint32_t whole_chains, setbacks;
+	struct fg_leaves leaves;
 };
 
 /* The creator sets up the members, which borrow each other. `bpf` is borrowed, and may be NULL. */

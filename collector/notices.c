@@ -17,6 +17,26 @@ void fg_note_access(struct fg_profile *profile, const struct fg_access *access)
 			"fgtrace runs in a pid namespace, so tasks outside it are left out.");
 }
 
+static const char *estimate(const struct fg_stream *stream)
+{
+	const struct fg_event_spec *spec = stream->spec;
+	return spec && (spec->weight || spec->argument)
+		       ? " The sum is an estimate, from the amounts in the samples."
+		       : "";
+}
+
+static void note_probe(struct fg_profile *profile, const struct fg_stream *stream, const char *name)
+{
+	if (stream->spec && stream->spec->type.class == FG_EVENT_UPROBE &&
+	    stream->highest_period > stream->period)
+		fg_profile_notice(
+			profile, "probe-costly", name,
+			"Record briefly, or probe a function that is called less often.",
+			"Every call of %s, in any process that uses its file, traps into "
+			"the kernel whether it is sampled or not, which slows the caller.",
+			stream->spec->function);
+}
+
 static void note_loss(struct fg_profile *profile, const struct fg_stream *stream, const char *name)
 {
 	static const char *const consequences[] = {
@@ -25,16 +45,17 @@ static void note_loss(struct fg_profile *profile, const struct fg_stream *stream
 		[FG_ROLE_BPF_STACKS] = "Thread times are exact all the same; those waits show as "
 				       "[no stack].",
 	};
-	profile->events.items[stream->event].lost = stream->lost;
+	uint64_t lost = profile->events.items[stream->event].lost += stream->lost;
 	if (!stream->lost)
 		return;
 	fg_profile_notice(profile, "samples-lost", name, LESS_LOAD,
-			  "%s %s of %s came faster than they could be read, and were lost. %s",
-			  fg_show_count(stream->lost).text,
+			  "%s %s of %s came faster than they could be read, and were lost. %s%s",
+			  fg_show_count(lost).text,
 			  stream->role == FG_ROLE_SWITCH ? "context switches" : "samples", name,
 			  stream->makes_up_loss ? "Their events were counted, and given to the "
 						  "sample before each gap."
-						: consequences[stream->role]);
+						: consequences[stream->role],
+			  estimate(stream));
 }
 
 static void note_pace(struct fg_profile *profile, const struct fg_stream *stream, const char *name)
@@ -51,8 +72,8 @@ static void note_pace(struct fg_profile *profile, const struct fg_stream *stream
 		fg_profile_notice(profile, "period-raised", name,
 				  "-c 1 --call-graph fp takes every one, at a higher cost.",
 				  "%s came in bursts, in which as few as 1 in %s was sampled. Each "
-				  "sample is weighed by the events that it stands for.",
-				  name, fg_show_count(period).text);
+				  "sample is weighed by the events that it stands for.%s",
+				  name, fg_show_count(period).text, estimate(stream));
 
 	uint32_t copy = stream->smallest_copy;
 	if (copy >= FG_WHOLE_COPY || copy >= stream->copy)
@@ -60,8 +81,9 @@ static void note_pace(struct fg_profile *profile, const struct fg_stream *stream
 	const char *remedy = stream->role == FG_ROLE_SAMPLES
 				     ? "Ask for fewer samples with -F or -c, or leave both out."
 				     : "Where BPF can be used, stacks stay whole at any rate.";
-	FG_AUTO_FREE char *how = copy ? fg_format("copies of %s", fg_show_bytes(copy).text)
-				      : fg_strdup("frame pointers alone");
+	FG_AUTO_FREE char *how = copy > stream->least_copy
+					 ? fg_format("copies of %s", fg_show_bytes(copy).text)
+					 : fg_strdup("frame pointers alone");
 	fg_profile_notice(profile, "stacks-stepped-down", name, remedy,
 			  "%s came too fast to copy whole stacks, and at times stepped down to %s. "
 			  "Weights are right, but more stacks are cut or broken.",
@@ -110,6 +132,7 @@ static void note_stream(struct fg_profile *profile, const struct fg_stream *stre
 	    stream->role == FG_ROLE_BPF_STACKS) {
 		note_loss(profile, stream, name);
 		note_pace(profile, stream, name);
+		note_probe(profile, stream, name);
 		note_counters(profile, stream, name,
 			      fg_vec_at(&model->watches, stream->event)->throttles);
 	}
@@ -118,6 +141,9 @@ static void note_stream(struct fg_profile *profile, const struct fg_stream *stre
 void fg_note_progress(struct fg_profile *profile, const struct fg_drain *drain,
 		      struct fg_model *model)
 {
+	/* An event may have several streams. */
+	fg_vec_each(event, &profile->events)
+		event->lost = 0;
 	fg_vec_each(stream, &drain->streams->all)
 		note_stream(profile, *stream, model);
 	if (drain->undecodable)

@@ -1,14 +1,7 @@
-#include "plan.h"
-#include "perf/attr.h"
 #include "perf/rate.h"
+#include "plan_specs.h"
 #include <ctype.h>
-#include <errno.h>
-#include <fgtrace/base/file.h>
 #include <fgtrace/base/units.h>
-#include <inttypes.h>
-
-/* The kernel's timer fires no more often than this, whatever the period. */
-#define SHORTEST_CLOCK_PERIOD (10 * FG_US)
 
 static char *as_sentence(const char *clause)
 {
@@ -63,193 +56,6 @@ void fg_plan_feed(struct fg_stream *stream, struct fg_feeder *feeder)
 	stream->attr.sample_type &= ~(uint64_t)PERF_SAMPLE_READ;
 }
 
-static size_t count_specs(const struct fg_plan *plan, bool (*test)(const struct fg_event_spec *))
-{
-	size_t count = 0;
-	fg_vec_each(spec, &plan->options->events)
-		count += test(spec);
-	return count;
-}
-
-static bool is_view(const struct fg_event_spec *spec)
-{
-	return spec->type.class == FG_EVENT_SCHEDULER;
-}
-
-static bool is_wall(const struct fg_event_spec *spec)
-{
-	return is_view(spec) && spec->type.config == FG_VIEW_WALL;
-}
-
-static bool is_timed(const struct fg_event_spec *spec)
-{
-	return fg_event_has_frequency(spec->type.class) || is_wall(spec);
-}
-
-static bool is_counted(const struct fg_event_spec *spec)
-{
-	return !is_view(spec) && !is_timed(spec);
-}
-
-static bool is_tracepoint(const struct fg_event_spec *spec)
-{
-	return spec->type.class == FG_EVENT_TRACEPOINT;
-}
-
-static bool is_plain_clock(const struct fg_event_spec *spec)
-{
-	return fg_text_equal(spec->name, "cpu-clock");
-}
-
-/* In "-e cpu-clock,page-faults -c 1", the period is plainly not meant for the clock. */
-static uint64_t period_of(const struct fg_plan *plan, const struct fg_event_spec *spec)
-{
-	const struct fg_collector_options *options = plan->options;
-	if (spec->period || spec->frequency)
-		return spec->period;
-	bool takes_flag =
-		is_counted(spec) || (!options->frequency && !count_specs(plan, is_counted));
-	return takes_flag ? options->period : 0;
-}
-
-static uint64_t frequency_of(const struct fg_plan *plan, const struct fg_event_spec *spec)
-{
-	return spec->frequency ?: plan->options->frequency ?: FG_DEFAULT_FREQUENCY;
-}
-
-static struct fg_error *pace_by_frequency(struct fg_plan *plan, const struct fg_event_spec *spec,
-					  struct fg_stream *stream)
-{
-	uint64_t wanted = frequency_of(plan, spec);
-	uint64_t most = (uint64_t)fg_read_number(
-		INT64_MAX, "%s/sys/kernel/perf_event_max_sample_rate", plan->access->host->proc);
-	stream->pacing = FG_PACE_FREQUENCY;
-	stream->attr.freq = 1;
-	stream->attr.sample_freq = fg_min(wanted, most);
-	stream->attr.sample_type |= PERF_SAMPLE_PERIOD;
-	if (wanted <= most)
-		return NULL;
-	return fg_plan_concede(plan, "frequency-lowered", stream->name,
-			       "the limit is the sysctl kernel.perf_event_max_sample_rate",
-			       "%s is sampled at %" PRIu64
-			       " Hz, the kernel's limit, and not at %" PRIu64,
-			       stream->name, most, wanted);
-}
-
-/* With a fixed period, PERF_SAMPLE_PERIOD would make software events sample every time. */
-static struct fg_error *pace(struct fg_plan *plan, const struct fg_event_spec *spec,
-			     struct fg_stream *stream)
-{
-	uint64_t period = period_of(plan, spec);
-	if (!period && !is_counted(spec))
-		return pace_by_frequency(plan, spec, stream);
-	stream->pacing = period ? FG_PACE_FIXED : FG_PACE_ADAPTIVE;
-	bool too_short = spec->type.class == FG_EVENT_CLOCK && period < SHORTEST_CLOCK_PERIOD;
-	stream->period = stream->attr.sample_period = too_short ? SHORTEST_CLOCK_PERIOD : period ?: 1;
-	stream->makes_up_loss = is_counted(spec) && period <= 1;
-	if (stream->makes_up_loss)
-		stream->attr.sample_type |= PERF_SAMPLE_READ;
-	if (!too_short)
-		return NULL;
-	return fg_plan_concede(plan, "frequency-lowered", stream->name,
-			       "a clock's period is in nanoseconds; -F gives a frequency",
-			       "%s is sampled every %s, the kernel's limit, and not every %s",
-			       stream->name, fg_show_time(stream->period).text,
-			       fg_show_time(period).text);
-}
-
-static void filter_in_kernel(struct fg_plan *plan, const struct fg_event_spec *spec,
-			     struct fg_stream *stream)
-{
-	struct fg_bpf *bpf = plan->model->bpf;
-	if (!bpf || !fg_task_filter_names_tasks(plan->model->tasks.filter))
-		return;
-	if (!is_tracepoint(spec)) {
-		stream->program = fg_bpf_filter(bpf);
-		return;
-	}
-	struct fg_feeder *feeder = fg_bpf_filter_tracepoint(bpf, spec->type.config, stream->period);
-	if (feeder)
-		fg_plan_feed(stream, feeder);
-}
-
-/* Before Linux 6.15, a CPU's event has the LBR wiped at each switch, but a task's keeps it. */
-static int open_with_lbr(struct fg_plan *plan, struct fg_stream stream)
-{
-	fg_attr_use_lbr(&stream.attr);
-	stream.fixed_copy = true;
-	stream.per_task = plan->model->tasks.command_pid;
-	stream.program = stream.per_task ? 0 : stream.program;
-	int failure = fg_streams_add(plan->streams, &stream, &plan->options->filter.cpus);
-	if (!failure && !stream.per_task && plan->access->system_wide)
-		fg_profile_notice(
-			plan->profile, "lbr-short", stream.name,
-			"'fgtrace --call-graph lbr -- COMMAND' keeps them; so does --call-graph auto.",
-			"Kernels before 6.15 clear the LBR at every context switch when whole "
-			"CPUs are recorded, which shortens the stacks of %s.",
-			stream.name);
-	return failure;
-}
-
-static struct fg_error *lbr_falls_back(struct fg_plan *plan, const char *name, const char *why)
-{
-	return fg_plan_concede(plan, "lbr-fallback", name,
-			       "LBR call stacks need a hardware event on an Intel processor, "
-			       "Haswell or later",
-			       "%s has stacks by --call-graph auto and not by LBR, since %s", name,
-			       why);
-}
-
-/* *refusal is why the event cannot be had; the result is an error that ends everything. */
-static struct fg_error *open_sampled(struct fg_plan *plan, const struct fg_event_spec *spec,
-				     const char *name, struct fg_error **refusal)
-{
-	const struct fg_collector_options *options = plan->options;
-	*refusal = fg_access_check_event(plan->access, spec);
-	if (*refusal)
-		return NULL;
-	enum fg_event_class class = spec->type.class;
-	struct fg_stream stream = { name, FG_ROLE_SAMPLES, (uint32_t)plan->profile->events.len };
-	stream.attr =
-		fg_attr_plain(plan->access->features, fg_event_perf_type(class), spec->type.config);
-	stream.attr.exclude_idle = class == FG_EVENT_CLOCK && !options->idle;
-	if (fg_event_needs_pmu(class)) {
-		stream.attr.exclude_guest = 1;
-		stream.attr.sample_type |= PERF_SAMPLE_READ;
-		stream.attr.read_format |=
-			PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
-	}
-	FG_TRY(pace(plan, spec, &stream));
-	filter_in_kernel(plan, spec, &stream);
-	bool wants_lbr = options->call_graph == FG_CALL_GRAPH_LBR;
-	if (wants_lbr && fg_event_needs_pmu(class) && open_with_lbr(plan, stream) == 0)
-		return NULL;
-
-	fg_plan_stacks(plan, &stream,
-		       stream.attr.freq ? stream.attr.sample_freq * count_specs(plan, is_timed)
-					: 0);
-	int failure = fg_streams_add(plan->streams, &stream, &options->filter.cpus);
-	if (failure == EMFILE || failure == ENFILE)
-		return fg_access_explain_failure(plan->access, failure);
-	if (failure) {
-		fg_profile_withdraw_notice(plan->profile, "frequency-lowered", name);
-		*refusal = fg_access_explain_event(plan->access, spec, failure);
-		return NULL;
-	}
-	uint32_t refused_cpus = (*fg_vec_last(&plan->streams->all))->refused_cpus;
-	if (refused_cpus)
-		FG_TRY(fg_plan_concede(
-			plan, "cores-uncovered", name,
-			"pin the workload to the other cores with taskset",
-			"%s is missing on %u CPUs, whose type of core cannot count it", name,
-			refused_cpus));
-	if (!wants_lbr)
-		return NULL;
-	return lbr_falls_back(plan, name,
-			      fg_event_needs_pmu(class) ? "this processor refused it"
-							: "it is not a hardware event");
-}
-
 static bool has_event(const struct fg_profile *profile, const char *name)
 {
 	fg_vec_each(event, &profile->events)
@@ -300,10 +106,14 @@ static struct fg_error *add_sampled(struct fg_plan *plan, const struct fg_event_
 				    struct progress *progress, struct fg_error **refusal)
 {
 	const char *name = unique_name(plan->profile, spec->name);
-	FG_TRY(open_sampled(plan, spec, name, refusal));
+	FG_TRY(fg_plan_sampled(plan, spec, name, refusal));
 	if (!*refusal) {
-		add_event(plan->profile, &spec->type, name, spec->requested);
-		fg_words_add(&progress->graphs, name);
+		struct fg_event_type type = spec->type;
+		type.unit = spec->unit ?: type.unit;
+		type.meaning = spec->meaning ?: type.meaning;
+		add_event(plan->profile, &type, name, spec->requested);
+		if (!fg_words_contain(&progress->graphs, spec->glob ?: name))
+			fg_words_add(&progress->graphs, spec->glob ?: name);
 	}
 	return NULL;
 }
@@ -313,13 +123,24 @@ static struct fg_error *add_clock(struct fg_plan *plan, const struct fg_event_sp
 				  struct progress *progress)
 {
 	const struct fg_event_type *type = fg_catalogue_find("cpu-clock");
-	if (has_event(plan->profile, type->name) || count_specs(plan, is_plain_clock)) {
-		fg_words_add(&progress->graphs, type->name);
+	struct fg_modifiers modes = { other->modifiers.user, other->modifiers.kernel };
+	char *name = modes.user == modes.kernel ? "cpu-clock"
+		     : modes.user		? "cpu-clock:u"
+						: "cpu-clock:k";
+	bool asked_for = false;
+	fg_vec_each(spec, &plan->options->events)
+		asked_for |= fg_text_equal(spec->name, name);
+	if (has_event(plan->profile, name) || asked_for) {
+		fg_words_add(&progress->graphs, name);
 		return NULL;
 	}
-	struct fg_event_spec clock = { *type, is_view(other) ? "cpu-clock" : other->requested,
-				       "cpu-clock", .period = other->period,
-				       .frequency = other->frequency };
+	struct fg_event_spec clock = { *type,
+				       is_view(other) ? "cpu-clock" : other->requested,
+				       name,
+				       .period = other->period,
+				       .frequency = other->frequency,
+				       .modifiers = modes };
+	clock.type.kernel_only = modes.kernel && !modes.user;
 	FG_AUTO_ERROR struct fg_error *refusal = NULL;
 	return add_sampled(plan, &clock, progress, &refusal) ?: fg_steal(refusal);
 }
@@ -333,7 +154,8 @@ static struct fg_error *add_view(struct fg_plan *plan, const struct fg_event_spe
 		if (!progress->scheduler_refusal)
 			add_event(plan->profile, type, type->name, spec->requested);
 		if (!progress->scheduler_refusal && plan->options->call_graph == FG_CALL_GRAPH_LBR)
-			FG_TRY(lbr_falls_back(plan, type->name, "it is not a hardware event"));
+			FG_TRY(fg_plan_lbr_falls_back(plan, type->name,
+						      "it is not a hardware event"));
 	}
 	if (progress->scheduler_refusal) {
 		*refusal = fg_error_copy(progress->scheduler_refusal);
@@ -363,8 +185,9 @@ static struct fg_error *add_spec(struct fg_plan *plan, const struct fg_event_spe
 		progress->first_refusal = fg_error_copy(refusal);
 		progress->first_refused = spec;
 	}
-	if (fg_text_equal(refusal->message, progress->first_refusal->message))
-		fg_words_add(&progress->refused, spec->name);
+	if (fg_text_equal(refusal->message, progress->first_refusal->message) &&
+	    !fg_words_contain(&progress->refused, spec->glob ?: spec->name))
+		fg_words_add(&progress->refused, spec->glob ?: spec->name);
 	if (plan->options->strict)
 		return fg_error_within(fg_steal(refusal), "cannot record %s", spec->name);
 	return fg_plan_concede(plan, "event-skipped", spec->name, refusal->remedy,
@@ -433,8 +256,9 @@ static void load_bpf(struct fg_plan *plan)
 		.scheduler = count_specs(plan, is_view),
 		.cgroups = filter->cgroups.len,
 		.keep_idle = options->idle,
-		.tracepoints = filters ? (uint32_t)count_specs(plan, is_tracepoint) : 0,
 	};
+	fg_vec_each(spec, &options->events)
+		wishes.tracepoints += filters && fg_plan_can_feed(plan, spec);
 	if (options->no_bpf || !plan->access->host->may_use_bpf || !plan->access->system_wide ||
 	    !(filters || wishes.scheduler))
 		return;

@@ -19,7 +19,7 @@ struct fg_plan {
 
 struct fg_error *fg_plan_open(struct fg_plan *plan);
 
-/* For plan_scheduler.c. */
+/* For the other parts of the plan. */
 
 /* Under --strict an error; otherwise a notice. The text is a clause that begins in lower case. */
 struct fg_error *fg_plan_concede(struct fg_plan *plan, const char *code, const char *subject,
@@ -28,5 +28,14 @@ struct fg_error *fg_plan_concede(struct fg_plan *plan, const char *code, const c
 void fg_plan_stacks(const struct fg_plan *plan, struct fg_stream *stream, uint64_t rate);
 /* Makes the stream one that a BPF program writes to. */
 void fg_plan_feed(struct fg_stream *stream, struct fg_feeder *feeder);
+struct fg_error *fg_plan_lbr_falls_back(struct fg_plan *plan, const char *name, const char *why);
+/* Whether it is a tracepoint whose samples a BPF program could choose. */
+bool fg_plan_can_feed(const struct fg_plan *plan, const struct fg_event_spec *spec);
+/*
+ * Opens the streams of the profile's next event. *refusal is why this host cannot have it; the
+ * result is an error that ends everything.
+ */
+struct fg_error *fg_plan_sampled(struct fg_plan *plan, const struct fg_event_spec *spec,
+				 const char *name, struct fg_error **refusal);
 /* Opens the streams of off-cpu, as the next of the profile's events. */
 struct fg_error *fg_plan_scheduler(struct fg_plan *plan, const struct fg_event_spec *spec);

@@ -1,7 +1,8 @@
 #include "weights.h"
 
-static void pass_on(struct fg_weigher *weigher, struct fg_sample *sample)
+static void pass_on(struct fg_weigher *weigher, struct fg_sample *sample, uint64_t amount)
 {
+	sample->weight = fg_scale(sample->weight, amount, 1);
 	if (sample->task && sample->weight)
 		fg_sink_sample(weigher->sink, sample);
 	sample->weight = 0;
@@ -25,7 +26,7 @@ static uint64_t settle(struct fg_weigher *weigher, const struct fg_entry *entry,
 		owed = fg_min(owed, weights->allowance);
 	weights->allowance = fg_sub_capped(weights->allowance, owed);
 	weights->last.weight += owed;
-	pass_on(weigher, &weights->last);
+	pass_on(weigher, &weights->last, weights->amount);
 	uint64_t before = fg_max(*counted, count);
 	*counted = fg_max(*counted, entry->count);
 	return before;
@@ -46,14 +47,14 @@ static uint64_t undo_multiplexing(const struct fg_stream *stream,
 }
 
 void fg_weigh_sample(struct fg_weigher *weigher, const struct fg_entry *entry,
-		     const struct fg_perf_sample *taken, struct fg_sample *sample)
+		     const struct fg_perf_sample *taken, struct fg_sample *sample, uint64_t amount)
 {
 	const struct fg_lane *lane = entry->gear->lane;
 	if (!lane->stream->makes_up_loss) {
 		sample->weight =
 			undo_multiplexing(lane->stream, taken,
 					  entry->gear->attr.freq ? taken->period : entry->period);
-		pass_on(weigher, sample);
+		pass_on(weigher, sample, amount);
 		return;
 	}
 	/* A mark may have been read after this event, and yet be stamped before it. */
@@ -63,9 +64,10 @@ void fg_weigh_sample(struct fg_weigher *weigher, const struct fg_entry *entry,
 	weights->last = *sample;
 	weights->last.weight = entry->counted ? !already_counted : entry->period;
 	weights->period = entry->period;
+	weights->amount = amount;
 	weights->allowance = entry->period - 1;
 	if (!entry->counted || entry->period == 1)
-		pass_on(weigher, &weights->last);
+		pass_on(weigher, &weights->last, amount);
 }
 
 void fg_weigher_deinit(struct fg_weigher *weigher)

@@ -11,9 +11,9 @@
 #include <fgtrace/profile/sink.h>
 
 struct fg_lane_weights {
-	struct fg_sample last; /* its weight is what has not been passed on yet */
-	uint64_t period;       /* of the last */
-	uint64_t allowance;    /* how many more events the last can stand for */
+	struct fg_sample last;	 /* its weight is what has not been passed on yet */
+	uint64_t period, amount; /* of the last */
+	uint64_t allowance;	 /* how many more events the last can stand for */
 	uint64_t counted[FG_MOST_GEARS], lost[FG_MOST_GEARS];
 };
 
@@ -23,8 +23,11 @@ struct fg_weigher {
 	FG_VEC(struct fg_lane_weights) lanes;
 };
 
-/* A sample that is not wanted, with task 0, must come here too: it ends the one before. */
+/*
+ * `amount` is what each of its events weighs. A sample that is not wanted, with task 0, must come
+ * here too: it ends the one before.
+ */
 void fg_weigh_sample(struct fg_weigher *weigher, const struct fg_entry *entry,
-		     const struct fg_perf_sample *taken, struct fg_sample *sample);
+		     const struct fg_perf_sample *taken, struct fg_sample *sample, uint64_t amount);
 void fg_weigh_mark(struct fg_weigher *weigher, const struct fg_entry *entry);
 void fg_weigher_deinit(struct fg_weigher *weigher);

@@ -45,6 +45,12 @@
 			other_palette                                                              \
 	}
 
+#define READY(name, how, unit, palette, meaning, ...)                                              \
+	{                                                                                          \
+		name, NULL, FG_EVENT_TRACEPOINT, 0, unit, palette, meaning, true, .recipe = how,   \
+										  __VA_ARGS__      \
+	}
+
 static const struct fg_event_type catalogue[] = {
 	{ "cpu-clock", NULL, FG_EVENT_CLOCK, PERF_COUNT_SW_CPU_CLOCK, "ns", "hot",
 	  "Wide frames spend the most time on a CPU." },
@@ -81,6 +87,24 @@ static const struct fg_event_type catalogue[] = {
 	  "green", "Wide frames make the most unaligned accesses that the kernel must repair." },
 	{ "emulation-faults", NULL, FG_EVENT_SOFTWARE, PERF_COUNT_SW_EMULATION_FAULTS, "faults",
 	  "green", "Wide frames run the most instructions that the kernel must emulate." },
+
+	/* A bio is queued by the task that wants it; its request may be issued by any other. */
+	READY("block-io", "block:block_bio_queue/weight=nr_sector,scale=512,leaf=dev/", "bytes",
+	      "brown",
+	      "Wide frames read and write the most on block devices; the top frame is the device, "
+	      "and each layer of LVM or RAID counts again.",
+	      .filter = "rwbs ~ \"*R*\" || rwbs ~ \"*W*\""),
+	READY("net-send", "net:net_dev_queue/weight=len,leaf=name/", "bytes", "aqua",
+	      "Wide frames send the most, headers included; the top frame is the interface."),
+	READY("syscalls", "raw_syscalls:sys_enter/leaf=id/", "calls", "yellow",
+	      "Wide frames make the most system calls; the top frame is the call."),
+	READY("tcp-retransmits", "tcp:tcp_retransmit_skb/leaf=dport/", "retransmits", "aqua",
+	      "Wide frames resend TCP data most often; the top frame is the remote port, and a task "
+	      "under an interrupt is a bystander."),
+	READY("direct-reclaim", "vmscan:mm_vmscan_direct_reclaim_begin", "stalls", "green",
+	      "Wide frames stall most often to free memory, because the host has too little."),
+	READY("forks", "sched:sched_process_fork", "forks", "purple",
+	      "Wide frames start the most processes and threads."),
 
 	HARDWARE("cycles", "cpu-cycles", CPU_CYCLES, "cycles", "hot", FOR_TIME,
 		 "Wide frames use the most processor cycles."),
@@ -214,13 +238,14 @@ uint32_t fg_event_perf_type(enum fg_event_class class)
 		[FG_EVENT_CLOCK] = PERF_TYPE_SOFTWARE,
 		[FG_EVENT_SOFTWARE] = PERF_TYPE_SOFTWARE,
 		[FG_EVENT_TRACEPOINT] = PERF_TYPE_TRACEPOINT,
+		[FG_EVENT_WATCHPOINT] = PERF_TYPE_BREAKPOINT,
 	};
 	return types[class];
 }
 
 bool fg_event_needs_pmu(enum fg_event_class class)
 {
-	return class == FG_EVENT_HARDWARE || class == FG_EVENT_CACHE;
+	return class == FG_EVENT_HARDWARE || class == FG_EVENT_CACHE || class == FG_EVENT_PMU;
 }
 
 bool fg_event_has_frequency(enum fg_event_class class)

@@ -1,15 +1,16 @@
-#include <ctype.h>
-#include <fgtrace/base/units.h>
-#include <fgtrace/events/spec.h>
-#include <string.h>
-
-#define LONGEST_NAME 100
+#include "parse.h"
+#include <fnmatch.h>
 
 static void spec_deinit(struct fg_event_spec *spec)
 {
-	free(spec->requested);
-	free(spec->name);
+	char *texts[] = { spec->requested, spec->name,	 spec->unit, spec->meaning,
+			  spec->glob,	   spec->filter, spec->path, spec->function };
+	fg_array_each(text, texts)
+		free(*text);
 	fg_error_destroy(spec->unavailable);
+	fg_event_codes_deinit(&spec->codes);
+	fg_field_destroy(spec->weight);
+	fg_field_destroy(spec->leaf);
 }
 
 void fg_event_specs_deinit(struct fg_event_specs *specs)
@@ -19,17 +20,33 @@ void fg_event_specs_deinit(struct fg_event_specs *specs)
 	fg_vec_deinit(specs);
 }
 
-static struct fg_error *no_such_event(const char *name, struct fg_tracefs *tracefs)
+static struct fg_error *no_such_pmu(const char *name, const char *sys)
+{
+	FG_AUTO_WORDS struct fg_words pmus = { 0 };
+	fg_pmu_names(sys, true, &pmus);
+	struct fg_error *error = fg_error_new(FG_ERROR_USAGE, "this host has no PMU '%s'", name);
+	if (pmus.len)
+		return fg_advise_choices(error, name, &pmus);
+	return fg_error_advise(error,
+			       "it has none for its processor; 'fgtrace list cycles' says why");
+}
+
+static struct fg_error *no_such_event(const char *name, const struct fg_event_sources *sources)
 {
 	FG_AUTO_WORDS struct fg_words known = { 0 };
 	FG_AUTO_WORDS struct fg_words nearest = { 0 };
 	if (!strchr(name, ':')) {
+		FG_AUTO_WORDS struct fg_words pmus = { 0 };
+		fg_pmu_names(sources->sys, true, &pmus);
+		fg_vec_each(pmu, &pmus)
+			fg_pmu_aliases(sources->sys, *pmu, &known);
 		fg_catalogue_names(&known);
 		fg_nearest_words(name, &known, 3, &nearest);
 	}
 	if (!nearest.len) {
 		/* If tracefs cannot be read, there is merely less to suggest. */
-		fg_error_destroy(fg_tracefs_names(tracefs, &known));
+		fg_error_destroy(fg_tracefs_names(sources->tracefs, &known));
+		fg_vendor_names(&known);
 		fg_nearest_words(name, &known, 3, &nearest);
 	}
 	struct fg_error *error = fg_error_new(FG_ERROR_USAGE, "unknown event '%s'", name);
@@ -39,163 +56,191 @@ static struct fg_error *no_such_event(const char *name, struct fg_tracefs *trace
 	return fg_error_advise(error, "did you mean %s? 'fgtrace list' shows them all", choices);
 }
 
-/* As in perf's cycles:u, which must not pass for a tracepoint where tracefs cannot be read. */
-static bool has_modifiers(const char *name)
+static const struct fg_event_type plain_tracepoint = {
+	.name = "tracepoint",
+	.class = FG_EVENT_TRACEPOINT,
+	.unit = "events",
+	.palette = "yellow",
+	.meaning = "Wide frames reach this tracepoint most often.",
+	.kernel_only = true,
+};
+
+static void look_up(struct fg_event_spec *spec, const char *name, struct fg_tracefs *tracefs)
 {
-	const char *colon = strchrnul(name, ':');
-	FG_AUTO_FREE char *event = fg_strndup(name, (size_t)(colon - name));
-	return *colon && !colon[1 + strspn(colon + 1, "ukhIGHpPSDWeb")] && fg_catalogue_find(event);
+	spec->unavailable = fg_tracefs_find(tracefs, name, &spec->format);
+	spec->type.config = spec->format ? (uint64_t)spec->format->id : 0;
 }
 
-static struct fg_error *find_type(struct fg_event_spec *spec, const char *name,
-				  struct fg_tracefs *tracefs)
+static struct fg_error *follow_recipe(struct fg_event_spec *spec, struct fg_tracefs *tracefs)
 {
+	FG_AUTO(fg_event_text_deinit) struct fg_event_text parts = { 0 };
+	FG_TRY(fg_event_text_split(&parts, spec->type.recipe));
+	look_up(spec, parts.name, tracefs);
+	if (!spec->format && !spec->unavailable)
+		spec->unavailable = fg_error_new(FG_ERROR_UNSUPPORTED,
+						 "this kernel lacks the tracepoint %s", parts.name);
+	/* A field that this kernel lacks is no mistake of the user's. */
+	spec->unavailable =
+		fg_error_first(spec->unavailable, fg_apply_terms(spec, &parts.terms, tracefs));
+	free(fg_steal(spec->unit));
+	free(fg_steal(spec->meaning));
+	spec->filter = spec->type.filter ? fg_strdup(spec->type.filter) : NULL;
+	return NULL;
+}
+
+static struct fg_error *find_type(struct fg_event_spec *spec, struct fg_event_text *parts,
+				  const struct fg_event_sources *sources)
+{
+	const char *name = parts->name;
 	const struct fg_event_type *type = fg_catalogue_find(name);
 	if (type) {
 		spec->type = *type;
 		spec->name = fg_strdup(type->name);
-		return NULL;
+		return type->recipe ? follow_recipe(spec, sources->tracefs) : NULL;
 	}
-	if (!strchr(name, ':'))
-		return no_such_event(name, tracefs);
-	if (has_modifiers(name))
-		return fg_error_advise(fg_error_new(FG_ERROR_USAGE,
-						    "event '%s': modifiers are not supported",
-						    name),
-				       "leave out '%s'", strchr(name, ':'));
-
-	struct tep_event *format;
-	spec->unavailable = fg_tracefs_find(tracefs, name, &format);
-	if (!format && !spec->unavailable)
-		return no_such_event(name, tracefs);
+	if (fg_names_probe(name))
+		return fg_error_within(fg_parse_probe(spec, name, sources->sys), "event '%s'",
+				       spec->requested);
+	spec->type = plain_tracepoint;
+	if (strchr(name, ':'))
+		look_up(spec, name, sources->tracefs);
+	if (!spec->format) {
+		FG_AUTO_ERROR struct fg_error *no_tracefs = fg_steal(spec->unavailable);
+		FG_TRY(fg_error_within(fg_parse_counter(spec, parts, sources->sys), "event '%s'",
+				       spec->requested));
+		if (spec->codes.len)
+			return NULL;
+		if (parts->has_terms &&
+		    (fg_text_equal(name, "cpu") || fg_starts_with(name, "cpu_") ||
+		     fg_starts_with(name, "armv")))
+			return no_such_pmu(name, sources->sys);
+		if (!no_tracefs)
+			return no_such_event(name, sources);
+		spec->type = plain_tracepoint;
+		spec->unavailable = fg_steal(no_tracefs);
+	}
 	spec->name = fg_strdup(name);
-	spec->type = (struct fg_event_type){
-		.name = "tracepoint",
-		.class = FG_EVENT_TRACEPOINT,
-		.config = format ? (uint64_t)format->id : 0,
-		.unit = "events",
-		.palette = "yellow",
-		.meaning = "Wide frames reach this tracepoint most often.",
-		.kernel_only = true,
-	};
 	return NULL;
 }
 
-static struct fg_error *set_period(struct fg_event_spec *spec, const char *value)
+/* Takes over the spec. */
+static struct fg_error *add_one(struct fg_event_specs *specs, struct fg_event_spec spec,
+				struct fg_event_text *parts, const struct fg_event_sources *sources)
 {
-	return fg_parse_number(value, 1, INT64_MAX, &spec->period);
+	struct fg_error *error = find_type(&spec, parts, sources);
+	if (!error) {
+		error = fg_apply_terms(&spec, &parts->terms, sources->tracefs);
+		if (!error && parts->modifiers)
+			error = fg_apply_modifiers(&spec, parts->modifiers);
+		error = fg_error_within(error, "event '%s'", spec.requested);
+	}
+	if (error)
+		spec_deinit(&spec);
+	else
+		fg_vec_push(specs, spec);
+	return error;
 }
 
-static struct fg_error *set_frequency(struct fg_event_spec *spec, const char *value)
+static struct fg_error *nothing_matches(const char *glob, const struct fg_words *names)
 {
-	if (!fg_event_has_frequency(spec->type.class))
-		return fg_error_advise(
-			fg_error_new(FG_ERROR_USAGE, "only clock and hardware events have one"),
-			"use period=N: a frequency would give bursts the wrong weight");
-	return fg_parse_number(value, 1, UINT32_MAX, &spec->frequency);
+	FG_AUTO_FREE char *system = fg_strndup(glob, strcspn(glob, ":"));
+	FG_AUTO_WORDS struct fg_words systems = { 0 };
+	fg_vec_each(name, names) {
+		FG_AUTO_FREE char *all = fg_format("%.*s:*", (int)strcspn(*name, ":"), *name);
+		if (!systems.len || !fg_text_equal(*fg_vec_last(&systems), all))
+			fg_words_add(&systems, all);
+	}
+	FG_AUTO_FREE char *whole = fg_format("%s:*", system);
+	FG_AUTO_FREE char *stem = fg_strndup(glob, strcspn(glob, "*?["));
+	struct fg_error *error = fg_error_new(FG_ERROR_USAGE, "no tracepoint matches '%s'", glob);
+	return fg_words_contain(&systems, whole) ? fg_advise_choices(error, stem, names)
+						 : fg_advise_choices(error, whole, &systems);
 }
 
-static struct fg_error *set_name(struct fg_event_spec *spec, const char *value)
+static struct fg_error *add_matches(struct fg_event_specs *specs, const char *text,
+				    struct fg_event_text *parts, const struct fg_words *names,
+				    const struct fg_event_sources *sources)
 {
-	/* It becomes a file's name. */
-	bool plain = isalnum((uint8_t)value[0]) && strlen(value) <= LONGEST_NAME;
-	for (const char *at = value; *at; at++)
-		plain = plain && (isalnum((uint8_t)*at) || strchr("_-.:+", *at));
-	if (!plain)
-		return fg_error_new(
-			FG_ERROR_USAGE,
-			"'%s' is not up to %d letters, digits and _-.:+ that begin with "
-			"a letter or digit",
-			value, LONGEST_NAME);
-	const struct fg_event_type *other = fg_catalogue_find(value);
-	if (other && fg_text_equal(other->name, value) && !fg_text_equal(value, spec->type.name))
-		return fg_error_new(FG_ERROR_USAGE, "'%s' is the name of another event", value);
-	free(spec->name);
-	spec->name = fg_strdup(value);
-	spec->renamed = true;
-	return NULL;
+	FG_AUTO_FREE char *glob = fg_steal(parts->name);
+	size_t before = specs->len;
+	fg_vec_each(name, names) {
+		/* Those of ftrace are its own kinds of record, one of them for every call. */
+		if (fnmatch(glob, *name, 0) != 0 || fg_starts_with(*name, "ftrace:"))
+			continue;
+		free(parts->name);
+		parts->name = fg_strdup(*name);
+		struct fg_event_spec spec = { .requested = fg_strdup(text),
+					      .glob = fg_strdup(glob) };
+		FG_TRY(add_one(specs, spec, parts, sources));
+	}
+	return specs->len > before ? NULL : nothing_matches(glob, names);
 }
 
-static const struct {
-	const char *name;
-	struct fg_error *(*set)(struct fg_event_spec *spec, const char *value);
-} terms[] = {
-	{ "period", set_period },
-	{ "freq", set_frequency },
-	{ "name", set_name },
-};
-
-static struct fg_error *apply_term(struct fg_event_spec *spec, char *text)
+static struct fg_error *add_text(struct fg_event_specs *specs, const char *text,
+				 const struct fg_event_sources *sources)
 {
-	char *value = strchr(text, '=');
-	if (value)
-		*value++ = '\0';
-	fg_array_each(term, terms)
-		if (fg_text_equal(text, term->name))
-			return fg_error_within(term->set(spec, value ?: ""), "%s", term->name);
-	return fg_error_advise(fg_error_new(FG_ERROR_USAGE, "unknown term '%s'", text),
-			       "the terms are period=N, freq=HZ and name=NAME");
-}
-
-static struct fg_error *apply_terms(struct fg_event_spec *spec, char *text)
-{
-	char *end = strchr(text, '/');
-	if (!end || end[1])
-		return fg_error_new(FG_ERROR_USAGE,
-				    "terms go between two slashes, as in page-faults/period=1/");
-	*end = '\0';
-	if (!*text)
-		return NULL;
-	if (spec->type.class == FG_EVENT_SCHEDULER)
-		return fg_error_new(FG_ERROR_USAGE, "scheduler views take no terms");
-	FG_AUTO_WORDS struct fg_words each = { 0 };
-	fg_words_split(&each, text, ',');
-	fg_vec_each(term, &each)
-		FG_TRY(apply_term(spec, *term));
-	if (spec->period && spec->frequency)
-		return fg_error_new(FG_ERROR_USAGE, "period and freq exclude each other");
-	return NULL;
-}
-
-static struct fg_error *parse_one(struct fg_event_spec *spec, struct fg_tracefs *tracefs)
-{
-	FG_AUTO_FREE char *name = fg_strdup(spec->requested);
-	char *slash = strchr(name, '/');
-	if (slash)
-		*slash = '\0';
-	if (!*name)
-		return fg_error_new(FG_ERROR_USAGE, "an event's name is missing after -e");
-	FG_TRY(find_type(spec, name, tracefs));
-	if (!slash)
-		return NULL;
-	return fg_error_within(apply_terms(spec, slash + 1), "event '%s'", spec->requested);
-}
-
-/* Commas between slashes part terms, not events. */
-static size_t event_length(const char *text)
-{
-	bool in_terms = false;
-	size_t size = 0;
-	for (; text[size] && (in_terms || text[size] != ','); size++)
-		in_terms ^= text[size] == '/';
-	return size;
+	FG_AUTO(fg_event_text_deinit) struct fg_event_text parts = { 0 };
+	FG_TRY(fg_event_text_split(&parts, text));
+	if (fg_is_glob(parts.name) && strchr(parts.name, ':') && !fg_names_probe(parts.name)) {
+		FG_AUTO_WORDS struct fg_words names = { 0 };
+		/* Without tracefs, the glob is one event that is unavailable. */
+		FG_AUTO_ERROR struct fg_error *error = fg_tracefs_names(sources->tracefs, &names);
+		if (!error)
+			return add_matches(specs, text, &parts, &names, sources);
+	}
+	return add_one(specs, (struct fg_event_spec){ .requested = fg_strdup(text) }, &parts,
+		       sources);
 }
 
 struct fg_error *fg_event_specs_parse(struct fg_event_specs *specs, const char *text,
 				      struct fg_tracefs *tracefs)
 {
+	const struct fg_event_sources sources = { tracefs, specs->sys ?: "/sys" };
 	for (;; text++) {
 		text += strspn(text, " ");
-		size_t size = event_length(text);
-		struct fg_event_spec spec = { .requested = fg_strndup(text, size) };
-		struct fg_error *error = parse_one(&spec, tracefs);
-		if (error) {
-			spec_deinit(&spec);
-			return error;
-		}
-		fg_vec_push(specs, spec);
+		size_t size = fg_event_text_length(text);
+		FG_AUTO_FREE char *one = fg_strndup(text, size);
+		FG_TRY(add_text(specs, one, &sources));
 		text += size;
 		if (!*text)
 			return NULL;
 	}
+}
+
+static struct fg_error *add_filter(struct fg_event_spec *spec, const char *filter)
+{
+	if (spec->type.class != FG_EVENT_TRACEPOINT)
+		return fg_error_new(FG_ERROR_USAGE, "it must follow a tracepoint, and %s is none",
+				    spec->name);
+	if (spec->format)
+		FG_TRY(fg_field_check_filter(spec->format, filter));
+	FG_AUTO_FREE char *old = spec->filter;
+	spec->filter = old ? fg_format("(%s) && (%s)", old, filter) : fg_strdup(filter);
+	return NULL;
+}
+
+struct fg_error *fg_event_specs_filter(struct fg_event_specs *specs, const char *filter)
+{
+	if (!specs->len)
+		return fg_error_new(FG_ERROR_USAGE, "it must follow the -e of a tracepoint");
+	struct fg_event_spec *spec = fg_vec_last(specs);
+	FG_TRY(add_filter(spec, filter));
+	for (; spec > specs->items && fg_specs_share_glob(spec - 1, spec); spec--)
+		FG_TRY(add_filter(spec - 1, filter));
+	return NULL;
+}
+
+/* Matches come sorted, which tells the end of a glob from the start of its repetition. */
+bool fg_specs_share_glob(const struct fg_event_spec *spec, const struct fg_event_spec *next)
+{
+	return spec->glob && next->glob && fg_text_equal(spec->requested, next->requested) &&
+	       strcmp(spec->name, next->name) < 0;
+}
+
+struct fg_event_code fg_event_spec_code(const struct fg_event_spec *spec, size_t index)
+{
+	if (index < spec->codes.len)
+		return spec->codes.items[index];
+	return (struct fg_event_code){ fg_event_perf_type(spec->type.class),
+				       { spec->type.config } };
 }

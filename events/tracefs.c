@@ -1,5 +1,6 @@
 #include <errno.h>
 #include <fcntl.h>
+#include <fgtrace/base/file.h>
 #include <fgtrace/events/tracefs.h>
 #include <pthread.h>
 #include <sched.h>
@@ -174,4 +175,10 @@ struct fg_error *fg_tracefs_find(struct fg_tracefs *tracefs, const char *name,
 		return fg_error_new(FG_ERROR_FORMAT, "the format of tracepoint %s cannot be parsed",
 				    name);
 	return NULL;
+}
+
+char *fg_tracefs_format_text(const struct fg_tracefs *tracefs, const struct tep_event *event)
+{
+	return fg_read_text("%s/events/%s/%s/format", tracefs->directory, event->system,
+			    event->name);
 }

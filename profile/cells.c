@@ -12,6 +12,17 @@ void fg_cells_add(struct fg_cells *cells, const struct fg_cell_key *key, uint64_
 	cell->samples++;
 }
 
+void fg_cells_add_labelled(struct fg_cells *cells, const struct fg_cells *others, uint32_t label)
+{
+	for (uint32_t id = 1; id < others->sums.len; id++) {
+		struct fg_cell_key key = *(const struct fg_cell_key *)fg_string(&others->keys, id);
+		key.shape = FG_CELL_MATCH;
+		key.waker = label;
+		*fg_vec_at(&cells->sums, fg_intern_bytes(&cells->keys, &key, sizeof(key))) =
+			others->sums.items[id];
+	}
+}
+
 void fg_cells_deinit(struct fg_cells *cells)
 {
 	fg_strings_deinit(&cells->keys);
@@ -52,6 +63,8 @@ static void add_frames(struct fg_framer *framer, enum fg_grouping by, const stru
 	}
 	fg_framer_add_task(framer, by, key->task, key->cpu);
 	fg_framer_add_stack(framer, key->stack);
+	if (key->shape == FG_CELL_MATCH)
+		fg_framer_add(framer, fg_profile_text(framer->profile, key->waker), FG_FRAME_STATE);
 	if (key->shape == FG_CELL_WAIT || key->shape == FG_CELL_WALL_WAIT)
 		add_state(framer, key->state);
 	if (key->shape == FG_CELL_WALL_WAIT)

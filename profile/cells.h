@@ -8,6 +8,7 @@
 
 enum fg_cell_shape {
 	FG_CELL_STACK,	   /* task; stack */
+	FG_CELL_MATCH,	   /* task; stack; the text that `waker` is the id of */
 	FG_CELL_WAIT,	   /* task; stack; state */
 	FG_CELL_WALL_WAIT, /* the same, in the other palette */
 	FG_CELL_WAKER,	   /* waker; its stack */
@@ -34,6 +35,8 @@ struct fg_cells {
 };
 
 void fg_cells_add(struct fg_cells *cells, const struct fg_cell_key *key, uint64_t weight);
+/* Adds all of an event's cells, with a text on top of each stack. */
+void fg_cells_add_labelled(struct fg_cells *cells, const struct fg_cells *others, uint32_t label);
 void fg_cells_deinit(struct fg_cells *cells);
 /* Fills in the graph's tree and quality. Its profile must be set. */
 void fg_cells_draw(const struct fg_cells *cells, const struct fg_view *view,

@@ -63,6 +63,14 @@ static uint32_t location_name(struct fg_framer *framer, uint32_t location)
 	return *cached;
 }
 
+static bool is_field(const struct fg_profile *profile, const struct fg_location *location)
+{
+	return location->kind == FG_LOCATION_KERNEL &&
+	       fg_text_equal(
+		       fg_profile_text(profile, profile->binaries.items[location->binary].path),
+		       FG_FIELD_BINARY);
+}
+
 void fg_framer_add_stack(struct fg_framer *framer, uint32_t stack)
 {
 	static const enum fg_frame_kind kinds[] = {
@@ -83,8 +91,10 @@ void fg_framer_add_stack(struct fg_framer *framer, uint32_t stack)
 				      function ? fg_profile_text(profile, function) : "[unknown]",
 				      FG_FRAME_INLINED);
 		}
-		fg_vec_push(&framer->path,
-			    (struct fg_frame){ location_name(framer, id), kinds[location->kind] });
+		fg_vec_push(&framer->path, (struct fg_frame){ location_name(framer, id),
+							      is_field(profile, location)
+								      ? FG_FRAME_STATE
+								      : kinds[location->kind] });
 	}
 	fg_framer_reverse(framer, from);
 }

@@ -1,24 +1,76 @@
 #include "wall.h"
-#include <fgtrace/events/catalogue.h>
+#include <fgtrace/events/spec.h>
 #include <fgtrace/profile/graph.h>
+#include <fnmatch.h>
+
+void fg_graph_divide(struct fg_graph *graph, const struct fg_graph *other)
+{
+	const struct fg_tree *tree = &graph->tree;
+	graph->ratio = (struct fg_ratio){ other->name, other->unit };
+	FG_AUTO_FREE uint32_t *twins = fg_alloc(tree->nodes.len, sizeof(*twins));
+	for (uint32_t at = 0; at < tree->nodes.len; at++) {
+		uint32_t parent = tree->nodes.items[at].parent;
+		const char *text = fg_tree_name(tree, at);
+		uint32_t name = fg_strings_find(&other->tree.names, text, strlen(text));
+		if (at && (!parent || twins[parent]) && (name || !*text))
+			twins[at] = (uint32_t)fg_map_get(&other->tree.children,
+							 fg_pair(twins[parent], name));
+		const struct fg_node *twin = &other->tree.nodes.items[twins[at]];
+		fg_vec_push(&graph->ratio.divisors,
+			    at && !twins[at] ? (struct fg_divisor){ 0 }
+					     : (struct fg_divisor){ twin->total, twin->samples });
+	}
+}
+
+static bool matches(const struct fg_profile *profile, const char *glob,
+		    const struct fg_event *event)
+{
+	return !event->waits && fnmatch(glob, fg_profile_text(profile, event->name), 0) == 0;
+}
+
+bool fg_glob_holds(const struct fg_profile *profile, const char *glob, const struct fg_event *event)
+{
+	if (!fg_is_glob(glob) || event->waits)
+		return false;
+	const struct fg_event *first = NULL;
+	fg_vec_each(other, &profile->events) {
+		const char *requested = fg_profile_text(profile, other->requested);
+		if (fg_starts_with(requested, glob) && strchr("/:", requested[strlen(glob)]))
+			return event->requested == other->requested;
+		if (!first && matches(profile, glob, other))
+			first = other;
+	}
+	return first && first->unit == event->unit && matches(profile, glob, event);
+}
+
+static bool comes_from(const struct fg_profile *profile, const char *graph_name,
+		       const struct fg_event *event)
+{
+	const struct fg_event_type *view = fg_catalogue_find(graph_name);
+	if (fg_text_equal(fg_profile_text(profile, event->name), graph_name))
+		return true;
+	if (view && view->class == FG_EVENT_SCHEDULER)
+		return event->waits ||
+		       (view->config == FG_VIEW_WALL && event == fg_wall_clock(profile));
+	return fg_glob_holds(profile, graph_name, event);
+}
 
 bool fg_graph_has_notice(const struct fg_graph *graph, const struct fg_notice *notice)
 {
 	if (!*notice->text)
 		return false;
 	const struct fg_profile *profile = graph->profile;
-	bool wall = fg_text_equal(graph->name, fg_catalogue_view(FG_VIEW_WALL)->name);
-	fg_vec_each(event, &profile->events) {
-		const char *name = fg_profile_text(profile, event->name);
-		if (fg_text_equal(name, notice->subject))
-			return fg_text_equal(name, graph->name) || (event->waits && graph->waits) ||
-			       (wall && event == fg_wall_clock(profile));
-	}
+	fg_vec_each(event, &profile->events)
+		if (fg_text_equal(fg_profile_text(profile, event->name), notice->subject))
+			return comes_from(profile, graph->name, event) ||
+			       (event->waits && graph->waits) ||
+			       (graph->ratio.name && comes_from(profile, graph->ratio.name, event));
 	return true;
 }
 
 void fg_graph_deinit(struct fg_graph *graph)
 {
 	fg_vec_deinit(&graph->quality.blames);
+	fg_vec_deinit(&graph->ratio.divisors);
 	fg_tree_deinit(&graph->tree);
 }

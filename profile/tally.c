@@ -1,6 +1,6 @@
 #include "cells.h"
 #include "wall.h"
-#include <fgtrace/events/catalogue.h>
+#include <fgtrace/events/spec.h>
 #include <fgtrace/profile/tally.h>
 #include <string.h>
 
@@ -160,34 +160,44 @@ static const char *resolve(const struct fg_profile *profile, const struct fg_wor
 	if (type && fg_words_contain(all, type->name))
 		return type->name;
 	fg_vec_each(event, &profile->events) {
+		if (fg_glob_holds(profile, wanted, event))
+			return wanted;
 		const char *requested = fg_profile_text(profile, event->requested);
 		bool same_type = type && type == fg_catalogue_find(requested);
-		if (!event->waits && (same_type || fg_text_equal(requested, wanted)))
+		if (!event->waits && !fg_is_glob(requested) &&
+		    (same_type || fg_text_equal(requested, wanted)))
 			return fg_profile_text(profile, event->name);
 	}
 	return NULL;
 }
 
+struct fg_error *fg_tally_find(const struct fg_tally *tally, const char *word, const char **name)
+{
+	FG_AUTO_WORDS struct fg_words all = { 0 };
+	add_all_names(tally->profile, &all);
+	*name = resolve(tally->profile, &all, word);
+	if (*name)
+		return NULL;
+	FG_AUTO_FREE char *choices = fg_words_join(&all, ", ");
+	return fg_error_advise(fg_error_new(FG_ERROR_FAILURE, "the input has no event '%s'", word),
+			       "it has: %s", choices);
+}
+
 struct fg_error *fg_tally_chosen(const struct fg_tally *tally, struct fg_words *names)
 {
 	const struct fg_profile *profile = tally->profile;
-	FG_AUTO_WORDS struct fg_words all = { 0 };
-	add_all_names(profile, &all);
 	FG_AUTO_WORDS struct fg_words recorded = { 0 };
 	if (profile->header.graphs)
 		fg_words_split(&recorded, fg_profile_text(profile, profile->header.graphs), ',');
 
 	bool asked = tally->view->events.len;
 	fg_vec_each(wanted, asked ? &tally->view->events : &recorded) {
-		const char *name = resolve(profile, &all, *wanted);
+		const char *name;
+		FG_AUTO_ERROR struct fg_error *error = fg_tally_find(tally, *wanted, &name);
 		if (name && !fg_words_contain(names, name))
 			fg_words_add(names, name);
-		if (name || !asked)
-			continue;
-		FG_AUTO_FREE char *choices = fg_words_join(&all, ", ");
-		return fg_error_advise(
-			fg_error_new(FG_ERROR_FAILURE, "the input has no event '%s'", *wanted),
-			"it has: %s", choices);
+		if (error && asked)
+			return fg_steal(error);
 	}
 	if (!names->len)
 		add_all_names(profile, names);
@@ -196,6 +206,14 @@ struct fg_error *fg_tally_chosen(const struct fg_tally *tally, struct fg_words *
 
 void fg_tally_add_views_with_data(const struct fg_tally *tally, struct fg_words *names)
 {
+	const struct fg_profile *profile = tally->profile;
+	for (size_t i = 0; i < tally->events.len; i++) {
+		const struct fg_event *event = &profile->events.items[i];
+		const char *name = fg_profile_text(profile, event->name);
+		if (tally->events.items[i].sums.len && !fg_words_contain(names, name) &&
+		    fg_is_glob(fg_profile_text(profile, event->requested)))
+			fg_words_add(names, name);
+	}
 	for (enum fg_sched_view view = 0; view < FG_VIEW_COUNT; view++) {
 		const char *name = fg_catalogue_view(view)->name;
 		if (has_view(tally->profile, view) && tally->views[view].sums.len &&
@@ -224,6 +242,26 @@ static const struct fg_cells *describe_event(const struct fg_tally *tally, const
 	return NULL;
 }
 
+static const struct fg_cells *describe_glob(const struct fg_tally *tally, const char *glob,
+					    struct fg_graph *graph, struct fg_cells *merged)
+{
+	const struct fg_profile *profile = tally->profile;
+	for (size_t i = 0; i < profile->events.len; i++) {
+		const struct fg_event *event = &profile->events.items[i];
+		if (!fg_glob_holds(profile, glob, event))
+			continue;
+		graph->name = graph->requested = glob;
+		graph->unit = fg_profile_text(profile, event->unit);
+		graph->palette = fg_profile_text(profile, event->palette);
+		graph->meaning =
+			"Wide frames weigh the most in these events; the top frame is the event.";
+		graph->lost = fg_add_capped(graph->lost, event->lost);
+		if (i < tally->events.len)
+			fg_cells_add_labelled(merged, &tally->events.items[i], event->name);
+	}
+	return graph->name ? merged : NULL;
+}
+
 static const struct fg_cells *describe_view(const struct fg_tally *tally, const char *name,
 					    struct fg_graph *graph)
 {
@@ -247,8 +285,9 @@ void fg_tally_graph(const struct fg_tally *tally, const char *name, struct fg_gr
 		.selection = tally->selection,
 		.window_ns = fg_profile_window(tally->profile),
 	};
+	FG_AUTO(fg_cells_deinit) struct fg_cells merged = { 0 };
 	const struct fg_cells *cells =
-		describe_event(tally, name, graph) ?: describe_view(tally, name, graph);
+		describe_event(tally, name, graph) ?: describe_glob(tally, name, graph, &merged) ?: describe_view(tally, name, graph);
 	if (tally->view->count_samples)
 		graph->unit = "samples";
 	fg_cells_draw(cells, tally->view, graph);

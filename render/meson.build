@@ -9,7 +9,7 @@ svg_style = custom_target('svg-style',
   command: [embed, 'fg_svg_style', '@OUTPUT@', '@INPUT@'],
 )
 
-render_needs = [analysis_dep]
+render_needs = [analysis_dep, cc.find_library('m')]
 render_dep = declare_dependency(
   link_with: static_library('render',
     'layout.c',
@@ -20,6 +20,7 @@ render_dep = declare_dependency(
     'svg/frames.c',
     'svg/heading.c',
     'svg/legend.c',
+    'svg/ratio.c',
     'svg/svg.c',
     'svg/text.c',
     'waits.c',

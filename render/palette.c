@@ -55,8 +55,7 @@ const struct fg_palette *fg_palette_find(const char *name)
 	return &palettes[0];
 }
 
-/* `part` is in 255ths. */
-static uint32_t mix(uint32_t from, uint32_t to, unsigned part)
+uint32_t fg_colour_mix(uint32_t from, uint32_t to, unsigned part)
 {
 	uint32_t mixed = 0;
 	for (unsigned shift = 0; shift < 24; shift += 8) {
@@ -68,18 +67,18 @@ static uint32_t mix(uint32_t from, uint32_t to, unsigned part)
 
 static uint32_t shade(const struct fg_palette *palette, enum fg_frame_kind kind, uint8_t place)
 {
-	uint32_t user = mix(palette->user.from, palette->user.to, place);
+	uint32_t user = fg_colour_mix(palette->user.from, palette->user.to, place);
 	switch (kind) {
 	case FG_FRAME_USER:
 		break;
 	case FG_FRAME_KERNEL:
-		return mix(palette->kernel.from, palette->kernel.to, place);
+		return fg_colour_mix(palette->kernel.from, palette->kernel.to, place);
 	case FG_FRAME_JIT:
-		return mix(palette->jit.from, palette->jit.to, place);
+		return fg_colour_mix(palette->jit.from, palette->jit.to, place);
 	case FG_FRAME_INLINED:
-		return mix(user, WHITE, 140);
+		return fg_colour_mix(user, WHITE, 140);
 	case FG_FRAME_TASK:
-		return mix(user, TASK_GREY, 195);
+		return fg_colour_mix(user, TASK_GREY, 195);
 	case FG_FRAME_MARKER:
 		return MARKER_CHARCOAL;
 	case FG_FRAME_STATE:

@@ -130,7 +130,8 @@ static void print_stack(FILE *out, const struct fg_tree *tree, const struct fg_h
 	FG_AUTO_FREE char *text = fg_strdup("");
 	if (stack->leaf != stack->node) {
 		free(text);
-		text = fg_format(*leaf == '[' ? " %s" : " [kernel: %s]", leaf);
+		const char *kind = nodes[stack->leaf].kind == FG_FRAME_STATE ? "" : "kernel: ";
+		text = *leaf == '[' ? fg_format(" %s", leaf) : fg_format(" [%s%s]", kind, leaf);
 	}
 	const char *separator = "";
 	for (uint32_t at = stack->node; at && !(has_task && at == root); at = nodes[at].parent) {

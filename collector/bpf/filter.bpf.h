@@ -134,7 +134,11 @@ int fg_tracepoint(void *context)
 	}
 	if (count >= pace->next) {
 		pace->next = count + period;
-		bpf_perf_event_output(context, &outputs, slot, &count, sizeof(count));
+		/* The count takes the place of the common fields, so the others keep theirs. */
+		__u64 record[FG_BPF_RECORD_SIZE / sizeof(count)] = { count };
+		bpf_probe_read_kernel(record + 1, sizeof(record) - sizeof(count),
+				      (const char *)context + sizeof(count));
+		bpf_perf_event_output(context, &outputs, slot, record, sizeof(record));
 	}
 	return 1;
 }

@@ -27,6 +27,8 @@ enum {
 
 /* A wait longer than the quantum is always captured. This is the least that it can be. */
 #define FG_BPF_QUANTUM 1000000
+/* How much of a tracepoint's record is passed on. */
+#define FG_BPF_RECORD_SIZE 128
 
 struct fg_bpf_settings {
 	__u64 start, end;    /* of the window; 0 until they are known */

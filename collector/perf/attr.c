@@ -37,6 +37,24 @@ struct perf_event_attr fg_attr_tasks(unsigned features)
 	return attr;
 }
 
+void fg_attr_set_event(struct perf_event_attr *attr, const struct fg_event_spec *spec,
+		       const struct fg_event_code *code)
+{
+	const struct fg_modifiers *modes = &spec->modifiers;
+	attr->type = code->type;
+	attr->config = code->config[0];
+	attr->config1 = code->config[1];
+	attr->config2 = code->config[2];
+	attr->bp_type = spec->access;
+	attr->precise_ip = modes->most_precise ? 3 : modes->precise;
+	attr->exclude_guest = fg_event_needs_pmu(spec->type.class);
+	if (modes->user || modes->kernel || modes->hypervisor) {
+		attr->exclude_user = !modes->user;
+		attr->exclude_kernel = !modes->kernel;
+		attr->exclude_hv = !modes->hypervisor;
+	}
+}
+
 void fg_attr_set_copy(struct perf_event_attr *attr, uint32_t size)
 {
 	attr->sample_type &= ~(uint64_t)PERF_SAMPLE_STACK_USER;

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "abi.h"
-#include <fgtrace/base/memory.h>
+#include <fgtrace/events/spec.h>
 #include <stdio.h>
 
 /* What Linux 3.10 lacks. */
@@ -34,6 +34,9 @@ struct perf_event_attr fg_attr_dummy(unsigned features);
 /* The one that reports forks, exits, renames and mappings. */
 struct perf_event_attr fg_attr_tasks(unsigned features);
 
+/* Says which event it is, and in which modes it counts, as perf would. */
+void fg_attr_set_event(struct perf_event_attr *attr, const struct fg_event_spec *spec,
+		       const struct fg_event_code *code);
 /* Asks for a copy of this much of the user's stack; or for none. */
 void fg_attr_set_copy(struct perf_event_attr *attr, uint32_t size);
 void fg_attr_use_lbr(struct perf_event_attr *attr);

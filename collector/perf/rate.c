@@ -99,6 +99,7 @@ static void shift(struct fg_rate_controller *controller, struct fg_lane *lane, u
 	struct fg_stream *stream = lane->stream;
 	uint32_t enough = stream->per_task ? 0 : stream->enough_copy;
 	uint32_t copy = (uint32_t)fg_min(lane->affordable_copy, enough ?: UINT32_MAX);
+	copy = (uint32_t)fg_max(copy, stream->least_copy);
 	struct fg_gear *old = lane->gear;
 	if (period == lane->period && copy == old->attr.sample_stack_user)
 		return;
@@ -159,28 +160,39 @@ static void review_lane(struct fg_rate_controller *controller, struct fg_lane *l
 	} else {
 		fit_copy(lane, rate, now);
 	}
-	stream->credit -= (double)lane->samples / (copy ? 1 : CHEAP_SAMPLES);
+	stream->payer->credit -=
+		(double)lane->samples / (copy > stream->least_copy ? 1 : CHEAP_SAMPLES);
 	lane->samples = 0;
 	lane->window_start = now;
 	shift(controller, lane, period);
 }
 
+/* A payer comes before the other streams that share its budget. */
+static void take_stock(const struct fg_rate_controller *controller, struct fg_stream *stream,
+		       uint64_t now)
+{
+	if (stream->payer == stream) {
+		stream->credit += SUSTAINED * (double)(now - controller->reviewed_at) / FG_SECOND;
+		if (stream->credit > CREDIT || !controller->reviewed_at)
+			stream->credit = CREDIT;
+		if (stream->credit < 0)
+			stream->credit = 0;
+		stream->busy_lanes = 0;
+	}
+	/* The lanes that have had their period raised, or might have, share the allowance. */
+	fg_vec_each(lane, &stream->lanes)
+		stream->payer->busy_lanes +=
+			lane->period > stream->period ||
+			lane->samples * stream->lanes.len > (uint64_t)(SUSTAINED / 40);
+}
+
 static void review_stream(struct fg_rate_controller *controller, struct fg_stream *stream,
 			  uint64_t now)
 {
-	stream->credit += SUSTAINED * (double)(now - controller->reviewed_at) / FG_SECOND;
-	if (stream->credit > CREDIT || !controller->reviewed_at)
-		stream->credit = CREDIT;
-	if (stream->credit < 0)
-		stream->credit = 0;
-	double allowed = stream->credit / 2 > SUSTAINED ? stream->credit / 2 : SUSTAINED;
-
-	/* The lanes that have had their period raised, or might have, share the allowance. */
-	size_t busy = 0;
-	fg_vec_each(lane, &stream->lanes)
-		busy += lane->period > stream->period ||
-			lane->samples * stream->lanes.len > (uint64_t)(SUSTAINED / 40);
-	allowed *= (stream->copy ? 1 : CHEAP_SAMPLES) / (double)fg_max(busy, 1);
+	const struct fg_stream *payer = stream->payer;
+	double allowed = payer->credit / 2 > SUSTAINED ? payer->credit / 2 : SUSTAINED;
+	allowed *= (stream->copy > stream->least_copy ? 1 : CHEAP_SAMPLES) /
+		   (double)fg_max(payer->busy_lanes, 1);
 	fg_vec_each(lane, &stream->lanes) {
 		review_lane(controller, lane, allowed, now);
 		controller->watchful |= lane->period > lane->least_period;
@@ -192,6 +204,8 @@ void fg_rate_review(struct fg_rate_controller *controller, uint64_t now)
 	if (now - controller->polled_at >= POLL_INTERVAL)
 		fg_rate_poll(controller, now);
 	controller->watchful = false;
+	fg_vec_each(stream, &controller->streams->all)
+		take_stock(controller, *stream, now);
 	fg_vec_each(stream, &controller->streams->all)
 		if ((*stream)->pacing != FG_PACE_NONE)
 			review_stream(controller, *stream, now);
@@ -222,7 +236,8 @@ void fg_rate_poll(struct fg_rate_controller *controller, uint64_t now)
 		uint64_t running = 0;
 		fg_vec_each(lane, &stream->lanes) {
 			/* A reading interrupts the other CPU, so none is taken without a reason. */
-			if (timed || stream->makes_up_loss || lane->ring->was_full)
+			bool silent = !lane->first_sample && !stream->program;
+			if (timed || (stream->makes_up_loss && !silent) || lane->ring->was_full)
 				poll_lane(controller, lane, now - controller->polled_at);
 			uint64_t lane_enabled = 0;
 			for (size_t i = 0; i < lane->gear_count; i++) {

@@ -1,5 +1,6 @@
 #include "stream.h"
 #include "attr.h"
+#include "linger.h"
 #include <errno.h>
 #include <unistd.h>
 
@@ -47,6 +48,9 @@ static int attach(struct fg_streams *streams, struct fg_gear *gear, int fd)
 	if (stream->filter &&
 	    control(streams, fd, PERF_EVENT_IOC_SET_FILTER, (uintptr_t)stream->filter))
 		fg_access_say(streams->access, "%s: the kernel refused its filter", stream->name);
+	if (stream->required_filter &&
+	    control(streams, fd, PERF_EVENT_IOC_SET_FILTER, (uintptr_t)stream->required_filter))
+		return FG_FILTER_REFUSED;
 	if (stream->program &&
 	    control(streams, fd, PERF_EVENT_IOC_SET_BPF, (unsigned long)stream->program))
 		fg_access_say(streams->access, "%s: the kernel refused its BPF filter",
@@ -154,6 +158,7 @@ int fg_streams_add(struct fg_streams *streams, const struct fg_stream *wanted,
 		   const struct fg_ids *cpus)
 {
 	struct fg_stream *stream = fg_memdup(wanted, sizeof(*wanted));
+	stream->payer = stream->payer ?: stream;
 	stream->per_task |= !streams->access->system_wide;
 	stream->attr.inherit = stream->per_task;
 	stream->attr.enable_on_exec = stream->per_task && streams->enable_on_exec;
@@ -178,7 +183,6 @@ int fg_streams_add(struct fg_streams *streams, const struct fg_stream *wanted,
 			destroy_stream(stream);
 			return failure;
 		}
-		stream->refused_cpus += failure != 0;
 	}
 	if (!stream->lanes.len) {
 		destroy_stream(stream);
@@ -229,6 +233,7 @@ struct fg_error *fg_streams_open_rings(struct fg_streams *streams, size_t ring_s
 
 void fg_streams_deinit(struct fg_streams *streams)
 {
+	FG_AUTO_CLOSE int lingerer = fg_linger_start(streams);
 	fg_streams_truncate(streams, 0);
 	unmap_rings(streams);
 	fg_vec_deinit(&streams->all);

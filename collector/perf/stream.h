@@ -17,6 +17,8 @@
 #include <stdatomic.h>
 
 #define FG_MOST_GEARS 8
+/* In place of an errno: the kernel refused a stream's required filter. */
+#define FG_FILTER_REFUSED (-1)
 
 enum fg_role {
 	FG_ROLE_TASKS,		/* forks, exits, renames and mappings; it owns the rings */
@@ -86,8 +88,14 @@ struct fg_stream {
 	bool per_task;	    /* on the set's targets, and not on whole CPUs */
 	bool makes_up_loss; /* events whose samples are missing go to the sample before them */
 	FG_VEC(struct fg_lane) lanes;
-	uint32_t refused_cpus; /* online and wanted, but without this event */
-	double credit;	       /* the rate controller's, in samples */
+	const struct fg_event_spec *spec; /* borrowed; NULL for clocks and the scheduler */
+	const char *required_filter;	  /* the user's */
+	uint32_t least_copy;
+
+	/* The rate controller's. The matches of a glob share the budget of the first. */
+	struct fg_stream *payer; /* itself, unless it was set */
+	double credit;		 /* in samples */
+	size_t busy_lanes;
 
 	/* From the thread that unwinds: copies this small would do. 0 if it does not know. */
 	_Atomic uint32_t enough_copy;

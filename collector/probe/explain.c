@@ -121,10 +121,43 @@ static struct fg_error *explain_hardware(const struct fg_access *access, int err
 		"'fgtrace list' shows the events that work here");
 }
 
+/* NULL unless the refusal has a cause that only this kind of event has. */
+static struct fg_error *explain_kind(const struct fg_access *access,
+				     const struct fg_event_spec *spec, int errnum)
+{
+	enum fg_event_class class = spec->type.class;
+	const char *cause = NULL;
+	const char *remedy = NULL;
+	bool invalid = errnum == EINVAL || errnum == EOPNOTSUPP;
+	if (spec->function && (errnum == EACCES || errnum == EPERM)) {
+		cause = "probes need CAP_SYS_ADMIN, and a kernel that is not locked down";
+		remedy = "run fgtrace with sudo";
+	} else if (spec->function && errnum != EMFILE && errnum != ENFILE) {
+		cause = "the kernel cannot put a probe on this function";
+		remedy = "probe one that it calls, or one that calls it";
+	} else if (class == FG_EVENT_WATCHPOINT && errnum == ENOSPC) {
+		cause = "the processor's debug registers are all in use";
+		remedy = "watch fewer addresses at a time: most processors have four";
+	} else if (class == FG_EVENT_WATCHPOINT && invalid) {
+		cause = "this processor cannot watch that address in that way";
+		remedy = "x86-64 watches w, rw and x, but not r alone";
+	} else if (spec->modifiers.precise && invalid && fg_access_has_pmu(access)) {
+		cause = "this processor's PMU cannot sample it with that precision";
+		remedy = "the modifier P takes the highest that it has";
+	} else if (class == FG_EVENT_PMU && spec->names_pmu && invalid) {
+		cause = "its PMU cannot take samples of it";
+		remedy = "check its terms; 'perf stat' may still count it";
+	}
+	return cause ? fg_error_advise(fg_error_new(FG_ERROR_UNSUPPORTED, "%s", cause), "%s",
+				       remedy)
+		     : NULL;
+}
+
 struct fg_error *fg_access_explain_event(const struct fg_access *access,
 					 const struct fg_event_spec *spec, int errnum)
 {
 	enum fg_event_class class = spec->type.class;
+	FG_TRY(explain_kind(access, spec, errnum));
 	if (errnum == EACCES || errnum == EPERM)
 		return denied(access, "it", class == FG_EVENT_SCHEDULER ? -1 : 0);
 	bool lacks =

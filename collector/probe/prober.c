@@ -35,10 +35,15 @@ struct fg_error *fg_prober_try(struct fg_prober *prober, const struct fg_event_s
 		FG_AUTO(fg_sched_formats_deinit) struct fg_sched_formats formats = { 0 };
 		return fg_sched_formats_init(&formats, prober->tracefs);
 	}
-	struct perf_event_attr attr = fg_attr_plain(
-		access->features, fg_event_perf_type(spec->type.class), spec->type.config);
+	struct fg_event_code code = fg_event_spec_code(spec, 0);
+	struct perf_event_attr attr = fg_attr_plain(access->features, 0, 0);
+	fg_attr_set_event(&attr, spec, &code);
+	attr.precise_ip = spec->modifiers.most_precise ? 1 : spec->modifiers.precise;
 	attr.sample_period = 1000003;
-	FG_AUTO_CLOSE int fd =
-		fg_access_open(access, &attr, access->system_wide ? -1 : 0, access->cpus.items[0]);
+	FG_AUTO_CLOSE int fd = fg_access_open(access, &attr, access->system_wide ? -1 : 0,
+					      (code.cpus.len ? code.cpus : access->cpus).items[0]);
+	/* A probe is tried without a place, which the kernel minds only after all else. */
+	if (fd < 0 && spec->function && (errno == EINVAL || errno == EFAULT))
+		return NULL;
 	return fd < 0 ? fg_access_explain_event(access, spec, errno) : NULL;
 }

@@ -11,6 +11,7 @@ symbols_dep = declare_dependency(
     'cfi.c',
     'debug_files.c',
     'elf_file.c',
+    'entries.c',
     'finder.c',
     'foreign.c',
     'functions.c',

@@ -50,17 +50,27 @@ static void add_settings(struct fg_buffer *json, const struct fg_svg_page *page)
 			 FG_SVG_PADDING, FG_SVG_COLUMN, FG_SVG_FEWEST_COLUMNS, FG_SVG_THIN);
 }
 
-static void add_look(struct fg_buffer *json, const struct fg_svg_look *look)
+static void add_look(struct fg_buffer *json, const struct fg_svg_page *page, uint32_t node)
 {
+	struct fg_svg_look look = fg_svg_look_of(page, node);
 	fg_buffer_add_char(json, '[');
-	add_string(json, look->name);
-	fg_buffer_printf(json, ",\"%s\",\"%s\",%u,%u]", look->kind, look->style, look->fill,
-			 look->other_fill);
+	add_string(json, look.name);
+	fg_buffer_printf(json, ",\"%s\",\"%s\",%u,%u", look.kind, look.style, look.fill,
+			 look.other_fill);
+	if (page->graph->ratio.name) {
+		FG_AUTO_FREE char *ratio = fg_svg_ratio_text(page->graph, node);
+		fg_buffer_add_char(json, ',');
+		add_string(json, ratio);
+	}
+	fg_buffer_add_char(json, ']');
 }
 
 /* The root shares its look with no frame, not even one that has an empty name. */
-static uint64_t look_key(const struct fg_tree *tree, uint32_t node)
+static uint64_t look_key(const struct fg_graph *graph, uint32_t node)
 {
+	const struct fg_tree *tree = &graph->tree;
+	if (graph->ratio.name)
+		return node;
 	return node ? fg_pair(tree->nodes.items[node].kind + 1, tree->nodes.items[node].name) : 0;
 }
 
@@ -70,14 +80,13 @@ static void add_looks(struct fg_buffer *json, const struct fg_svg_page *page,
 {
 	fg_buffer_add_text(json, "\"looks\":[");
 	fg_vec_each(box, &layout->boxes) {
-		uint64_t key = look_key(&page->graph->tree, box->node);
+		uint64_t key = look_key(page->graph, box->node);
 		if (fg_map_get(numbers, key))
 			continue;
 		if (numbers->len)
 			fg_buffer_add_char(json, ',');
 		fg_map_put(numbers, key, numbers->len + 1);
-		struct fg_svg_look look = fg_svg_look_of(page, box->node);
-		add_look(json, &look);
+		add_look(json, page, box->node);
 	}
 	fg_buffer_add_text(json, "],");
 }
@@ -126,7 +135,7 @@ void fg_svg_add_data(struct fg_svg_page *page, const struct fg_layout *layout)
 		if (box->node)
 			fg_buffer_add_char(&json, ',');
 		add_frame(&json, box, &tree->nodes.items[box->node],
-			  fg_map_get(&looks, look_key(tree, box->node)) - 1);
+			  fg_map_get(&looks, look_key(page->graph, box->node)) - 1);
 	}
 	fg_buffer_add_text(&json, "]}");
 	add_pieces(page, fg_buffer_text(&json));

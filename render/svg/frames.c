@@ -15,14 +15,18 @@ struct fg_svg_look fg_svg_look_of(const struct fg_svg_page *page, uint32_t node)
 	const struct fg_tree *tree = &page->graph->tree;
 	enum fg_frame_kind kind = tree->nodes.items[node].kind;
 	const char *name = node ? fg_tree_name(tree, node) : "all";
-	uint32_t fill = fg_palette_fill(page->palette, kind, name);
+	bool ratio = page->graph->ratio.name;
+	uint32_t fill = ratio ? fg_svg_ratio_fill(page->graph, node)
+			      : fg_palette_fill(page->palette, kind, name);
 	bool slanted = kind == FG_FRAME_INLINED || kind == FG_FRAME_MARKER;
 	return (struct fg_svg_look){
 		.name = name,
 		.kind = kind_words[kind] ?: "",
 		.style = styles[fg_ink_for(fill) == FG_LIGHT_INK][slanted],
 		.fill = fill,
-		.other_fill = fg_palette_fill(page->other_palette ?: page->palette, kind, name),
+		.other_fill =
+			ratio ? fill
+			      : fg_palette_fill(page->other_palette ?: page->palette, kind, name),
 	};
 }
 
@@ -45,6 +49,8 @@ static void add_title(struct fg_svg_page *page, const struct fg_box *box, const 
 		fg_buffer_printf(text, "; %s: ", page->other_name);
 		fg_svg_add_text(text, fg_show_share(fg_share(node->other, node->total)).text);
 	}
+	FG_AUTO_FREE char *ratio = graph->ratio.name ? fg_svg_ratio_text(graph, box->node) : NULL;
+	fg_svg_add_text(text, ratio ?: "");
 	fg_buffer_add_text(text, ")</title>");
 }
 

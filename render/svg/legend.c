@@ -12,8 +12,7 @@ static const struct {
 	{ FG_FRAME_INLINED, "inlined" }, { FG_FRAME_MARKER, "something missing" },
 };
 
-/* Returns where the next entry goes. */
-static unsigned add_entry(struct fg_svg_page *page, unsigned x, uint32_t fill, const char *label)
+unsigned fg_svg_add_swatch(struct fg_svg_page *page, unsigned x, uint32_t fill, const char *label)
 {
 	fg_buffer_printf(
 		&page->text,
@@ -24,7 +23,7 @@ static unsigned add_entry(struct fg_svg_page *page, unsigned x, uint32_t fill, c
 	return x + SWATCH + 20 + (unsigned)fg_svg_text_width(label, FONT_SIZE);
 }
 
-void fg_svg_add_legend(struct fg_svg_page *page, const struct fg_layout *layout)
+static void add_kinds(struct fg_svg_page *page, const struct fg_layout *layout)
 {
 	unsigned kinds = 0;
 	bool other = false;
@@ -37,10 +36,19 @@ void fg_svg_add_legend(struct fg_svg_page *page, const struct fg_layout *layout)
 	unsigned x = FG_SVG_MARGIN;
 	fg_array_each(entry, entries)
 		if (kinds & 1U << entry->kind)
-			x = add_entry(page, x, fg_palette_swatch(page->palette, entry->kind),
-				      entry->label);
+			x = fg_svg_add_swatch(page, x,
+					      fg_palette_swatch(page->palette, entry->kind),
+					      entry->label);
 	if (other)
-		add_entry(page, x, fg_palette_swatch(page->other_palette, FG_FRAME_USER),
-			  page->other_name);
+		fg_svg_add_swatch(page, x, fg_palette_swatch(page->other_palette, FG_FRAME_USER),
+				  page->other_name);
+}
+
+void fg_svg_add_legend(struct fg_svg_page *page, const struct fg_layout *layout)
+{
+	if (page->graph->ratio.name)
+		fg_svg_add_ratio_legend(page);
+	else
+		add_kinds(page, layout);
 	page->y += SWATCH + 12;
 }

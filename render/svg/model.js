@@ -11,11 +11,13 @@
  * @property {string} sampleUnit
  * @property {string} otherName What the other palette stands for; empty if there is none.
  * @property {Sizes} sizes
- * @property {[string, string, string, number, number][]} looks Name, kind, classes, two fills.
+ * @property {[string, string, string, number, number, string?][]} looks Name, kind, classes, two
+ *   fills and, in a ratio graph, the words for the ratio.
  * @property {Weight[][]} frames Each before its children: look, row, total, samples, self, other
  *   and omitted weight, without the zeros at the end.
  *
- * @typedef {{name: string, kind: string, style: string, fill: number, otherFill: number}} Look
+ * @typedef {{name: string, kind: string, style: string, fill: number, otherFill: number,
+ *   ratio: string}} Look
  *
  * @typedef {object} Frame
  * @property {number} index
@@ -47,8 +49,8 @@ class Model {
 		};
 		this.otherName = data.otherName;
 		/** @type {Look[]} */
-		this.looks = data.looks.map(([name, kind, style, fill, otherFill]) => (
-			{ name, kind, style, fill, otherFill }));
+		this.looks = data.looks.map(([name, kind, style, fill, otherFill, ratio = ""]) => (
+			{ name, kind, style, fill, otherFill, ratio }));
 		this.frames = this.link(data.frames);
 		this.root = this.frames[0];
 	}
@@ -93,7 +95,7 @@ class Model {
 			text += `, ${showWeight(frame.samples, this.sampleUnit)}`;
 		if (this.otherName && frame.otherShare)
 			text += `; ${this.otherName}: ${showShare(frame.otherShare)}`;
-		return text;
+		return text + frame.look.ratio;
 	}
 
 	/**

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "text.h"
+#include <fgtrace/base/units.h>
 #include <fgtrace/profile/graph.h>
 #include <fgtrace/render/layout.h>
 #include <fgtrace/render/palette.h>
@@ -47,6 +48,14 @@ void fg_svg_flush(struct fg_svg_page *page);
 /* "samples" or "waits". */
 const char *fg_svg_sample_unit(const struct fg_graph *graph);
 struct fg_svg_look fg_svg_look_of(const struct fg_svg_page *page, uint32_t node);
+
+/* For a graph with a ratio. The text goes after a frame's weights, and the caller frees it. */
+uint32_t fg_svg_ratio_fill(const struct fg_graph *graph, uint32_t node);
+char *fg_svg_ratio_text(const struct fg_graph *graph, uint32_t node);
+/* Leaves the page's y at the top of its swatches. */
+void fg_svg_add_ratio_legend(struct fg_svg_page *page);
+/* One entry of a legend, whose label needs no quoting. Returns where the next goes. */
+unsigned fg_svg_add_swatch(struct fg_svg_page *page, unsigned x, uint32_t fill, const char *label);
 
 /* These two move the page's y down, and do not flush. */
 void fg_svg_add_heading(struct fg_svg_page *page);

@@ -13,6 +13,11 @@ enum fg_event_class {
 	FG_EVENT_SCHEDULER, /* off-cpu and the views made from it; config is an enum fg_sched_view
 			     */
 	FG_EVENT_TRACEPOINT,
+	/* The catalogue has none of these: a spec's codes say how to open them. */
+	FG_EVENT_PMU,
+	FG_EVENT_UPROBE,
+	FG_EVENT_KPROBE,
+	FG_EVENT_WATCHPOINT,
 };
 
 enum fg_sched_view {
@@ -39,6 +44,8 @@ struct fg_event_type {
 	/* For a hardware event, the software ones that come nearest, best first, with commas. */
 	const char *nearest;
 	const char *other_palette; /* for a view that has two */
+	/* For a ready-made tracepoint: what -e and --filter would be. The filter may be NULL. */
+	const char *recipe, *filter;
 };
 
 /* The catalogue's rows, in the order in which to list them. */
@@ -49,7 +56,7 @@ const struct fg_event_type *fg_catalogue_view(enum fg_sched_view view);
 /* Adds every name and alias. */
 void fg_catalogue_names(struct fg_words *names);
 
-/* The perf_event_attr type of any class but FG_EVENT_SCHEDULER. */
+/* The perf_event_attr type of the catalogue's classes but FG_EVENT_SCHEDULER. */
 uint32_t fg_event_perf_type(enum fg_event_class class);
 /* Whether the processor's PMU counts it. */
 bool fg_event_needs_pmu(enum fg_event_class class);

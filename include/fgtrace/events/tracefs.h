@@ -20,3 +20,5 @@ struct fg_error *fg_tracefs_names(struct fg_tracefs *tracefs, struct fg_words *n
 /* Succeeds with *event NULL if tracefs can be read and has no such tracepoint. */
 struct fg_error *fg_tracefs_find(struct fg_tracefs *tracefs, const char *name,
 				 struct tep_event **event);
+/* The file that an event was parsed from, which the caller frees; or NULL. */
+char *fg_tracefs_format_text(const struct fg_tracefs *tracefs, const struct tep_event *event);

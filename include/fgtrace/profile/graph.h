@@ -23,6 +23,17 @@ struct fg_quality {
 	FG_VEC(struct fg_blame) blames; /* worst first */
 };
 
+/* Another event's part in one frame. */
+struct fg_divisor {
+	uint64_t total, samples;
+};
+
+/* What a graph's colours show, if it is divided by another event. */
+struct fg_ratio {
+	const char *name, *unit;	    /* the other's; NULL if there is none */
+	FG_VEC(struct fg_divisor) divisors; /* by node */
+};
+
 struct fg_graph {
 	const struct fg_profile *profile;
 	const char *name;	   /* the event's, or the scheduler view's */
@@ -38,6 +49,7 @@ struct fg_graph {
 	uint64_t lost;
 	struct fg_quality quality;
 	struct fg_tree tree;
+	struct fg_ratio ratio;
 };
 
 static inline uint64_t fg_graph_total(const struct fg_graph *graph)
@@ -50,6 +62,14 @@ static inline uint64_t fg_graph_samples(const struct fg_graph *graph)
 	return graph->tree.nodes.items[0].samples;
 }
 
+/* Gives each frame the weight that the same stack has in another graph of the profile. */
+void fg_graph_divide(struct fg_graph *graph, const struct fg_graph *other);
+/*
+ * Whether the graph of a glob holds an event. If the recording was asked for that glob, it holds
+ * what that added; otherwise the events that match, and have the unit of the first that does.
+ */
+bool fg_glob_holds(const struct fg_profile *profile, const char *glob,
+		   const struct fg_event *event);
 /* Whether one of the profile's notices is to be shown with this graph. */
 bool fg_graph_has_notice(const struct fg_graph *graph, const struct fg_notice *notice);
 void fg_graph_deinit(struct fg_graph *graph);

@@ -50,6 +50,9 @@ enum fg_location_kind {
 	FG_LOCATION_MARKER, /* no binary; the offset is an enum fg_marker */
 };
 
+/* The kernel binary whose locations are the values of fields, and not code. */
+#define FG_FIELD_BINARY "[field]"
+
 enum fg_marker {
 	FG_MARKER_TRUNCATED, /* the stack was deeper than what could be taken */
 	FG_MARKER_BROKEN,    /* the caller of the next frame could not be found */
@@ -146,6 +149,8 @@ uint32_t fg_profile_binary(struct fg_profile *profile, const char *path, const c
 uint32_t fg_profile_location(struct fg_profile *profile, enum fg_location_kind kind,
 			     uint32_t binary, uint64_t offset);
 uint32_t fg_profile_marker(struct fg_profile *profile, enum fg_marker marker);
+/* A frame that shows the value of a tracepoint's field. Its offset is the text's id. */
+uint32_t fg_profile_field_value(struct fg_profile *profile, const char *text);
 uint32_t fg_profile_stack(struct fg_profile *profile, uint32_t parent, uint32_t location);
 uint32_t fg_profile_task(struct fg_profile *profile, const struct fg_task *task);
 

@@ -16,7 +16,10 @@ struct fg_sink *fg_tally_sink(struct fg_tally *tally);
 
 /* Adds the names of the graphs that the view asks for, or else those that the recording did. */
 struct fg_error *fg_tally_chosen(const struct fg_tally *tally, struct fg_words *names);
-/* Adds the scheduler views that have data and are not in the list yet. */
+/* The name of the graph that a word means. It lasts as long as the word and the profile. */
+struct fg_error *fg_tally_find(const struct fg_tally *tally, const char *word, const char **name);
+/* Adds the scheduler views, and the matches of globs, that have data and are not in the list yet.
+ */
 void fg_tally_add_views_with_data(const struct fg_tally *tally, struct fg_words *names);
-/* Makes a graph with one of those names. It must not outlive the tally. */
+/* Makes a graph with one of those names. It must not outlive the tally or the name. */
 void fg_tally_graph(const struct fg_tally *tally, const char *name, struct fg_graph *graph);

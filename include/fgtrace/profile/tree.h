@@ -18,7 +18,7 @@ enum fg_frame_kind {
 	FG_FRAME_INLINED,
 	FG_FRAME_TASK,	    /* a process, thread, cgroup, CPU or host at the root */
 	FG_FRAME_MARKER,    /* [truncated], [broken], [unknown]: something is missing here */
-	FG_FRAME_STATE,	    /* [sleeping], [runnable]... */
+	FG_FRAME_STATE,	    /* [sleeping], [runnable]...; a tracepoint, or its field's value */
 	FG_FRAME_SEPARATOR, /* "--" between a waiter and its waker */
 };
 

@@ -18,6 +18,8 @@ uint32_t fg_palette_fill(const struct fg_palette *palette, enum fg_frame_kind ki
 			 const char *name);
 /* The colour in the middle of those that a kind's frames get, for a legend. */
 uint32_t fg_palette_swatch(const struct fg_palette *palette, enum fg_frame_kind kind);
+/* `part` is in 255ths. */
+uint32_t fg_colour_mix(uint32_t from, uint32_t to, unsigned part);
 /* Whichever of the two inks is easier to read on a fill. */
 uint32_t fg_ink_for(uint32_t fill);
 

@@ -72,7 +72,7 @@ TEST(each_mistake_is_a_usage_error_that_explains_itself)
 		{ "", "name is missing" },
 		{ "cs,", "name is missing" },
 		{ "cs/period=1", "between two slashes" },
-		{ "cs/period=1/u", "between two slashes" },
+		{ "cs/period=1/x", "between two slashes" },
 		{ "cs/period=0/", "period: 0 is not between 1" },
 		{ "cs/period/", "not a whole number" },
 		{ "cs/speed=1/", "unknown term 'speed'" },
@@ -82,7 +82,7 @@ TEST(each_mistake_is_a_usage_error_that_explains_itself)
 		{ "cs/name=/", "letters, digits" },
 		{ "cs/name=cycles/", "name of another event" },
 		{ "off-cpu/period=1/", "take no terms" },
-		{ "cycles:pp", "leave out ':pp'" },
+		{ "cs:pp", "only hardware events have a precision" },
 		{ "cache-mises", "did you mean cache-misses" },
 		{ "sched:sched_swich", "did you mean sched:sched_switch" },
 		{ "sched_waking", "did you mean sched:sched_waking" },
@@ -129,7 +129,7 @@ TEST(without_tracefs_a_tracepoint_is_unavailable_and_mistakes_are_still_mistakes
 	HOST(host, false);
 	assert_ok(parse(&host, "sched:sched_switch"));
 	assert_contains(host.specs.items[0].unavailable->message, "cannot read the tracepoints");
-	assert_fails(parse(&host, "cycles:u"), "modifiers are not supported");
+	assert_fails(parse(&host, "cycles:S"), "the modifier 'S' is not supported");
 	assert_fails(parse(&host, "zzzzzz"), "unknown event");
 }
 

@@ -1,0 +1,327 @@
+/*
+ * Opens the streams of an event that is sampled, which is any but the scheduler's.
+ */
+#include "bpf/messages.h"
+#include "perf/attr.h"
+#include "plan_specs.h"
+#include "symbols/entries.h"
+#include <errno.h>
+#include <fgtrace/base/file.h>
+#include <fgtrace/base/units.h>
+#include <inttypes.h>
+
+/* The kernel's timer fires no more often than this, whatever the period. */
+#define SHORTEST_CLOCK_PERIOD (10 * FG_US)
+/* Each costs the kernel tens of milliseconds to detach. */
+#define MOST_FED_MATCHES 8
+
+static struct fg_error *pace_by_frequency(struct fg_plan *plan, const struct fg_event_spec *spec,
+					  struct fg_stream *stream)
+{
+	uint64_t wanted = frequency_of(plan, spec);
+	uint64_t most = (uint64_t)fg_read_number(
+		INT64_MAX, "%s/sys/kernel/perf_event_max_sample_rate", plan->access->host->proc);
+	stream->pacing = FG_PACE_FREQUENCY;
+	stream->attr.freq = 1;
+	stream->attr.sample_freq = fg_min(wanted, most);
+	stream->attr.sample_type |= PERF_SAMPLE_PERIOD;
+	if (wanted <= most)
+		return NULL;
+	return fg_plan_concede(plan, "frequency-lowered", stream->name,
+			       "the limit is the sysctl kernel.perf_event_max_sample_rate",
+			       "%s is sampled at %" PRIu64
+			       " Hz, the kernel's limit, and not at %" PRIu64,
+			       stream->name, most, wanted);
+}
+
+/* With a fixed period, PERF_SAMPLE_PERIOD would make software events sample every time. */
+static struct fg_error *pace(struct fg_plan *plan, const struct fg_event_spec *spec,
+			     struct fg_stream *stream)
+{
+	uint64_t period = period_of(plan, spec);
+	if (!period && !is_counted(spec))
+		return pace_by_frequency(plan, spec, stream);
+	stream->pacing = period ? FG_PACE_FIXED : FG_PACE_ADAPTIVE;
+	bool too_short = spec->type.class == FG_EVENT_CLOCK && period < SHORTEST_CLOCK_PERIOD;
+	stream->period = stream->attr.sample_period = too_short ? SHORTEST_CLOCK_PERIOD : period ?: 1;
+	stream->makes_up_loss = is_counted(spec) && period <= 1;
+	if (stream->makes_up_loss)
+		stream->attr.sample_type |= PERF_SAMPLE_READ;
+	if (!too_short)
+		return NULL;
+	return fg_plan_concede(plan, "frequency-lowered", stream->name,
+			       "a clock's period is in nanoseconds; -F gives a frequency",
+			       "%s is sampled every %s, the kernel's limit, and not every %s",
+			       stream->name, fg_show_time(stream->period).text,
+			       fg_show_time(period).text);
+}
+
+/* Before Linux 6.15, a CPU's event has the LBR wiped at each switch, but a task's keeps it. */
+static int open_with_lbr(struct fg_plan *plan, struct fg_stream stream, const struct fg_ids *cpus)
+{
+	fg_attr_use_lbr(&stream.attr);
+	stream.fixed_copy = true;
+	stream.per_task = plan->model->tasks.command_pid;
+	stream.program = stream.per_task ? 0 : stream.program;
+	int failure = fg_streams_add(plan->streams, &stream, cpus);
+	if (!failure && !stream.per_task && plan->access->system_wide)
+		fg_profile_notice(
+			plan->profile, "lbr-short", stream.name,
+			"'fgtrace --call-graph lbr -- COMMAND' keeps them; so does --call-graph auto.",
+			"Kernels before 6.15 clear the LBR at every context switch when whole "
+			"CPUs are recorded, which shortens the stacks of %s.",
+			stream.name);
+	return failure;
+}
+
+struct fg_error *fg_plan_lbr_falls_back(struct fg_plan *plan, const char *name, const char *why)
+{
+	return fg_plan_concede(plan, "lbr-fallback", name,
+			       "LBR call stacks need a hardware event on an Intel processor, "
+			       "Haswell or later",
+			       "%s has stacks by --call-graph auto and not by LBR, since %s", name,
+			       why);
+}
+
+bool fg_plan_can_feed(const struct fg_plan *plan, const struct fg_event_spec *spec)
+{
+	size_t matches = 0;
+	fg_vec_each(other, &plan->options->events)
+		matches += other->glob && spec->glob;
+	/* The kernel runs the program before it applies a filter. */
+	return spec->format && !spec->filter && matches <= MOST_FED_MATCHES &&
+	       (!spec->weight || fg_field_reach(spec->weight) <= FG_BPF_RECORD_SIZE) &&
+	       (!spec->leaf || fg_field_reach(spec->leaf) <= FG_BPF_RECORD_SIZE);
+}
+
+static bool is_probe(const struct fg_event_spec *spec)
+{
+	return spec->type.class == FG_EVENT_UPROBE || spec->type.class == FG_EVENT_KPROBE;
+}
+
+static void filter_in_kernel(struct fg_plan *plan, const struct fg_event_spec *spec,
+			     struct fg_stream *stream)
+{
+	struct fg_bpf *bpf = plan->model->bpf;
+	if (!bpf || !fg_task_filter_names_tasks(plan->model->tasks.filter) || is_probe(spec))
+		return;
+	if (spec->type.class != FG_EVENT_TRACEPOINT) {
+		stream->program = fg_bpf_filter(bpf);
+		return;
+	}
+	struct fg_feeder *feeder =
+		fg_plan_can_feed(plan, spec)
+			? fg_bpf_filter_tracepoint(bpf, spec->type.config, stream->period)
+			: NULL;
+	if (feeder)
+		fg_plan_feed(stream, feeder);
+}
+
+/*
+ * These tracepoints add nanoseconds to their counter, which then says nothing of how often they
+ * fired. PERF_SAMPLE_PERIOD gets one sample for each.
+ */
+static void take_each_statistic(const struct fg_event_spec *spec, struct fg_stream *stream)
+{
+	if (stream->feeder || !spec->format || !fg_starts_with(spec->format->name, "sched_stat_"))
+		return;
+	stream->pacing = FG_PACE_FIXED;
+	stream->period = stream->attr.sample_period = 1;
+	stream->makes_up_loss = false;
+	stream->attr.sample_type &= ~(uint64_t)PERF_SAMPLE_READ;
+	stream->attr.sample_type |= PERF_SAMPLE_PERIOD;
+}
+
+static void ask_for_details(const struct fg_event_spec *spec, struct fg_stream *stream)
+{
+	const struct fg_arch *arch = fg_arch_native();
+	bool at_entry = spec->type.class == FG_EVENT_UPROBE;
+	if (spec->weight || spec->leaf)
+		stream->attr.sample_type |= PERF_SAMPLE_RAW;
+	/* With registers comes the word size, by which system calls are numbered. */
+	if (arch && (at_entry || (spec->leaf && fg_field_is_syscall(spec->leaf)))) {
+		stream->attr.sample_type |= PERF_SAMPLE_REGS_USER;
+		stream->attr.sample_regs_user |= at_entry ? arch->sample_mask : arch->argument_mask;
+	}
+	if (arch && at_entry) {
+		stream->least_copy = FG_ENTRY_COPY;
+		stream->copy = (uint32_t)fg_max(stream->copy, FG_ENTRY_COPY);
+	}
+}
+
+/* One event on its way to being open. */
+struct opening {
+	struct fg_plan *plan;
+	const struct fg_event_spec *spec;
+	struct fg_stream stream; /* what its codes have in common */
+	size_t covered_cpus;
+	bool has_lbr;
+};
+
+static int open_stream(struct opening *opening, struct fg_stream stream, const struct fg_ids *cpus)
+{
+	struct fg_plan *plan = opening->plan;
+	opening->has_lbr = plan->options->call_graph == FG_CALL_GRAPH_LBR &&
+			   fg_event_needs_pmu(opening->spec->type.class) &&
+			   open_with_lbr(plan, stream, cpus) == 0;
+	if (opening->has_lbr)
+		return 0;
+	fg_plan_stacks(plan, &stream,
+		       stream.attr.freq ? stream.attr.sample_freq * count_specs(plan, is_timed)
+					: 0);
+	ask_for_details(opening->spec, &stream);
+	return fg_streams_add(plan->streams, &stream, cpus);
+}
+
+static bool is_wanted(const struct fg_ids *list, uint32_t cpu)
+{
+	return !list->len || fg_ids_contain(list, cpu);
+}
+
+static int open_code(struct opening *opening, const struct fg_event_code *code)
+{
+	struct fg_plan *plan = opening->plan;
+	FG_AUTO_VEC struct fg_ids cpus = { 0 };
+	fg_vec_each(cpu, &plan->access->cpus)
+		if (is_wanted(&code->cpus, *cpu) && is_wanted(&plan->options->filter.cpus, *cpu))
+			fg_vec_push(&cpus, *cpu);
+	if (!cpus.len)
+		return 0;
+	struct fg_stream stream = opening->stream;
+	if (!stream.feeder)
+		fg_attr_set_event(&stream.attr, opening->spec, code);
+	int failure = open_stream(opening, stream, &cpus);
+	while (failure && opening->spec->modifiers.most_precise && stream.attr.precise_ip) {
+		stream.attr.precise_ip--;
+		failure = open_stream(opening, stream, &cpus);
+	}
+	if (!failure)
+		opening->covered_cpus += (*fg_vec_last(&plan->streams->all))->lanes.len;
+	return failure;
+}
+
+/* The kernel reads a probe's name whenever a gear is opened, so the profile keeps it. */
+static uint64_t lasting(struct fg_profile *profile, const char *text)
+{
+	return (uintptr_t)fg_profile_text(profile, fg_profile_intern(profile, text));
+}
+
+/* The codes borrow their lists of CPUs from the spec. */
+static struct fg_error *find_codes(struct fg_plan *plan, const struct fg_event_spec *spec,
+				   struct fg_event_codes *codes)
+{
+	const char *proc = plan->access->host->proc;
+	if (!is_probe(spec)) {
+		for (size_t i = 0; i < fg_max(spec->codes.len, 1); i++)
+			fg_vec_push(codes, fg_event_spec_code(spec, i));
+		return NULL;
+	}
+	struct fg_event_code code = spec->codes.items[0];
+	if (spec->type.class == FG_EVENT_KPROBE) {
+		code.config[1] = lasting(plan->profile, spec->function);
+		fg_vec_push(codes, code);
+		return fg_entries_check_kernel(proc, spec->function);
+	}
+	const struct fg_task_filter *filter = &plan->options->filter;
+	FG_AUTO(fg_entries_deinit) struct fg_entries entries = { 0 };
+	FG_TRY(fg_entries_find(&entries, proc, filter->pids.len ? &filter->pids : &filter->tids,
+			       spec->path, spec->function));
+	fg_access_say(plan->access, "%s: the file is %s", spec->name, entries.path);
+	code.config[1] = lasting(plan->profile, entries.path);
+	fg_vec_each(offset, &entries.offsets) {
+		code.config[2] = *offset;
+		fg_vec_push(codes, code);
+	}
+	return NULL;
+}
+
+static struct fg_error *filter_refused(const struct fg_event_spec *spec)
+{
+	FG_AUTO_WORDS struct fg_words names = { 0 };
+	fg_field_names(spec->format, &names);
+	FG_AUTO_FREE char *fields = fg_words_join(&names, ", ");
+	return fg_error_advise(
+		fg_error_new(FG_ERROR_USAGE, "the kernel refuses the filter '%s' for %s",
+			     spec->filter, spec->name),
+		"numbers take == != < <= > >= and &, strings take == != and ~ with a glob,\n"
+		"and && and || join them; the fields are %s",
+		fields);
+}
+
+static struct fg_error *note_shortfalls(const struct opening *opening)
+{
+	struct fg_plan *plan = opening->plan;
+	const char *name = opening->stream.name;
+	size_t wanted = plan->options->filter.cpus.len ?: plan->access->cpus.len;
+	if (opening->covered_cpus < wanted && !opening->spec->names_pmu)
+		FG_TRY(fg_plan_concede(
+			plan, "cores-uncovered", name,
+			"pin the workload to the other cores with taskset",
+			"%s is missing on %zu CPUs, whose type of core cannot count it", name,
+			wanted - opening->covered_cpus));
+	if (plan->options->call_graph != FG_CALL_GRAPH_LBR || opening->has_lbr)
+		return NULL;
+	return fg_plan_lbr_falls_back(plan, name,
+				      fg_event_needs_pmu(opening->spec->type.class)
+					      ? "this processor refused it"
+					      : "it is not a hardware event");
+}
+
+static struct fg_error *prepare(struct opening *opening, const char *name)
+{
+	struct fg_plan *plan = opening->plan;
+	const struct fg_event_spec *spec = opening->spec;
+	struct fg_stream *stream = &opening->stream;
+	*stream = (struct fg_stream){ name, FG_ROLE_SAMPLES, (uint32_t)plan->profile->events.len,
+				      fg_attr_plain(plan->access->features, 0, 0) };
+	/* A clock that stands in for another event has a spec that does not last. */
+	stream->spec = spec->type.class == FG_EVENT_CLOCK ? NULL : spec;
+	stream->required_filter = spec->filter;
+	stream->attr.exclude_idle = spec->type.class == FG_EVENT_CLOCK && !plan->options->idle;
+	if (fg_event_needs_pmu(spec->type.class)) {
+		stream->attr.sample_type |= PERF_SAMPLE_READ;
+		stream->attr.read_format |=
+			PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+	}
+	struct fg_stream *last = *fg_vec_last(&plan->streams->all);
+	if (last->spec && fg_specs_share_glob(last->spec, spec))
+		stream->payer = last->payer;
+	FG_TRY(pace(plan, spec, stream));
+	filter_in_kernel(plan, spec, stream);
+	take_each_statistic(spec, stream);
+	return NULL;
+}
+
+struct fg_error *fg_plan_sampled(struct fg_plan *plan, const struct fg_event_spec *spec,
+				 const char *name, struct fg_error **refusal)
+{
+	*refusal = fg_access_check_event(plan->access, spec);
+	if (*refusal)
+		return NULL;
+	FG_AUTO_VEC struct fg_event_codes codes = { 0 };
+	FG_TRY(find_codes(plan, spec, &codes));
+	struct opening opening = { plan, spec };
+	FG_TRY(prepare(&opening, name));
+	size_t before = plan->streams->all.len;
+	int failure = 0;
+	fg_vec_each(code, &codes) {
+		int result = open_code(&opening, code);
+		/* A type of core may lack an event; but a function is probed whole or not at all.
+		 */
+		failure = result ?: failure;
+		if (result && !code->cpus.len) {
+			opening.covered_cpus = 0;
+			break;
+		}
+	}
+	if (failure == EMFILE || failure == ENFILE)
+		return fg_access_explain_failure(plan->access, failure);
+	if (failure == FG_FILTER_REFUSED)
+		return filter_refused(spec);
+	if (opening.covered_cpus)
+		return note_shortfalls(&opening);
+	fg_streams_truncate(plan->streams, before);
+	fg_profile_withdraw_notice(plan->profile, "frequency-lowered", name);
+	*refusal = fg_access_explain_event(plan->access, spec, failure ?: ENODEV);
+	return NULL;
+}

@@ -1,0 +1,51 @@
+/*
+ * The questions that the parts of the plan ask about the events that the user wants.
+ */
+#pragma once
+
+#include "plan.h"
+
+static inline size_t count_specs(const struct fg_plan *plan,
+				 bool (*test)(const struct fg_event_spec *))
+{
+	size_t count = 0;
+	fg_vec_each(spec, &plan->options->events)
+		count += test(spec);
+	return count;
+}
+
+static inline bool is_view(const struct fg_event_spec *spec)
+{
+	return spec->type.class == FG_EVENT_SCHEDULER;
+}
+
+static inline bool is_wall(const struct fg_event_spec *spec)
+{
+	return is_view(spec) && spec->type.config == FG_VIEW_WALL;
+}
+
+static inline bool is_timed(const struct fg_event_spec *spec)
+{
+	return fg_event_has_frequency(spec->type.class) || is_wall(spec);
+}
+
+static inline bool is_counted(const struct fg_event_spec *spec)
+{
+	return !is_view(spec) && !is_timed(spec);
+}
+
+/* In "-e cpu-clock,page-faults -c 1", the period is plainly not meant for the clock. */
+static inline uint64_t period_of(const struct fg_plan *plan, const struct fg_event_spec *spec)
+{
+	const struct fg_collector_options *options = plan->options;
+	if (spec->period || spec->frequency)
+		return spec->period;
+	bool takes_flag =
+		is_counted(spec) || (!options->frequency && !count_specs(plan, is_counted));
+	return takes_flag ? options->period : 0;
+}
+
+static inline uint64_t frequency_of(const struct fg_plan *plan, const struct fg_event_spec *spec)
+{
+	return spec->frequency ?: plan->options->frequency ?: FG_DEFAULT_FREQUENCY;
+}

@@ -1,0 +1,96 @@
+/*
+ * The colours, words and legend of a graph that is divided by another event.
+ */
+#include "page.h"
+#include <fgtrace/base/text.h>
+#include <math.h>
+
+/* Between them the two events need this many samples of a frame for a ratio to mean anything. */
+#define FEWEST_SAMPLES 8
+#define UNSURE 0xd9d9dcU
+/* The ends of the scale are this many doublings from the ratio of the whole graph. */
+#define REACH 2
+
+static const uint32_t scale[2 * REACH + 1] = { 0x5b93d6, 0xa9cbe8, 0xfaf0d2, 0xf7ab7c, 0xe9604f };
+
+static double ratio_of(const struct fg_graph *graph, uint32_t node)
+{
+	uint64_t divisor = graph->ratio.divisors.items[node].total;
+	return divisor ? (double)graph->tree.nodes.items[node].total / (double)divisor : INFINITY;
+}
+
+static bool is_sure(const struct fg_graph *graph, uint32_t node)
+{
+	return graph->ratio.divisors.items[0].total &&
+	       graph->tree.nodes.items[node].samples + graph->ratio.divisors.items[node].samples >=
+		       FEWEST_SAMPLES;
+}
+
+uint32_t fg_svg_ratio_fill(const struct fg_graph *graph, uint32_t node)
+{
+	if (!is_sure(graph, node))
+		return UNSURE;
+	double place =
+		REACH + fmax(-REACH, fmin(REACH, log2(ratio_of(graph, node) / ratio_of(graph, 0))));
+	size_t step = fg_min((size_t)place, FG_COUNT(scale) - 2);
+	return fg_colour_mix(scale[step], scale[step + 1],
+			     (unsigned)lround((place - (double)step) * 255));
+}
+
+static struct fg_short_text show_ratio(double ratio)
+{
+	struct fg_short_text shown;
+	snprintf(shown.text, sizeof(shown.text), ratio < 999 ? "%.3g" : "%.0f", ratio);
+	return shown;
+}
+
+/* "cycles per instruction" */
+static void add_units(struct fg_buffer *out, const struct fg_graph *graph)
+{
+	const char *unit = graph->ratio.unit;
+	struct fg_short_text one = fg_show_weight(1, unit);
+	fg_buffer_printf(out, "%s per %s", graph->unit,
+			 fg_text_equal(unit, "bytes") ? "byte" : one.text + sizeof("1"));
+}
+
+char *fg_svg_ratio_text(const struct fg_graph *graph, uint32_t node)
+{
+	struct fg_buffer text = { 0 };
+	if (graph->ratio.divisors.items[node].total) {
+		fg_buffer_printf(&text, "; %s ", show_ratio(ratio_of(graph, node)).text);
+		add_units(&text, graph);
+	} else {
+		fg_buffer_printf(&text, "; no %s", graph->ratio.name);
+	}
+	return fg_buffer_take(&text);
+}
+
+void fg_svg_add_ratio_legend(struct fg_svg_page *page)
+{
+	const struct fg_graph *graph = page->graph;
+	bool has_scale = graph->ratio.divisors.items[0].total;
+	FG_AUTO_BUFFER struct fg_buffer title = { 0 };
+	fg_buffer_printf(&title, "Colour is %s / %s, in ", graph->name, graph->ratio.name);
+	add_units(&title, graph);
+	fg_buffer_add_text(&title, has_scale ? ":" : "; but the second has no samples.");
+	struct fg_svg_flow flow = { .out = &page->text,
+				    .left = FG_SVG_MARGIN,
+				    .width = FG_SVG_PROSE_WIDTH,
+				    .y = page->y + 4,
+				    .font_size = 12,
+				    .line_height = 18,
+				    .style = "origin" };
+	fg_svg_flow_add(&flow, NULL, fg_buffer_text(&title), 0);
+	fg_svg_flow_end_line(&flow);
+	page->y = flow.y + 4;
+
+	static const char *const notes[] = { " or less", "", " (the whole graph)", "", " or more" };
+	unsigned x = FG_SVG_MARGIN;
+	for (int step = 0; has_scale && step <= 2 * REACH; step++) {
+		FG_AUTO_FREE char *label =
+			fg_format("%s%s", show_ratio(ldexp(ratio_of(graph, 0), step - REACH)).text,
+				  notes[step]);
+		x = fg_svg_add_swatch(page, x, scale[step], label);
+	}
+	fg_svg_add_swatch(page, x, UNSURE, "too few samples to tell");
+}
