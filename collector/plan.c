@@ -147,7 +147,7 @@ static struct fg_error *pace(struct fg_plan *plan, const struct fg_event_spec *s
 	bool too_short = spec->type.class == FG_EVENT_CLOCK && period < SHORTEST_CLOCK_PERIOD;
 	stream->period = stream->attr.sample_period = too_short ? SHORTEST_CLOCK_PERIOD : period ?: 1;
 	stream->makes_up_loss = is_counted(spec) && period <= 1;
-	if (stream->makes_up_loss)
+	if (is_counted(spec))
 		stream->attr.sample_type |= PERF_SAMPLE_READ;
 	if (!too_short)
 		return NULL;

@@ -65,7 +65,9 @@ struct fg_bpf_totals {
 	__u64 origin, time;
 	__u64 ns[FG_BPF_STATES];
 	__u64 switches, wait_start, wake;
-	__u32 tid, cpu, state, blocked_state;
+	__u32 tid, cpu;
+	__u16 state, blocked_state;
+	__u32 exiting;
 	__u32 waits[FG_BPF_BUCKETS];
 };
 

@@ -386,7 +386,10 @@ static __always_inline struct fg_bpf_thread *report(struct task_struct *task, __
 		return NULL;
 	if (!thread->known && !thread->woke && !is_on_cpu(task))
 		thread->first_state = state_of(task);
-	for (int attempt = 0; attempt < 4; attempt++) {
+	out->totals.exiting = purpose == FOR_EXIT;
+	/* Some kernels take a loop here for an endless one. */
+#pragma unroll
+	for (int attempt = 0; attempt < 3; attempt++) {
 		__u32 version = *(volatile __u32 *)&thread->version;
 		copy_totals(task, thread, &out->totals);
 		barrier();

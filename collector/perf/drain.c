@@ -13,12 +13,30 @@
 /* A record is stamped before it is written. Those of other CPUs wait this long for it. */
 #define IN_FLIGHT (10 * FG_MS)
 
-static struct fg_gear *gear_of_sample(const struct fg_drain *drain,
-				      const struct perf_event_header *header)
+static bool has_own_id_in_reading(const struct fg_gear *gear)
 {
+	return gear && gear->attr.type == PERF_TYPE_SOFTWARE &&
+	       gear->attr.sample_type & PERF_SAMPLE_READ;
+}
+
+/*
+ * When several events on a CPU sample one software count, Linux 6.3 and some later versions give
+ * all their samples the id and the time of the first, which may be another profiler's. The id in
+ * the counter's reading is always right.
+ */
+static struct fg_gear *gear_of_sample(const struct fg_drain *drain,
+				      const struct perf_event_header *header, bool *mislabelled)
+{
+	const struct fg_map *gears = &drain->streams->gear_of_id;
 	struct fg_cursor cursor = fg_cursor_over(header + 1, header->size - sizeof(*header));
 	fg_cursor_array(&cursor, 3, sizeof(uint64_t)); /* ip, tid and time */
-	return fg_map_get_pointer(&drain->streams->gear_of_id, fg_cursor_u64(&cursor));
+	struct fg_gear *labelled = fg_map_get_pointer(gears, fg_cursor_u64(&cursor));
+	if (labelled && !has_own_id_in_reading(labelled))
+		return labelled;
+	fg_cursor_array(&cursor, 2, sizeof(uint64_t)); /* cpu and count */
+	struct fg_gear *read = fg_map_get_pointer(gears, fg_cursor_u64(&cursor));
+	*mislabelled = !labelled;
+	return has_own_id_in_reading(read) ? read : labelled;
 }
 
 static void add_gap(struct fg_drain *drain, struct fg_cpu_ring *ring, uint64_t from, uint64_t until)
@@ -119,7 +137,9 @@ static void drain_ring(struct fg_drain *drain, struct fg_cpu_ring *ring)
 	for (bool first = true; (header = fg_ring_next(&ring->ring, drain->scratch));
 	     first = false) {
 		bool is_sample = header->type == PERF_RECORD_SAMPLE;
-		struct fg_gear *gear = is_sample ? gear_of_sample(drain, header) : NULL;
+		bool mislabelled = false;
+		struct fg_gear *gear =
+			is_sample ? gear_of_sample(drain, header, &mislabelled) : NULL;
 		const struct fg_gear *layout = is_sample ? gear : ring->owner;
 		struct fg_perf_record record;
 		if (!layout || !fg_perf_decode(&layout->attr, header, header->size, &record)) {
@@ -127,6 +147,10 @@ static void drain_ring(struct fg_drain *drain, struct fg_cpu_ring *ring)
 			continue;
 		}
 		record.time += (uint64_t)drain->clock_offset;
+		if (mislabelled)
+			record.time = fg_min(
+				fg_max(record.time, fg_max(ring->last_time, ring->drained_at)),
+				fg_clock_ns(CLOCK_MONOTONIC));
 		if (!is_sample)
 			gear = fg_map_get_pointer(&drain->streams->gear_of_id, record.id);
 

@@ -81,6 +81,8 @@ static void take_totals(struct fg_off_cpu *off_cpu, struct fg_live_thread *threa
 	};
 	memcpy(totals.ns, message->ns, sizeof(totals.ns));
 	fg_sched_totals(&off_cpu->scheduler, fg_off_cpu_thread(thread), &totals);
+	if (message->exiting)
+		fg_off_cpu_exit(off_cpu, thread, message->time);
 }
 
 void fg_from_bpf_take(struct fg_off_cpu *off_cpu, const struct fg_entry *entry,

@@ -86,7 +86,7 @@ struct fg_waker fg_off_cpu_waker(struct fg_off_cpu *off_cpu, const struct fg_sch
 	if (waker.interrupt)
 		return waker;
 	waker.task = fg_tasks_row(tasks, thread);
-	bool followed = thread->sched && thread->sched->followed;
+	bool followed = thread->selected || (thread->sched && thread->sched->followed);
 	if (!followed && woken->hops < MOST_HOPS && can_be_followed(off_cpu, thread)) {
 		fg_off_cpu_thread(thread)->hops = woken->hops + 1;
 		follow(off_cpu, thread, entry->time, FG_STATE_RUNNING);
