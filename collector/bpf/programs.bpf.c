@@ -378,6 +378,19 @@ static __always_inline void copy_totals(struct task_struct *task, const struct t
 	totals->ns[FG_BPF_RUNNABLE] += now - totals->wake;
 }
 
+/* False if the thread switched on another CPU meanwhile. */
+static __always_inline int copy_settled_totals(struct task_struct *task,
+					       const struct thread *thread,
+					       struct fg_bpf_totals *totals)
+{
+	const volatile __u32 *version = &thread->version;
+	__u32 before = *version;
+	barrier();
+	copy_totals(task, thread, totals);
+	barrier();
+	return before % 2 == 0 && before == *version;
+}
+
 static __always_inline struct fg_bpf_thread *report(struct task_struct *task, __u32 purpose)
 {
 	struct thread *thread = settings.start ? thread_of(task) : NULL;
@@ -387,15 +400,8 @@ static __always_inline struct fg_bpf_thread *report(struct task_struct *task, __
 	if (!thread->known && !thread->woke && !is_on_cpu(task))
 		thread->first_state = state_of(task);
 	out->totals.exiting = purpose == FOR_EXIT;
-	/* Some kernels take a loop here for an endless one. */
-#pragma unroll
-	for (int attempt = 0; attempt < 3; attempt++) {
-		__u32 version = *(volatile __u32 *)&thread->version;
+	if (!copy_settled_totals(task, thread, &out->totals))
 		copy_totals(task, thread, &out->totals);
-		barrier();
-		if (version % 2 == 0 && version == *(volatile __u32 *)&thread->version)
-			break;
-	}
 	return out;
 }
 
