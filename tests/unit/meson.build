@@ -7,6 +7,7 @@ unit_dep = declare_dependency(
 # Each folder adds its programs to this list.
 unit_tests = []
 subdir('analysis')
+subdir('collector')
 subdir('core')
 subdir('render')
 subdir('sched')

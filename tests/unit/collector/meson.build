@@ -1,0 +1,18 @@
+seam_dep = declare_dependency(
+  link_with: static_library('seam-rig',
+    'fake.c',
+    'records.c',
+    'run.c',
+    dependencies: [profile_dep, unit_dep.partial_dependency(includes: true, compile_args: true)],
+  ),
+  dependencies: [cli_dep, unit_dep],
+)
+
+foreach name : [
+  'access', 'command', 'decode', 'kernels', 'lbr', 'lbr_corpus', 'loss', 'maps', 'rate',
+  'transport', 'weights',
+]
+  unit_tests += executable('collector-' + name.replace('_', '-'), name + '_test.c',
+    dependencies: seam_dep,
+  )
+endforeach

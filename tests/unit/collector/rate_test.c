@@ -1,0 +1,136 @@
+/*
+ * The rate controller, on a fake host and at made-up times.
+ */
+#include "collector/perf/attr.h"
+#include "collector/perf/rate.h"
+#include "fake.h"
+#include "unit.h"
+#include <fgtrace/base/units.h>
+
+#define STEP (5 * FG_MS)
+
+struct bench {
+	struct fake fake;
+	struct fg_access access;
+	struct fg_streams streams;
+	struct fg_queue queue;
+	struct fg_rate_controller controller;
+	uint64_t now, unsampled;
+};
+
+static void bench_init(struct bench *bench, enum fg_pacing pacing, bool per_task)
+{
+	*bench = (struct bench){ .now = FG_SECOND };
+	fake_init(&bench->fake);
+	assert_ok(fg_access_init(&bench->access, &bench->fake.host, NULL));
+	bench->streams.access = &bench->access;
+	fg_vec_push(&bench->streams.targets, 77);
+	assert_ok(fg_streams_open_rings(&bench->streams, 8 << 20));
+	struct fg_stream stream = { "faults",	 FG_ROLE_SAMPLES, .pacing = pacing,
+				    .period = 1, .copy = 32768,	  .per_task = per_task };
+	stream.attr = fg_attr_plain(FG_HAS_ALL, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS);
+	stream.attr.sample_period = 1;
+	assert_int_equal(fg_streams_add(&bench->streams, &stream, NULL), 0);
+	fg_stream_enable(&bench->streams, bench->streams.all.items[1], true);
+	fg_queue_init(&bench->queue);
+	bench->controller = (struct fg_rate_controller){ &bench->streams, &bench->queue };
+	fg_rate_review(&bench->controller, bench->now);
+}
+
+static void bench_deinit(struct bench *bench)
+{
+	fg_queue_deinit(&bench->queue);
+	fg_streams_deinit(&bench->streams);
+	fg_access_deinit(&bench->access);
+	fake_deinit(&bench->fake);
+}
+
+/* As the kernel has it, on the CPU where the events happen. */
+static const struct perf_event_attr *in_force(const struct bench *bench)
+{
+	size_t enabled = 0;
+	for (size_t i = 0; i < bench->fake.event_count; i++)
+		enabled += bench->fake.events[i].enabled && bench->fake.events[i].cpu == 0;
+	assert_int_equal(enabled, 1);
+	return &fake_sampler(&bench->fake, 0)->attr;
+}
+
+/* Returns the samples that were taken. */
+static uint64_t pass(struct bench *bench, uint64_t seconds, uint64_t events_per_second)
+{
+	uint64_t total = 0;
+	for (uint64_t end = bench->now + seconds * FG_SECOND; bench->now < end;) {
+		bench->unsampled += events_per_second * STEP / FG_SECOND;
+		uint64_t samples = bench->unsampled / in_force(bench)->sample_period;
+		bench->unsampled %= in_force(bench)->sample_period;
+		fg_rate_count(bench->streams.all.items[1]->lanes.items, bench->now, samples);
+		total += samples;
+		bench->now += STEP;
+		fg_rate_review(&bench->controller, bench->now);
+	}
+	return total;
+}
+
+TEST(a_modest_rate_is_taken_whole)
+{
+	FG_AUTO(bench_deinit) struct bench bench;
+	bench_init(&bench, FG_PACE_ADAPTIVE, false);
+	assert_int_equal(pass(&bench, 30, 2000), 60000);
+}
+
+TEST(a_storm_raises_the_period_to_a_prime_and_calm_brings_it_back)
+{
+	FG_AUTO(bench_deinit) struct bench bench;
+	bench_init(&bench, FG_PACE_ADAPTIVE, false);
+	pass(&bench, 20, 1000000);
+	assert_in_range(pass(&bench, 10, 1000000), 20000, 60000);
+	uint64_t period = in_force(&bench)->sample_period;
+	for (uint64_t divisor = 2; divisor < period; divisor++)
+		assert_int_not_equal(period % divisor, 0);
+	assert_int_equal(in_force(&bench)->sample_stack_user, 32768);
+	assert_int_equal(fake_sampler(&bench.fake, 1)->attr.sample_period, 1);
+	pass(&bench, 1, 0);
+	assert_int_equal(in_force(&bench)->sample_period, 1);
+}
+
+TEST(a_fixed_period_stays_while_the_copies_shrink_and_grow_again)
+{
+	FG_AUTO(bench_deinit) struct bench bench;
+	bench_init(&bench, FG_PACE_FIXED, false);
+	assert_int_equal(pass(&bench, 1, 50000), 50000);
+	assert_int_equal(in_force(&bench)->sample_stack_user, 8192);
+	pass(&bench, 1, 1000000);
+	assert_int_equal(in_force(&bench)->sample_stack_user, 0);
+	pass(&bench, 2, 200);
+	assert_int_equal(in_force(&bench)->sample_stack_user, 32768);
+	assert_int_equal(bench.streams.all.items[1]->smallest_copy, 0);
+}
+
+TEST(an_inherited_event_changes_period_among_descriptors_opened_beforehand)
+{
+	FG_AUTO(bench_deinit) struct bench bench;
+	bench_init(&bench, FG_PACE_ADAPTIVE, true);
+	size_t opened = bench.fake.event_count;
+	pass(&bench, 20, 2000000);
+	assert_in_range(pass(&bench, 10, 2000000), 10000, 80000);
+	pass(&bench, 1, 0);
+	assert_int_equal(in_force(&bench)->sample_period, 1);
+	assert_int_equal(bench.fake.event_count, opened);
+}
+
+TEST(rings_share_a_budget_and_never_begin_with_small_copies)
+{
+	for (size_t cpus = 1; cpus <= 512; cpus++) {
+		size_t size = fg_rate_ring_size(cpus, UINT64_MAX, true);
+		assert_true(size * cpus <= 256 << 20);
+		assert_int_equal(size & (size - 1), 0);
+		for (uint64_t rate = 0; rate < 1000000; rate = rate * 10 + 99)
+			assert_in_range(fg_rate_first_copy(size, rate), 24576, 65528);
+	}
+}
+
+RUN_TESTS(cmocka_unit_test(a_modest_rate_is_taken_whole),
+	  cmocka_unit_test(a_storm_raises_the_period_to_a_prime_and_calm_brings_it_back),
+	  cmocka_unit_test(a_fixed_period_stays_while_the_copies_shrink_and_grow_again),
+	  cmocka_unit_test(an_inherited_event_changes_period_among_descriptors_opened_beforehand),
+	  cmocka_unit_test(rings_share_a_budget_and_never_begin_with_small_copies))

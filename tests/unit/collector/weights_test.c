@@ -1,0 +1,133 @@
+/*
+ * The weights of a counted event's samples. Each sample here is of a task of its own.
+ */
+#include "collector/weights.h"
+#include "unit.h"
+
+struct scales {
+	struct fg_sink sink;
+	struct fg_weigher weigher;
+	struct fg_stream stream;
+	struct fg_lane lane;
+	uint64_t of_task[4];
+	bool uncounted; /* as inherited events are */
+};
+
+static void add_up(struct fg_sink *sink, struct fg_record record)
+{
+	fg_container_of(sink, struct scales, sink)->of_task[record.sample->task] +=
+		record.sample->weight;
+}
+
+static void scales_init(struct scales *scales)
+{
+	*scales = (struct scales){ { add_up }, { &scales->sink }, { .makes_up_loss = true } };
+	scales->lane.stream = &scales->stream;
+	scales->lane.gears[0].lane = &scales->lane;
+}
+
+static void scales_deinit(struct scales *scales)
+{
+	fg_weigher_deinit(&scales->weigher);
+}
+
+#define SCALES(name)                                                                               \
+	FG_AUTO(scales_deinit) struct scales name;                                                 \
+	scales_init(&name)
+#define MARK UINT32_MAX
+
+static void weigh(struct scales *scales, uint32_t task, uint64_t period, uint64_t count,
+		  uint64_t lost)
+{
+	struct fg_entry entry = { .gear = scales->lane.gears,
+				  period,
+				  scales->uncounted ? 0 : count,
+				  lost,
+				  .counted = !scales->uncounted };
+	if (task == MARK)
+		fg_weigh_mark(&scales->weigher, &entry);
+	else
+		fg_weigh_sample(&scales->weigher, &entry, &(struct fg_perf_sample){ 0 },
+				&(struct fg_sample){ .task = task });
+}
+
+static void assert_weights(const struct scales *scales, uint64_t a, uint64_t b, uint64_t c)
+{
+	assert_int_equal(scales->of_task[0], 0);
+	assert_int_equal(scales->of_task[1], a);
+	assert_int_equal(scales->of_task[2], b);
+	assert_int_equal(scales->of_task[3], c);
+}
+
+TEST(the_end_of_a_burst_stays_with_the_burst_when_the_period_falls)
+{
+	SCALES(scales);
+	weigh(&scales, 1, 1, 1, 0);
+	weigh(&scales, 2, 100, 2, 0);
+	weigh(&scales, 2, 100, 102, 0);
+	weigh(&scales, MARK, 100, 160, 0);
+	weigh(&scales, 3, 1, 161, 0);
+	assert_weights(&scales, 1, 159, 1);
+}
+
+TEST(an_unwanted_sample_ends_the_one_before_and_keeps_its_own_events)
+{
+	SCALES(scales);
+	weigh(&scales, 1, 10, 1, 0);
+	weigh(&scales, 0, 10, 11, 0);
+	weigh(&scales, 2, 10, 21, 0);
+	weigh(&scales, MARK, 10, 24, 0);
+	assert_weights(&scales, 10, 4, 0);
+}
+
+TEST(an_event_that_a_mark_has_counted_is_not_counted_again)
+{
+	SCALES(scales);
+	weigh(&scales, 1, 1, 1, 0);
+	weigh(&scales, MARK, 1, 2, 0);
+	weigh(&scales, 2, 1, 2, 0);
+	weigh(&scales, 3, 1, 3, 0);
+	assert_weights(&scales, 2, 0, 1);
+}
+
+TEST(lost_events_go_to_the_sample_before_the_gap_with_or_without_counts)
+{
+	for (int uncounted = 0; uncounted < 2; uncounted++) {
+		SCALES(scales);
+		scales.uncounted = uncounted;
+		weigh(&scales, 1, 1, 1, 0);
+		weigh(&scales, 2, 1, 52, 50);
+		weigh(&scales, 3, 1, 53, 50);
+		weigh(&scales, MARK, 1, 60, 57);
+		assert_weights(&scales, 51, 1, 8);
+	}
+}
+
+TEST(behind_a_bpf_filter_a_sample_stands_for_no_more_than_its_period_and_losses)
+{
+	SCALES(scales);
+	scales.stream.program = 5;
+	weigh(&scales, 1, 10, 1, 0);
+	weigh(&scales, MARK, 10, 5000, 0);
+	weigh(&scales, 2, 10, 9000, 0);
+	weigh(&scales, 3, 10, 20000, 3);
+	weigh(&scales, MARK, 10, 20003, 3);
+	assert_weights(&scales, 10, 40, 4);
+}
+
+TEST(a_tasks_multiplexed_event_is_scaled_by_the_streams_times)
+{
+	SCALES(scales);
+	scales.stream =
+		(struct fg_stream){ .per_task = true, .enabled_ns = 900, .running_ns = 300 };
+	weigh(&scales, 1, 1000, 0, 0);
+	assert_weights(&scales, 3000, 0, 0);
+}
+
+RUN_TESTS(cmocka_unit_test(the_end_of_a_burst_stays_with_the_burst_when_the_period_falls),
+	  cmocka_unit_test(an_unwanted_sample_ends_the_one_before_and_keeps_its_own_events),
+	  cmocka_unit_test(an_event_that_a_mark_has_counted_is_not_counted_again),
+	  cmocka_unit_test(lost_events_go_to_the_sample_before_the_gap_with_or_without_counts),
+	  cmocka_unit_test(
+		  behind_a_bpf_filter_a_sample_stands_for_no_more_than_its_period_and_losses),
+	  cmocka_unit_test(a_tasks_multiplexed_event_is_scaled_by_the_streams_times))
