@@ -47,6 +47,7 @@ static bool start_chunk(struct fg_queue *queue, bool vital)
 		queue->spare_count--;
 	}
 	queue->chunk_count += allowed;
+	bool in_reserve = queue->chunk_count > MOST_CHUNKS;
 	pthread_mutex_unlock(&queue->lock);
 	if (!allowed)
 		return false;
@@ -54,6 +55,7 @@ static bool start_chunk(struct fg_queue *queue, bool vital)
 	if (!chunk)
 		chunk = fg_realloc(NULL, 1, sizeof(*chunk) + CHUNK_SIZE);
 	*chunk = (struct fg_chunk){ 0 };
+	queue->in_reserve = in_reserve;
 	*queue->filling_end = queue->current = chunk;
 	queue->filling_end = &chunk->next;
 	return true;
@@ -62,8 +64,9 @@ static bool start_chunk(struct fg_queue *queue, bool vital)
 struct fg_entry *fg_queue_add(struct fg_queue *queue, size_t record_size, bool vital)
 {
 	size_t size = sizeof(struct fg_entry) + record_size;
-	if ((!queue->current || size > CHUNK_SIZE - queue->current->used) &&
-	    !start_chunk(queue, vital))
+	bool fits = queue->current && size <= CHUNK_SIZE - queue->current->used &&
+		    (vital || !queue->in_reserve);
+	if (!fits && !start_chunk(queue, vital))
 		return NULL;
 	struct fg_entry *entry = (void *)((char *)queue->current->entries + queue->current->used);
 	queue->current->used += size;

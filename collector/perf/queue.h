@@ -44,6 +44,7 @@ struct fg_chunk {
 struct fg_queue {
 	/* The draining thread's own. */
 	struct fg_chunk *filling, **filling_end, *current;
+	bool in_reserve; /* the current chunk is for vital entries alone */
 
 	pthread_mutex_t lock;
 	pthread_cond_t changed;
