@@ -141,6 +141,8 @@ static void drain_ring(struct fg_drain *drain, struct fg_cpu_ring *ring)
 			gear->lost_by_record += record.lost;
 		} else {
 			taken = take_other(drain, gear ?: ring->owner, header, &record);
+			if (!taken && gear)
+				gear->dropped++;
 		}
 		if (!taken && !dropping_since)
 			dropping_since = record.time;
