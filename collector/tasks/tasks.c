@@ -324,11 +324,30 @@ static void adopt_thread(struct fg_tasks *tasks, const struct fg_proc_thread *fo
 		fg_tasks_judge(tasks, thread, time);
 }
 
+/* Once ids have wrapped round, /proc lists a child before the parent that it takes after. */
+static void adopt_ancestors(struct fg_tasks *tasks, const struct fg_census *census,
+			    struct fg_map *unvisited, uint32_t pid, uint64_t time)
+{
+	FG_AUTO_VEC struct fg_ids line = { 0 };
+	for (uint64_t number; !find_process(tasks, pid) && (number = fg_map_get(unvisited, pid));) {
+		fg_map_put(unvisited, pid, 0);
+		fg_vec_push(&line, (uint32_t)number - 1);
+		pid = census->items[number - 1].parent_pid;
+	}
+	while (line.len)
+		adopt_thread(tasks, &census->items[line.items[--line.len]], true, time);
+}
+
 void fg_tasks_adopt(struct fg_tasks *tasks, const struct fg_census *census, uint64_t time)
 {
 	bool late = tasks->threads.len;
 	FG_AUTO(fg_map_deinit) struct fg_map living = { 0 };
+	FG_AUTO(fg_map_deinit) struct fg_map unvisited = { 0 };
+	for (size_t i = 0; late && i < census->len; i++)
+		if (census->items[i].tid == census->items[i].pid)
+			fg_map_put(&unvisited, census->items[i].pid, i + 1);
 	fg_vec_each(found, census) {
+		adopt_ancestors(tasks, census, &unvisited, found->parent_pid, time);
 		adopt_thread(tasks, found, late, time);
 		fg_map_put(&living, found->tid, !fg_proc_is_dead(found));
 	}
