@@ -100,10 +100,11 @@ void emit_comm(struct fake *fake, int cpu, uint32_t pid, uint32_t tid, const cha
 void emit_mmap(struct fake *fake, int cpu, uint32_t pid)
 {
 	struct region region = { 0 };
-	FG_AUTO_FREE char *line = find_own_code(&region);
+	char *line = find_own_code(&region);
 	struct fake_event *event = fake_tracker(fake, cpu);
 	struct fg_buffer record = { 0 };
 	lay_mmap(&record, &event->attr, fake_stamp(fake, event, pid, pid), &region);
+	free(line);
 	if (event->attr.mmap)
 		fake_write(fake, event, &record);
 	fg_buffer_deinit(&record);
