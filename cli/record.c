@@ -26,8 +26,8 @@ struct recorder {
 static struct fg_error *set_frequency(void *target, const char *value)
 {
 	/* As in perf: the collector lowers it to the kernel's limit. */
-	return fg_parse_number(fg_text_equal(value, "max") ? "100000" : value, 1, UINT32_MAX,
-			       target);
+	*(uint64_t *)target = FG_HIGHEST_FREQUENCY;
+	return fg_text_equal(value, "max") ? NULL : fg_parse_number(value, 1, UINT32_MAX, target);
 }
 
 static struct fg_error *set_period(void *target, const char *value)

@@ -98,8 +98,8 @@ static void note_stream(struct fg_profile *profile, const struct fg_stream *stre
 	if (stream->role == FG_ROLE_TASKS && stream->lost)
 		fg_profile_notice(
 			profile, "task-records-lost", NULL, LESS_LOAD,
-			"%s records of forks, exits, names and mappings were lost. The list of "
-			"tasks was repaired from /proc, but some may be missing or misnamed.",
+			"%s records of forks, exits, names and mappings were lost. Tasks that lived on "
+			"were looked up in /proc, but some may be missing or misnamed.",
 			fg_show_count(stream->lost).text);
 	if (stream->role == FG_ROLE_BPF_TOTALS && stream->lost)
 		fg_profile_notice(
@@ -127,6 +127,11 @@ void fg_note_progress(struct fg_profile *profile, const struct fg_drain *drain,
 			"same event; stop that one.",
 			"%s records could not be decoded, and are left out.",
 			fg_show_count(drain->undecodable).text);
+	if (drain->ended_full)
+		fg_profile_notice(
+			profile, "loss-unknown", NULL, LESS_LOAD,
+			"A ring was full when it was last written to, so samples may have "
+			"been lost at the end. Kernels before 6.0 do not say how many.");
 	const struct fg_off_cpu *off_cpu = &model->off_cpu;
 	if (off_cpu->scheduler.anomalies)
 		fg_profile_notice(

@@ -122,12 +122,12 @@ static struct fg_error *pace_by_frequency(struct fg_plan *plan, const struct fg_
 {
 	uint64_t wanted = frequency_of(plan, spec);
 	uint64_t most = (uint64_t)fg_read_number(
-		INT64_MAX, "%s/sys/kernel/perf_event_max_sample_rate", plan->access->host->proc);
+		100000, "%s/sys/kernel/perf_event_max_sample_rate", plan->access->host->proc);
 	stream->pacing = FG_PACE_FREQUENCY;
 	stream->attr.freq = 1;
 	stream->attr.sample_freq = fg_min(wanted, most);
 	stream->attr.sample_type |= PERF_SAMPLE_PERIOD;
-	if (wanted <= most)
+	if (wanted <= most || wanted == FG_HIGHEST_FREQUENCY)
 		return NULL;
 	return fg_plan_concede(plan, "frequency-lowered", stream->name,
 			       "the limit is the sysctl kernel.perf_event_max_sample_rate",
@@ -181,6 +181,11 @@ static int open_with_lbr(struct fg_plan *plan, struct fg_stream stream)
 	stream.per_task = plan->model->tasks.command_pid;
 	stream.program = stream.per_task ? 0 : stream.program;
 	int failure = fg_streams_add(plan->streams, &stream, &plan->options->filter.cpus);
+	/* A core type may lack only the LBR; all of them are then better served by auto. */
+	if (!failure && (*fg_vec_last(&plan->streams->all))->refused_cpus) {
+		fg_streams_truncate(plan->streams, plan->streams->all.len - 1);
+		return EOPNOTSUPP;
+	}
 	if (!failure && !stream.per_task && plan->access->system_wide)
 		fg_profile_notice(
 			plan->profile, "lbr-short", stream.name,
@@ -466,7 +471,7 @@ static void note_idle_flags(const struct fg_plan *plan)
 struct fg_error *fg_plan_open(struct fg_plan *plan)
 {
 	load_bpf(plan);
-	FG_AUTO_FREE char *bpf_failure = plan->bpf_failure;
+	FG_AUTO_FREE __attribute__((unused)) char *bpf_failure = plan->bpf_failure;
 	FG_TRY(open_rings(plan));
 	FG_AUTO(progress_deinit) struct progress progress = { 0 };
 	fg_vec_each(spec, &plan->options->events)

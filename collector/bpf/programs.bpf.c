@@ -76,6 +76,14 @@ static __always_inline __u64 later(__u64 a, __u64 b)
 	return a > b ? a : b;
 }
 
+static __always_inline void add_time(__u64 ns[FG_BPF_STATES], __u64 state, __u64 time)
+{
+	/* The verifier must see the check on the very register that is then the index. */
+	barrier_var(state);
+	if (state < FG_BPF_STATES)
+		ns[state] += time;
+}
+
 static __always_inline struct cpu *this_cpu(void)
 {
 	__u32 key = 0;
@@ -263,8 +271,6 @@ static __always_inline void arrive(struct task_struct *task, struct cpu *cpu, __
 	if (!thread || thread->closed)
 		return;
 	__u8 state = waiting_state(thread);
-	if (state >= FG_BPF_STATES)
-		return;
 	now = later(now, thread->since);
 	wait->start = thread->since;
 	wait->wake = wake_time(thread, state, now);
@@ -288,7 +294,7 @@ static __always_inline void arrive(struct task_struct *task, struct cpu *cpu, __
 	thread->version++;
 	barrier();
 	if (state != FG_BPF_RUNNING) {
-		thread->ns[state] += wait->wake - wait->start;
+		add_time(thread->ns, state, wait->wake - wait->start);
 		thread->ns[FG_BPF_RUNNABLE] += now - wait->wake;
 		thread->waits[bucket_of(now - wait->start) % FG_BPF_BUCKETS]++;
 	}
@@ -373,8 +379,7 @@ static __always_inline void copy_totals(struct task_struct *task, const struct t
 		totals->wake = now;
 	totals->blocked_state = state;
 	totals->state = state == FG_BPF_RUNNABLE || totals->wake < now ? FG_BPF_RUNNABLE : state;
-	if (state < FG_BPF_STATES)
-		totals->ns[state] += totals->wake - thread->since;
+	add_time(totals->ns, state, totals->wake - thread->since);
 	totals->ns[FG_BPF_RUNNABLE] += now - totals->wake;
 }
 

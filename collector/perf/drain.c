@@ -131,7 +131,10 @@ static bool take_other(struct fg_drain *drain, const struct fg_gear *gear,
 static void drain_ring(struct fg_drain *drain, struct fg_cpu_ring *ring)
 {
 	fg_ring_begin(&ring->ring);
-	ring->was_full |= ring->ring.head - ring->ring.tail + LARGEST_RECORD > ring->ring.size;
+	uint64_t waiting = ring->ring.head - ring->ring.tail;
+	if (waiting)
+		ring->full_at_last_write = waiting + LARGEST_RECORD > ring->ring.size;
+	ring->was_full |= ring->full_at_last_write;
 	uint64_t dropping_since = 0;
 	const struct perf_event_header *header;
 	for (bool first = true; (header = fg_ring_next(&ring->ring, drain->scratch));
@@ -244,6 +247,11 @@ static void *run(void *argument)
 		fg_stream_enable(drain->streams, *stream, false);
 	drain_rings(drain);
 	fg_rate_poll(&drain->controller, fg_clock_ns(CLOCK_MONOTONIC));
+	/* A LOST record comes with the next write, and there will be none. */
+	fg_vec_each(ring, &drain->streams->rings)
+		if (ring->full_at_last_write &&
+		    !(drain->streams->access->features & FG_HAS_LOST_COUNT))
+			drain->ended_full = true;
 	fg_queue_publish(drain->queue, UINT64_MAX, true);
 	return NULL;
 }

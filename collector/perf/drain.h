@@ -31,6 +31,7 @@ struct fg_drain {
 	_Atomic uint64_t end;	   /* 0 until it ends */
 	_Atomic bool quit;
 	_Atomic uint64_t undecodable;
+	_Atomic bool ended_full; /* and the kernel does not count what it lost */
 };
 
 /* Starts the thread, which drains the task records. */

@@ -106,7 +106,7 @@ static void shift(struct fg_rate_controller *controller, struct fg_lane *lane, u
 	if (lane->gear != old || lane->period != lane->old_period)
 		mark(controller, old, lane->old_period);
 	stream->highest_period = fg_max(stream->highest_period, lane->period);
-	if (lane->affordable_copy < stream->copy && copy != enough)
+	if (lane->affordable_copy < stream->copy && (!enough || copy != enough))
 		stream->smallest_copy =
 			(uint32_t)fg_min(stream->smallest_copy, lane->gear->attr.sample_stack_user);
 }

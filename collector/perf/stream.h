@@ -104,6 +104,7 @@ struct fg_cpu_ring {
 	struct fg_gear *last_sampled;
 	uint64_t last_time; /* of the last record */
 	uint64_t drained_at;
+	bool full_at_last_write;
 	bool was_full; /* or may have been, since the counters were last read */
 };
 

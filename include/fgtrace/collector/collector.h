@@ -14,6 +14,7 @@
 #include <stdio.h>
 
 #define FG_DEFAULT_FREQUENCY 99
+#define FG_HIGHEST_FREQUENCY UINT32_MAX /* whatever the kernel allows */
 #define FG_LARGEST_COPY 65528
 
 enum fg_call_graph {
