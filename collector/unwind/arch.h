@@ -40,6 +40,13 @@ struct fg_arch {
 	enum fg_call (*call_before)(const uint8_t code[FG_CALL_SIZE], int64_t *distance);
 	/* From a function's first bytes, how far at least its frame record is above sp. */
 	uint64_t (*locals_size)(const uint8_t *code, size_t size);
+
+	/*
+	 * Where no table covers the code that returns from signal handlers: its two instructions,
+	 * and how far above sp the kernel has put the registers, in DWARF's order. Otherwise 0.
+	 */
+	uint64_t signal_return_code;
+	uint32_t signal_registers_at;
 };
 
 extern const struct fg_arch fg_arch_x86_64, fg_arch_arm64;

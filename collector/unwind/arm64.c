@@ -50,4 +50,7 @@ const struct fg_arch fg_arch_arm64 = {
 	.address_mask = (UINT64_C(1) << 48) - 1,
 	.call_before = call_before,
 	.locals_size = locals_size,
+	.signal_return_code = 0xd4000001d2801168, /* mov x8, #__NR_rt_sigreturn; svc #0 */
+	/* Past the siginfo, the ucontext's head and the fault address. */
+	.signal_registers_at = 128 + 176 + 8,
 };

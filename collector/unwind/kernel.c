@@ -20,8 +20,9 @@ static const struct {
 	  "el??_??_irq el??_??_fiq" },
 	{ FG_KERNEL_SOFTIRQ, "__do_softirq handle_softirqs __softirqentry_text_start" },
 	{ FG_KERNEL_FUTEX, "do_futex futex_wait __futex_wait futex_lock_pi" },
-	{ FG_KERNEL_NO_USER, "do_exit load_elf_binary begin_new_exec flush_old_exec bprm_execve "
-			     "ret_from_fork* io_wq_worker io_sq_thread vhost_task_fn" },
+	{ FG_KERNEL_NO_USER,
+	  "do_exit do_group_exit load_elf_binary begin_new_exec flush_old_exec bprm_execve "
+	  "ret_from_fork* io_wq_worker io_sq_thread vhost_task_fn" },
 	{ FG_KERNEL_NAMELESS, "\\[kernel\\]" },
 };
 

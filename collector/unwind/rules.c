@@ -145,6 +145,22 @@ static Dwarf_Frame *find_frame(struct fg_image *image, uint64_t offset)
 	return NULL;
 }
 
+/* The site is the byte before that code, or either instruction, or the end of its system call. */
+static bool returns_from_signal(const struct fg_arch *arch, const struct fg_site *site)
+{
+	struct fg_image *image = site->mapping->image;
+	if (!arch || !arch->signal_return_code || fg_image_is_jit(image))
+		return false;
+	uint64_t start = site->offset + (site->offset & 1);
+	for (uint64_t back = 0; back <= (site->offset & 1 ? 0 : 8) && back <= start; back += 4) {
+		uint64_t code;
+		if (fg_image_read(image, start - back, &code, sizeof(code)) &&
+		    code == arch->signal_return_code)
+			return true;
+	}
+	return false;
+}
+
 void fg_rules_read(struct fg_rules *rules, const struct fg_site *site)
 {
 	struct fg_rule *rule = site->rule;
@@ -153,6 +169,10 @@ void fg_rules_read(struct fg_rules *rules, const struct fg_site *site)
 	struct fg_image *image = site->mapping->image;
 	FG_AUTO_FREE Dwarf_Frame *frame = rules->arch ? find_frame(image, site->offset) : NULL;
 	rule->kind = frame ? digest(rules->arch, frame, rule) : FG_RULE_NONE;
+	if (rule->kind == FG_RULE_NONE && returns_from_signal(rules->arch, site)) {
+		rule->kind = FG_RULE_SIGNAL;
+		rule->signal = true;
+	}
 	if (rule->kind == FG_RULE_GENERAL) {
 		rule->frame = fg_steal(frame);
 		fg_vec_push(&rules->frames, rule->frame);

@@ -12,6 +12,7 @@ enum fg_rule_kind {
 	FG_RULE_NONE,
 	FG_RULE_SIMPLE,	 /* offsets from one register, as nearly all are */
 	FG_RULE_GENERAL, /* expressions, in `frame` */
+	FG_RULE_SIGNAL,	 /* the kernel's signal frame, where it has no table */
 	FG_RULE_ROOT,	 /* it has no caller */
 };
 

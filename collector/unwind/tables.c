@@ -24,19 +24,6 @@ static void restore(struct fg_walk *walk, unsigned number, uint64_t cfa, int32_t
 		fg_register_forget(&walk->registers, number);
 }
 
-static bool find_cfa(struct fg_walk *walk, const struct fg_rule *rule, uint64_t *cfa)
-{
-	const struct fg_arch *arch = walk->rules->arch;
-	const struct fg_registers *registers = &walk->registers;
-	if (fg_register_known(registers, rule->cfa_register))
-		*cfa = registers->values[rule->cfa_register] + (uint64_t)(int64_t)rule->cfa_offset;
-	else if (rule->keeps_chain && fg_register_known(registers, arch->fp))
-		*cfa = registers->values[arch->fp] - (uint64_t)(int64_t)rule->fp_at;
-	else
-		return false;
-	return true;
-}
-
 static void keep_only(struct fg_registers *registers, const struct fg_arch *arch)
 {
 	registers->known &= UINT64_C(1) << arch->fp | UINT64_C(1) << arch->spare;
@@ -47,8 +34,12 @@ static bool step_simply(struct fg_walk *walk, const struct fg_rule *rule, struct
 	const struct fg_arch *arch = walk->rules->arch;
 	struct fg_registers *registers = &walk->registers;
 	uint64_t cfa;
-	if (!find_cfa(walk, rule, &cfa))
+	if (fg_register_known(registers, rule->cfa_register))
+		cfa = registers->values[rule->cfa_register];
+	else if (rule->cfa_register != arch->sp ||
+		 !fg_guess_stack_pointer(walk, position->sp_floor, &cfa))
 		return false;
+	cfa += (uint64_t)(int64_t)rule->cfa_offset;
 	if (rule->return_at != FG_NOT_SAVED) {
 		if (!fg_stack_read(&walk->copy, cfa + (uint64_t)(int64_t)rule->return_at,
 				   &position->pc))
@@ -119,6 +110,35 @@ static bool step_by_frame_pointer(struct fg_walk *walk, struct position *positio
 	return true;
 }
 
+static bool step_out_of_signal(struct fg_walk *walk, struct position *position)
+{
+	const struct fg_arch *arch = walk->rules->arch;
+	if (!fg_register_known(&walk->registers, arch->sp))
+		return false;
+	uint64_t at = walk->registers.values[arch->sp] + arch->signal_registers_at;
+	struct fg_registers saved = { 0 };
+	for (unsigned number = 0; number <= arch->pc; number++, at += 8) {
+		uint64_t value;
+		if (!fg_stack_read(&walk->copy, at, &value))
+			return false;
+		fg_register_set(&saved, number, value);
+	}
+	walk->registers = saved;
+	position->pc = saved.values[arch->pc];
+	return true;
+}
+
+/* Whether the function has already put its link register in a frame record. */
+static bool has_saved_link(const struct fg_walk *walk, uint64_t link)
+{
+	const struct fg_arch *arch = walk->rules->arch;
+	struct fg_stack_copy copy = walk->copy;
+	uint64_t saved;
+	return fg_register_known(&walk->registers, arch->fp) &&
+	       fg_stack_read(&copy, walk->registers.values[arch->fp] + 8, &saved) &&
+	       !((saved ^ link) & arch->address_mask);
+}
+
 /* A stub, or a function that has built no frame: the return address is where the call left it. */
 static bool step_out_of_stub(struct fg_walk *walk, struct position *position)
 {
@@ -129,11 +149,15 @@ static bool step_out_of_stub(struct fg_walk *walk, struct position *position)
 	if (arch->has_link_register ? !fg_register_known(registers, arch->return_address)
 				    : !fg_stack_read(&walk->copy, sp, &address))
 		return false;
-	if (!fg_guess_is_caller(walk, address & arch->address_mask))
+	if ((arch->has_link_register && has_saved_link(walk, address)) ||
+	    !fg_guess_is_caller(walk, address & arch->address_mask))
 		return false;
 	position->pc = address;
 	keep_only(registers, arch);
-	fg_register_set(registers, arch->sp, arch->has_link_register ? sp : sp + 8);
+	if (!arch->has_link_register)
+		fg_register_set(registers, arch->sp, sp + 8);
+	else if (fg_guess_is_frameless(walk))
+		fg_register_set(registers, arch->sp, sp);
 	return true;
 }
 
@@ -154,6 +178,8 @@ static bool step(struct fg_walk *walk, struct position *position)
 		return step_simply(walk, rule, position);
 	if (rule->kind == FG_RULE_GENERAL)
 		return step_generally(walk, rule, position);
+	if (rule->kind == FG_RULE_SIGNAL)
+		return step_out_of_signal(walk, position);
 	return step_by_frame_pointer(walk, position);
 }
 

@@ -46,5 +46,9 @@ enum fg_ending fg_walk_tables(struct fg_walk *walk);
 
 /* Whether the function at the walk's site could have been called from before this address. */
 bool fg_guess_is_caller(struct fg_walk *walk, uint64_t return_address);
+/* Whether that function can have put nothing on the stack: it has just begun, or is a stub. */
+bool fg_guess_is_frameless(const struct fg_walk *walk);
+/* Finds its sp, at or above `floor`, where a callee without tables has lost that. */
+bool fg_guess_stack_pointer(struct fg_walk *walk, uint64_t floor, uint64_t *sp);
 /* Finds the frame pointer of the function at the walk's site, when no register has told it. */
 bool fg_guess_frame_pointer(struct fg_walk *walk, uint64_t *fp);

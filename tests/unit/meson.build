@@ -11,6 +11,7 @@ subdir('core')
 subdir('render')
 subdir('sched')
 subdir('symbols')
+subdir('unwind')
 
 foreach program : unit_tests
   test(program.name(), program,

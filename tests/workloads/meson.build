@@ -10,3 +10,15 @@ foreach name, flags : { 'workload': keep_frames, 'workload-nofp': ['-fomit-frame
     override_options: plain,
   )
 endforeach
+
+framed = keep_frames + ['-fno-optimize-sibling-calls']
+executable('workload-odd', 'odd.c', c_args: framed, override_options: plain)
+
+if cc.links('#include <errno.h>\nint main(void) { return errno; }', args: '-m32', name: '-m32')
+  executable('workload-32', workload_sources,
+    c_args: framed + ['-m32'],
+    link_args: '-m32',
+    dependencies: dependency('threads'),
+    override_options: plain,
+  )
+endif

@@ -1,0 +1,1 @@
+executable('bench-unwind', 'unwind.c', dependencies: unwind_pair_dep)
