@@ -46,9 +46,11 @@ bool fg_guess_is_frameless(const struct fg_walk *walk)
 {
 	uint64_t start;
 	uint64_t end;
-	return !fg_image_function(walk->site.mapping->image, walk->site.offset, &start, &end) ||
-	       start == walk->site.offset ||
-	       (walk->rules->arch->has_link_register && end - start <= LARGEST_STUB);
+	bool has_link_register = walk->rules->arch->has_link_register;
+	/* Where sp can be searched for, nameless code is not trusted: the PLT's head pushes. */
+	if (!fg_image_function(walk->site.mapping->image, walk->site.offset, &start, &end))
+		return !has_link_register;
+	return start == walk->site.offset || (has_link_register && end - start <= LARGEST_STUB);
 }
 
 /* A link register goes stale only by a call from the function, and then it points into that. */

@@ -99,6 +99,16 @@ static enum saving read_saving(Dwarf_Frame *frame, int number, int32_t *at)
 	return SAVING_SIMPLE;
 }
 
+/* The tables of glibc's lazy binder on arm64 leave out of its frame what the PLT has pushed. */
+static void enclose_return_address(struct fg_rule *rule)
+{
+	if (rule->return_at != 8 || rule->cfa_offset > INT32_MAX - 16 ||
+	    rule->fp_at != FG_NOT_SAVED || rule->spare_at != FG_NOT_SAVED)
+		return;
+	rule->cfa_offset += 16;
+	rule->return_at -= 16;
+}
+
 static enum fg_rule_kind digest(const struct fg_arch *arch, Dwarf_Frame *frame,
 				struct fg_rule *rule)
 {
@@ -124,6 +134,8 @@ static enum fg_rule_kind digest(const struct fg_arch *arch, Dwarf_Frame *frame,
 	}
 	rule->cfa_register = (uint8_t)cfa->number;
 	rule->cfa_offset = (int32_t)offset;
+	if (arch->has_link_register)
+		enclose_return_address(rule);
 	bool has_record =
 		rule->fp_at != FG_NOT_SAVED && rule->return_at == (int64_t)rule->fp_at + 8;
 	rule->keeps_chain =

@@ -19,6 +19,12 @@ struct snapshots {
 	size_t len, cap;
 };
 
+void fg_out_of_memory(size_t wanted)
+{
+	fprintf(stderr, "bench-unwind: cannot allocate %zu bytes\n", wanted);
+	abort();
+}
+
 static void keep_samples(struct fg_ring *ring, const struct perf_event_attr *attr, uint32_t pid,
 			 struct snapshots *snapshots)
 {
