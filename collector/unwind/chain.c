@@ -37,6 +37,14 @@ static bool is_near_root(const struct fg_walk *walk)
 	return walk->site.rule && walk->site.rule->near_the_root;
 }
 
+/* Whether the frame certainly has no record, so that the chain skips its caller or goes astray. */
+static bool breaks_chain(struct fg_walk *walk)
+{
+	fg_rules_read(walk->rules, &walk->site);
+	const struct fg_rule *rule = walk->site.rule;
+	return rule->kind == FG_RULE_SIMPLE && rule->from_eh_frame && !rule->keeps_chain;
+}
+
 enum fg_ending fg_walk_chain(struct fg_walk *walk)
 {
 	if (!walk->chain_size)
@@ -50,6 +58,8 @@ enum fg_ending fg_walk_chain(struct fg_walk *walk)
 		if (!fg_walk_visit(walk, call_site(walk, walk->chain[at])))
 			break;
 		callee_near_root = near_root;
+		if (breaks_chain(walk))
+			break;
 	}
 	if (fg_walk_is_near_root(walk, callee_near_root))
 		return FG_ENDING_ROOT;

@@ -143,13 +143,13 @@ static enum fg_rule_kind digest(const struct fg_arch *arch, Dwarf_Frame *frame,
 	return FG_RULE_SIMPLE;
 }
 
-static Dwarf_Frame *find_frame(struct fg_image *image, uint64_t offset)
+static Dwarf_Frame *find_frame(struct fg_image *image, uint64_t offset, enum fg_cfi_source *source)
 {
 	uint64_t address;
 	if (fg_image_is_jit(image) || !fg_image_address(image, offset, &address))
 		return NULL;
-	for (enum fg_cfi_source source = FG_CFI_EH_FRAME; source <= FG_CFI_DEBUG_FRAME; source++) {
-		Dwarf_CFI *table = fg_image_cfi(image, source);
+	for (*source = FG_CFI_EH_FRAME; *source <= FG_CFI_DEBUG_FRAME; ++*source) {
+		Dwarf_CFI *table = fg_image_cfi(image, *source);
 		Dwarf_Frame *frame;
 		if (table && dwarf_cfi_addrframe(table, address, &frame) == 0)
 			return frame;
@@ -179,7 +179,9 @@ void fg_rules_read(struct fg_rules *rules, const struct fg_site *site)
 	if (rule->kind != FG_RULE_UNREAD)
 		return;
 	struct fg_image *image = site->mapping->image;
-	FG_AUTO_FREE Dwarf_Frame *frame = rules->arch ? find_frame(image, site->offset) : NULL;
+	enum fg_cfi_source source = FG_CFI_EH_FRAME;
+	FG_AUTO_FREE Dwarf_Frame *frame =
+		rules->arch ? find_frame(image, site->offset, &source) : NULL;
 	rule->kind = frame ? digest(rules->arch, frame, rule) : FG_RULE_NONE;
 	if (rule->kind == FG_RULE_NONE && returns_from_signal(rules->arch, site)) {
 		rule->kind = FG_RULE_SIGNAL;
@@ -194,6 +196,7 @@ void fg_rules_read(struct fg_rules *rules, const struct fg_site *site)
 			site->offset - entry < ENTRY_CODE_SIZE;
 	if (rule->kind == FG_RULE_NONE && at_entry)
 		rule->kind = FG_RULE_ROOT;
+	rule->from_eh_frame = source == FG_CFI_EH_FRAME;
 	rule->keeps_chain |= rule->kind == FG_RULE_NONE;
 }
 

@@ -25,6 +25,7 @@ struct fg_rule {
 	uint8_t cfa_register;
 	bool signal;	    /* its caller was interrupted, and did not call */
 	bool keeps_chain;   /* it has a frame record that the frame pointer leads to */
+	bool from_eh_frame; /* Go, whose tables leave out frame pointers, has only .debug_frame */
 	bool near_the_root; /* by its name, a function with which threads begin */
 	int32_t cfa_offset;
 	int32_t return_at, fp_at, spare_at; /* from the CFA */

@@ -104,6 +104,25 @@ static bool chain_reaches(const struct fg_walk *walk, size_t frame_count)
 	return false;
 }
 
+/* Go's tables go astray where its runtime changes stacks, but its frame pointers lead across. */
+static enum fg_ending retry_by_chain(struct fg_walk *walk, size_t kernel_count)
+{
+	const struct fg_rule *last = walk->site.rule;
+	if (!last || last->from_eh_frame || last->kind != FG_RULE_SIMPLE)
+		return FG_ENDING_BROKEN;
+	struct fg_ids *frames = walk->frames;
+	size_t by_tables = frames->len;
+	if (fg_walk_chain(walk) != FG_ENDING_ROOT) {
+		frames->len = by_tables;
+		return FG_ENDING_BROKEN;
+	}
+	size_t count = frames->len - by_tables;
+	memmove(frames->items + kernel_count, frames->items + by_tables,
+		count * sizeof(*frames->items));
+	frames->len = kernel_count + count;
+	return FG_ENDING_ROOT;
+}
+
 static void walk_user_stack(struct fg_unwinder *unwinder, struct fg_walk *walk,
 			    const struct fg_perf_sample *sample, struct fg_unwound *result)
 {
@@ -115,6 +134,8 @@ static void walk_user_stack(struct fg_unwinder *unwinder, struct fg_walk *walk,
 	if (has_copy) {
 		walk->copy.base = walk->registers.values[arch->sp];
 		result->ending = fg_walk_tables(walk);
+		if (result->ending == FG_ENDING_BROKEN)
+			result->ending = retry_by_chain(walk, kernel_count);
 		result->chain_would_do = result->ending == FG_ENDING_ROOT && walk->site.mapping &&
 					 chain_reaches(walk, unwinder->frames.len - kernel_count);
 	} else {
