@@ -12,6 +12,7 @@ enum fg_rule_kind {
 	FG_RULE_NONE,
 	FG_RULE_SIMPLE,	 /* offsets from one register, as nearly all are */
 	FG_RULE_GENERAL, /* expressions, in `frame` */
+	FG_RULE_SIGNAL,	 /* the kernel's signal frame, where it has no table */
 	FG_RULE_ROOT,	 /* it has no caller */
 };
 
@@ -24,6 +25,7 @@ struct fg_rule {
 	uint8_t cfa_register;
 	bool signal;	    /* its caller was interrupted, and did not call */
 	bool keeps_chain;   /* it has a frame record that the frame pointer leads to */
+	bool from_eh_frame; /* Go, whose tables leave out frame pointers, has only .debug_frame */
 	bool near_the_root; /* by its name, a function with which threads begin */
 	int32_t cfa_offset;
 	int32_t return_at, fp_at, spare_at; /* from the CFA */
