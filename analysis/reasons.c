@@ -6,6 +6,9 @@
 /* Frames further than this from the system call say what the thread is for, not why it waits. */
 #define NEAR_FRAMES 10
 
+/* Compiled threads wait for work near the top of their loops, not this many calls down. */
+#define DEEP_IN_WORK 20
+
 enum rule {
 	UNCLEAR,
 	HELD_UP,
@@ -254,6 +257,17 @@ static enum fg_verdict apply_rule(enum rule rule, enum fg_ending ending)
 	return FG_VERDICT_UNCLEAR;
 }
 
+/* What is left to go by in a stripped program. Runtimes have deep stacks even when idle. */
+static bool is_deep_in_work(const struct fg_profile *profile, uint32_t stack)
+{
+	unsigned depth = 0;
+	for (; stack && depth < DEEP_IN_WORK; stack = profile->stacks.items[stack].parent, depth++)
+		if (profile->locations.items[profile->stacks.items[stack].location].kind !=
+		    FG_LOCATION_USER)
+			return false;
+	return depth == DEEP_IN_WORK;
+}
+
 struct fg_judgement fg_judge_wait(struct fg_judge *judge, uint32_t stack, enum fg_state state,
 				  bool on_futex, enum fg_ending ending)
 {
@@ -270,6 +284,9 @@ struct fg_judgement fg_judge_wait(struct fg_judge *judge, uint32_t stack, enum f
 	else if (!is_settled(reason))
 		read_user_frames(judge, stack, &judgement);
 	judgement.verdict = apply_rule(reasons[judgement.reason].rule, ending);
+	if (judgement.reason == FG_REASON_CONDITION && ending == FG_ENDING_THREAD &&
+	    is_deep_in_work(judge->profile, stack))
+		judgement.verdict = FG_VERDICT_HELD_UP;
 	return judgement;
 }
 

@@ -6,11 +6,11 @@
 
 static bool is_below_program(const struct fg_node *node)
 {
-	return node->kind == FG_FRAME_KERNEL || node->kind == FG_FRAME_STATE;
+	return node->kind == FG_FRAME_KERNEL || node->kind == FG_FRAME_STATE ||
+	       node->kind == FG_FRAME_SEPARATOR;
 }
 
-/* Adds up the kernel's children of a node, and returns the heaviest unless the node outweighs it.
- */
+/* Adds up a node's kernel children, and returns the heaviest unless the node outweighs it. */
 static uint32_t heaviest_below(const struct fg_tree *tree, uint32_t id, uint64_t *weight)
 {
 	const struct fg_node *nodes = tree->nodes.items;
@@ -32,8 +32,12 @@ size_t fg_heaviest_stacks(const struct fg_tree *tree, struct fg_heavy_stack *sta
 {
 	size_t count = 0;
 	uint64_t weight;
+	/* Beyond a separator are the waker's frames, whose weight is the waiter's over again. */
+	FG_AUTO_FREE bool *below = fg_alloc(tree->nodes.len, sizeof(*below));
 	for (uint32_t id = 0; id < tree->nodes.len; id++) {
-		if (is_below_program(&tree->nodes.items[id]))
+		const struct fg_node *node = &tree->nodes.items[id];
+		below[id] = below[node->parent] || is_below_program(node);
+		if (below[id])
 			continue;
 		heaviest_below(tree, id, &weight);
 		if (!weight || (count == most && weight <= stacks[most - 1].weight))
@@ -44,7 +48,8 @@ size_t fg_heaviest_stacks(const struct fg_tree *tree, struct fg_heavy_stack *sta
 		stacks[at] = (struct fg_heavy_stack){ id, id, weight };
 	}
 	for (size_t i = 0; i < count; i++)
-		for (uint32_t next; (next = heaviest_below(tree, stacks[i].leaf, &weight));)
+		for (uint32_t next; (next = heaviest_below(tree, stacks[i].leaf, &weight)) &&
+				    tree->nodes.items[next].kind != FG_FRAME_SEPARATOR;)
 			stacks[i].leaf = next;
 	return count;
 }

@@ -74,6 +74,10 @@ static const char *try_counting(struct fg_plan *plan)
 		return plan->bpf_failure ?: "";
 	if (fg_bpf_scheduler_failure(bpf))
 		return fg_bpf_scheduler_failure(bpf);
+	/* The programs cannot tell an interrupt from its bystander; only the names in its stack
+	 * can. */
+	if (!fg_access_sees_kernel_symbols(plan->access))
+		return "the kernel's symbols are hidden";
 	size_t before = plan->streams->all.len;
 	if (open_counting(plan, bpf) != 0) {
 		fg_streams_truncate(plan->streams, before);

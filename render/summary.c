@@ -6,7 +6,7 @@
 #include <string.h>
 
 #define WIDTH 100
-#define STACK_WIDTH 70
+#define STACK_WIDTH 74
 #define LONGEST_FRAME 40
 #define MOST_STACKS 8
 
@@ -95,10 +95,12 @@ static void print_header(FILE *out, const struct fg_summary *summary)
 	const struct fg_profile *profile = summary->profile;
 	const struct fg_header *header = &profile->header;
 	const char *selection = fg_profile_text(profile, header->selection);
+	const char *what = *selection ? selection : "all tasks";
+	if (fg_starts_with(selection, "-- "))
+		what = fg_base_name(selection + strlen("-- "));
 	FG_AUTO_FREE char *line = fg_format(
 		"%s of %s on %s (Linux %s, %s), from %s",
-		fg_show_time(fg_profile_window(profile)).text,
-		*selection ? selection + (fg_starts_with(selection, "-- ") ? 3 : 0) : "all tasks",
+		fg_show_time(fg_profile_window(profile)).text, what,
 		fg_profile_text(profile, header->host), fg_profile_text(profile, header->kernel),
 		fg_show_weight(header->cpus, "CPUs").text, fg_show_date(header->wall_start).text);
 	wrap(out, "Recorded ", line);
@@ -117,34 +119,59 @@ static char *short_name(const struct fg_tree *tree, uint32_t node)
 	return fg_format("%.*s..", (int)fg_utf8_prefix(name, LONGEST_FRAME - 2), name);
 }
 
-/* "TASK: .. > caller > callee [kernel: leaf]", with as many callers as there is room for. */
+/* The C library's inner functions and nameless ones take room, and tell a reader little. */
+static bool tells_much(const struct fg_tree *tree, uint32_t node)
+{
+	const char *name = fg_tree_name(tree, node);
+	return !fg_starts_with(name, "__") && !(*name == '[' && strstr(name, "+0x"));
+}
+
+/* Adds the frames from `node` back to `root`, as many as fit, with ".." for those left out. */
+static void pick_frames(const struct fg_tree *tree, uint32_t node, uint32_t root, size_t room,
+			struct fg_words *frames)
+{
+	const struct fg_node *nodes = tree->nodes.items;
+	bool any_tells = false;
+	for (uint32_t at = node; at != root; at = nodes[at].parent)
+		any_tells |= tells_much(tree, at) && nodes[at].depth > nodes[root].depth + 3;
+	size_t used = 0;
+	for (uint32_t at = node; at != root; at = nodes[at].parent) {
+		FG_AUTO_FREE char *name = short_name(tree, at);
+		bool fits = !used || used + fg_utf8_length(name) <= room;
+		/* A nameless leaf is where the time goes, so that stays. */
+		bool wanted = !any_tells || tells_much(tree, at) || (at == node && *name == '[');
+		const char *shown = fits && wanted ? name : "..";
+		if ((fits && wanted) ||
+		    (frames->len && !fg_text_equal(*fg_vec_last(frames), shown))) {
+			fg_words_add(frames, shown);
+			used += fg_utf8_length(shown) + strlen(" > ");
+		}
+		if (!fits)
+			return;
+	}
+}
+
+/* "TASK: .. > caller > callee [kernel: leaf]" */
 static void print_stack(FILE *out, const struct fg_tree *tree, const struct fg_heavy_stack *stack)
 {
 	const struct fg_node *nodes = tree->nodes.items;
 	uint32_t root = stack->node;
 	while (nodes[root].parent)
 		root = nodes[root].parent;
-	bool has_task = root && nodes[root].kind == FG_FRAME_TASK;
-	FG_AUTO_FREE char *task = has_task ? short_name(tree, root) : fg_strdup("");
+	if (nodes[root].kind != FG_FRAME_TASK)
+		root = 0;
+	FG_AUTO_FREE char *task = short_name(tree, root);
 	FG_AUTO_FREE char *leaf = short_name(tree, stack->leaf);
-	FG_AUTO_FREE char *text = fg_strdup("");
-	if (stack->leaf != stack->node) {
-		free(text);
-		text = fg_format(*leaf == '[' ? " %s" : " [kernel: %s]", leaf);
-	}
-	const char *separator = "";
-	for (uint32_t at = stack->node; at && !(has_task && at == root); at = nodes[at].parent) {
-		FG_AUTO_FREE char *name = short_name(tree, at);
-		bool fits = fg_utf8_length(task) + fg_utf8_length(name) + fg_utf8_length(text) <=
-			    STACK_WIDTH;
-		bool stop = *separator && !fits;
-		FG_AUTO_FREE char *tail = text;
-		text = fg_format("%s%s%s", stop ? ".." : name, separator, tail);
-		separator = " > ";
-		if (stop)
-			break;
-	}
-	fprintf(out, "%s%s%s\n", task, has_task && *separator ? ": " : "", text);
+	FG_AUTO_BUFFER struct fg_buffer tail = { 0 };
+	if (stack->leaf != stack->node)
+		fg_buffer_printf(&tail, *leaf == '[' ? " %s" : " [kernel: %s]", leaf);
+	FG_AUTO_WORDS struct fg_words frames = { 0 };
+	pick_frames(tree, stack->node, root, fg_sub_capped(STACK_WIDTH, strlen(task) + tail.len),
+		    &frames);
+	fprintf(out, "%s%s", task, root && frames.len ? ": " : "");
+	for (size_t i = frames.len; i-- > 0;)
+		fprintf(out, "%s%s", frames.items[i], i ? " > " : "");
+	fprintf(out, "%s\n", fg_buffer_text(&tail));
 }
 
 static void print_quality(FILE *out, const struct fg_graph *graph)

@@ -2,8 +2,10 @@
 #include "../perf/attr.h"
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <fgtrace/base/file.h>
 #include <fgtrace/base/units.h>
+#include <string.h>
 #include <unistd.h>
 
 #define MOST_CPUS 65535
@@ -61,6 +63,20 @@ bool fg_access_has_pmu(const struct fg_access *access)
 {
 	FG_AUTO_VEC struct fg_ids types = { 0 };
 	return find_core_types(access->host, &types) > 0;
+}
+
+/* Where they are hidden, every address is zero. */
+bool fg_access_sees_kernel_symbols(const struct fg_access *access)
+{
+	FG_AUTO_FREE char *path = fg_format("%s/kallsyms", access->host->proc);
+	FG_AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+	FG_AUTO_BUFFER struct fg_buffer start = { 0 };
+	if (fd < 0 || fg_read_fd(fd, 4096, &start) != 0)
+		return false;
+	for (char *rest = fg_buffer_text(&start); rest;)
+		if (strtoull(strsep(&rest, "\n"), NULL, 16))
+			return true;
+	return false;
 }
 
 static int open_weakening(const struct fg_access *access, struct perf_event_attr *attr, pid_t pid,

@@ -48,5 +48,6 @@ struct fg_error *fg_access_explain_event(const struct fg_access *access,
 struct fg_error *fg_access_check_event(const struct fg_access *access,
 				       const struct fg_event_spec *spec);
 
+bool fg_access_sees_kernel_symbols(const struct fg_access *access);
 /* Whether the kernel has a PMU for the processor's cores. */
 bool fg_access_has_pmu(const struct fg_access *access);

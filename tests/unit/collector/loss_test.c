@@ -89,6 +89,16 @@ TEST(a_loss_that_no_record_reports_is_read_from_the_counter)
 	}
 }
 
+TEST(a_loss_at_the_end_that_an_old_kernel_cannot_count_is_still_told)
+{
+	AUTO_RUN struct run run = {
+		{ .cpus = 1, .lacks = LACKS_LOST, .script = overflows_at_the_end }
+	};
+	run_fgtrace(&run, ALL);
+	assert_int_equal(run.status, 0);
+	assert_contains(run_notice(&run, "loss-unknown"), "may have been lost");
+}
+
 static size_t identities(const struct run *run, uint32_t first_tid, uint32_t last_tid)
 {
 	size_t count = 0;
@@ -165,6 +175,7 @@ RUN_TESTS(cmocka_unit_test(multiplexed_weights_are_scaled),
 	  cmocka_unit_test(throttling_is_told_of_the_event_that_it_hit),
 	  cmocka_unit_test(lost_samples_are_counted_once_with_or_without_the_kernels_count),
 	  cmocka_unit_test(a_loss_that_no_record_reports_is_read_from_the_counter),
+	  cmocka_unit_test(a_loss_at_the_end_that_an_old_kernel_cannot_count_is_still_told),
 	  cmocka_unit_test(threads_whose_forks_were_lost_are_found_in_proc),
 	  cmocka_unit_test(lost_descendants_are_followed_in_whatever_order_proc_lists_them),
 	  cmocka_unit_test(a_new_thread_with_a_dead_threads_id_is_another_identity))
