@@ -54,7 +54,8 @@ void fg_sites_add(struct fg_wait_analysis *analysis, struct fg_step *step)
 		step->site = find_site(analysis, &key);
 		add_part(&analysis->sites.items[step->site], step);
 	}
-	/* Where a thread stood says nothing of why it got no CPU, so a process has one such site.
+	/*
+	 * Where a thread stood says nothing of why it got no CPU, so a process has one such site.
 	 */
 	if (wait->runnable_weight) {
 		struct fg_site_key key = { step->pid, .state = FG_STATE_RUNNABLE,

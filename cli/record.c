@@ -183,7 +183,8 @@ static struct fg_error *record(struct recorder *recorder, struct fg_collector_ou
 	fg_study_connect(study, !recorder->quiet);
 	FG_TRY(fg_outputs_prepare(&recorder->outputs, study));
 	FG_TRY(fg_collector_create(&recorder->options, &study->profile, &recorder->collector));
-	/* A closed pipe or a limit on file size is then an error, which the other outputs survive.
+	/*
+	 * A closed pipe or a limit on file size is then an error, which the other outputs survive.
 	 */
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);

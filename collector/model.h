@@ -9,7 +9,8 @@
 /* What has been seen of one event. */
 struct fg_event_watch {
 	uint64_t throttles;
-	/* Frame chains that proved whole, one after another; and the times that they then failed.
+	/*
+	 * Frame chains that proved whole, one after another; and the times that they then failed.
 	 */
 	uint32_t whole_chains, setbacks;
 };

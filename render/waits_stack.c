@@ -50,6 +50,28 @@ static bool is_plumbing(const char *name)
 	return false;
 }
 
+static bool is_address(const char *name)
+{
+	return name[0] == '[' && strstr(name, "+0x");
+}
+
+/* In a stripped program they would crowd out the names. The innermost tells stacks apart. */
+static void elide_addresses(struct fg_words *names)
+{
+	size_t last_name = 0;
+	for (size_t i = 0; i < names->len; i++)
+		last_name = is_address(names->items[i]) ? last_name : i;
+	FG_AUTO_WORDS struct fg_words all = *names;
+	*names = (struct fg_words){ 0 };
+	bool seen = false;
+	for (size_t i = 0; i < all.len; i++) {
+		bool elided = seen && i < last_name && is_address(all.items[i]);
+		seen |= is_address(all.items[i]);
+		if (!elided || !fg_text_equal(*fg_vec_last(names), ".."))
+			fg_words_add(names, elided ? ".." : all.items[i]);
+	}
+}
+
 /* If all of the frames are plumbing, they are better than none. */
 static void collect(const struct fg_profile *profile, uint32_t stack, bool kernel,
 		    struct fg_words *names)
@@ -93,9 +115,9 @@ void fg_print_stack(FILE *out, const char *label, const struct fg_profile *profi
 	FG_AUTO_WORDS struct fg_words user = { 0 };
 	FG_AUTO_WORDS struct fg_words kernel = { 0 };
 	collect(profile, stack, false, &user);
+	elide_addresses(&user);
 	collect(profile, stack, true, &kernel);
-	/* A lone frame in brackets is a marker or a bare address, which says less than the kernel.
-	 */
+	/* A lone frame in brackets, a marker or a bare address, says less than the kernel. */
 	if (kernel.len && (!user.len || (user.len == 1 && user.items[0][0] == '['))) {
 		if (user.len)
 			fg_words_add(&kernel, user.items[0]);

@@ -56,7 +56,8 @@ struct {
 	__type(value, struct cpu);
 } cpus SEC(".maps");
 
-/* Too large for the stack. Each program that reports has its own, as they may preempt each other.
+/*
+ * Too large for the stack. Each program that reports has its own, as they may preempt each other.
  */
 enum {
 	FOR_EXIT,

@@ -77,7 +77,8 @@ struct fg_entry *fg_queue_add(struct fg_queue *queue, size_t record_size, bool v
 void fg_queue_publish(struct fg_queue *queue, uint64_t horizon, bool nudge)
 {
 	pthread_mutex_lock(&queue->lock);
-	/* While the reader is behind, chunks are filled up first, or the bound would waste itself.
+	/*
+	 * While the reader is behind, chunks are filled up first, or the bound would waste itself.
 	 */
 	bool hold = queue->ready && queue->filling == queue->current && !nudge;
 	bool news = nudge || (queue->filling && !hold);

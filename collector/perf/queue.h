@@ -17,7 +17,8 @@ struct fg_entry {
 	uint64_t time; /* on CLOCK_MONOTONIC */
 	const struct fg_gear *gear;
 	uint64_t period; /* the one in force */
-	/* For a sample or a mark: the lane's events and lost samples so far, where they are known.
+	/*
+	 * For a sample or a mark: the lane's events and lost samples so far, where they are known.
 	 */
 	uint64_t count, lost;
 	uint64_t until;

@@ -92,7 +92,8 @@ static bool read_layout(struct fg_elf *elf, Elf *handle)
 							 segment.p_filesz,
 							 segment.p_flags & PF_X });
 	}
-	/* Debug files lose the offsets of segments, and Go's linker leaves this note out of them.
+	/*
+	 * Debug files lose the offsets of segments, and Go's linker leaves this note out of them.
 	 */
 	GElf_Shdr section;
 	for (Elf_Scn *at = NULL; !elf->build_id.text[0] && (at = elf_nextscn(handle, at));)

@@ -52,7 +52,8 @@ static void find_words(const struct fg_elf *elf, const struct fg_section *sectio
 			fg_vec_push(places, (struct fg_relocation){ .address = address });
 }
 
-/* Since Go 1.26 the header no longer says where the code starts; the module that points to it does.
+/*
+ * Since Go 1.26 the header no longer says where the code starts; the module that points to it does.
  */
 static uint64_t text_of_module(const struct loader *loader, uint64_t header)
 {

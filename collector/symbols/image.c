@@ -32,7 +32,8 @@ static bool is_readable(struct fg_image *image)
 	return false;
 }
 
-/* Ours first: processes in other roots share the image, and one of them must not name it for all.
+/*
+ * Ours first: processes in other roots share the image, and one of them must not name it for all.
  */
 static bool open_debug_file(struct fg_image *image, struct fg_elf *debug)
 {

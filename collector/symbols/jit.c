@@ -119,7 +119,8 @@ static void rename_location(struct fg_profile *profile, uint32_t location, const
 		fg_profile_name(profile, location, text, start, NULL);
 }
 
-/* Gives each of the sorted addresses the latest entry that holds it, of the map's last `entries`.
+/*
+ * Gives each of the sorted addresses the latest entry that holds it, of the map's last `entries`.
  */
 static void name_sampled(struct fg_profile *profile, const struct fg_jit_map *map, size_t entries,
 			 struct sampled *sampled, size_t count)

@@ -49,7 +49,8 @@ static void open_tmp(struct fg_jit_process *process)
 	uint64_t root_key;
 	FG_AUTO_FREE char *path = fg_format("%s/%u/root", process->proc, process->pid);
 	FG_AUTO_CLOSE int root = fg_foreign_directory(FG_OUR_ROOT, path, &root_key);
-	/* The directory itself: once a namespace has ended, its root no longer leads to its mounts.
+	/*
+	 * The directory itself: once a namespace has ended, its root no longer leads to its mounts.
 	 */
 	if (root >= 0)
 		process->tmp = fg_foreign_directory(root, "/tmp", &process->tmp_key);

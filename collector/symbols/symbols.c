@@ -280,7 +280,8 @@ static bool is_anonymous(const char *path)
 	return false;
 }
 
-/* Runtimes map a memfd or an unlinked file twice, to write code in one place and run it in another.
+/*
+ * Runtimes map a memfd or an unlinked file twice, to write code in one place and run it in another.
  */
 static bool is_scratch_file(const struct fg_image *image, const struct fg_wanted *wanted)
 {

@@ -21,7 +21,8 @@ enum fg_call {
 };
 
 struct fg_arch {
-	/* For sample_regs_user: all that unwinding can use; and the system call's first argument.
+	/*
+	 * For sample_regs_user: all that unwinding can use; and the system call's first argument.
 	 */
 	uint64_t sample_mask, argument_mask;
 	/* The DWARF number of each of perf's registers, or -1. */

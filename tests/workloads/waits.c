@@ -49,7 +49,8 @@ static FRAME void stall_once(int64_t ns)
 	printf("stall_ns %lld\n", (long long)timed_nap(ns));
 }
 
-/* Two threads on one CPU. The numbers are the rounds, and the milliseconds of a stall among them.
+/*
+ * Two threads on one CPU. The numbers are the rounds, and the milliseconds of a stall among them.
  */
 static FRAME void ping_pong(const long *numbers)
 {
