@@ -138,6 +138,14 @@ static void list_counters(struct lister *lister)
 	FG_AUTO_WORDS struct fg_words names = { 0 };
 	fg_vendor_names(&names);
 	lister->title = "Named by the processor's vendor";
+	if (!lister->pattern && names.len) {
+		FG_AUTO_FREE char *works = try_event(lister, names.items[0]);
+		FG_AUTO_FREE char *text =
+			fg_format("%zu names, which \"fgtrace list '*.*'\" shows or a word finds.",
+				  names.len);
+		print_row(lister, "EVENT.UMASK", 26, works, text);
+		return;
+	}
 	fg_vec_each(name, &names) {
 		FG_AUTO_FREE char *works = matches(lister, *name) ? try_event(lister, *name) : NULL;
 		if (works)

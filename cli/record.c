@@ -33,8 +33,8 @@ struct recorder {
 static struct fg_error *set_frequency(void *target, const char *value)
 {
 	/* As in perf: the collector lowers it to the kernel's limit. */
-	return fg_parse_number(fg_text_equal(value, "max") ? "100000" : value, 1, UINT32_MAX,
-			       target);
+	*(uint64_t *)target = FG_HIGHEST_FREQUENCY;
+	return fg_text_equal(value, "max") ? NULL : fg_parse_number(value, 1, UINT32_MAX, target);
 }
 
 static struct fg_error *set_period(void *target, const char *value)
@@ -218,7 +218,8 @@ static struct fg_error *record(struct recorder *recorder, struct fg_collector_ou
 	FG_TRY(fg_outputs_check(&recorder->outputs, study));
 	FG_TRY(fg_outputs_prepare(&recorder->outputs, study));
 	FG_TRY(fg_collector_create(&recorder->options, &study->profile, &recorder->collector));
-	/* A closed pipe or a limit on file size is then an error, which the other outputs survive.
+	/*
+	 * A closed pipe or a limit on file size is then an error, which the other outputs survive.
 	 */
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);

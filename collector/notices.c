@@ -58,9 +58,20 @@ static void note_loss(struct fg_profile *profile, const struct fg_stream *stream
 			  estimate(stream));
 }
 
-static void note_pace(struct fg_profile *profile, const struct fg_stream *stream, const char *name)
+/* The worst that has come of the streams that share a budget. */
+struct strain {
+	uint64_t period;
+	uint32_t copy;
+};
+
+static void note_pace(struct fg_profile *profile, const struct fg_stream *stream, const char *name,
+		      struct strain *worst)
 {
-	uint64_t period = stream->highest_period;
+	if (stream->payer == stream)
+		*worst = (struct strain){ 0, UINT32_MAX };
+	if (stream->spec && stream->spec->glob)
+		name = stream->spec->glob;
+	uint64_t period = worst->period = fg_max(worst->period, stream->highest_period);
 	if (period > stream->period && stream->role == FG_ROLE_BPF_STACKS)
 		fg_profile_notice(
 			profile, "quantum-raised", name,
@@ -75,7 +86,7 @@ static void note_pace(struct fg_profile *profile, const struct fg_stream *stream
 				  "sample is weighed by the events that it stands for.%s",
 				  name, fg_show_count(period).text, estimate(stream));
 
-	uint32_t copy = stream->smallest_copy;
+	uint32_t copy = worst->copy = (uint32_t)fg_min(worst->copy, stream->smallest_copy);
 	if (copy >= FG_WHOLE_COPY || copy >= stream->copy)
 		return;
 	const char *remedy = stream->role == FG_ROLE_SAMPLES
@@ -114,14 +125,14 @@ static void note_counters(struct fg_profile *profile, const struct fg_stream *st
 }
 
 static void note_stream(struct fg_profile *profile, const struct fg_stream *stream,
-			struct fg_model *model)
+			struct fg_model *model, struct strain *worst)
 {
 	const char *name = fg_profile_text(profile, profile->events.items[stream->event].name);
 	if (stream->role == FG_ROLE_TASKS && stream->lost)
 		fg_profile_notice(
 			profile, "task-records-lost", NULL, LESS_LOAD,
-			"%s records of forks, exits, names and mappings were lost. The list of "
-			"tasks was repaired from /proc, but some may be missing or misnamed.",
+			"%s records of forks, exits, names and mappings were lost. Tasks that lived on "
+			"were looked up in /proc, but some may be missing or misnamed.",
 			fg_show_count(stream->lost).text);
 	if (stream->role == FG_ROLE_BPF_TOTALS && stream->lost)
 		fg_profile_notice(
@@ -131,7 +142,7 @@ static void note_stream(struct fg_profile *profile, const struct fg_stream *stre
 	if (stream->role == FG_ROLE_SAMPLES || stream->role == FG_ROLE_SWITCH ||
 	    stream->role == FG_ROLE_BPF_STACKS) {
 		note_loss(profile, stream, name);
-		note_pace(profile, stream, name);
+		note_pace(profile, stream, name, worst);
 		note_probe(profile, stream, name);
 		note_counters(profile, stream, name,
 			      fg_vec_at(&model->watches, stream->event)->throttles);
@@ -144,8 +155,9 @@ void fg_note_progress(struct fg_profile *profile, const struct fg_drain *drain,
 	/* An event may have several streams. */
 	fg_vec_each(event, &profile->events)
 		event->lost = 0;
+	struct strain worst = { 0 };
 	fg_vec_each(stream, &drain->streams->all)
-		note_stream(profile, *stream, model);
+		note_stream(profile, *stream, model, &worst);
 	if (drain->undecodable)
 		fg_profile_notice(
 			profile, "records-unreadable", NULL,
@@ -153,6 +165,11 @@ void fg_note_progress(struct fg_profile *profile, const struct fg_drain *drain,
 			"same event; stop that one.",
 			"%s records could not be decoded, and are left out.",
 			fg_show_count(drain->undecodable).text);
+	if (drain->ended_full)
+		fg_profile_notice(
+			profile, "loss-unknown", NULL, LESS_LOAD,
+			"A ring was full when it was last written to, so samples may have "
+			"been lost at the end. Kernels before 6.0 do not say how many.");
 	const struct fg_off_cpu *off_cpu = &model->off_cpu;
 	if (off_cpu->scheduler.anomalies)
 		fg_profile_notice(

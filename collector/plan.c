@@ -190,8 +190,10 @@ static struct fg_error *add_spec(struct fg_plan *plan, const struct fg_event_spe
 		fg_words_add(&progress->refused, spec->glob ?: spec->name);
 	if (plan->options->strict)
 		return fg_error_within(fg_steal(refusal), "cannot record %s", spec->name);
-	return fg_plan_concede(plan, "event-skipped", spec->name, refusal->remedy,
-			       "%s was not recorded, since %s", spec->name, refusal->message);
+	return fg_plan_concede(plan, "event-skipped", spec->glob ?: spec->name, refusal->remedy,
+			       "%s%s was not recorded, since %s",
+			       spec->glob ? "some or all of " : "", spec->glob ?: spec->name,
+			       refusal->message);
 }
 
 /* The recording that was asked for, with other events. */
@@ -290,7 +292,7 @@ static void note_idle_flags(const struct fg_plan *plan)
 struct fg_error *fg_plan_open(struct fg_plan *plan)
 {
 	load_bpf(plan);
-	FG_AUTO_FREE char *bpf_failure = plan->bpf_failure;
+	FG_AUTO_FREE __attribute__((unused)) char *bpf_failure = plan->bpf_failure;
 	FG_TRY(open_rings(plan));
 	FG_AUTO(progress_deinit) struct progress progress = { 0 };
 	fg_vec_each(spec, &plan->options->events)

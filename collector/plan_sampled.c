@@ -19,13 +19,13 @@ static struct fg_error *pace_by_frequency(struct fg_plan *plan, const struct fg_
 					  struct fg_stream *stream)
 {
 	uint64_t wanted = frequency_of(plan, spec);
-	uint64_t most = (uint64_t)fg_read_number(
-		INT64_MAX, "%s/sys/kernel/perf_event_max_sample_rate", plan->access->host->proc);
+	uint64_t most = (uint64_t)fg_read_number(100000, "%s/sys/kernel/perf_event_max_sample_rate",
+						 plan->access->host->proc);
 	stream->pacing = FG_PACE_FREQUENCY;
 	stream->attr.freq = 1;
 	stream->attr.sample_freq = fg_min(wanted, most);
 	stream->attr.sample_type |= PERF_SAMPLE_PERIOD;
-	if (wanted <= most)
+	if (wanted <= most || wanted == FG_HIGHEST_FREQUENCY)
 		return NULL;
 	return fg_plan_concede(plan, "frequency-lowered", stream->name,
 			       "the limit is the sysctl kernel.perf_event_max_sample_rate",
@@ -45,7 +45,7 @@ static struct fg_error *pace(struct fg_plan *plan, const struct fg_event_spec *s
 	bool too_short = spec->type.class == FG_EVENT_CLOCK && period < SHORTEST_CLOCK_PERIOD;
 	stream->period = stream->attr.sample_period = too_short ? SHORTEST_CLOCK_PERIOD : period ?: 1;
 	stream->makes_up_loss = is_counted(spec) && period <= 1;
-	if (stream->makes_up_loss)
+	if (is_counted(spec))
 		stream->attr.sample_type |= PERF_SAMPLE_READ;
 	if (!too_short)
 		return NULL;
@@ -64,6 +64,11 @@ static int open_with_lbr(struct fg_plan *plan, struct fg_stream stream, const st
 	stream.per_task = plan->model->tasks.command_pid;
 	stream.program = stream.per_task ? 0 : stream.program;
 	int failure = fg_streams_add(plan->streams, &stream, cpus);
+	/* A core type may lack only the LBR; all of them are then better served by auto. */
+	if (!failure && (*fg_vec_last(&plan->streams->all))->lanes.len < cpus->len) {
+		fg_streams_truncate(plan->streams, plan->streams->all.len - 1);
+		return EOPNOTSUPP;
+	}
 	if (!failure && !stream.per_task && plan->access->system_wide)
 		fg_profile_notice(
 			plan->profile, "lbr-short", stream.name,
@@ -276,6 +281,7 @@ static struct fg_error *prepare(struct opening *opening, const char *name)
 				      fg_attr_plain(plan->access->features, 0, 0) };
 	/* A clock that stands in for another event has a spec that does not last. */
 	stream->spec = spec->type.class == FG_EVENT_CLOCK ? NULL : spec;
+	stream->wants_all = is_counted(spec) && spec->type.class != FG_EVENT_SOFTWARE;
 	stream->required_filter = spec->filter;
 	stream->attr.exclude_idle = spec->type.class == FG_EVENT_CLOCK && !plan->options->idle;
 	if (fg_event_needs_pmu(spec->type.class)) {

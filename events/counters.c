@@ -29,6 +29,11 @@ static struct fg_error *apply_term(struct fg_event_spec *spec, const char *sys, 
 	return NULL;
 }
 
+static bool is_memory_event(const char *name)
+{
+	return fg_text_equal(name, "mem-loads") || fg_text_equal(name, "mem-stores");
+}
+
 static struct fg_error *add_code(struct fg_event_spec *spec, const char *sys, const char *pmu,
 				 const char *alias, const struct fg_words *terms)
 {
@@ -44,7 +49,7 @@ static struct fg_error *add_code(struct fg_event_spec *spec, const char *sys, co
 		alias = alias ?: *term;
 	}
 	/* Intel's memory events count nothing unless they are precise. */
-	if (alias && (fg_text_equal(alias, "mem-loads") || fg_text_equal(alias, "mem-stores"))) {
+	if (alias && is_memory_event(alias)) {
 		spec->modifiers.most_precise = true;
 		spec->type.palette = "magenta";
 	}
@@ -110,6 +115,31 @@ static struct fg_error *find_codes(struct fg_event_spec *spec, const struct fg_e
 	return NULL;
 }
 
+/* On a host without a PMU, what any such host would take is unavailable, and no mistake. */
+static struct fg_error *check_core_name(struct fg_event_spec *spec,
+					const struct fg_event_text *parts, const char *sys)
+{
+	const char *name = parts->name;
+	bool is_pmu =
+		parts->has_terms && (fg_text_equal(name, "cpu") || fg_starts_with(name, "cpu_") ||
+				     fg_starts_with(name, "armv"));
+	FG_AUTO_WORDS struct fg_words cores = { 0 };
+	fg_pmu_names(sys, true, &cores);
+	if (is_pmu && cores.len) {
+		FG_AUTO_FREE char *choices = fg_words_join(&cores, " and ");
+		return fg_error_advise(
+			fg_error_new(FG_ERROR_USAGE, "this host has no PMU '%s'", name),
+			"its cores have %s", choices);
+	}
+	if (cores.len || !(is_pmu || is_memory_event(name)))
+		return NULL;
+	fg_vec_push(&spec->codes, (struct fg_event_code){ PERF_TYPE_RAW });
+	spec->unavailable =
+		fg_error_advise(fg_error_new(FG_ERROR_UNSUPPORTED, "this host has no hardware PMU"),
+				"'fgtrace list cycles' says why");
+	return NULL;
+}
+
 struct fg_error *fg_parse_counter(struct fg_event_spec *spec, struct fg_event_text *parts,
 				  const char *sys)
 {
@@ -128,6 +158,8 @@ struct fg_error *fg_parse_counter(struct fg_event_spec *spec, struct fg_event_te
 	fg_vec_each(term, &parts->terms)
 		fg_words_add(fg_is_own_term(*term) ? &own : &others, *term);
 	FG_TRY(find_codes(spec, parts, &others, sys));
+	if (!spec->codes.len)
+		FG_TRY(check_core_name(spec, parts, sys));
 	if (spec->codes.len) {
 		/* Lists of names have commas between them. */
 		FG_AUTO_FREE char *terms = fg_words_join(&others, ":");

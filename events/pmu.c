@@ -61,8 +61,8 @@ bool fg_pmu_find(const char *sys, const char *pmu, struct fg_event_code *code)
 bool fg_pmu_is_uncore(const char *sys, const char *pmu)
 {
 	FG_AUTO_FREE char *mask = fg_read_text(DEVICES "/%s/cpumask", sys, pmu);
-	/* Arm's statistical profiler has a mask too, but writes a trace and no samples. */
-	return mask;
+	/* AMD's instruction-based sampling is per core, with or without a mask. */
+	return mask && !fg_starts_with(pmu, "ibs_");
 }
 
 /* A format such as "config:0-7,32-35" takes the value's bits from the lowest up. */

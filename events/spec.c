@@ -20,17 +20,6 @@ void fg_event_specs_deinit(struct fg_event_specs *specs)
 	fg_vec_deinit(specs);
 }
 
-static struct fg_error *no_such_pmu(const char *name, const char *sys)
-{
-	FG_AUTO_WORDS struct fg_words pmus = { 0 };
-	fg_pmu_names(sys, true, &pmus);
-	struct fg_error *error = fg_error_new(FG_ERROR_USAGE, "this host has no PMU '%s'", name);
-	if (pmus.len)
-		return fg_advise_choices(error, name, &pmus);
-	return fg_error_advise(error,
-			       "it has none for its processor; 'fgtrace list cycles' says why");
-}
-
 static struct fg_error *no_such_event(const char *name, const struct fg_event_sources *sources)
 {
 	FG_AUTO_WORDS struct fg_words known = { 0 };
@@ -110,10 +99,6 @@ static struct fg_error *find_type(struct fg_event_spec *spec, struct fg_event_te
 				       spec->requested));
 		if (spec->codes.len)
 			return NULL;
-		if (parts->has_terms &&
-		    (fg_text_equal(name, "cpu") || fg_starts_with(name, "cpu_") ||
-		     fg_starts_with(name, "armv")))
-			return no_such_pmu(name, sources->sys);
 		if (!no_tracefs)
 			return no_such_event(name, sources);
 		spec->type = plain_tracepoint;

@@ -60,12 +60,17 @@ bool fg_graph_has_notice(const struct fg_graph *graph, const struct fg_notice *n
 	if (!*notice->text)
 		return false;
 	const struct fg_profile *profile = graph->profile;
-	fg_vec_each(event, &profile->events)
-		if (fg_text_equal(fg_profile_text(profile, event->name), notice->subject))
-			return comes_from(profile, graph->name, event) ||
-			       (event->waits && graph->waits) ||
-			       (graph->ratio.name && comes_from(profile, graph->ratio.name, event));
-	return true;
+	bool about_others = false;
+	fg_vec_each(event, &profile->events) {
+		if (!fg_text_equal(fg_profile_text(profile, event->name), notice->subject) &&
+		    !fg_glob_holds(profile, notice->subject, event))
+			continue;
+		if (comes_from(profile, graph->name, event) || (event->waits && graph->waits) ||
+		    (graph->ratio.name && comes_from(profile, graph->ratio.name, event)))
+			return true;
+		about_others = true;
+	}
+	return !about_others;
 }
 
 void fg_graph_deinit(struct fg_graph *graph)

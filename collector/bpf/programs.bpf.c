@@ -56,7 +56,8 @@ struct {
 	__type(value, struct cpu);
 } cpus SEC(".maps");
 
-/* Too large for the stack. Each program that reports has its own, as they may preempt each other.
+/*
+ * Too large for the stack. Each program that reports has its own, as they may preempt each other.
  */
 enum {
 	FOR_EXIT,
@@ -74,6 +75,14 @@ struct {
 static __always_inline __u64 later(__u64 a, __u64 b)
 {
 	return a > b ? a : b;
+}
+
+static __always_inline void add_time(__u64 ns[FG_BPF_STATES], __u64 state, __u64 time)
+{
+	/* The verifier must see the check on the very register that is then the index. */
+	barrier_var(state);
+	if (state < FG_BPF_STATES)
+		ns[state] += time;
 }
 
 static __always_inline struct cpu *this_cpu(void)
@@ -263,8 +272,6 @@ static __always_inline void arrive(struct task_struct *task, struct cpu *cpu, __
 	if (!thread || thread->closed)
 		return;
 	__u8 state = waiting_state(thread);
-	if (state >= FG_BPF_STATES)
-		return;
 	now = later(now, thread->since);
 	wait->start = thread->since;
 	wait->wake = wake_time(thread, state, now);
@@ -288,7 +295,7 @@ static __always_inline void arrive(struct task_struct *task, struct cpu *cpu, __
 	thread->version++;
 	barrier();
 	if (state != FG_BPF_RUNNING) {
-		thread->ns[state] += wait->wake - wait->start;
+		add_time(thread->ns, state, wait->wake - wait->start);
 		thread->ns[FG_BPF_RUNNABLE] += now - wait->wake;
 		thread->waits[bucket_of(now - wait->start) % FG_BPF_BUCKETS]++;
 	}
@@ -373,9 +380,21 @@ static __always_inline void copy_totals(struct task_struct *task, const struct t
 		totals->wake = now;
 	totals->blocked_state = state;
 	totals->state = state == FG_BPF_RUNNABLE || totals->wake < now ? FG_BPF_RUNNABLE : state;
-	if (state < FG_BPF_STATES)
-		totals->ns[state] += totals->wake - thread->since;
+	add_time(totals->ns, state, totals->wake - thread->since);
 	totals->ns[FG_BPF_RUNNABLE] += now - totals->wake;
+}
+
+/* False if the thread switched on another CPU meanwhile. */
+static __always_inline int copy_settled_totals(struct task_struct *task,
+					       const struct thread *thread,
+					       struct fg_bpf_totals *totals)
+{
+	const volatile __u32 *version = &thread->version;
+	__u32 before = *version;
+	barrier();
+	copy_totals(task, thread, totals);
+	barrier();
+	return before % 2 == 0 && before == *version;
 }
 
 static __always_inline struct fg_bpf_thread *report(struct task_struct *task, __u32 purpose)
@@ -386,13 +405,9 @@ static __always_inline struct fg_bpf_thread *report(struct task_struct *task, __
 		return NULL;
 	if (!thread->known && !thread->woke && !is_on_cpu(task))
 		thread->first_state = state_of(task);
-	for (int attempt = 0; attempt < 4; attempt++) {
-		__u32 version = *(volatile __u32 *)&thread->version;
+	out->totals.exiting = purpose == FOR_EXIT;
+	if (!copy_settled_totals(task, thread, &out->totals))
 		copy_totals(task, thread, &out->totals);
-		barrier();
-		if (version % 2 == 0 && version == *(volatile __u32 *)&thread->version)
-			break;
-	}
 	return out;
 }
 

@@ -17,7 +17,8 @@ struct fg_entry {
 	uint64_t time; /* on CLOCK_MONOTONIC */
 	const struct fg_gear *gear;
 	uint64_t period; /* the one in force */
-	/* For a sample or a mark: the lane's events and lost samples so far, where they are known.
+	/*
+	 * For a sample or a mark: the lane's events and lost samples so far, where they are known.
 	 */
 	uint64_t count, lost;
 	uint64_t until;
@@ -44,6 +45,7 @@ struct fg_chunk {
 struct fg_queue {
 	/* The draining thread's own. */
 	struct fg_chunk *filling, **filling_end, *current;
+	bool in_reserve; /* the current chunk is for vital entries alone */
 
 	pthread_mutex_t lock;
 	pthread_cond_t changed;

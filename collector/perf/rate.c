@@ -107,7 +107,7 @@ static void shift(struct fg_rate_controller *controller, struct fg_lane *lane, u
 	if (lane->gear != old || lane->period != lane->old_period)
 		mark(controller, old, lane->old_period);
 	stream->highest_period = fg_max(stream->highest_period, lane->period);
-	if (lane->affordable_copy < stream->copy && copy != enough)
+	if (lane->affordable_copy < stream->copy && (!enough || copy != enough))
 		stream->smallest_copy =
 			(uint32_t)fg_min(stream->smallest_copy, lane->gear->attr.sample_stack_user);
 }
@@ -138,6 +138,15 @@ static void fit_copy(struct fg_lane *lane, double rate, uint64_t now)
 		lane->affordable_copy = roomy;
 }
 
+/* While there is credit and nothing is lost, a burst is cheap enough to be had exactly. */
+static bool keeps_burst(const struct fg_lane *lane)
+{
+	const struct fg_stream *stream = lane->stream;
+	return stream->wants_all && lane->period == stream->period &&
+	       lane->least_period == stream->period && stream->payer->credit > CREDIT / 2 &&
+	       !lane->ring->was_full && !lane->gear->dropped;
+}
+
 static void review_lane(struct fg_rate_controller *controller, struct fg_lane *lane, double allowed,
 			uint64_t now)
 {
@@ -156,7 +165,8 @@ static void review_lane(struct fg_rate_controller *controller, struct fg_lane *l
 	uint64_t period = lane->period;
 	if (stream->pacing == FG_PACE_ADAPTIVE) {
 		double most = ring_allowance(ring_size, copy);
-		period = fitting_period(lane, rate, allowed < most ? allowed : most);
+		if (!keeps_burst(lane))
+			period = fitting_period(lane, rate, allowed < most ? allowed : most);
 	} else {
 		fit_copy(lane, rate, now);
 	}

@@ -2,6 +2,7 @@
 #include "attr.h"
 #include "linger.h"
 #include <errno.h>
+#include <sched.h>
 #include <unistd.h>
 
 #define SMALLEST_RING ((size_t)128 << 10)
@@ -277,6 +278,26 @@ static struct fg_gear *exact_gear(struct fg_streams *streams, struct fg_lane *la
 							   : &lane->gears[lane->gear_count - 1];
 }
 
+/*
+ * Events between the two calls are neither sampled nor counted. A thread that makes them on the
+ * lane's own CPU keeps the tasks there from causing any.
+ */
+static void change_gear(const struct fg_streams *streams, const struct fg_lane *lane,
+			const struct fg_gear *old)
+{
+	cpu_set_t usual;
+	cpu_set_t there;
+	CPU_ZERO(&there);
+	CPU_SET(lane->ring->cpu, &there);
+	bool moved = lane->stream->wants_all && lane->period == 1 &&
+		     sched_getaffinity(0, sizeof(usual), &usual) == 0 &&
+		     sched_setaffinity(0, sizeof(there), &there) == 0;
+	enable_gear(streams, old, false);
+	enable_gear(streams, lane->gear, true);
+	if (moved)
+		sched_setaffinity(0, sizeof(usual), &usual);
+}
+
 void fg_lane_shift(struct fg_streams *streams, struct fg_lane *lane, uint64_t period, uint32_t copy)
 {
 	const struct fg_stream *stream = lane->stream;
@@ -298,8 +319,7 @@ void fg_lane_shift(struct fg_streams *streams, struct fg_lane *lane, uint64_t pe
 		enable_gear(streams, lane->gear, true);
 		feed(lane);
 	} else if (lane->gear != old) {
-		enable_gear(streams, old, false);
-		enable_gear(streams, lane->gear, true);
+		change_gear(streams, lane, old);
 	}
 	lane->old_period = lane->period;
 	lane->period = period;

@@ -91,6 +91,7 @@ struct fg_stream {
 	const struct fg_event_spec *spec; /* borrowed; NULL for clocks and the scheduler */
 	const char *required_filter;	  /* the user's */
 	uint32_t least_copy;
+	bool wants_all; /* its samples differ in more than their stacks, or are counts of calls */
 
 	/* The rate controller's. The matches of a glob share the budget of the first. */
 	struct fg_stream *payer; /* itself, unless it was set */
@@ -112,6 +113,7 @@ struct fg_cpu_ring {
 	struct fg_gear *last_sampled;
 	uint64_t last_time; /* of the last record */
 	uint64_t drained_at;
+	bool full_at_last_write;
 	bool was_full; /* or may have been, since the counters were last read */
 };
 

@@ -171,7 +171,7 @@ static struct fg_error *refuse_indirect(const struct search *search, const char 
 	FG_AUTO_FREE char *variant = fg_format("__%s_", search->function);
 	FG_AUTO_WORDS struct fg_words variants = { 0 };
 	fg_vec_each(name, &search->names)
-		if (fg_starts_with(*name, variant))
+		if (fg_starts_with(*name, variant) && !strstr(*name, "_chk"))
 			fg_words_add(&variants, *name);
 	return suggest(fg_error_new(FG_ERROR_USAGE,
 				    "%s in %s only picks a variant for this processor, once, so a "

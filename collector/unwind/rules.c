@@ -99,6 +99,16 @@ static enum saving read_saving(Dwarf_Frame *frame, int number, int32_t *at)
 	return SAVING_SIMPLE;
 }
 
+/* The tables of glibc's lazy binder on arm64 leave out of its frame what the PLT has pushed. */
+static void enclose_return_address(struct fg_rule *rule)
+{
+	if (rule->return_at != 8 || rule->cfa_offset > INT32_MAX - 16 ||
+	    rule->fp_at != FG_NOT_SAVED || rule->spare_at != FG_NOT_SAVED)
+		return;
+	rule->cfa_offset += 16;
+	rule->return_at -= 16;
+}
+
 static enum fg_rule_kind digest(const struct fg_arch *arch, Dwarf_Frame *frame,
 				struct fg_rule *rule)
 {
@@ -124,6 +134,8 @@ static enum fg_rule_kind digest(const struct fg_arch *arch, Dwarf_Frame *frame,
 	}
 	rule->cfa_register = (uint8_t)cfa->number;
 	rule->cfa_offset = (int32_t)offset;
+	if (arch->has_link_register)
+		enclose_return_address(rule);
 	bool has_record =
 		rule->fp_at != FG_NOT_SAVED && rule->return_at == (int64_t)rule->fp_at + 8;
 	rule->keeps_chain =
@@ -131,18 +143,34 @@ static enum fg_rule_kind digest(const struct fg_arch *arch, Dwarf_Frame *frame,
 	return FG_RULE_SIMPLE;
 }
 
-static Dwarf_Frame *find_frame(struct fg_image *image, uint64_t offset)
+static Dwarf_Frame *find_frame(struct fg_image *image, uint64_t offset, enum fg_cfi_source *source)
 {
 	uint64_t address;
 	if (fg_image_is_jit(image) || !fg_image_address(image, offset, &address))
 		return NULL;
-	for (enum fg_cfi_source source = FG_CFI_EH_FRAME; source <= FG_CFI_DEBUG_FRAME; source++) {
-		Dwarf_CFI *table = fg_image_cfi(image, source);
+	for (*source = FG_CFI_EH_FRAME; *source <= FG_CFI_DEBUG_FRAME; ++*source) {
+		Dwarf_CFI *table = fg_image_cfi(image, *source);
 		Dwarf_Frame *frame;
 		if (table && dwarf_cfi_addrframe(table, address, &frame) == 0)
 			return frame;
 	}
 	return NULL;
+}
+
+/* The site is the byte before that code, or either instruction, or the end of its system call. */
+static bool returns_from_signal(const struct fg_arch *arch, const struct fg_site *site)
+{
+	struct fg_image *image = site->mapping->image;
+	if (!arch || !arch->signal_return_code || fg_image_is_jit(image))
+		return false;
+	uint64_t start = site->offset + (site->offset & 1);
+	for (uint64_t back = 0; back <= (site->offset & 1 ? 0 : 8) && back <= start; back += 4) {
+		uint64_t code;
+		if (fg_image_read(image, start - back, &code, sizeof(code)) &&
+		    code == arch->signal_return_code)
+			return true;
+	}
+	return false;
 }
 
 void fg_rules_read(struct fg_rules *rules, const struct fg_site *site)
@@ -151,8 +179,14 @@ void fg_rules_read(struct fg_rules *rules, const struct fg_site *site)
 	if (rule->kind != FG_RULE_UNREAD)
 		return;
 	struct fg_image *image = site->mapping->image;
-	FG_AUTO_FREE Dwarf_Frame *frame = rules->arch ? find_frame(image, site->offset) : NULL;
+	enum fg_cfi_source source = FG_CFI_EH_FRAME;
+	FG_AUTO_FREE Dwarf_Frame *frame =
+		rules->arch ? find_frame(image, site->offset, &source) : NULL;
 	rule->kind = frame ? digest(rules->arch, frame, rule) : FG_RULE_NONE;
+	if (rule->kind == FG_RULE_NONE && returns_from_signal(rules->arch, site)) {
+		rule->kind = FG_RULE_SIGNAL;
+		rule->signal = true;
+	}
 	if (rule->kind == FG_RULE_GENERAL) {
 		rule->frame = fg_steal(frame);
 		fg_vec_push(&rules->frames, rule->frame);
@@ -162,6 +196,7 @@ void fg_rules_read(struct fg_rules *rules, const struct fg_site *site)
 			site->offset - entry < ENTRY_CODE_SIZE;
 	if (rule->kind == FG_RULE_NONE && at_entry)
 		rule->kind = FG_RULE_ROOT;
+	rule->from_eh_frame = source == FG_CFI_EH_FRAME;
 	rule->keeps_chain |= rule->kind == FG_RULE_NONE;
 }
 

@@ -7,10 +7,13 @@ unit_dep = declare_dependency(
 # Each folder adds its programs to this list.
 unit_tests = []
 subdir('analysis')
+subdir('collector')
 subdir('core')
+subdir('events')
 subdir('render')
 subdir('sched')
 subdir('symbols')
+subdir('unwind')
 
 foreach program : unit_tests
   test(program.name(), program,
