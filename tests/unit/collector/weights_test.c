@@ -10,7 +10,8 @@ struct scales {
 	struct fg_stream stream;
 	struct fg_lane lane;
 	uint64_t of_task[4];
-	bool uncounted; /* as inherited events are */
+	uint64_t amount; /* of the next samples; 0 for 1 */
+	bool uncounted;	 /* as inherited events are */
 };
 
 static void add_up(struct fg_sink *sink, struct fg_record record)
@@ -48,7 +49,7 @@ static void weigh(struct scales *scales, uint32_t task, uint64_t period, uint64_
 		fg_weigh_mark(&scales->weigher, &entry);
 	else
 		fg_weigh_sample(&scales->weigher, &entry, &(struct fg_perf_sample){ 0 },
-				&(struct fg_sample){ .task = task });
+				&(struct fg_sample){ .task = task }, scales->amount ?: 1);
 }
 
 static void assert_weights(const struct scales *scales, uint64_t a, uint64_t b, uint64_t c)
@@ -68,6 +69,19 @@ TEST(the_end_of_a_burst_stays_with_the_burst_when_the_period_falls)
 	weigh(&scales, MARK, 100, 160, 0);
 	weigh(&scales, 3, 1, 161, 0);
 	assert_weights(&scales, 1, 159, 1);
+}
+
+TEST(the_events_that_a_sample_stands_for_have_its_amount_and_not_the_next_ones)
+{
+	SCALES(scales);
+	scales.amount = 7;
+	weigh(&scales, 1, 1, 1, 0);
+	scales.amount = 100;
+	weigh(&scales, 2, 10, 2, 0);
+	scales.amount = 3;
+	weigh(&scales, 3, 10, 12, 0);
+	weigh(&scales, MARK, 10, 15, 0);
+	assert_weights(&scales, 7, 1000, 12);
 }
 
 TEST(an_unwanted_sample_ends_the_one_before_and_keeps_its_own_events)
@@ -124,10 +138,12 @@ TEST(a_tasks_multiplexed_event_is_scaled_by_the_streams_times)
 	assert_weights(&scales, 3000, 0, 0);
 }
 
-RUN_TESTS(cmocka_unit_test(the_end_of_a_burst_stays_with_the_burst_when_the_period_falls),
-	  cmocka_unit_test(an_unwanted_sample_ends_the_one_before_and_keeps_its_own_events),
-	  cmocka_unit_test(an_event_that_a_mark_has_counted_is_not_counted_again),
-	  cmocka_unit_test(lost_events_go_to_the_sample_before_the_gap_with_or_without_counts),
-	  cmocka_unit_test(
-		  behind_a_bpf_filter_a_sample_stands_for_no_more_than_its_period_and_losses),
-	  cmocka_unit_test(a_tasks_multiplexed_event_is_scaled_by_the_streams_times))
+RUN_TESTS(
+	cmocka_unit_test(the_end_of_a_burst_stays_with_the_burst_when_the_period_falls),
+	cmocka_unit_test(the_events_that_a_sample_stands_for_have_its_amount_and_not_the_next_ones),
+	cmocka_unit_test(an_unwanted_sample_ends_the_one_before_and_keeps_its_own_events),
+	cmocka_unit_test(an_event_that_a_mark_has_counted_is_not_counted_again),
+	cmocka_unit_test(lost_events_go_to_the_sample_before_the_gap_with_or_without_counts),
+	cmocka_unit_test(
+		behind_a_bpf_filter_a_sample_stands_for_no_more_than_its_period_and_losses),
+	cmocka_unit_test(a_tasks_multiplexed_event_is_scaled_by_the_streams_times))
