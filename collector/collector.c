@@ -370,8 +370,9 @@ static struct fg_error *take_stock(struct fg_collector *collector, struct fg_sin
 		fg_tasks_adopt(&model->tasks, &census, now);
 	if (now >= model->end)
 		return NULL;
-	fg_off_cpu_flush(&model->off_cpu, now);
-	fg_tasks_bury(&model->tasks, now - DEAD_STAY_FOR);
+	uint64_t long_dead = fg_sub_capped(now, DEAD_STAY_FOR);
+	fg_off_cpu_flush(&model->off_cpu, now, long_dead);
+	fg_tasks_bury(&model->tasks, long_dead);
 	return flush(collector, sink, now);
 }
 

@@ -22,8 +22,7 @@ static void note_loss(struct fg_profile *profile, const struct fg_stream *stream
 	static const char *const consequences[] = {
 		[FG_ROLE_SAMPLES] = "The graph lacks their weight.",
 		[FG_ROLE_SWITCH] = "The time around them is counted as unknown.",
-		[FG_ROLE_BPF_STACKS] = "Thread times are exact all the same; those waits show as "
-				       "[no stack].",
+		[FG_ROLE_BPF_STACKS] = "Thread times are exact; those waits show as [no stack].",
 	};
 	profile->events.items[stream->event].lost = stream->lost;
 	if (!stream->lost)

@@ -1,4 +1,4 @@
-# shellcheck shell=sh
+# shellcheck shell=sh disable=SC2034 # its variables are for those who source it
 # What the scripts share: installing Debian packages that are missing, and building.
 
 top=$(cd "$(dirname "$0")/.." && pwd)

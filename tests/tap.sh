@@ -1,4 +1,4 @@
-# shellcheck shell=sh
+# shellcheck shell=sh disable=SC2034 # its variables are for those who source it
 # What every shell test uses. A test is a function whose name states a behaviour; `check` runs it
 # with `set -e` in an empty directory of its own and prints the result as TAP.
 #

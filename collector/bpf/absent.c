@@ -7,7 +7,7 @@
 /* NOLINTBEGIN(misc-unused-parameters) */
 
 struct fg_error *fg_bpf_load(const struct fg_access *access, const struct fg_bpf_wishes *wishes,
-			     struct fg_bpf **bpf)
+			     struct fg_bpf **result)
 {
 	return fg_error_new(FG_ERROR_UNSUPPORTED, "this fgtrace was built without BPF");
 }

@@ -18,7 +18,7 @@ struct fg_bpf_wishes {
 
 /* Loads the filter, and as much of the rest as the kernel takes. */
 struct fg_error *fg_bpf_load(const struct fg_access *access, const struct fg_bpf_wishes *wishes,
-			     struct fg_bpf **bpf);
+			     struct fg_bpf **result);
 void fg_bpf_destroy(struct fg_bpf *bpf);
 
 /* NULL if scheduler accounting is loaded; else why it is not. */

@@ -145,7 +145,7 @@ static __always_inline __u32 bucket_of(__u64 ns)
 	for (__u32 step = 32; step; step /= 2)
 		if (ns >> (shift + step) >= 4)
 			shift += step;
-	__u32 bucket = (shift - 6) * 4 + (ns >> shift & 3);
+	__u32 bucket = (shift - 6) * 4 + (__u32)(ns >> shift & 3);
 	return bucket < FG_BPF_BUCKETS ? bucket : FG_BPF_BUCKETS - 1;
 }
 

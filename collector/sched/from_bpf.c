@@ -82,7 +82,7 @@ static void take_totals(struct fg_off_cpu *off_cpu, struct fg_live_thread *threa
 	memcpy(totals.ns, message->ns, sizeof(totals.ns));
 	fg_sched_totals(&off_cpu->scheduler, fg_off_cpu_thread(thread), &totals);
 	if (message->exiting)
-		fg_off_cpu_exit(off_cpu, thread, message->time);
+		fg_sched_unfollow(&off_cpu->scheduler, thread->sched, message->time);
 }
 
 void fg_from_bpf_take(struct fg_off_cpu *off_cpu, const struct fg_entry *entry,
@@ -97,7 +97,7 @@ void fg_from_bpf_take(struct fg_off_cpu *off_cpu, const struct fg_entry *entry,
 		struct fg_live_thread *thread = NULL;
 		if (copy_message(record, &message.totals, sizeof(message.totals)))
 			thread = fg_tasks_find(off_cpu->tasks, message.totals.tid);
-		if (thread && !thread->died)
+		if (thread)
 			take_totals(off_cpu, thread, &message.totals);
 	} else if (copy_message(record, &message.wait, sizeof(message.wait))) {
 		take_wait(off_cpu, entry, record, &message.wait);

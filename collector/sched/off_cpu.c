@@ -62,8 +62,17 @@ void fg_off_cpu_review(struct fg_off_cpu *off_cpu, struct fg_live_thread *thread
 
 void fg_off_cpu_exit(struct fg_off_cpu *off_cpu, struct fg_live_thread *thread, uint64_t time)
 {
-	if (thread->sched)
+	/* Its last totals end its life instead. Some kernels send them after the exit record. */
+	if (thread->sched && !off_cpu->bpf)
 		fg_sched_unfollow(&off_cpu->scheduler, thread->sched, time);
+}
+
+/* Gives up on the last totals of the threads that exited before a time. */
+static void close_the_dead(struct fg_off_cpu *off_cpu, uint64_t before)
+{
+	fg_vec_each(thread, &off_cpu->tasks->dead)
+		if ((*thread)->sched && (*thread)->died < before)
+			fg_sched_unfollow(&off_cpu->scheduler, (*thread)->sched, (*thread)->died);
 }
 
 static struct fg_unwound unwind(struct fg_off_cpu *off_cpu, struct fg_live_thread *thread,
@@ -140,9 +149,10 @@ void fg_off_cpu_observe(struct fg_off_cpu *off_cpu, uint64_t before, uint64_t de
 	}
 }
 
-void fg_off_cpu_flush(struct fg_off_cpu *off_cpu, uint64_t time)
+void fg_off_cpu_flush(struct fg_off_cpu *off_cpu, uint64_t time, uint64_t buried_before)
 {
 	fg_from_bpf_apply_totals(off_cpu);
+	close_the_dead(off_cpu, buried_before);
 	fg_map_each(slot, &off_cpu->tasks->threads) {
 		const struct fg_live_thread *thread = fg_map_slot_pointer(slot);
 		if (thread->sched)
@@ -153,6 +163,11 @@ void fg_off_cpu_flush(struct fg_off_cpu *off_cpu, uint64_t time)
 void fg_off_cpu_finish(struct fg_off_cpu *off_cpu)
 {
 	fg_from_bpf_apply_totals(off_cpu);
-	fg_map_each(slot, &off_cpu->tasks->threads)
-		fg_off_cpu_exit(off_cpu, fg_map_slot_pointer(slot), off_cpu->scheduler.end);
+	close_the_dead(off_cpu, UINT64_MAX);
+	fg_map_each(slot, &off_cpu->tasks->threads) {
+		const struct fg_live_thread *thread = fg_map_slot_pointer(slot);
+		if (thread->sched)
+			fg_sched_unfollow(&off_cpu->scheduler, thread->sched,
+					  off_cpu->scheduler.end);
+	}
 }

@@ -64,6 +64,7 @@ void fg_from_bpf_observe(struct fg_off_cpu *off_cpu, uint64_t before, uint64_t d
 
 /* Takes the stacks of the waits that began before a time and have none, until the deadline. */
 void fg_off_cpu_observe(struct fg_off_cpu *off_cpu, uint64_t before, uint64_t deadline);
-void fg_off_cpu_flush(struct fg_off_cpu *off_cpu, uint64_t time);
+/* Threads that exited before `buried_before` are about to be freed. */
+void fg_off_cpu_flush(struct fg_off_cpu *off_cpu, uint64_t time, uint64_t buried_before);
 /* Closes every wait at the window's end. */
 void fg_off_cpu_finish(struct fg_off_cpu *off_cpu);

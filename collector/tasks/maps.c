@@ -29,10 +29,11 @@ struct fg_mapping *fg_maps_find(const struct fg_maps *maps, uint64_t address)
 
 static void insert(struct fg_maps *maps, size_t at, struct fg_mapping mapping)
 {
+	/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): the analyser does not count references */
+	mapping.origin->references++;
 	fg_vec_push(maps, mapping);
 	memmove(&maps->items[at + 1], &maps->items[at], (maps->len - 1 - at) * sizeof(mapping));
 	maps->items[at] = mapping;
-	mapping.origin->references++;
 }
 
 /* Makes sure that no mapping reaches across the address. Returns the first one above it. */

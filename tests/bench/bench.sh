@@ -1,4 +1,4 @@
-# shellcheck shell=sh
+# shellcheck shell=sh disable=SC2034 # its variables are for those who source it
 # What the benchmarks share. Each needs root and a quiet host, and prints figures beside its peers'
 # from the same run. FGTRACE_BUILD is a build directory with the tests in it.
 set -eu

@@ -1,4 +1,4 @@
-# shellcheck shell=sh
+# shellcheck shell=sh disable=SC2034 # its variables are for those who source it
 # Helpers for the tests that record. Each records only workloads that it has started.
 
 # shellcheck source=tests/tap.sh

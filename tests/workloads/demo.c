@@ -37,6 +37,7 @@ static STEP void check_discounts(const int *prices)
 	for (int round = 0; round < 30; round++)
 		for (int i = 0; i < ITEMS; i++)
 			total += prices[i] / (round + 1);
+	(void)total;
 }
 
 static STEP void print_invoice(void)

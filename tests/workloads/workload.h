@@ -15,7 +15,7 @@
 #define FRAME __attribute__((noipa))
 #endif
 #define UNUSED __attribute__((unused))
-#define MS INT64_C(1000000)
+#define MS ((int64_t)1000000)
 
 struct mode {
 	const char *name;

@@ -50,7 +50,7 @@ struct fg_collector_outcome {
 struct fg_collector;
 
 struct fg_error *fg_collector_create(const struct fg_collector_options *options,
-				     struct fg_profile *profile, struct fg_collector **collector);
+				     struct fg_profile *profile, struct fg_collector **result);
 /* Begins the window and lets the command go. If it cannot run, says so in the outcome too. */
 struct fg_error *fg_collector_start(struct fg_collector *collector,
 				    struct fg_collector_outcome *outcome);
