@@ -69,7 +69,23 @@ static FRAME void realign_frames(void)
 	realign(20);
 }
 
-/* libdw loses a register that an epilogue has popped, and then stops at a frame that needs it. */
+/* On arm64 the PLT and the vDSO have no tables, and libdw skips callers there: it is no judge. */
+static bool libdw_can_judge(struct pair *pair)
+{
+	if (!fg_arch_native()->has_link_register)
+		return true;
+	struct fg_rules *rules = &pair->unwinder.rules;
+	struct fg_site site = { 0 };
+	fg_vec_each(address, &pair->addresses) {
+		if (!fg_rules_find(rules, pair->process, *address, &site))
+			break;
+		fg_rules_read(rules, &site);
+		if (site.rule->kind == FG_RULE_NONE || site.rule->kind == FG_RULE_SIGNAL)
+			return false;
+	}
+	return true;
+}
+
 static void assert_agreement(void (*work)(void), const char *function)
 {
 	FG_AUTO_FREE struct snapshot *snapshots = sample_self(work, SAMPLES);
@@ -82,16 +98,19 @@ static void assert_agreement(void (*work)(void), const char *function)
 		enum verdict verdict = pair_compare(pair, &snapshots[i]);
 		struct fg_unwound unwound = pair_unwind_ours(pair, &snapshots[i]);
 		FG_AUTO_FREE char *stack = pair_show(pair, unwound.stack);
-		if (verdicts[verdict]++ < 3 && verdict != VERDICT_SAME)
+		if (libdw_can_judge(pair) && verdicts[verdict]++ < 3 && verdict != VERDICT_SAME)
 			print_message("# libdw has %zu of %s\n", pair->addresses.len, stack);
 		whole += unwound.ending == FG_ENDING_ROOT;
-		in_function += strstr(stack, function) != NULL;
+		in_function += strstr(stack, ";sample_self;") && strstr(stack, function);
 	}
 	pair_destroy(pair);
 	print_message("# %zu the same, %zu where libdw stops short, %zu different\n",
 		      verdicts[VERDICT_SAME], verdicts[VERDICT_LIBDW_STOPS],
 		      verdicts[VERDICT_DIFFERENT]);
-	assert_in_range(verdicts[VERDICT_SAME], SAMPLES * 995 / 1000, SAMPLES);
+	size_t judged = verdicts[VERDICT_SAME] + verdicts[VERDICT_LIBDW_STOPS] +
+			verdicts[VERDICT_DIFFERENT];
+	assert_in_range(judged, 1, SAMPLES);
+	assert_true(verdicts[VERDICT_SAME] * 1000 >= judged * 995);
 	assert_in_range(whole, SAMPLES * 995 / 1000, SAMPLES);
 	assert_in_range(in_function, SAMPLES / 10, SAMPLES);
 }

@@ -24,8 +24,10 @@ static bool set_registers(Dwfl_Thread *thread, void *argument)
 	Dwarf_Word values[FG_MOST_REGISTERS] = { 0 };
 	for (uint64_t mask = arch->sample_mask; mask; mask &= mask - 1)
 		values[arch->from_perf[__builtin_ctzll(mask)]] = *value++;
-	pair->copy = (struct fg_stack_copy){ values[arch->sp], pair->snapshot->stack,
-					     pair->snapshot->size };
+	size_t below = pair->snapshot->red_zone;
+	pair->copy =
+		(struct fg_stack_copy){ values[arch->sp] - below, pair->snapshot->stack - below,
+					pair->snapshot->size + below };
 	dwfl_thread_state_register_pc(thread, values[arch->pc]);
 	return dwfl_thread_state_registers(thread, 0, arch->pc + !arch->has_link_register, values);
 }
@@ -143,11 +145,11 @@ enum verdict pair_compare(struct pair *pair, const struct snapshot *snapshot)
 char *pair_show(const struct pair *pair, uint32_t stack)
 {
 	char *text = fg_strdup("");
-	for (; stack; stack = pair->profile.stacks.items[stack].parent) {
+	for (uint32_t leaf = stack; stack; stack = pair->profile.stacks.items[stack].parent) {
 		FG_AUTO_FREE char *callees = text;
 		uint32_t location = pair->profile.stacks.items[stack].location;
 		text = fg_format("%s%s%s", fg_profile_function(&pair->profile, location),
-				 *callees ? ";" : "", callees);
+				 stack == leaf ? "" : ";", callees);
 	}
 	return text;
 }

@@ -10,6 +10,11 @@ struct snapshot {
 	uint64_t registers[FG_MOST_REGISTERS]; /* as perf packs those of the sample mask */
 	uint8_t *stack;			       /* from sp up */
 	size_t size;
+	/*
+	 * How many bytes before `stack` were copied too. Only libdw gets them: it reads a register
+	 * that an epilogue has popped from where it was saved, and without them stops short.
+	 */
+	size_t red_zone;
 };
 
 struct pair {

@@ -6,6 +6,7 @@
 #include <ucontext.h>
 
 #define ROOM 32768
+#define RED_ZONE 128
 #define INTERVAL_NS 97000
 
 struct sampler {
@@ -48,8 +49,9 @@ __attribute__((no_sanitize("address"))) static void take(int signal, siginfo_t *
 	struct sampler *sampler = info->si_value.sival_ptr;
 	struct snapshot *snapshot = &sampler->snapshots[sampler->taken];
 	uint64_t sp = pack_registers(&((ucontext_t *)context)->uc_mcontext, snapshot->registers);
-	snapshot->size = fg_min(sampler->top - sp, ROOM);
-	for (size_t i = 0; i < snapshot->size; i++)
+	snapshot->size = fg_min(sampler->top - sp, ROOM - RED_ZONE);
+	snapshot->red_zone = RED_ZONE;
+	for (ptrdiff_t i = -RED_ZONE; i < (ptrdiff_t)snapshot->size; i++)
 		snapshot->stack[i] = ((const volatile uint8_t *)sp)[i];
 	if (++sampler->taken < sampler->wanted)
 		arm(sampler);
@@ -70,7 +72,7 @@ struct snapshot *sample_self(void (*work)(void), size_t count)
 {
 	struct snapshot *snapshots = fg_alloc(count, sizeof(*snapshots) + ROOM);
 	for (size_t i = 0; i < count; i++)
-		snapshots[i].stack = (uint8_t *)&snapshots[count] + i * ROOM;
+		snapshots[i].stack = (uint8_t *)&snapshots[count] + i * ROOM + RED_ZONE;
 	struct sampler sampler = { snapshots, count, .top = top_of_stack() };
 	struct sigaction action = { .sa_sigaction = take, .sa_flags = SA_SIGINFO | SA_RESTART };
 	struct sigevent event = { .sigev_notify = SIGEV_SIGNAL,
