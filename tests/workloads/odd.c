@@ -70,6 +70,7 @@ static FRAME void run_generated(long ms, const char *mode)
 	char path[64];
 	snprintf(path, sizeof(path), "/tmp/perf-%d.map", getpid());
 	printf("map %s\n", path);
+	fflush(stdout);
 	unlink(path);
 	if (strcmp(mode, "jit-fifo") == 0) {
 		must(mkfifo(path, 0600) == 0, path);
