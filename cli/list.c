@@ -156,7 +156,7 @@ static void list_counters(struct lister *lister)
 static void print_fields(struct lister *lister, const char *name)
 {
 	struct tep_event *format;
-	FG_AUTO_ERROR struct fg_error *error = fg_tracefs_find(lister->tracefs, name, &format);
+	fg_error_destroy(fg_tracefs_find(lister->tracefs, name, &format));
 	for (struct tep_format_field *field = format ? format->format.fields : NULL; field;
 	     field = field->next)
 		printf("      %-22s %s\n", field->name,

@@ -34,7 +34,14 @@ static uint64_t settle(struct fg_weigher *weigher, const struct fg_entry *entry,
 
 void fg_weigh_mark(struct fg_weigher *weigher, const struct fg_entry *entry)
 {
-	settle(weigher, entry, entry->count);
+	const struct fg_lane *lane = entry->gear->lane;
+	const struct fg_lane_weights *weights = fg_vec_at(&weigher->lanes, lane->number);
+	struct fg_entry mark = *entry;
+	/* The last event that it counts may have a sample on its way, with an amount of its own. */
+	if (lane->stream->wants_all && entry->period == 1 &&
+	    entry->lost <= weights->lost[entry->gear - lane->gears])
+		mark.count = fg_sub_capped(mark.count, 1);
+	settle(weigher, &mark, mark.count);
 }
 
 /* When events outnumber counters, each is counted for only a part of the time. */

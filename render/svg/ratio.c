@@ -7,7 +7,7 @@
 
 /* Between them the two events need this many samples of a frame for a ratio to mean anything. */
 #define FEWEST_SAMPLES 8
-#define UNSURE 0xd9d9dcU
+#define UNSURE 0xb4b4b8U
 /* The ends of the scale are this many doublings from the ratio of the whole graph. */
 #define REACH 2
 
@@ -39,8 +39,10 @@ uint32_t fg_svg_ratio_fill(const struct fg_graph *graph, uint32_t node)
 
 static struct fg_short_text show_ratio(double ratio)
 {
+	if (ratio >= 999 && ratio < 1e18)
+		return fg_show_count((uint64_t)llround(ratio));
 	struct fg_short_text shown;
-	snprintf(shown.text, sizeof(shown.text), ratio < 999 ? "%.3g" : "%.0f", ratio);
+	snprintf(shown.text, sizeof(shown.text), "%.3g", ratio);
 	return shown;
 }
 

@@ -84,6 +84,21 @@ TEST(the_events_that_a_sample_stands_for_have_its_amount_and_not_the_next_ones)
 	assert_weights(&scales, 7, 1000, 12);
 }
 
+TEST(a_mark_that_overtakes_a_sample_leaves_it_its_amount_and_stack)
+{
+	SCALES(scales);
+	scales.stream.wants_all = true;
+	scales.amount = 7;
+	weigh(&scales, 1, 1, 1, 0);
+	weigh(&scales, MARK, 1, 2, 0);
+	scales.amount = 100;
+	weigh(&scales, 2, 1, 2, 0);
+	weigh(&scales, MARK, 1, 2, 0);
+	assert_weights(&scales, 7, 100, 0);
+	weigh(&scales, MARK, 1, 5, 3);
+	assert_weights(&scales, 7, 400, 0);
+}
+
 TEST(an_unwanted_sample_ends_the_one_before_and_keeps_its_own_events)
 {
 	SCALES(scales);

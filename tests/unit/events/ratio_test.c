@@ -48,7 +48,7 @@ TEST(widths_are_the_first_events_and_colours_the_ratio_to_the_whole)
 		     "rgb(233,96,79)");
 	assert_frame(svg, "flies", "; 0.112 cycles per instruction", "rgb(91,147,214)");
 	assert_frame(svg, "idles", "; no instructions", "rgb(233,96,79)");
-	assert_frame(svg, "rare", "; no instructions", "rgb(217,217,220)");
+	assert_frame(svg, "rare", "; no instructions", "rgb(180,180,184)");
 	assert_contains(svg, ">0.25 or less<");
 	assert_contains(svg, ">4 or more<");
 }
@@ -59,7 +59,7 @@ TEST(without_the_second_event_nothing_is_coloured)
 	add(&rig, rig_event(&rig, "cycles", "cycles"), "main", 20, 1);
 	rig_event(&rig, "instructions", "instructions");
 	FG_AUTO_FREE char *svg = draw(&rig);
-	assert_frame(svg, "main", "; no instructions", "rgb(217,217,220)");
+	assert_frame(svg, "main", "; no instructions", "rgb(180,180,184)");
 	assert_contains(svg, "the second has no samples");
 }
 
