@@ -297,7 +297,7 @@ struct fg_error *fg_plan_open(struct fg_plan *plan)
 	FG_AUTO(progress_deinit) struct progress progress = { 0 };
 	fg_vec_each(spec, &plan->options->events)
 		FG_TRY(add_spec(plan, spec, &progress));
-	if (!plan->profile->events.len)
+	if (!plan->profile->events.len && progress.first_refused)
 		return nothing_to_record(plan, &progress);
 	note_idle_flags(plan);
 	FG_AUTO_FREE char *graphs = fg_words_join(&progress.graphs, ",");

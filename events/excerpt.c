@@ -80,6 +80,8 @@ char *fg_format_excerpt(const char *format, const char *field)
 	print += strlen(PRINT_FORMAT);
 	FG_AUTO_WORDS struct fg_words arguments = { 0 };
 	split_arguments(print, &arguments);
+	if (arguments.len < 2)
+		return NULL;
 
 	/* A field may take several conversions with no blank between them, as a device does. */
 	FG_AUTO_BUFFER struct fg_buffer run = { 0 };

@@ -234,8 +234,9 @@ struct fg_error *fg_streams_open_rings(struct fg_streams *streams, size_t ring_s
 
 void fg_streams_deinit(struct fg_streams *streams)
 {
-	FG_AUTO_CLOSE int lingerer = fg_linger_start(streams);
+	int lingerer = fg_linger_start(streams);
 	fg_streams_truncate(streams, 0);
+	fg_close_at(&lingerer);
 	unmap_rings(streams);
 	fg_vec_deinit(&streams->all);
 	fg_vec_deinit(&streams->rings);

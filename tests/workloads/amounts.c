@@ -5,7 +5,6 @@
 #include <fcntl.h>
 #include <netinet/in.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
@@ -54,13 +53,12 @@ FRAME static void writes(const long *numbers)
 /* BLOCKS, of 64 KiB, to a file in the working directory. */
 FRAME static void direct(const long *numbers)
 {
-	void *block = aligned_alloc(4096, BLOCK);
+	static char block[BLOCK] __attribute__((aligned(4096)));
 	int fd = open("direct.data", O_WRONLY | O_CREAT | O_DIRECT, 0600);
-	must(block && fd >= 0, "O_DIRECT");
+	must(fd >= 0, "O_DIRECT");
 	memset(block, 'x', BLOCK);
 	for (long i = 0; i < numbers[0]; i++)
 		must(write(fd, block, BLOCK) == BLOCK, "write");
-	free(block);
 	printf("written %ld\n", numbers[0] * BLOCK);
 }
 

@@ -154,6 +154,8 @@ TEST(a_tasks_multiplexed_event_is_scaled_by_the_streams_times)
 }
 
 RUN_TESTS(
+	cmocka_unit_test(a_mark_that_overtakes_a_sample_leaves_it_its_amount_and_stack),
+
 	cmocka_unit_test(the_end_of_a_burst_stays_with_the_burst_when_the_period_falls),
 	cmocka_unit_test(the_events_that_a_sample_stands_for_have_its_amount_and_not_the_next_ones),
 	cmocka_unit_test(an_unwanted_sample_ends_the_one_before_and_keeps_its_own_events),

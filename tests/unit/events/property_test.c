@@ -8,7 +8,7 @@ struct made {
 	char *text;
 	enum fg_event_class class;
 	uint64_t config, period;
-	size_t word; /* of the code, that holds `config` */
+	uint8_t word; /* of the code, that holds `config` */
 	bool user;
 };
 
