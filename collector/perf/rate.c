@@ -246,7 +246,7 @@ void fg_rate_poll(struct fg_rate_controller *controller, uint64_t now)
 		uint64_t running = 0;
 		fg_vec_each(lane, &stream->lanes) {
 			/* A reading interrupts the other CPU, so none is taken without a reason. */
-			bool silent = !lane->first_sample && !stream->program;
+			bool silent = stream->wants_all && !lane->first_sample && !stream->program;
 			if (timed || (stream->makes_up_loss && !silent) || lane->ring->was_full)
 				poll_lane(controller, lane, now - controller->polled_at);
 			uint64_t lane_enabled = 0;

@@ -305,14 +305,13 @@ void fg_lane_shift(struct fg_streams *streams, struct fg_lane *lane, uint64_t pe
 	struct fg_gear *old = lane->gear;
 	lane->gear = stream->per_task ? nearest_gear(lane, period, copy)
 				      : exact_gear(streams, lane, copy);
-	if (stream->pacing != FG_PACE_ADAPTIVE)
-		period = lane->period;
-	else if (stream->per_task)
+	bool adapts = stream->pacing == FG_PACE_ADAPTIVE;
+	if (adapts && stream->per_task)
 		period = lane->gear->attr.sample_period;
-	else if (stream->feeder)
+	else if (adapts && stream->feeder)
 		stream->feeder->set_period(stream->feeder, lane->ring->cpu, period);
-	else if (control(streams, lane->gear->fds.items[0], PERF_EVENT_IOC_PERIOD,
-			 (uintptr_t)&period))
+	else if (!adapts || control(streams, lane->gear->fds.items[0], PERF_EVENT_IOC_PERIOD,
+				    (uintptr_t)&period))
 		period = lane->period;
 
 	/* Two gears of an event must never both sample it; a feeder writes to one only. */
