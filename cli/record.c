@@ -215,9 +215,9 @@ static struct fg_error *record(struct recorder *recorder, struct fg_collector_ou
 {
 	struct fg_study *study = &recorder->study;
 	fg_study_connect(study, !recorder->quiet);
-	FG_TRY(fg_outputs_check(&recorder->outputs, study));
 	FG_TRY(fg_outputs_prepare(&recorder->outputs, study));
 	FG_TRY(fg_collector_create(&recorder->options, &study->profile, &recorder->collector));
+	FG_TRY(fg_outputs_check(&recorder->outputs, study));
 	/*
 	 * A closed pipe or a limit on file size is then an error, which the other outputs survive.
 	 */
