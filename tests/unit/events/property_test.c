@@ -6,10 +6,10 @@
 /* An event that is right by construction, and what it must parse to. */
 struct made {
 	char *text;
-	enum fg_event_class class;
 	uint64_t config, period;
 	uint8_t word; /* of the code, that holds `config` */
 	bool user;
+	enum fg_event_class class;
 };
 
 static struct made make_event(uint64_t *seed)
@@ -24,23 +24,23 @@ static struct made make_event(uint64_t *seed)
 		return (struct made){ fg_format("cpu/umask=%" PRIu64 ",period=%" PRIu64
 						",event=0x%" PRIx64 "/%s",
 						b, period, a, mode),
-				      FG_EVENT_PMU,
-				      b << 8 | a,
+				      .class = FG_EVENT_PMU,
+				      .config = b << 8 | a,
 				      period,
 				      0,
 				      user };
 	case 1:
 		return (struct made){ fg_format("r%" PRIx64 "%s", a * b, user ? ":u" : ""),
-				      FG_EVENT_PMU,
-				      a * b,
+				      .class = FG_EVENT_PMU,
+				      .config = a * b,
 				      0,
 				      0,
 				      user };
 	case 2:
 		return (struct made){ fg_format("mem:0x%" PRIx64 "/8%s/period=%" PRIu64 "/%s",
 						a * 8, b % 2 ? ":w" : "", period, mode),
-				      FG_EVENT_WATCHPOINT,
-				      a * 8,
+				      .class = FG_EVENT_WATCHPOINT,
+				      .config = a * 8,
 				      period,
 				      1,
 				      user };
@@ -48,14 +48,14 @@ static struct made make_event(uint64_t *seed)
 		return (struct made){ fg_format("uprobe:/a,%" PRIu64
 						"/b.so:ns::f/weight=arg2,period=%" PRIu64 "/",
 						a, period),
-				      FG_EVENT_UPROBE, 0, period };
+				      .class = FG_EVENT_UPROBE, .config = 0, period };
 	case 4:
 		return (struct made){ fg_format("disk:done/leaf=rwbs,period=%" PRIu64 "/", period),
-				      FG_EVENT_TRACEPOINT, 8, period };
+				      .class = FG_EVENT_TRACEPOINT, .config = 8, period };
 	default:
 		return (struct made){ fg_format("Page_Faults%s", user ? ":u" : ""),
-				      FG_EVENT_SOFTWARE,
-				      2,
+				      .class = FG_EVENT_SOFTWARE,
+				      .config = 2,
 				      0,
 				      0,
 				      user };
