@@ -149,8 +149,8 @@ void fg_flaws_add(struct fg_flaws *flaws, const struct fg_graph *graph)
 	fg_vec_each(blame, &graph->quality.blames)
 		add_blame(flaws, graph, blame);
 	add(flaws, graph->name, "stacks are cut short",
-	    "--call-graph dwarf,65528 copies the most that the kernel can; beyond that, build with "
-	    "-fno-omit-frame-pointer",
+	    "the kernel's copy ends at its size (--call-graph dwarf,65528 is the most) or at a stack "
+	    "page that was never touched; frame pointers (-fno-omit-frame-pointer) lead past both",
 	    fg_share(graph->quality.truncated, fg_graph_total(graph)));
 	add(flaws, "python", "only the interpreter's own functions are shown",
 	    runtime_of(":python")->for_names,

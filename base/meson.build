@@ -4,6 +4,7 @@ base_dep = declare_dependency(
     'arena.c',
     'buffer.c',
     'cursor.c',
+    'errand.c',
     'error.c',
     'file.c',
     'json.c',

@@ -15,6 +15,7 @@
 #include <unistd.h>
 
 #define FLUSH_INTERVAL (500 * FG_MS)
+#define EARLIEST_FLUSH (50 * FG_MS)
 /* Shorter waits are likely to end by themselves, and bring their stacks with them. */
 #define WORTH_OBSERVING (200 * FG_MS)
 #define TIME_TO_OBSERVE (150 * FG_MS)
@@ -404,7 +405,11 @@ struct fg_error *fg_collector_run(struct fg_collector *collector, struct fg_sink
 	struct fg_error *error = flush(collector, sink, model->start);
 	look_at_waits(model, model->start, TIME_TO_OBSERVE);
 	while (!error && model->end == UINT64_MAX) {
-		catch_up(collector, collector->profile->status.end + FLUSH_INTERVAL);
+		uint64_t last = collector->profile->status.end;
+		for (uint64_t wait = EARLIEST_FLUSH; wait <= FLUSH_INTERVAL; wait += EARLIEST_FLUSH)
+			if (!model->off_cpu.wants_totals &&
+			    (model->off_cpu.bpf || wait == FLUSH_INTERVAL))
+				catch_up(collector, last + wait);
 		if (model->end == UINT64_MAX)
 			error = take_stock(collector, sink);
 	}

@@ -156,6 +156,20 @@ static void take_rename(struct fg_model *model, const struct fg_entry *entry,
 	fg_tasks_rename(&model->tasks, record->pid, record->tid, record->comm, exec, entry->time);
 }
 
+static void take_exit(struct fg_model *model, const struct fg_entry *entry,
+		      const struct fg_perf_record *record)
+{
+	const struct fg_live_thread *thread = fg_tasks_find(&model->tasks, record->tid);
+	/* The kernel takes a user's events off a task that gains privileges, as if it had exited.
+	 */
+	if (thread && thread->process->in_exec && entry->gear->lane->stream->per_task)
+		fg_profile_notice(
+			model->tasks.profile, "exec-detached", NULL, "Run fgtrace with sudo.",
+			"%s was not recorded: it is setuid, has capabilities or may not be read.",
+			thread->name);
+	fg_tasks_exit(&model->tasks, record->tid, entry->time);
+}
+
 static void take_record(struct fg_model *model, const struct fg_entry *entry)
 {
 	struct fg_perf_record record;
@@ -180,7 +194,7 @@ static void take_record(struct fg_model *model, const struct fg_entry *entry)
 			      record.other.tid, entry->time);
 		break;
 	case PERF_RECORD_EXIT:
-		fg_tasks_exit(&model->tasks, record.tid, entry->time);
+		take_exit(model, entry, &record);
 		break;
 	case PERF_RECORD_THROTTLE:
 		fg_vec_at(&model->watches, entry->gear->lane->stream->event)->throttles++;

@@ -20,7 +20,7 @@ void fg_note_access(struct fg_profile *profile, const struct fg_access *access)
 static void note_loss(struct fg_profile *profile, const struct fg_stream *stream, const char *name)
 {
 	static const char *const consequences[] = {
-		[FG_ROLE_SAMPLES] = "The graph lacks their weight.",
+		[FG_ROLE_SAMPLES] = "The graph lacks those of the selected tasks.",
 		[FG_ROLE_SWITCH] = "The time around them is counted as unknown.",
 		[FG_ROLE_BPF_STACKS] = "Thread times are exact; those waits show as [no stack].",
 	};
@@ -47,11 +47,12 @@ static void note_pace(struct fg_profile *profile, const struct fg_stream *stream
 			"and not all taken. Totals are exact, and widths are estimates.",
 			fg_show_time(period).text);
 	else if (period > stream->period)
-		fg_profile_notice(profile, "period-raised", name,
-				  "-c 1 --call-graph fp takes every one, at a higher cost.",
-				  "%s came in bursts, in which as few as 1 in %s was sampled. Each "
-				  "sample is weighed by the events that it stands for.",
-				  name, fg_show_count(period).text);
+		fg_profile_notice(
+			profile, "period-raised", name,
+			"-c 1 --call-graph fp takes every one, at a higher cost.",
+			"%s came in bursts, from these tasks or others on their CPUs, in which as few as 1 in %s was sampled. Each "
+			"sample is weighed by the events that it stands for.",
+			name, fg_show_count(period).text);
 
 	uint32_t copy = stream->smallest_copy;
 	if (copy >= FG_WHOLE_COPY || copy >= stream->copy)
@@ -75,9 +76,9 @@ static void note_counters(struct fg_profile *profile, const struct fg_stream *st
 			profile, "throttled", name,
 			"Ask for fewer samples with -F or -c; the limit is the sysctl "
 			"kernel.perf_event_max_sample_rate.",
-			"The kernel throttled %s %s times, each for up to a tick. The graph "
+			"The kernel throttled %s %s, each time for up to a tick. The graph "
 			"lacks what happened then.",
-			name, fg_show_count(throttles).text);
+			name, fg_show_weight(throttles, "times").text);
 	uint64_t enabled = stream->enabled_ns;
 	uint64_t running = stream->running_ns;
 	if (running < enabled - enabled / 100)
@@ -99,11 +100,6 @@ static void note_stream(struct fg_profile *profile, const struct fg_stream *stre
 			profile, "task-records-lost", NULL, LESS_LOAD,
 			"%s records of forks, exits, names and mappings were lost. Tasks that lived on "
 			"were looked up in /proc, but some may be missing or misnamed.",
-			fg_show_count(stream->lost).text);
-	if (stream->role == FG_ROLE_BPF_TOTALS && stream->lost)
-		fg_profile_notice(
-			profile, "totals-lost", name, LESS_LOAD,
-			"The last totals of %s threads were lost, and that time is unknown.",
 			fg_show_count(stream->lost).text);
 	if (stream->role == FG_ROLE_SAMPLES || stream->role == FG_ROLE_SWITCH ||
 	    stream->role == FG_ROLE_BPF_STACKS) {
@@ -132,6 +128,15 @@ void fg_note_progress(struct fg_profile *profile, const struct fg_drain *drain,
 			"A ring was full when it was last written to, so samples may have "
 			"been lost at the end. Kernels before 6.0 do not say how many.");
 	const struct fg_off_cpu *off_cpu = &model->off_cpu;
+	double unknown = fg_share(off_cpu->scheduler.unknown_ns, off_cpu->scheduler.alive_ns);
+	if (unknown >= 0.01)
+		fg_profile_notice(
+			profile, "time-unknown", "off-cpu", LESS_LOAD,
+			"For %s of the threads' time, their state is not known: records were "
+			"lost, or they were selected part of the way through. No graph has that time.",
+			fg_show_share(unknown).text);
+	else
+		fg_profile_withdraw_notice(profile, "time-unknown", "off-cpu");
 	if (off_cpu->scheduler.anomalies)
 		fg_profile_notice(
 			profile, "scheduler-anomalies", "off-cpu", NULL,

@@ -62,6 +62,7 @@ struct {
 enum {
 	FOR_EXIT,
 	FOR_RENAME,
+	FOR_NEW_ID,
 	FOR_ITERATOR,
 	SCRATCH_COUNT
 };
@@ -405,7 +406,7 @@ static __always_inline struct fg_bpf_thread *report(struct task_struct *task, __
 		return NULL;
 	if (!thread->known && !thread->woke && !is_on_cpu(task))
 		thread->first_state = state_of(task);
-	out->totals.exiting = purpose == FOR_EXIT;
+	out->totals.exiting = purpose == FOR_EXIT || purpose == FOR_NEW_ID;
 	if (!copy_settled_totals(task, thread, &out->totals))
 		copy_totals(task, thread, &out->totals);
 	return out;
@@ -433,9 +434,12 @@ int fg_renaming(__u64 *context)
 {
 	struct task_struct *task = (void *)context[0];
 	struct thread *thread = settings.start ? thread_of(task) : NULL;
-	/* A thread that execs takes the id of its leader. */
-	if (thread)
-		thread->tid = local_tid(task);
+	/* A thread that execs takes the id of its leader, and its life under its own ends. */
+	__u32 tid = local_tid(task);
+	if (thread && thread->tid != tid) {
+		send_totals(context, task, FOR_NEW_ID);
+		thread->tid = tid;
+	}
 	return send_totals(context, task, FOR_RENAME);
 }
 

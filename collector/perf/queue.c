@@ -1,5 +1,5 @@
 #include "queue.h"
-#include <fgtrace/base/units.h>
+#include <fgtrace/base/errand.h>
 
 #define CHUNK_SIZE ((size_t)256 << 10)
 /* 96 MiB for samples, and 32 MiB more for vital records. */
@@ -12,11 +12,7 @@ void fg_queue_init(struct fg_queue *queue)
 {
 	*queue = (struct fg_queue){ .filling_end = &queue->filling, .ready_end = &queue->ready };
 	pthread_mutex_init(&queue->lock, NULL);
-	pthread_condattr_t monotonic;
-	pthread_condattr_init(&monotonic);
-	pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
-	pthread_cond_init(&queue->changed, &monotonic);
-	pthread_condattr_destroy(&monotonic);
+	fg_cond_init_monotonic(&queue->changed);
 }
 
 static void free_list(struct fg_chunk *chunk)
@@ -98,10 +94,9 @@ void fg_queue_publish(struct fg_queue *queue, uint64_t horizon, bool nudge)
 
 struct fg_chunk *fg_queue_take(struct fg_queue *queue, uint64_t deadline, uint64_t *horizon)
 {
-	struct timespec until = { (time_t)(deadline / FG_SECOND), (long)(deadline % FG_SECOND) };
 	pthread_mutex_lock(&queue->lock);
 	if (!queue->ready && !queue->nudged && deadline)
-		pthread_cond_timedwait(&queue->changed, &queue->lock, &until);
+		fg_cond_wait_until(&queue->changed, &queue->lock, deadline);
 	struct fg_chunk *chunks = fg_steal(queue->ready);
 	queue->ready_end = &queue->ready;
 	queue->nudged = false;

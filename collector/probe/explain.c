@@ -25,9 +25,9 @@ static struct fg_error *denied(const struct fg_access *access, const char *what,
 						    "%s is denied by a security policy", what),
 				       "check the host's SELinux, AppArmor and lockdown settings%s",
 				       geteuid() ? ", or run fgtrace with sudo" : "");
-	struct fg_error *error = fg_error_new(
-		FG_ERROR_PERMISSION, "%s needs privileges, since kernel.perf_event_paranoid is %ld",
-		what, now);
+	struct fg_error *error =
+		fg_error_new(FG_ERROR_PERMISSION,
+			     "%s needs privileges (kernel.perf_event_paranoid is %ld)", what, now);
 	if (geteuid() == 0)
 		return fg_error_advise(error,
 				       "give the container CAP_PERFMON or CAP_SYS_ADMIN (docker "
@@ -53,8 +53,12 @@ struct fg_error *fg_access_explain_failure(const struct fg_access *access, int e
 			fg_error_new(FG_ERROR_UNSUPPORTED, "this kernel has no perf events"),
 			"use a kernel built with CONFIG_PERF_EVENTS; sandboxes such as gVisor have none");
 	if (errnum == EMFILE || errnum == ENFILE)
-		return fg_error_advise(fg_error_os(errnum, "cannot open an event on every CPU"),
-				       "raise the limit with 'ulimit -n', or ask for fewer events");
+		return fg_error_advise(
+			fg_error_os(errnum, "cannot open an event on every CPU"),
+			access->system_wide
+				? "raise the hard limit with 'ulimit -Hn', or ask for fewer events"
+				: "without privileges, each event needs descriptors for every thread on every CPU;\n"
+				  "run fgtrace with sudo, or ask for fewer events");
 	return fg_error_os(errnum, "perf_event_open failed");
 }
 

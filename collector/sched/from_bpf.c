@@ -82,7 +82,7 @@ static void take_totals(struct fg_off_cpu *off_cpu, struct fg_live_thread *threa
 	memcpy(totals.ns, message->ns, sizeof(totals.ns));
 	fg_sched_totals(&off_cpu->scheduler, fg_off_cpu_thread(thread), &totals);
 	if (message->exiting)
-		fg_sched_unfollow(&off_cpu->scheduler, thread->sched, message->time);
+		fg_off_cpu_forget(off_cpu, thread, message->time);
 }
 
 void fg_from_bpf_take(struct fg_off_cpu *off_cpu, const struct fg_entry *entry,
@@ -109,6 +109,7 @@ void fg_from_bpf_take(struct fg_off_cpu *off_cpu, const struct fg_entry *entry,
 void fg_from_bpf_read_totals(struct fg_off_cpu *off_cpu)
 {
 	off_cpu->totals.len = 0;
+	off_cpu->wants_totals = false;
 	if (off_cpu->bpf)
 		fg_bpf_read_threads(off_cpu->bpf, &off_cpu->totals);
 }

@@ -82,8 +82,11 @@ void fg_ledger_write_times(struct fg_scheduler *scheduler, struct fg_sched_threa
 	}
 	for (enum fg_state state = 0; state < FG_STATE_COUNT; state++)
 		thread->total[state] += times->ns[state];
-	if (!thread->hops)
+	if (!thread->hops) {
 		fg_sink_times(scheduler->sink, times);
+		scheduler->alive_ns += times->to - times->from;
+		scheduler->unknown_ns += times->ns[FG_STATE_UNKNOWN];
+	}
 	*times = (struct fg_thread_times){ .from = times->to, .to = times->to };
 }
 

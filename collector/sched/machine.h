@@ -19,6 +19,7 @@ struct fg_scheduler {
 	const struct fg_ids *cpus; /* if not empty, the waits that begin on others are context */
 	bool counts_in_kernel;
 	uint64_t anomalies;
+	uint64_t alive_ns, unknown_ns; /* of all that has been written */
 	FG_VEC(struct fg_sched_gap) gaps;
 };
 

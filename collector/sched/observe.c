@@ -27,19 +27,43 @@ static bool parse_syscall(const char *text, const struct fg_arch *arch,
 	return true;
 }
 
+struct copy_errand {
+	struct fg_errand errand;
+	uint32_t tid;
+	struct fg_stack_copy copy;
+	uint8_t bytes[MOST_PAGES * PAGE];
+};
+
 /* A read stops between its pieces, so with a piece for each page it ends where the stack does. */
-static struct fg_stack_copy copy_stack(uint32_t tid, uint64_t sp, uint8_t *into)
+static void copy_stack(struct fg_errand *errand)
 {
+	struct copy_errand *job = fg_container_of(errand, struct copy_errand, errand);
 	struct iovec pieces[MOST_PAGES];
-	uint64_t at = sp;
+	uint64_t at = job->copy.base;
 	fg_array_each(piece, pieces) {
 		*piece = (struct iovec){ (void *)(uintptr_t)at, PAGE - at % PAGE };
 		at += piece->iov_len;
 	}
-	struct iovec local = { into, at - sp };
-	ssize_t size = process_vm_readv((pid_t)tid, &local, 1, pieces, MOST_PAGES, 0);
-	return (struct fg_stack_copy){ sp, into, size < 0 ? 0 : (size_t)size,
-				       (size_t)size == local.iov_len };
+	struct iovec local = { job->bytes, at - job->copy.base };
+	ssize_t size = process_vm_readv((pid_t)job->tid, &local, 1, pieces, MOST_PAGES, 0);
+	job->copy.size = size < 0 ? 0 : (size_t)size;
+	job->copy.was_full = job->copy.size == local.iov_len;
+}
+
+static void destroy_copy_errand(struct fg_errand *errand)
+{
+	free(fg_container_of(errand, struct copy_errand, errand));
+}
+
+/* NULL if the process does not give up its memory in time. The caller frees the result. */
+static struct copy_errand *ask_for_stack(struct fg_tasks *tasks, struct fg_live_thread *thread,
+					 uint64_t sp)
+{
+	struct copy_errand *job = fg_realloc(NULL, 1, sizeof(*job));
+	job->errand = (struct fg_errand){ copy_stack, destroy_copy_errand };
+	job->tid = thread->tid;
+	job->copy = (struct fg_stack_copy){ sp, job->bytes };
+	return fg_tasks_ask(tasks, thread->process, &job->errand) ? job : NULL;
 }
 
 bool fg_observe(struct fg_unwinder *unwinder, struct fg_live_thread *thread,
@@ -67,14 +91,15 @@ bool fg_observe(struct fg_unwinder *unwinder, struct fg_live_thread *thread,
 	}
 	if (process->kernel)
 		registers = NULL;
-	FG_AUTO_FREE uint8_t *bytes = fg_realloc(NULL, MOST_PAGES, PAGE);
-	struct fg_stack_copy copy = { 0 };
-	if (registers)
-		copy = copy_stack(thread->tid, registers->values[arch->sp], bytes);
+	FG_AUTO_FREE struct copy_errand *job =
+		registers
+			? ask_for_stack(unwinder->rules.tasks, thread, registers->values[arch->sp])
+			: NULL;
 	observation->until = fg_clock_ns(CLOCK_MONOTONIC);
 
 	struct fg_unwound unwound =
-		fg_unwind_still(unwinder, process, kernel_stack ?: "", registers, &copy);
+		fg_unwind_still(unwinder, process, kernel_stack ?: "", job ? registers : NULL,
+				job ? &job->copy : NULL);
 	observation->stack = unwound.stack;
 	observation->futex = unwound.futex;
 	return true;

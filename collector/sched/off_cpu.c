@@ -40,6 +40,14 @@ static void follow(struct fg_off_cpu *off_cpu, struct fg_live_thread *thread, ui
 			just_seen ? fg_state_of_letter(thread->first_state) : FG_STATE_UNKNOWN);
 }
 
+/* When another thread execs, its totals come under the id of the leader, which is dead by then. */
+static void take_over_from_leader(struct fg_live_thread *thread)
+{
+	for (struct fg_live_thread *old = thread->next; old && !thread->sched; old = old->next)
+		if (old->tid == thread->tid && old->sched && !old->sched->followed)
+			thread->sched = fg_steal(old->sched);
+}
+
 void fg_off_cpu_review(struct fg_off_cpu *off_cpu, struct fg_live_thread *thread, uint64_t time)
 {
 	struct fg_scheduler *scheduler = &off_cpu->scheduler;
@@ -55,16 +63,31 @@ void fg_off_cpu_review(struct fg_off_cpu *off_cpu, struct fg_live_thread *thread
 		state = FG_STATE_RUNNABLE;
 	else if (thread->process->in_exec)
 		state = FG_STATE_RUNNING;
+	if (thread->process->in_exec && !thread->sched)
+		take_over_from_leader(thread);
 	if (thread->selected)
 		fg_off_cpu_thread(thread)->hops = 0;
+	bool begins = !fg_off_cpu_thread(thread)->followed;
 	follow(off_cpu, thread, time, state);
+	/* Only the thread that was renamed has sent its totals; the others of its process have not.
+	 */
+	if (off_cpu->bpf && begins && state == FG_STATE_UNKNOWN && time > scheduler->start &&
+	    thread->tid != thread->process->pid)
+		off_cpu->wants_totals = true;
 }
 
 void fg_off_cpu_exit(struct fg_off_cpu *off_cpu, struct fg_live_thread *thread, uint64_t time)
 {
 	/* Its last totals end its life instead. Some kernels send them after the exit record. */
 	if (thread->sched && !off_cpu->bpf)
-		fg_sched_unfollow(&off_cpu->scheduler, thread->sched, time);
+		fg_off_cpu_forget(off_cpu, thread, time);
+}
+
+void fg_off_cpu_forget(struct fg_off_cpu *off_cpu, struct fg_live_thread *thread, uint64_t time)
+{
+	fg_sched_unfollow(&off_cpu->scheduler, thread->sched, time);
+	/* The dead stay in the table for a while, and can come by the ten thousand. */
+	free(fg_steal(thread->sched));
 }
 
 /* Gives up on the last totals of the threads that exited before a time. */

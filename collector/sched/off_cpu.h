@@ -32,6 +32,7 @@ struct fg_off_cpu {
 	FG_VEC(struct fg_traced_cpu) cpus;
 	struct fg_map tid_of_host_pid; /* inside a pid namespace */
 
+	bool wants_totals;	 /* some thread's time is unknown until they are next read */
 	struct fg_buffer totals; /* of all threads, read from BPF and not applied yet */
 };
 
@@ -42,6 +43,8 @@ struct fg_sched_thread *fg_off_cpu_thread(struct fg_live_thread *thread);
 /* Follows a thread or ceases to, as its selection says. Does nothing before the window. */
 void fg_off_cpu_review(struct fg_off_cpu *off_cpu, struct fg_live_thread *thread, uint64_t time);
 void fg_off_cpu_exit(struct fg_off_cpu *off_cpu, struct fg_live_thread *thread, uint64_t time);
+/* Ends a thread that has machine state, and frees that. */
+void fg_off_cpu_forget(struct fg_off_cpu *off_cpu, struct fg_live_thread *thread, uint64_t time);
 /* Unwinds a waker's sample, and from now on follows the waker too. */
 struct fg_waker fg_off_cpu_waker(struct fg_off_cpu *off_cpu, const struct fg_sched_thread *woken,
 				 const struct fg_entry *entry, const struct fg_perf_record *record,

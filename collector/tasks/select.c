@@ -3,6 +3,7 @@
 #include <fgtrace/base/units.h>
 
 #define CGROUPS_FRESH_FOR (100 * FG_MS)
+#define PATIENCE (400 * FG_MS)
 #define MOST_NAMES_SEEN 20000
 
 static bool read_cgroups(const struct fg_tasks *tasks, struct fg_live_thread *thread, uint64_t time)
@@ -84,14 +85,58 @@ uint32_t fg_tasks_row(struct fg_tasks *tasks, struct fg_live_thread *thread)
 	return thread->task_row = fg_profile_task(profile, &task);
 }
 
+bool fg_tasks_ask(struct fg_tasks *tasks, struct fg_process *process, struct fg_errand *errand)
+{
+	if (process->stuck) {
+		errand->destroy(errand);
+		return false;
+	}
+	process->stuck = !fg_errand_run(&tasks->errands, errand, PATIENCE);
+	if (process->stuck)
+		fg_profile_notice(
+			tasks->profile, "process-stuck", NULL,
+			"It may be waiting for swap, a userfaultfd or the lock on its memory "
+			"map; its kernel stacks show which.",
+			"The memory of %s (pid %u)%s could not be read in time, so some user "
+			"stacks are missing.",
+			process->name, process->pid,
+			tasks->errands.abandoned > 1 ? " and of other processes" : "");
+	return !process->stuck;
+}
+
+struct maps_errand {
+	struct fg_errand errand;
+	char *path, *text;
+};
+
+static void fetch_maps(struct fg_errand *errand)
+{
+	struct maps_errand *job = fg_container_of(errand, struct maps_errand, errand);
+	job->text = fg_read_text("%s", job->path);
+}
+
+static void destroy_maps_errand(struct fg_errand *errand)
+{
+	struct maps_errand *job = fg_container_of(errand, struct maps_errand, errand);
+	free(job->path);
+	free(job->text);
+	free(job);
+}
+
 /*
  * The table lags behind the host, where the process may have ended or run another program by now.
  * Its mappings are of use only while it has the executable that the table knows.
  */
-static bool read_maps(const struct fg_tasks *tasks, const struct fg_process *process, uint32_t tid,
+static bool read_maps(struct fg_tasks *tasks, struct fg_process *process, uint32_t tid,
 		      struct fg_maps *maps)
 {
-	FG_AUTO_FREE char *text = fg_read_text("%s/%u/maps", tasks->proc, tid);
+	struct maps_errand *job = fg_new(struct maps_errand);
+	job->errand = (struct fg_errand){ fetch_maps, destroy_maps_errand };
+	job->path = fg_format("%s/%u/maps", tasks->proc, tid);
+	if (!fg_tasks_ask(tasks, process, &job->errand))
+		return false;
+	FG_AUTO_FREE char *text = fg_steal(job->text);
+	destroy_maps_errand(&job->errand);
 	FG_AUTO_FREE char *executable = fg_proc_executable(tasks->proc, tid);
 	if (!text || !*text || !executable ||
 	    (*process->executable && !fg_text_equal(executable, process->executable)))
@@ -100,7 +145,7 @@ static bool read_maps(const struct fg_tasks *tasks, const struct fg_process *pro
 	return true;
 }
 
-static void load_maps(const struct fg_tasks *tasks, struct fg_process *process)
+static void load_maps(struct fg_tasks *tasks, struct fg_process *process)
 {
 	process->maps_known = true;
 	struct fg_maps maps = { 0 };

@@ -74,6 +74,7 @@ void fg_tasks_deinit(struct fg_tasks *tasks)
 	}
 	fg_tasks_bury(tasks, UINT64_MAX);
 	fg_vec_deinit(&tasks->dead);
+	fg_errands_deinit(&tasks->errands);
 	fg_map_deinit(&tasks->threads);
 	fg_map_deinit(&tasks->processes);
 	fg_strings_deinit(&tasks->names_seen);

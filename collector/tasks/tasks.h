@@ -8,6 +8,7 @@
 
 #include "maps.h"
 #include "proc.h"
+#include <fgtrace/base/errand.h>
 #include <fgtrace/profile/filter.h>
 
 struct fg_process {
@@ -21,6 +22,7 @@ struct fg_process {
 	bool chosen;	 /* by -p or as the command, or forked by such a one */
 	bool held;	 /* the command, before its exec */
 	bool in_exec;	 /* its new executable is not known yet */
+	bool stuck;	 /* a read of its memory or its mappings never returned */
 	bool maps_known; /* false until /proc has been read, unless records tell all */
 	struct fg_live_thread *threads;
 	uint32_t living;
@@ -63,6 +65,7 @@ struct fg_tasks {
 
 	struct fg_map threads, processes;
 	FG_VEC(struct fg_live_thread *) dead;
+	struct fg_errands errands;
 	uint64_t address_spaces;
 	bool any_selected;
 	struct fg_strings names_seen; /* for suggestions, until something is selected */
@@ -100,6 +103,11 @@ void fg_tasks_judge(struct fg_tasks *tasks, struct fg_live_thread *thread, uint6
 void fg_tasks_check_cgroups(struct fg_tasks *tasks, struct fg_live_thread *thread, uint64_t time);
 /* The thread's row in the profile's tasks, under its present names. */
 uint32_t fg_tasks_row(struct fg_tasks *tasks, struct fg_live_thread *thread);
+/*
+ * As fg_errand_run(), for a read that waits on a process: on its memory map's lock, on swap, or on
+ * a userfaultfd. One that is given up on gets a notice, and the process is not asked again.
+ */
+bool fg_tasks_ask(struct fg_tasks *tasks, struct fg_process *process, struct fg_errand *errand);
 /* The mapping at an address, with its image; or NULL. */
 struct fg_mapping *fg_tasks_mapping(struct fg_tasks *tasks, struct fg_process *process,
 				    uint64_t address);

@@ -203,7 +203,8 @@ static enum fg_ending finish(struct fg_walk *walk, const struct position *positi
 	const struct fg_rule *rule = walk->site.rule;
 	bool has_fp = fg_register_known(&walk->registers, arch->fp);
 	uint64_t fp = walk->registers.values[arch->fp];
-	bool cut = walk->copy.overran && walk->copy.was_full;
+	/* A copy also ends at a page that was never touched, as in a large unused buffer. */
+	bool cut = walk->copy.overran && (walk->copy.was_full || rule->kind != FG_RULE_NONE);
 	size_t index =
 		rule->keeps_chain && has_fp ? place_in_chain(walk, position->first_fp, fp) : 0;
 	if (index && fg_walk_rest_of_chain(walk, index) == FG_ENDING_ROOT)

@@ -96,6 +96,22 @@ static FRAME void huge(const long *numbers)
 		huge_frame();
 }
 
+static FRAME void *beside_unused_buffer(void *ms)
+{
+	volatile char buffer[16384];
+	buffer[0] = 1;
+	for (long i = 0; i < *(const long *)ms; i++)
+		burn(2000);
+	buffer[1] = buffer[0];
+	return NULL;
+}
+
+/* On a new thread's stack, the middle of the buffer is in pages that have never been touched. */
+static FRAME void hole(const long *numbers)
+{
+	pthread_join(start_thread_named("hole", beside_unused_buffer, (void *)numbers), NULL);
+}
+
 static FRAME void in_handler(int signal UNUSED)
 {
 	burn(2000);
@@ -148,9 +164,15 @@ static FRAME void work(const long *numbers)
 }
 
 const struct mode cpu_modes[] = {
-	{ "split", split },	  { "spin", spin },
-	{ "sort", sort },	  { "deep", deep },
-	{ "huge", huge },	  { "signals", signals },
-	{ "clock", clock_calls }, { "noreturn", ends_with_call },
-	{ "work", work },	  { 0 },
+	{ "hole", hole },
+	{ "split", split },
+	{ "spin", spin },
+	{ "sort", sort },
+	{ "deep", deep },
+	{ "huge", huge },
+	{ "signals", signals },
+	{ "clock", clock_calls },
+	{ "noreturn", ends_with_call },
+	{ "work", work },
+	{ 0 },
 };

@@ -2,7 +2,10 @@
  * Workloads whose threads and processes come, go and change their names.
  */
 #include "workload.h"
+#include <linux/userfaultfd.h>
 #include <stdio.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -98,7 +101,67 @@ static FRAME void thread_burst(const long *numbers)
 	sleep_ns(numbers[1] * MS);
 }
 
+static FRAME void *nap_often(void *ms)
+{
+	for (int64_t until = now_ns() + *(const long *)ms * MS; now_ns() < until;)
+		sleep_ns(10 * MS);
+	return NULL;
+}
+
+/* While a second thread naps for 1.2 s, the first renames the process to "renamed-N". */
+static FRAME void renames_process(const long *numbers)
+{
+	static long ms = 1200;
+	char name[32];
+	snprintf(name, sizeof(name), "renamed-%ld", numbers[0]);
+	pthread_t napper = start_thread_named("napper", nap_often, &ms);
+	sleep_ns(100 * MS);
+	prctl(PR_SET_NAME, name);
+	pthread_join(napper, NULL);
+}
+
+static void *exec_naps(void *argument UNUSED)
+{
+	sleep_ns(300 * MS);
+	execl("/proc/self/exe", "workload", "naps", "30", "10000", NULL);
+	return NULL;
+}
+
+static FRAME void thread_execs(const long *numbers UNUSED)
+{
+	pthread_join(start_thread_named("execs", exec_naps, NULL), NULL);
+}
+
+/* Leaves a thread asleep just below memory whose faults nobody will ever answer. */
+static FRAME void unreadable_stack(const long *numbers)
+{
+	size_t half = (size_t)1 << 19;
+	char *memory =
+		mmap(NULL, 2 * half, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	int fd = (int)syscall(SYS_userfaultfd, 0);
+	struct uffdio_api api = { .api = UFFD_API };
+	struct uffdio_register area = { { (uintptr_t)memory + half, half },
+					UFFDIO_REGISTER_MODE_MISSING };
+	must(fd >= 0 && ioctl(fd, UFFDIO_API, &api) == 0 && ioctl(fd, UFFDIO_REGISTER, &area) == 0,
+	     "userfaultfd");
+	pthread_attr_t attributes;
+	pthread_attr_init(&attributes);
+	pthread_attr_setstack(&attributes, memory, half);
+	pthread_t thread;
+	must(pthread_create(&thread, &attributes, linger, (void *)numbers) == 0, "pthread_create");
+	sleep_ns(100 * MS);
+	puts("ready");
+	pthread_join(thread, NULL);
+}
+
 const struct mode task_modes[] = {
-	{ "odd-names", odd_names },   { "renames", renames },		{ "forks", forks },
-	{ "syscalls", system_calls }, { "thread-burst", thread_burst }, { 0 },
+	{ "renames-process", renames_process },
+	{ "thread-execs", thread_execs },
+	{ "unreadable-stack", unreadable_stack },
+	{ "odd-names", odd_names },
+	{ "renames", renames },
+	{ "forks", forks },
+	{ "syscalls", system_calls },
+	{ "thread-burst", thread_burst },
+	{ 0 },
 };

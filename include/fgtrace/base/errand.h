@@ -1,0 +1,31 @@
+/*
+ * Runs a call that may never return, such as a read of a stuck process's memory, on another thread,
+ * and gives up on it after a time.
+ */
+#pragma once
+
+#include <fgtrace/base/memory.h>
+#include <pthread.h>
+
+void fg_cond_init_monotonic(pthread_cond_t *cond);
+/* For such a condition variable. False once the deadline, on CLOCK_MONOTONIC, has passed. */
+bool fg_cond_wait_until(pthread_cond_t *cond, pthread_mutex_t *lock, uint64_t deadline);
+
+/* A caller embeds this in a job that it has allocated, and that holds all that `run` touches. */
+struct fg_errand {
+	void (*run)(struct fg_errand *errand);
+	void (*destroy)(struct fg_errand *errand);
+};
+
+/* A zeroed one is ready. One thread uses it. */
+struct fg_errands {
+	struct fg_runner *runner;
+	unsigned abandoned;
+};
+
+/*
+ * True if the errand ran to its end in time; the caller then still owns it. Otherwise it is taken
+ * over, and destroyed if it ever ends. After many such, errands are refused without being run.
+ */
+bool fg_errand_run(struct fg_errands *errands, struct fg_errand *errand, uint64_t patience_ns);
+void fg_errands_deinit(struct fg_errands *errands);
