@@ -173,10 +173,12 @@ static __always_inline void count_capture(struct cpu *cpu, __u64 now)
 /* The weight with which to capture a part of a wait; 0 to let it go. */
 static __always_inline __u64 weigh(__u64 *credit, __u64 length, int exact)
 {
-	__u64 least = quantum();
-	if (exact || length >= least)
+	if (exact)
 		return length;
 	__u64 sum = *credit + length;
+	__u64 least = sum < FG_BPF_QUANTUM ? FG_BPF_QUANTUM : quantum();
+	if (length >= least)
+		return length;
 	*credit = sum < least ? sum : 0;
 	return sum < least ? 0 : sum;
 }
