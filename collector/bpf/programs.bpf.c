@@ -62,6 +62,7 @@ struct {
 enum {
 	FOR_EXIT,
 	FOR_RENAME,
+	FOR_NEW_ID,
 	FOR_ITERATOR,
 	SCRATCH_COUNT
 };
@@ -172,10 +173,12 @@ static __always_inline void count_capture(struct cpu *cpu, __u64 now)
 /* The weight with which to capture a part of a wait; 0 to let it go. */
 static __always_inline __u64 weigh(__u64 *credit, __u64 length, int exact)
 {
-	__u64 least = quantum();
-	if (exact || length >= least)
+	if (exact)
 		return length;
 	__u64 sum = *credit + length;
+	__u64 least = sum < FG_BPF_QUANTUM ? FG_BPF_QUANTUM : quantum();
+	if (length >= least)
+		return length;
 	*credit = sum < least ? sum : 0;
 	return sum < least ? 0 : sum;
 }
@@ -405,7 +408,7 @@ static __always_inline struct fg_bpf_thread *report(struct task_struct *task, __
 		return NULL;
 	if (!thread->known && !thread->woke && !is_on_cpu(task))
 		thread->first_state = state_of(task);
-	out->totals.exiting = purpose == FOR_EXIT;
+	out->totals.exiting = purpose == FOR_EXIT || purpose == FOR_NEW_ID;
 	if (!copy_settled_totals(task, thread, &out->totals))
 		copy_totals(task, thread, &out->totals);
 	return out;
@@ -433,9 +436,12 @@ int fg_renaming(__u64 *context)
 {
 	struct task_struct *task = (void *)context[0];
 	struct thread *thread = settings.start ? thread_of(task) : NULL;
-	/* A thread that execs takes the id of its leader. */
-	if (thread)
-		thread->tid = local_tid(task);
+	/* A thread that execs takes the id of its leader, and its life under its own ends. */
+	__u32 tid = local_tid(task);
+	if (thread && thread->tid != tid) {
+		send_totals(context, task, FOR_NEW_ID);
+		thread->tid = tid;
+	}
 	return send_totals(context, task, FOR_RENAME);
 }
 
