@@ -33,7 +33,12 @@ void fg_ring_begin(struct fg_ring *ring)
 
 const struct perf_event_header *fg_ring_next(struct fg_ring *ring, void *scratch)
 {
-	__atomic_store_n(&ring->page->data_tail, ring->tail, __ATOMIC_RELEASE);
+	/* The kernel writes to this cache line for every record, so it is left alone for a while.
+	 */
+	if (ring->tail == ring->head || ring->tail - ring->released >= ring->size / 32) {
+		__atomic_store_n(&ring->page->data_tail, ring->tail, __ATOMIC_RELEASE);
+		ring->released = ring->tail;
+	}
 	if (ring->tail == ring->head)
 		return NULL;
 	/* Sizes are multiples of 8, so a header never wraps. */

@@ -12,6 +12,7 @@ struct fg_ring {
 	const uint8_t *data;
 	size_t size;
 	uint64_t head, tail; /* the end of what may be read now, and the next record */
+	uint64_t released;   /* the kernel has its room back up to here */
 };
 
 /* The size is a power of two, and at least a page. Returns 0, or errno. */
@@ -23,7 +24,7 @@ uint64_t fg_ring_written(const struct fg_ring *ring);
 /* Takes in what has been written so far, for fg_ring_next(). */
 void fg_ring_begin(struct fg_ring *ring);
 /*
- * Gives the last record's room back to the kernel and returns the next, or NULL. One that wraps
- * around the ring's end is put together in `scratch`, which must hold 64 KiB.
+ * Returns the next record, or NULL; the room of earlier ones goes back to the kernel. One that
+ * wraps around the ring's end is put together in `scratch`, which must hold 64 KiB.
  */
 const struct perf_event_header *fg_ring_next(struct fg_ring *ring, void *scratch);
