@@ -1,4 +1,5 @@
 #include "outputs.h"
+#include <dirent.h>
 #include <fgtrace/render/svg.h>
 #include <string.h>
 #include <unistd.h>
@@ -226,6 +227,26 @@ static struct fg_error *make_divisor(const struct fg_outputs *outputs, const str
 	return NULL;
 }
 
+/* They are the user's files, so they stay; but they must not pass for this recording's. */
+static void name_stale_graphs(const struct fg_outputs *outputs, const struct fg_output *output)
+{
+	DIR *directory = output->format || output->made_directory ? NULL : opendir(output->path);
+	if (!directory)
+		return;
+	FG_AUTO_WORDS struct fg_words stale = { 0 };
+	for (struct dirent *entry; (entry = readdir(directory));) {
+		FG_AUTO_FREE char *path = path_within(output->path, entry->d_name, "");
+		if (fg_ends_with(path, ".svg") && !fg_words_contain(&outputs->written, path))
+			fg_vec_push(&stale, fg_printable(path));
+	}
+	closedir(directory);
+	fg_words_sort(&stale);
+	FG_AUTO_FREE char *list = fg_words_join(&stale, " ");
+	if (stale.len)
+		fprintf(stderr, "notice: these graphs are older, and not of this recording: %s\n",
+			list);
+}
+
 struct fg_error *fg_outputs_finish(struct fg_outputs *outputs, const struct fg_study *study)
 {
 	FG_AUTO_WORDS struct fg_words names = { 0 };
@@ -257,6 +278,8 @@ struct fg_error *fg_outputs_finish(struct fg_outputs *outputs, const struct fg_s
 		}
 	}
 	name_the_others(outputs, &names, chosen);
+	fg_vec_each(output, &outputs->items)
+		name_stale_graphs(outputs, output);
 	return error;
 }
 

@@ -134,6 +134,12 @@ static void note_stream(struct fg_profile *profile, const struct fg_stream *stre
 			"%s records of forks, exits, names and mappings were lost. Tasks that lived on "
 			"were looked up in /proc, but some may be missing or misnamed.",
 			fg_show_count(stream->lost).text);
+	if (stream->lost_kernel_frames)
+		fg_profile_notice(
+			profile, "wakers-stepped-down", name,
+			"Where BPF can be used, stacks stay whole at any rate.",
+			"Wakings came so fast that at times their kernel frames were left out, "
+			"and with them the stacks of interrupts. Weights are right.");
 	if (stream->role == FG_ROLE_SAMPLES || stream->role == FG_ROLE_SWITCH ||
 	    stream->role == FG_ROLE_BPF_STACKS) {
 		note_loss(profile, stream, name);
@@ -193,7 +199,7 @@ void fg_note_progress(struct fg_profile *profile, const struct fg_drain *drain,
 struct fg_error *fg_step_down_error(const struct fg_profile *profile)
 {
 	fg_vec_each(notice, &profile->notices)
-		if (fg_text_equal(notice->code, "stacks-stepped-down"))
+		if (fg_ends_with(notice->code, "-stepped-down"))
 			return fg_error_new(FG_ERROR_FAILURE,
 					    "--strict forbids this: the stacks of %s stepped down",
 					    notice->subject);

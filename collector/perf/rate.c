@@ -22,6 +22,9 @@
 /* The kernel walks a sample's frames before a BPF filter can drop it; this bounds that work. */
 #define MOST_OVERFLOWS_PER_SECOND 50000
 
+/* Walking the kernel's stack is the dearest part of a waking, and the least telling. */
+#define MOST_WAKINGS_WITH_KERNEL_FRAMES 50000
+
 #define QUICK_WINDOW (10 * FG_MS)
 #define SLOW_WINDOW (100 * FG_MS)
 #define POLL_INTERVAL (250 * FG_MS)
@@ -101,7 +104,7 @@ static void shift(struct fg_rate_controller *controller, struct fg_lane *lane, u
 	uint32_t copy = (uint32_t)fg_min(lane->affordable_copy, enough ?: UINT32_MAX);
 	copy = (uint32_t)fg_max(copy, stream->least_copy);
 	struct fg_gear *old = lane->gear;
-	if (period == lane->period && copy == old->attr.sample_stack_user)
+	if (period == lane->period && fg_gear_fits(old, copy))
 		return;
 	fg_lane_shift(controller->streams, lane, period, copy);
 	if (lane->gear != old || lane->period != lane->old_period)
@@ -147,6 +150,14 @@ static bool keeps_burst(const struct fg_lane *lane)
 	       !lane->ring->was_full && !lane->gear->dropped;
 }
 
+static void fit_wakings(struct fg_lane *lane, double rate)
+{
+	double most = MOST_WAKINGS_WITH_KERNEL_FRAMES;
+	lane->user_frames_only = rate > (lane->user_frames_only ? most / 2 : most);
+	if (lane->user_frames_only)
+		lane->stream->lost_kernel_frames = true;
+}
+
 static void review_lane(struct fg_rate_controller *controller, struct fg_lane *lane, double allowed,
 			uint64_t now)
 {
@@ -170,6 +181,8 @@ static void review_lane(struct fg_rate_controller *controller, struct fg_lane *l
 	} else {
 		fit_copy(lane, rate, now);
 	}
+	if (stream->role == FG_ROLE_WAKING)
+		fit_wakings(lane, rate);
 	stream->payer->credit -=
 		(double)lane->samples / (copy > stream->least_copy ? 1 : CHEAP_SAMPLES);
 	lane->samples = 0;

@@ -93,6 +93,7 @@ static int add_gear(struct fg_streams *streams, struct fg_lane *lane, uint64_t p
 	struct fg_gear *gear = &lane->gears[lane->gear_count];
 	*gear = (struct fg_gear){ lane, lane->attr };
 	fg_attr_set_copy(&gear->attr, copy);
+	gear->attr.exclude_callchain_kernel |= lane->user_frames_only;
 	if (lane->stream->pacing == FG_PACE_ADAPTIVE && !lane->stream->feeder)
 		gear->attr.sample_period = period;
 	if (lane->gear_count)
@@ -273,7 +274,7 @@ static struct fg_gear *nearest_gear(struct fg_lane *lane, uint64_t period, uint3
 static struct fg_gear *exact_gear(struct fg_streams *streams, struct fg_lane *lane, uint32_t copy)
 {
 	for (size_t i = 0; i < lane->gear_count; i++)
-		if (lane->gears[i].attr.sample_stack_user == copy)
+		if (fg_gear_fits(&lane->gears[i], copy))
 			return &lane->gears[i];
 	return add_gear(streams, lane, lane->period, copy) ? lane->gear
 							   : &lane->gears[lane->gear_count - 1];

@@ -16,7 +16,7 @@
 #include <fgtrace/base/map.h>
 #include <stdatomic.h>
 
-#define FG_MOST_GEARS 8
+#define FG_MOST_GEARS 12
 /* In place of an errno: the kernel refused a stream's required filter. */
 #define FG_FILTER_REFUSED (-1)
 
@@ -71,6 +71,7 @@ struct fg_lane {
 	uint64_t window_start, first_sample, samples;
 	uint64_t polled_count, least_period, calm_since;
 	uint32_t affordable_copy;
+	bool user_frames_only; /* its gear is to walk no kernel stack */
 };
 
 struct fg_stream {
@@ -103,6 +104,7 @@ struct fg_stream {
 	/* For the notices. */
 	_Atomic uint64_t highest_period, lost, enabled_ns, running_ns;
 	_Atomic uint32_t smallest_copy;
+	_Atomic bool lost_kernel_frames;
 };
 
 struct fg_cpu_ring {
@@ -144,6 +146,15 @@ void fg_lane_shift(struct fg_streams *streams, struct fg_lane *lane, uint64_t pe
 void fg_gear_read(const struct fg_streams *streams, struct fg_gear *gear);
 /* All of a gear's samples that are known not to have arrived. */
 uint64_t fg_gear_lost(const struct fg_gear *gear);
+
+/* Whether a gear takes the stacks that its lane now wants, with this size of copy. */
+static inline bool fg_gear_fits(const struct fg_gear *gear, uint32_t copy)
+{
+	const struct fg_lane *lane = gear->lane;
+	return gear->attr.sample_stack_user == copy &&
+	       gear->attr.exclude_callchain_kernel ==
+		       (lane->user_frames_only || lane->attr.exclude_callchain_kernel);
+}
 
 static inline size_t fg_streams_ring_size(const struct fg_streams *streams)
 {

@@ -154,13 +154,16 @@ static FRAME void ends_with_call(const long *numbers)
 	never_returns(numbers);
 }
 
-/* A fixed amount of work, for benchmarks: the number is millions of steps. */
-static FRAME void work(const long *numbers)
+/* For benchmarks: watches the clock, and adds up the jumps in which something else had the CPU. */
+static FRAME void gaps(const long *numbers)
 {
+	int64_t taken = 0;
 	int64_t start = now_ns();
-	for (long i = 0; i < numbers[0]; i++)
-		descend(20);
-	printf("elapsed_ns %lld\n", (long long)(now_ns() - start));
+	for (int64_t last = start, now; last - start < numbers[0] * MS; last = now) {
+		now = now_ns();
+		taken += now - last > 300 ? now - last : 0;
+	}
+	printf("taken_ns %lld\n", (long long)taken);
 }
 
 const struct mode cpu_modes[] = {
@@ -173,6 +176,6 @@ const struct mode cpu_modes[] = {
 	{ "signals", signals },
 	{ "clock", clock_calls },
 	{ "noreturn", ends_with_call },
-	{ "work", work },
+	{ "gaps", gaps },
 	{ 0 },
 };

@@ -19,7 +19,7 @@ static int64_t read_clock(clockid_t clock)
 {
 	struct timespec time;
 	clock_gettime(clock, &time);
-	return time.tv_sec * 1000 * MS + time.tv_nsec;
+	return time.tv_sec * (1000 * MS) + time.tv_nsec;
 }
 
 int64_t now_ns(void)
@@ -34,7 +34,7 @@ int64_t cpu_ns(void)
 
 FRAME void sleep_ns(int64_t ns)
 {
-	struct timespec time = { ns / (1000 * MS), ns % (1000 * MS) };
+	struct timespec time = { (time_t)(ns / (1000 * MS)), (long)(ns % (1000 * MS)) };
 	while (nanosleep(&time, &time) != 0)
 		continue;
 }

@@ -20,7 +20,7 @@ static FRAME void naps(const long *numbers)
 {
 	int64_t total = 0;
 	for (long i = 0; i < numbers[0]; i++)
-		total += timed_nap(numbers[1] * 1000);
+		total += timed_nap(numbers[1] * (MS / 1000));
 	printf("slept_ns %lld\n", (long long)total);
 }
 
