@@ -9,23 +9,10 @@ svg_style = custom_target('svg-style',
   command: [embed, 'fg_svg_style', '@OUTPUT@', '@INPUT@'],
 )
 
-render_needs = [analysis_dep, cc.find_library('m')]
+render_needs = [analysis_dep, cc.find_library('m'), dependency('ncursesw')]
 render_dep = declare_dependency(
   link_with: static_library('render',
-    'layout.c',
-    'palette.c',
-    'summary.c',
-    'summary_json.c',
-    'svg/data.c',
-    'svg/frames.c',
-    'svg/heading.c',
-    'svg/legend.c',
-    'svg/ratio.c',
-    'svg/svg.c',
-    'svg/text.c',
-    'waits.c',
-    'waits_json.c',
-    'waits_stack.c',
+    run_command('sh', '-c', '''cd $MESON_SOURCE_ROOT/render && find . -name '*.c'  | cut -c 3- | sort''', check: true).stdout().split(),
     svg_script,
     svg_style,
     dependencies: render_needs,

@@ -14,6 +14,11 @@ subdir('render')
 subdir('sched')
 subdir('symbols')
 subdir('unwind')
+foreach folder : ['diff', 'drawing', 'export', 'findings', 'html', 'replay', 'terminal', 'text', 'views', 'watch']
+  if import('fs').exists(folder / 'meson.build')
+    subdir(folder)
+  endif
+endforeach
 
 foreach program : unit_tests
   test(program.name(), program,
