@@ -7,12 +7,19 @@
 static const struct fg_subcommand commands[] = {
 	{ "record", "[OPTIONS] [-- COMMAND...]", "record, then write graphs and print a summary",
 	  fg_run_record },
-	{ "render", "[INPUT] [VIEW] [-o OUT]",
-	  "draw a recording; SVG to standard output by default", fg_run_render },
-	{ "fold", "[INPUT] [VIEW]", "write folded stacks to standard output", fg_run_fold },
-	{ "report", "[INPUT] [VIEW] [--json]", "print the summary, thread times and root blockers",
+	{ "triage", "[OPTIONS]", "record everything for 10 s, then say what is wrong",
+	  fg_run_triage },
+	{ "watch", "-o DIR [OPTIONS]", "record continuously", fg_run_watch },
+	{ "render", "[INPUT...] [VIEW] [-o OUT]",
+	  "draw or export; SVG to standard output by default", fg_run_render },
+	{ "fold", "[INPUT...] [VIEW]", "write folded stacks to standard output", fg_run_fold },
+	{ "diff", "BEFORE AFTER [VIEW]", "rank what changed; -o draws it", fg_run_diff },
+	{ "report", "[INPUT...] [VIEW] [--json]", "print the summary, thread times and findings",
 	  fg_run_report },
+	{ "view", "[INPUT...] [VIEW]", "explore in the terminal", fg_run_view },
 	{ "list", "[PATTERN]", "list the events, and whether each works here", fg_run_list },
+	{ "doctor", "[-p PID]", "say what works on this host, and how to get the rest",
+	  fg_run_doctor },
 };
 
 bool fg_may_use_bold(int fd)
@@ -25,6 +32,7 @@ static void print_help(void)
 {
 	puts("fgtrace records what a Linux host is doing, and draws a flame graph for each event.\n"
 	     "\n"
+	     "  sudo fgtrace triage                           what is wrong, in ten seconds\n"
 	     "  sudo fgtrace -a -d 10                         everything, on the CPU and off it\n"
 	     "  sudo fgtrace --comm mysqld -d 10              one program, by name\n"
 	     "  sudo fgtrace -a -e cache-misses --comm java   a hardware event, until Ctrl-C\n"

@@ -29,7 +29,12 @@ struct fg_error *fg_run_record(struct fg_invocation *invocation);
 struct fg_error *fg_run_render(struct fg_invocation *invocation);
 struct fg_error *fg_run_fold(struct fg_invocation *invocation);
 struct fg_error *fg_run_report(struct fg_invocation *invocation);
+struct fg_error *fg_run_triage(struct fg_invocation *invocation);
+struct fg_error *fg_run_watch(struct fg_invocation *invocation);
+struct fg_error *fg_run_diff(struct fg_invocation *invocation);
+struct fg_error *fg_run_view(struct fg_invocation *invocation);
 struct fg_error *fg_run_list(struct fg_invocation *invocation);
+struct fg_error *fg_run_doctor(struct fg_invocation *invocation);
 
 /* Whether the descriptor is a terminal that may be sent escape codes for emphasis. */
 bool fg_may_use_bold(int fd);

@@ -86,6 +86,7 @@ const struct fg_flag fg_task_flags[] = {
 struct bound_flag {
 	const struct fg_flag *flag;
 	void *target;
+	bool named; /* its long name is not an earlier flag's */
 };
 
 struct parser {
@@ -102,18 +103,28 @@ static void parser_deinit(struct parser *parser)
 	fg_buffer_deinit(&parser->letters);
 }
 
+static bool has_name(const struct parser *parser, const char *name)
+{
+	fg_vec_each(option, &parser->long_options)
+		if (fg_text_equal(option->name, name))
+			return true;
+	return false;
+}
+
 static void add_group(struct parser *parser, const struct fg_flag_group *group)
 {
 	for (const struct fg_flag *flag = group->flags; flag->set; flag++) {
+		bool named = flag->name && !has_name(parser, flag->name);
 		if (flag->letter)
 			fg_buffer_printf(&parser->letters, "%c%s", flag->letter,
 					 flag->argument ? ":" : "");
-		if (flag->name)
+		if (named)
 			fg_vec_push(&parser->long_options,
 				    (struct option){ flag->name, flag->argument != NULL, NULL,
 						     FIRST_LONG + (int)parser->flags.len });
-		fg_vec_push(&parser->flags,
-			    (struct bound_flag){ flag, (char *)group->target + flag->offset });
+		fg_vec_push(
+			&parser->flags,
+			(struct bound_flag){ flag, (char *)group->target + flag->offset, named });
 	}
 }
 
@@ -141,7 +152,7 @@ static void print_help(const struct parser *parser)
 		FG_AUTO_BUFFER struct fg_buffer text = { 0 };
 		if (flag->letter)
 			fg_buffer_printf(&text, "-%c", flag->letter);
-		if (flag->name)
+		if (bound->named)
 			fg_buffer_printf(&text, "%s--%s", flag->letter ? ", " : "    ", flag->name);
 		if (flag->argument)
 			fg_buffer_printf(&text, " %s", flag->argument);
@@ -164,7 +175,7 @@ static struct fg_error *wrong_flag(const struct parser *parser, bool lacks_value
 	FG_AUTO_WORDS struct fg_words names = { 0 };
 	FG_AUTO_WORDS struct fg_words nearest = { 0 };
 	fg_vec_each(bound, &parser->flags)
-		if (bound->flag->name && bound->flag->help && !optopt)
+		if (bound->named && bound->flag->help && !optopt)
 			fg_vec_push(&names, spell(bound->flag, FIRST_LONG));
 	fg_nearest_words(given, &names, 1, &nearest);
 	struct fg_error *error = fg_error_new(FG_ERROR_USAGE, "unknown option %s", given);

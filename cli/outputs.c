@@ -1,25 +1,24 @@
 #include "outputs.h"
 #include <dirent.h>
-#include <fgtrace/render/svg.h>
+#include <fgtrace/render/summary.h>
 #include <string.h>
 #include <unistd.h>
 
-struct fg_output_format {
-	const char *name, *ending;
-	void (*write)(FILE *out, const struct fg_graph *graph); /* NULL for a recording */
-};
+#define REPORT_NAME "report.html"
 
-static const struct fg_output_format formats[] = {
-	{ "svg", ".svg", fg_svg_write },
-	{ "folded", ".folded", fg_folded_write },
-	{ "fgt", ".fgt", NULL },
+/* It has no write(), since it is written as the records come. */
+static const struct fg_output_format recording_format = { "fgt", ".fgt", true, true };
+
+static const struct fg_output_format *const formats[] = {
+	&fg_svg_format,	  &fg_html_format,	 &fg_folded_format,
+	&fg_pprof_format, &fg_speedscope_format, &recording_format,
 };
 
 const struct fg_flag fg_output_flags[] = {
 	{ 'o', "output", "PATH",
-	  "a directory, or a file that ends in .svg, .folded or .fgt; repeatable", fg_flag_words,
-	  offsetof(struct fg_outputs, paths) },
-	{ 0, "format", "NAME", "with -o -, what goes to standard output: svg, folded or fgt",
+	  "a directory, or NAME.svg, .html, .folded, .pb.gz, .speedscope.json or .fgt; repeatable",
+	  fg_flag_words, offsetof(struct fg_outputs, paths) },
+	{ 0, "format", "NAME", "with -o -: svg, html, folded, pprof, speedscope or fgt",
 	  fg_flag_text, offsetof(struct fg_outputs, format_name) },
 	{ 0, "per", "EVENT",
 	  "colour frames by their ratio to this event, as in -e cycles --per instructions",
@@ -32,34 +31,61 @@ static bool is_stdout(const struct fg_output *output)
 	return fg_text_equal(output->path, "-");
 }
 
+static char *list_formats(bool endings)
+{
+	struct fg_buffer list = { 0 };
+	for (size_t i = 0; i < FG_COUNT(formats); i++)
+		fg_buffer_add_item(&list, i + 1 < FG_COUNT(formats) ? ", " : " or ",
+				   endings ? formats[i]->ending : formats[i]->name);
+	return fg_buffer_take(&list);
+}
+
 static struct fg_error *choose_for_stdout(const struct fg_outputs *outputs,
 					  struct fg_output *output)
 {
 	fg_array_each(format, formats)
-		if (fg_text_equal(format->name, outputs->format_name ?: ""))
-			output->format = format;
+		if (fg_text_equal((*format)->name, outputs->format_name ?: ""))
+			output->format = *format;
+	FG_AUTO_FREE char *names = list_formats(false);
 	if (!output->format)
-		return fg_error_new(FG_ERROR_USAGE, "-o - needs --format svg, folded or fgt");
-	if (!output->format->write && isatty(STDOUT_FILENO))
+		return fg_error_new(FG_ERROR_USAGE, "-o - needs --format %s", names);
+	if (output->format->binary && isatty(STDOUT_FILENO))
 		return fg_error_new(FG_ERROR_USAGE,
-				    "a recording is binary, and standard output is a "
-				    "terminal");
+				    "%s is binary, and standard output is a terminal",
+				    output->format->write ? output->format->name : "a recording");
 	return NULL;
 }
 
+/* Leaves no format for a directory. */
 static struct fg_error *choose_by_ending(struct fg_output *output)
 {
 	const char *name = fg_base_name(output->path);
 	if (fg_is_directory(output->path))
 		return NULL;
 	fg_array_each(format, formats)
-		if (fg_ends_with(name, format->ending))
-			output->format = format;
+		if (fg_ends_with(name, (*format)->ending))
+			output->format = *format;
 	if (output->format || !*name || !strchr(name + 1, '.'))
 		return NULL;
+	FG_AUTO_FREE char *endings = list_formats(true);
 	return fg_error_advise(fg_error_new(FG_ERROR_USAGE, "-o %s: no format has the ending %s",
 					    output->path, strrchr(name, '.')),
-			       "use .svg, .folded or .fgt; for a directory, end the path with /");
+			       "use %s; for a directory, end the path with /", endings);
+}
+
+/* A directory is three outputs. The first of them makes it. */
+static void add_output(struct fg_outputs *outputs, struct fg_output output)
+{
+	if (!output.format) {
+		fg_vec_push(&outputs->items,
+			    (struct fg_output){ output.path, &recording_format, true });
+		fg_vec_push(&outputs->items,
+			    (struct fg_output){ output.path, &fg_html_format, true });
+		output = (struct fg_output){ output.path, &fg_svg_format, true };
+	}
+	if (output.format == &fg_svg_format && outputs->instead_of_svg)
+		output.format = outputs->instead_of_svg;
+	fg_vec_push(&outputs->items, output);
 }
 
 bool fg_outputs_use_stdout(const struct fg_outputs *outputs)
@@ -81,7 +107,7 @@ struct fg_error *fg_outputs_plan(struct fg_outputs *outputs)
 		struct fg_output output = { *path };
 		FG_TRY(is_stdout(&output) ? choose_for_stdout(outputs, &output)
 					  : choose_by_ending(&output));
-		fg_vec_push(&outputs->items, output);
+		add_output(outputs, output);
 	}
 	return NULL;
 }
@@ -92,35 +118,35 @@ static char *path_within(const char *directory, const char *name, const char *en
 			 ending);
 }
 
-static struct fg_error *prepare(struct fg_output *output, struct fg_study *study)
+static struct fg_error *prepare_recording(struct fg_output *output, struct fg_study *study)
 {
-	bool is_graph = output->format && output->format->write;
-	if (is_stdout(output)) {
-		if (!is_graph)
-			output->writer = fg_fgt_writer_create(&study->profile, STDOUT_FILENO,
-							      "standard output");
-		return NULL;
-	}
-	if (is_graph) {
-		FG_AUTO(fg_new_file_deinit) struct fg_new_file trial = { 0 };
-		return fg_new_file_open(&trial, output->path);
-	}
-	if (!output->format)
+	FG_AUTO_FREE char *path = NULL;
+	if (output->in_directory) {
 		FG_TRY(fg_make_directory(output->path, &output->made_directory));
-	FG_AUTO_FREE char *path = output->format ? fg_strdup(output->path)
-						 : path_within(output->path, FG_RECORDING_NAME, "");
-	FG_TRY(fg_new_file_open(&output->recording, path));
-	output->writer =
-		fg_fgt_writer_create(&study->profile, fileno(output->recording.stream), path);
+		path = path_within(output->path, FG_RECORDING_NAME, "");
+	}
+	if (is_stdout(output)) {
+		output->writer =
+			fg_fgt_writer_create(&study->profile, STDOUT_FILENO, "standard output");
+	} else {
+		FG_TRY(fg_new_file_open(&output->recording, path ?: output->path));
+		output->writer = fg_fgt_writer_create(
+			&study->profile, fileno(output->recording.stream), path ?: output->path);
+	}
+	fg_tee_add(&study->tee, fg_fgt_writer_sink(output->writer));
 	return NULL;
 }
 
 struct fg_error *fg_outputs_prepare(struct fg_outputs *outputs, struct fg_study *study)
 {
 	fg_vec_each(output, &outputs->items) {
-		FG_TRY(prepare(output, study));
-		if (output->writer)
-			fg_tee_add(&study->tee, fg_fgt_writer_sink(output->writer));
+		FG_AUTO(fg_new_file_deinit) struct fg_new_file trial = { 0 };
+		if (!output->format->write)
+			FG_TRY(prepare_recording(output, study));
+		else if (!is_stdout(output) && !output->in_directory)
+			FG_TRY(fg_new_file_open(&trial, output->path));
+		if (output->format->start)
+			output->state = output->format->start(study, outputs->look);
 	}
 	return NULL;
 }
@@ -155,25 +181,26 @@ static char *file_name_for(const char *graph_name, struct fg_words *taken)
 	return name;
 }
 
-static struct fg_error *write_graph(struct fg_outputs *outputs, const struct fg_output *output,
-				    const struct fg_graph *graph, const char *name, bool first)
+/* `name` is NULL for the file that has the output's own path. */
+static struct fg_error *write_file(struct fg_outputs *outputs, const struct fg_output *output,
+				   struct fg_writing writing, const char *name)
 {
-	if (is_stdout(output)) {
-		if (first)
-			output->format->write(stdout, graph);
-		return NULL;
-	}
-	const struct fg_output_format *format = output->format ?: &formats[0];
+	const struct fg_output_format *format = output->format;
+	writing.state = output->state;
+	writing.out = stdout;
+	if (is_stdout(output))
+		return format->write(&writing);
 	int stem = (int)fg_sub_capped(strlen(output->path), strlen(format->ending));
 	FG_AUTO_FREE char *path = NULL;
-	if (!output->format)
-		path = path_within(output->path, name, format->ending);
+	if (output->in_directory)
+		path = path_within(output->path, name ?: REPORT_NAME, name ? format->ending : "");
 	else
-		path = first ? fg_strdup(output->path)
-			     : fg_format("%.*s.%s%s", stem, output->path, name, format->ending);
+		path = name ? fg_format("%.*s.%s%s", stem, output->path, name, format->ending)
+			    : fg_strdup(output->path);
 	FG_AUTO(fg_new_file_deinit) struct fg_new_file file = { 0 };
 	FG_TRY(fg_new_file_open(&file, path));
-	format->write(file.stream, graph);
+	writing.out = file.stream;
+	FG_TRY(format->write(&writing));
 	FG_TRY(fg_new_file_finish(&file));
 	fg_words_add(&outputs->written, path);
 	return NULL;
@@ -181,16 +208,15 @@ static struct fg_error *write_graph(struct fg_outputs *outputs, const struct fg_
 
 static bool wants_graph(const struct fg_output *output, size_t index, size_t chosen)
 {
-	if (!output->format)
-		return true;
-	return output->format->write && index < (is_stdout(output) ? 1 : chosen);
+	return !output->format->whole &&
+	       (output->in_directory || index < (is_stdout(output) ? 1 : chosen));
 }
 
 static void name_the_others(const struct fg_outputs *outputs, const struct fg_words *names,
 			    size_t chosen)
 {
 	fg_vec_each(output, &outputs->items) {
-		if (!is_stdout(output) || !output->format->write || chosen < 2)
+		if (!is_stdout(output) || output->format->whole || chosen < 2)
 			continue;
 		FG_AUTO_FREE char *others =
 			fg_words_join(&(struct fg_words){ names->items + 1, chosen - 1 }, ", ");
@@ -230,7 +256,8 @@ static struct fg_error *make_divisor(const struct fg_outputs *outputs, const str
 /* They are the user's files, so they stay; but they must not pass for this recording's. */
 static void name_stale_graphs(const struct fg_outputs *outputs, const struct fg_output *output)
 {
-	DIR *directory = output->format || output->made_directory ? NULL : opendir(output->path);
+	DIR *directory =
+		output->in_directory && !output->format->whole ? opendir(output->path) : NULL;
 	if (!directory)
 		return;
 	FG_AUTO_WORDS struct fg_words stale = { 0 };
@@ -247,7 +274,7 @@ static void name_stale_graphs(const struct fg_outputs *outputs, const struct fg_
 			list);
 }
 
-struct fg_error *fg_outputs_finish(struct fg_outputs *outputs, const struct fg_study *study)
+struct fg_error *fg_outputs_finish(struct fg_outputs *outputs, struct fg_study *study)
 {
 	FG_AUTO_WORDS struct fg_words names = { 0 };
 	FG_TRY(fg_tally_chosen(study->tally, &names));
@@ -261,6 +288,10 @@ struct fg_error *fg_outputs_finish(struct fg_outputs *outputs, const struct fg_s
 	fg_vec_each(output, &outputs->items)
 		if (output->recording.stream)
 			error = fg_error_first(error, fg_new_file_finish(&output->recording));
+	struct fg_writing writing = { NULL, study, outputs->look, NULL, &names, chosen };
+	fg_vec_each(output, &outputs->items)
+		if (output->format->whole && output->format->write)
+			error = fg_error_first(error, write_file(outputs, output, writing, NULL));
 	FG_AUTO_WORDS struct fg_words taken = { 0 };
 	for (size_t i = 0; i < names.len; i++) {
 		FG_AUTO_FREE char *name = file_name_for(names.items[i], &taken);
@@ -273,8 +304,10 @@ struct fg_error *fg_outputs_finish(struct fg_outputs *outputs, const struct fg_s
 			if (divisor.name && !graph.ratio.name &&
 			    !fg_text_equal(divisor.name, graph.name))
 				fg_graph_divide(&graph, &divisor);
+			writing.graph = &graph;
 			error = fg_error_first(error,
-					       write_graph(outputs, output, &graph, name, !i));
+					       write_file(outputs, output, writing,
+							  i || output->in_directory ? name : NULL));
 		}
 	}
 	name_the_others(outputs, &names, chosen);
@@ -283,11 +316,35 @@ struct fg_error *fg_outputs_finish(struct fg_outputs *outputs, const struct fg_s
 	return error;
 }
 
+struct fg_error *fg_outputs_convert(struct fg_outputs *outputs, struct fg_study *study,
+				    const char *usual_format)
+{
+	if (!outputs->paths.len)
+		fg_words_add(&outputs->paths, "-");
+	if (fg_outputs_use_stdout(outputs) && !outputs->format_name)
+		outputs->format_name = usual_format;
+	FG_TRY(fg_outputs_plan(outputs));
+	fg_study_connect(study, false);
+	FG_TRY(fg_outputs_prepare(outputs, study));
+	FG_TRY(fg_study_read(study));
+
+	/* An event that the input lacks must be refused before any file is replaced. */
+	FG_AUTO_WORDS struct fg_words names = { 0 };
+	FG_TRY(fg_tally_chosen(study->tally, &names));
+	FG_TRY(fg_outputs_check(outputs, study));
+	FG_TRY(fg_outputs_publish(outputs));
+	FG_TRY(fg_outputs_finish(outputs, study));
+	fg_notices_print(stderr, &study->profile);
+	return NULL;
+}
+
 void fg_outputs_deinit(struct fg_outputs *outputs)
 {
 	/* Backwards, since a later output may lie in an earlier one's directory. */
 	for (size_t i = outputs->items.len; i-- > 0;) {
 		struct fg_output *output = &outputs->items.items[i];
+		if (output->state && output->format->stop)
+			output->format->stop(output->state);
 		fg_fgt_writer_destroy(output->writer);
 		fg_new_file_deinit(&output->recording);
 		/* This fails unless it is still empty. */

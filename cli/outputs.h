@@ -3,14 +3,16 @@
  */
 #pragma once
 
-#include "study.h"
+#include "output_format.h"
 #include <fgtrace/base/file.h>
 #include <fgtrace/profile/formats.h>
 
 struct fg_output {
-	const char *path;		       /* "-" for standard output */
-	const struct fg_output_format *format; /* NULL for a directory */
+	const char *path; /* "-" for standard output */
+	const struct fg_output_format *format;
+	bool in_directory; /* the path is that of its directory */
 	bool made_directory;
+	void *state; /* the format's */
 	struct fg_new_file recording;
 	struct fg_fgt_writer *writer;
 };
@@ -19,7 +21,9 @@ struct fg_output {
 struct fg_outputs {
 	struct fg_words paths;
 	const char *format_name;
-	const char *per; /* the event by which graphs are divided, or NULL */
+	const char *per;	    /* the event by which graphs are divided, or NULL */
+	const struct fg_look *look; /* borrowed; may be NULL */
+	const struct fg_output_format *instead_of_svg; /* another way to draw a graph, or NULL */
 	FG_VEC(struct fg_output) items;
 	struct fg_words written;
 };
@@ -37,6 +41,9 @@ struct fg_error *fg_outputs_check(const struct fg_outputs *outputs, const struct
 /* Puts the recordings under their names, and any that were there under NAME.old. */
 struct fg_error *fg_outputs_publish(struct fg_outputs *outputs);
 /* Closes the recordings and writes the graphs. A failure does not stop the other outputs. */
-struct fg_error *fg_outputs_finish(struct fg_outputs *outputs, const struct fg_study *study);
+struct fg_error *fg_outputs_finish(struct fg_outputs *outputs, struct fg_study *study);
+/* All of the above, for a study that has inputs. Without -o, it writes to standard output. */
+struct fg_error *fg_outputs_convert(struct fg_outputs *outputs, struct fg_study *study,
+				    const char *usual_format);
 /* Removes what was prepared and never published. */
 void fg_outputs_deinit(struct fg_outputs *outputs);

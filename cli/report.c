@@ -9,11 +9,10 @@ struct fg_error *fg_run_report(struct fg_invocation *invocation)
 	FG_AUTO(fg_study_deinit) struct fg_study study;
 	fg_study_init(&study);
 	bool json = false;
-	const char *input;
-	FG_TRY(fg_study_parse(&study, invocation, (struct fg_flag_group){ flags, &json }, &input));
-	if (!input)
+	FG_TRY(fg_study_parse(&study, invocation, &(struct fg_flag_group){ flags, &json }, 1));
+	if (!study.inputs.len)
 		return NULL;
 	fg_study_connect(&study, true);
-	FG_TRY(fg_study_read(&study, input));
+	FG_TRY(fg_study_read(&study));
 	return fg_study_summarise(&study, stdout, json ? FG_SUMMARY_JSON : FG_SUMMARY_FULL);
 }

@@ -35,6 +35,36 @@ static struct fg_error *set_weight(void *count_samples, const char *value)
 	return fg_flag_true(count_samples, value);
 }
 
+static struct fg_error *set_time(void *view, const char *value)
+{
+	return fg_view_set_time(view, value);
+}
+
+static struct fg_error *add_include(void *transform, const char *value)
+{
+	return fg_transform_add(transform, FG_RULE_INCLUDE, value);
+}
+
+static struct fg_error *add_exclude(void *transform, const char *value)
+{
+	return fg_transform_add(transform, FG_RULE_EXCLUDE, value);
+}
+
+static struct fg_error *add_focus(void *transform, const char *value)
+{
+	return fg_transform_add(transform, FG_RULE_FOCUS, value);
+}
+
+static struct fg_error *add_hide(void *transform, const char *value)
+{
+	return fg_transform_add(transform, FG_RULE_HIDE, value);
+}
+
+static struct fg_error *add_rename(void *transform, const char *value)
+{
+	return fg_transform_add(transform, FG_RULE_RENAME, value);
+}
+
 #define STUDY(member) offsetof(struct fg_study, member)
 
 const struct fg_flag fg_view_flags[] = {
@@ -44,6 +74,22 @@ const struct fg_flag fg_view_flags[] = {
 	{ 0, "event-filter", "EVENT", NULL, add_events, STUDY(view.events) },
 	{ 0, "by", "WHAT", "root frames: process, thread, pid, tid, cgroup, cpu, host or none",
 	  set_grouping, STUDY(view) },
+	{ 0, "time", "FROM,TO",
+	  "+1.5,+3 from the start; 03:10,03:15 or dates by the clock; timestamps", set_time,
+	  STUDY(view) },
+	{ 0, "include", "RE", "only stacks that have a matching frame", add_include,
+	  STUDY(view.transform) },
+	{ 0, "exclude", "RE", "no stacks that have a matching frame", add_exclude,
+	  STUDY(view.transform) },
+	{ 0, "focus", "RE", "start stacks at their first matching frame", add_focus,
+	  STUDY(view.transform) },
+	{ 0, "hide", "RE", "remove matching frames", add_hide, STUDY(view.transform) },
+	{ 0, "rename", "RE=NAME", "merge matching frames under one name", add_rename,
+	  STUDY(view.transform) },
+	{ 0, "collapse-recursion", NULL, "merge direct recursion", fg_flag_true,
+	  STUDY(view.transform.collapse_recursion) },
+	{ 0, "strip-offsets", NULL, "remove suffixes such as +0x1f", fg_flag_true,
+	  STUDY(view.transform.strip_offsets) },
 	{ 0, "weight", "samples", "count samples, not their weight", set_weight,
 	  STUDY(view.count_samples) },
 	{ 0, "inline", NULL, "show inlined functions, where debug information can be found",
@@ -65,6 +111,8 @@ void fg_study_init(struct fg_study *study)
 	fg_profile_init(&study->profile);
 	fg_tee_init(&study->tee);
 	fg_selector_init(&study->selector, &study->view, &study->profile, &study->tee.sink);
+	study->reading =
+		(struct fg_reading){ &study->profile, &study->selector.sink, &study->view };
 }
 
 void fg_study_deinit(struct fg_study *study)
@@ -75,46 +123,55 @@ void fg_study_deinit(struct fg_study *study)
 	fg_tee_deinit(&study->tee);
 	fg_selector_deinit(&study->selector);
 	fg_words_deinit(&study->naming.debug_dirs);
+	fg_words_deinit(&study->inputs);
 	fg_view_deinit(&study->view);
 	fg_profile_deinit(&study->profile);
+}
+
+void fg_study_want_summary(struct fg_study *study)
+{
+	if (study->waits)
+		return;
+	study->waits = fg_wait_analysis_create(&study->profile);
+	fg_tee_add(&study->tee, fg_wait_analysis_sink(study->waits));
 }
 
 void fg_study_connect(struct fg_study *study, bool for_summary)
 {
 	study->tally = fg_tally_create(&study->profile, &study->view);
 	fg_tee_add(&study->tee, fg_tally_sink(study->tally));
-	if (for_summary) {
-		study->waits = fg_wait_analysis_create(&study->profile);
-		fg_tee_add(&study->tee, fg_wait_analysis_sink(study->waits));
-	}
+	if (for_summary)
+		fg_study_want_summary(study);
 }
 
 struct fg_error *fg_study_parse(struct fg_study *study, const struct fg_invocation *invocation,
-				struct fg_flag_group own, const char **input)
+				const struct fg_flag_group *own, size_t own_count)
 {
-	const struct fg_flag_group groups[] = { own,
-						{ fg_view_flags, study },
-						{ fg_task_flags, &study->view.tasks } };
+	FG_AUTO_VEC FG_VEC(struct fg_flag_group) groups = { 0 };
+	for (size_t i = 0; i < own_count; i++)
+		fg_vec_push(&groups, own[i]);
+	fg_vec_push(&groups, (struct fg_flag_group){ fg_view_flags, study });
+	fg_vec_push(&groups, (struct fg_flag_group){ fg_task_flags, &study->view.tasks });
 	struct fg_operands operands;
-	*input = NULL;
-	FG_TRY(fg_flags_parse(invocation, groups, FG_COUNT(groups), false, &operands));
+	FG_TRY(fg_flags_parse(invocation, groups.items, groups.len, false, &operands));
 	if (operands.helped)
 		return NULL;
-	if (operands.count > 1)
-		return fg_error_new(FG_ERROR_USAGE, "%s takes one input, and '%s' is a second",
-				    invocation->command->name, operands.words[1]);
 	if (!operands.count && isatty(STDIN_FILENO))
-		return fg_error_advise(fg_error_new(FG_ERROR_USAGE, "there is no input"),
-				       "name a recording, or the directory that holds one");
+		return fg_error_advise(
+			fg_error_new(FG_ERROR_USAGE, "there is no input"),
+			"name a recording, the directory that holds one, or another tool's profile");
 	if (study->view.max_wait && study->view.min_wait > study->view.max_wait)
 		return fg_error_new(FG_ERROR_USAGE, "--min-wait is above --max-wait");
-	*input = operands.count ? operands.words[0] : "-";
+	for (int i = 0; i < operands.count; i++)
+		fg_words_add(&study->inputs, operands.words[i]);
+	if (!operands.count)
+		fg_words_add(&study->inputs, "-");
 	return NULL;
 }
 
-struct fg_error *fg_study_read(struct fg_study *study, const char *input)
+struct fg_error *fg_study_read(struct fg_study *study)
 {
-	FG_TRY(fg_read_input(input, &study->profile, &study->selector.sink));
+	FG_TRY(fg_read_input(study->inputs.items[0], &study->reading));
 	study->naming.inlines = study->view.inlines;
 	if (!study->naming.inlines && !study->naming.debug_dirs.len)
 		return NULL;
@@ -142,7 +199,9 @@ struct fg_error *fg_study_summarise(struct fg_study *study, FILE *out, enum fg_s
 		    fg_selector_wants_task(&study->selector, task))
 			fg_vec_push(&tasks, task);
 
-	fg_wait_analysis_finish(study->waits);
+	if (!study->analysed)
+		fg_wait_analysis_finish(study->waits);
+	study->analysed = true;
 	struct fg_summary summary = {
 		profile,
 		graphs,

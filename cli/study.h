@@ -6,6 +6,7 @@
 #include "flags.h"
 #include <fgtrace/analysis/waits.h>
 #include <fgtrace/collector/symbols.h>
+#include <fgtrace/profile/input.h>
 #include <fgtrace/profile/tally.h>
 #include <stdio.h>
 
@@ -13,11 +14,14 @@
 struct fg_study {
 	struct fg_profile profile;
 	struct fg_view view;
+	struct fg_words inputs;
+	struct fg_reading reading; /* how each is read */
 	struct fg_naming naming;
 	struct fg_selector selector; /* the way in */
 	struct fg_tee tee;
 	struct fg_tally *tally;
 	struct fg_wait_analysis *waits; /* NULL unless a summary is wanted */
+	bool analysed;
 };
 
 /* Into a struct fg_study; fg_task_flags go into its view.tasks. */
@@ -27,11 +31,17 @@ void fg_study_init(struct fg_study *study);
 void fg_study_deinit(struct fg_study *study);
 /* Makes the consumers, once the flags are parsed. More may then be added to the tee. */
 void fg_study_connect(struct fg_study *study, bool for_summary);
+/* Adds the consumers that a summary needs, unless it has them. No record may have come yet. */
+void fg_study_want_summary(struct fg_study *study);
 
-/* Parses the VIEW flags and a group of the command's own. *input is NULL if help was printed. */
+/*
+ * Parses the command's own flags, the VIEW flags and the inputs. Of two flags with one spelling,
+ * the command's wins. There are no inputs afterwards only if help was printed.
+ */
 struct fg_error *fg_study_parse(struct fg_study *study, const struct fg_invocation *invocation,
-				struct fg_flag_group own, const char **input);
-struct fg_error *fg_study_read(struct fg_study *study, const char *input);
+				const struct fg_flag_group *own, size_t own_count);
+/* Reads and merges the inputs. */
+struct fg_error *fg_study_read(struct fg_study *study);
 
 enum fg_summary_form {
 	FG_SUMMARY_BRIEF,

@@ -2,14 +2,15 @@
 #include "quality.h"
 #include <fgtrace/profile/frames.h>
 
-void fg_cells_add(struct fg_cells *cells, const struct fg_cell_key *key, uint64_t weight)
+uint32_t fg_cells_add(struct fg_cells *cells, const struct fg_cell_key *key, uint64_t weight)
 {
 	if (!weight)
-		return;
-	struct fg_cell *cell =
-		fg_vec_at(&cells->sums, fg_intern_bytes(&cells->keys, key, sizeof(*key)));
+		return 0;
+	uint32_t id = fg_intern_bytes(&cells->keys, key, sizeof(*key));
+	struct fg_cell *cell = fg_vec_at(&cells->sums, id);
 	cell->weight = fg_add_capped(cell->weight, weight);
 	cell->samples++;
+	return id;
 }
 
 void fg_cells_add_labelled(struct fg_cells *cells, const struct fg_cells *others, uint32_t label)
@@ -80,20 +81,30 @@ static void add_frames(struct fg_framer *framer, enum fg_grouping by, const stru
 	}
 }
 
+bool fg_cell_frames(struct fg_framer *framer, struct fg_transformer *transformer,
+		    enum fg_grouping by, const struct fg_cell_key *key)
+{
+	framer->path.len = 0;
+	add_frames(framer, by, key);
+	if (!framer->path.len)
+		fg_framer_add(framer, "[no stack]", FG_FRAME_MARKER);
+	return fg_transformer_apply(transformer, framer->path.items, &framer->path.len);
+}
+
 void fg_cells_draw(const struct fg_cells *cells, const struct fg_view *view, struct fg_graph *graph)
 {
 	fg_tree_init(&graph->tree);
 	FG_AUTO(fg_framer_deinit)
 	struct fg_framer framer = { graph->profile, &graph->tree.names, view->inlines };
+	FG_AUTO(fg_transformer_deinit)
+	struct fg_transformer transformer = { &view->transform, &graph->tree.names };
 	struct fg_judge judge = { graph->profile, &graph->quality };
 	for (uint32_t id = 1; id < cells->sums.len; id++) {
 		const struct fg_cell_key *key = (const void *)fg_string(&cells->keys, id);
 		const struct fg_cell *cell = &cells->sums.items[id];
 		uint64_t weight = view->count_samples ? cell->samples : cell->weight;
-		framer.path.len = 0;
-		add_frames(&framer, view->by, key);
-		if (!framer.path.len)
-			fg_framer_add(&framer, "[no stack]", FG_FRAME_MARKER);
+		if (!fg_cell_frames(&framer, &transformer, view->by, key))
+			continue;
 		fg_tree_add(&graph->tree, framer.path.items, framer.path.len, weight,
 			    cell->samples);
 		/* Preemptors have no stacks, so none of theirs is missing. */

@@ -3,8 +3,8 @@
  */
 #pragma once
 
+#include <fgtrace/profile/frames.h>
 #include <fgtrace/profile/graph.h>
-#include <fgtrace/profile/view.h>
 
 enum fg_cell_shape {
 	FG_CELL_STACK,	   /* task; stack */
@@ -34,10 +34,14 @@ struct fg_cells {
 	bool estimated;
 };
 
-void fg_cells_add(struct fg_cells *cells, const struct fg_cell_key *key, uint64_t weight);
+/* Returns the cell's id; 0 if there is no weight to add. */
+uint32_t fg_cells_add(struct fg_cells *cells, const struct fg_cell_key *key, uint64_t weight);
 /* Adds all of an event's cells, with a text on top of each stack. */
 void fg_cells_add_labelled(struct fg_cells *cells, const struct fg_cells *others, uint32_t label);
 void fg_cells_deinit(struct fg_cells *cells);
+/* Makes the framer's path that of a cell. False if the transformer drops it. */
+bool fg_cell_frames(struct fg_framer *framer, struct fg_transformer *transformer,
+		    enum fg_grouping by, const struct fg_cell_key *key);
 /* Fills in the graph's tree and quality. Its profile must be set. */
 void fg_cells_draw(const struct fg_cells *cells, const struct fg_view *view,
 		   struct fg_graph *graph);

@@ -90,11 +90,13 @@ void fg_framer_add_stack(struct fg_framer *framer, uint32_t stack)
 			fg_framer_add(framer,
 				      function ? fg_profile_text(profile, function) : "[unknown]",
 				      FG_FRAME_INLINED);
+			fg_vec_last(&framer->path)->location = id;
 		}
-		fg_vec_push(&framer->path, (struct fg_frame){ location_name(framer, id),
-							      is_field(profile, location)
-								      ? FG_FRAME_STATE
-								      : kinds[location->kind] });
+		fg_vec_push(&framer->path,
+			    (struct fg_frame){ location_name(framer, id),
+					       is_field(profile, location) ? FG_FRAME_STATE
+									   : kinds[location->kind],
+					       .location = id });
 	}
 	fg_framer_reverse(framer, from);
 }
@@ -142,6 +144,9 @@ static void end_task_frame(struct fg_framer *framer, struct fg_buffer *name)
 
 void fg_framer_add_task(struct fg_framer *framer, enum fg_grouping by, uint32_t task, uint32_t cpu)
 {
+	/* Folded stacks, for one, have no tasks. */
+	if (!task)
+		return;
 	const struct fg_profile *profile = framer->profile;
 	const struct fg_task *row = &profile->tasks.items[task];
 	const struct fg_thread *thread = &profile->threads.items[row->thread];
@@ -168,7 +173,8 @@ void fg_framer_add_task(struct fg_framer *framer, enum fg_grouping by, uint32_t 
 		fg_buffer_printf(&name, "cpu%u", cpu);
 		break;
 	case FG_BY_HOST:
-		fg_buffer_add_text(&name, fg_profile_text(profile, profile->header.host));
+		fg_buffer_add_text(&name,
+				   fg_profile_text(profile, row->host ?: profile->header.host));
 		break;
 	case FG_BY_NONE:
 		return;

@@ -77,5 +77,6 @@ void fg_graph_deinit(struct fg_graph *graph)
 {
 	fg_vec_deinit(&graph->quality.blames);
 	fg_vec_deinit(&graph->ratio.divisors);
+	fg_vec_deinit(&graph->baseline.nodes);
 	fg_tree_deinit(&graph->tree);
 }

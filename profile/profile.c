@@ -73,14 +73,20 @@ uint32_t fg_profile_marker(struct fg_profile *profile, enum fg_marker marker)
 	return id;
 }
 
+uint32_t fg_profile_named_frame(struct fg_profile *profile, enum fg_location_kind kind,
+				uint32_t binary, uint32_t name)
+{
+	uint32_t id = fg_profile_location(profile, kind, binary, FG_NAMED_FRAME + name);
+	if (!profile->locations.items[id].name)
+		fg_profile_name(profile, id, name, FG_NAMED_FRAME + name, NULL);
+	return id;
+}
+
 uint32_t fg_profile_field_value(struct fg_profile *profile, const char *text)
 {
-	uint32_t name = fg_profile_intern(profile, text);
-	uint32_t id = fg_profile_location(profile, FG_LOCATION_KERNEL,
-					  fg_profile_binary(profile, FG_FIELD_BINARY, "", 0), name);
-	if (!profile->locations.items[id].name)
-		fg_profile_name(profile, id, name, name, NULL);
-	return id;
+	uint32_t binary = fg_profile_binary(profile, FG_FIELD_BINARY, "", 0);
+	return fg_profile_named_frame(profile, FG_LOCATION_KERNEL, binary,
+				      fg_profile_intern(profile, text));
 }
 
 uint32_t fg_profile_stack(struct fg_profile *profile, uint32_t parent, uint32_t location)

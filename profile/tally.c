@@ -16,6 +16,7 @@ struct fg_tally {
 	/* The event that feeds `wall`, looked for anew whenever the profile has more events. */
 	size_t events_seen;
 	uint32_t clock;
+	FG_VEC(struct fg_tally_watcher *) watchers;
 };
 
 static const struct fg_event *find_waits(const struct fg_profile *profile)
@@ -31,6 +32,18 @@ static uint32_t key_cpu(const struct fg_tally *tally, uint32_t cpu)
 	return tally->view->by == FG_BY_CPU ? cpu : 0;
 }
 
+static void add_to_series(struct fg_tally *tally, const struct fg_cell_key *key,
+			  struct fg_contribution part)
+{
+	struct fg_cells *cells = part.series < FG_VIEW_COUNT
+					 ? &tally->views[part.series]
+					 : fg_vec_at(&tally->events, part.series - FG_VIEW_COUNT);
+	part.cell = fg_cells_add(cells, key, part.weight);
+	fg_vec_each(watcher, &tally->watchers)
+		if (part.cell)
+			(*watcher)->add(*watcher, &part);
+}
+
 static void add_sample(struct fg_tally *tally, const struct fg_sample *sample)
 {
 	const struct fg_profile *profile = tally->profile;
@@ -40,16 +53,23 @@ static void add_sample(struct fg_tally *tally, const struct fg_sample *sample)
 		tally->events_seen = profile->events.len;
 	}
 	struct fg_cell_key key = { sample->task, key_cpu(tally, sample->cpu), sample->stack };
-	fg_cells_add(fg_vec_at(&tally->events, sample->event), &key, sample->weight);
+	struct fg_contribution part = { FG_VIEW_COUNT + sample->event, 0, sample->time,
+					sample->time, sample->weight };
+	add_to_series(tally, &key, part);
+	part.series = FG_VIEW_WALL;
 	if (sample->event == tally->clock)
-		fg_cells_add(&tally->views[FG_VIEW_WALL], &key, sample->weight);
+		add_to_series(tally, &key, part);
 }
 
 static void add_to_view(struct fg_tally *tally, enum fg_sched_view view, const struct fg_wait *wait,
 			struct fg_cell_key key, uint64_t weight)
 {
 	key.cpu = key_cpu(tally, wait->cpu);
-	fg_cells_add(&tally->views[view], &key, weight);
+	bool runnable = view == FG_VIEW_RUNQ || view == FG_VIEW_PREEMPTORS ||
+			key.state == FG_STATE_RUNNABLE;
+	add_to_series(tally, &key,
+		      (struct fg_contribution){ view, 0, runnable ? wait->wake : wait->start,
+						runnable ? wait->end : wait->wake, weight });
 	if (weight && wait->flags & FG_WAIT_SAMPLED)
 		tally->views[view].estimated = true;
 }
@@ -126,6 +146,7 @@ void fg_tally_destroy(struct fg_tally *tally)
 	fg_array_each(cells, tally->views)
 		fg_cells_deinit(cells);
 	fg_vec_deinit(&tally->events);
+	fg_vec_deinit(&tally->watchers);
 	free(tally->selection);
 	free(tally);
 }
@@ -133,6 +154,11 @@ void fg_tally_destroy(struct fg_tally *tally)
 struct fg_sink *fg_tally_sink(struct fg_tally *tally)
 {
 	return &tally->sink;
+}
+
+void fg_tally_watch(struct fg_tally *tally, struct fg_tally_watcher *watcher)
+{
+	fg_vec_push(&tally->watchers, watcher);
 }
 
 static bool has_view(const struct fg_profile *profile, enum fg_sched_view view)
@@ -237,6 +263,7 @@ static const struct fg_cells *describe_event(const struct fg_tally *tally, const
 		graph->meaning = fg_profile_text(profile, event->meaning);
 		graph->palette = fg_profile_text(profile, event->palette);
 		graph->lost = event->lost;
+		graph->decimals = event->decimals;
 		return i < tally->events.len ? &tally->events.items[i] : &empty;
 	}
 	return NULL;
@@ -288,7 +315,57 @@ void fg_tally_graph(const struct fg_tally *tally, const char *name, struct fg_gr
 	FG_AUTO(fg_cells_deinit) struct fg_cells merged = { 0 };
 	const struct fg_cells *cells =
 		describe_event(tally, name, graph) ?: describe_glob(tally, name, graph, &merged) ?: describe_view(tally, name, graph);
-	if (tally->view->count_samples)
+	if (tally->view->count_samples) {
 		graph->unit = "samples";
+		graph->decimals = 0;
+	}
 	fg_cells_draw(cells, tally->view, graph);
+}
+
+/* With a label, each stack has that text on top. */
+static void visit_series(const struct fg_tally *tally, uint32_t series, uint32_t label,
+			 struct fg_cell_visitor *visitor)
+{
+	if (series >= FG_VIEW_COUNT + tally->events.len)
+		return;
+	const struct fg_cells *cells = series < FG_VIEW_COUNT
+					       ? &tally->views[series]
+					       : &tally->events.items[series - FG_VIEW_COUNT];
+	FG_AUTO(fg_framer_deinit)
+	struct fg_framer framer = { tally->profile, visitor->names, tally->view->inlines };
+	FG_AUTO(fg_transformer_deinit)
+	struct fg_transformer transformer = { &tally->view->transform, visitor->names };
+	for (uint32_t id = 1; id < cells->sums.len; id++) {
+		struct fg_cell_key key = *(const struct fg_cell_key *)fg_string(&cells->keys, id);
+		if (label) {
+			key.shape = FG_CELL_MATCH;
+			key.waker = label;
+		}
+		if (!fg_cell_frames(&framer, &transformer, visitor->by, &key))
+			continue;
+		const struct fg_cell *sum = &cells->sums.items[id];
+		visitor->visit(visitor, &(struct fg_named_cell){
+						series, id,
+						key.shape == FG_CELL_WAKER ? key.waker : key.task,
+						key.state, sum->weight, sum->samples,
+						framer.path.items, framer.path.len });
+	}
+}
+
+void fg_tally_visit(const struct fg_tally *tally, const char *name, struct fg_cell_visitor *visitor)
+{
+	const struct fg_profile *profile = tally->profile;
+	for (uint32_t i = 0; i < profile->events.len; i++) {
+		const struct fg_event *event = &profile->events.items[i];
+		if (!event->waits && fg_text_equal(name, fg_profile_text(profile, event->name))) {
+			visit_series(tally, FG_VIEW_COUNT + i, 0, visitor);
+			return;
+		}
+	}
+	for (uint32_t i = 0; i < profile->events.len; i++)
+		if (fg_glob_holds(profile, name, &profile->events.items[i]))
+			visit_series(tally, FG_VIEW_COUNT + i, profile->events.items[i].name,
+				     visitor);
+	if (!fg_is_glob(name))
+		visit_series(tally, (uint32_t)fg_catalogue_find(name)->config, 0, visitor);
 }

@@ -6,6 +6,12 @@ void fg_view_deinit(struct fg_view *view)
 {
 	fg_words_deinit(&view->events);
 	fg_task_filter_deinit(&view->tasks);
+	fg_transform_deinit(&view->transform);
+}
+
+struct fg_error *fg_view_set_time(struct fg_view *view, const char *text)
+{
+	return fg_span_parse(text, &view->time);
 }
 
 struct fg_error *fg_view_set_grouping(struct fg_view *view, const char *name)
@@ -81,5 +87,10 @@ char *fg_view_describe(const struct fg_view *view)
 	}
 	describe_time(&out, "--min-wait", view->min_wait);
 	describe_time(&out, "--max-wait", view->max_wait);
+	if (view->time.text) {
+		fg_buffer_add_item(&out, " ", "--time ");
+		fg_add_shell_word(&out, view->time.text);
+	}
+	fg_transform_describe(&view->transform, &out);
 	return fg_buffer_take(&out);
 }

@@ -163,8 +163,7 @@ static struct fg_error *read_frames(struct reader *reader, struct fg_input *inpu
 	return fg_sink_flush(reader->output);
 }
 
-struct fg_error *fg_fgt_read(struct fg_input *input, struct fg_profile *profile,
-			     struct fg_sink *sink)
+struct fg_error *fg_fgt_read(struct fg_input *input, const struct fg_reading *reading)
 {
 	if (fg_input_fill(input, FG_FGT_MAGIC_SIZE + 1) <= FG_FGT_MAGIC_SIZE)
 		return fg_error_new(FG_ERROR_FORMAT, "the recording ends before its first record");
@@ -179,8 +178,8 @@ struct fg_error *fg_fgt_read(struct fg_input *input, struct fg_profile *profile,
 
 	struct reader reader = {
 		.sink.put = watch_record,
-		.output = sink,
-		.parser = { profile, &reader.sink },
+		.output = reading->sink,
+		.parser = { reading->profile, &reader.sink },
 		.decompressor = ZSTD_createDCtx(),
 	};
 	if (!reader.decompressor)

@@ -95,7 +95,7 @@ static void add_strings_and_header(struct fg_fgt_writer *writer)
 	while (writer->events < profile->events.len) {
 		const struct fg_event *event = &profile->events.items[writer->events++];
 		ADD_ALL(writer, event->name, event->requested, event->unit, event->palette,
-			event->meaning, event->waits);
+			event->meaning, event->waits, event->decimals);
 		end_row(writer, FG_FGT_EVENT);
 	}
 }
@@ -143,7 +143,7 @@ static void add_tasks_and_notices(struct fg_fgt_writer *writer)
 	while (writer->tasks < profile->tasks.len) {
 		const struct fg_task *task = &profile->tasks.items[writer->tasks++];
 		ADD_ALL(writer, task->thread, task->name, task->process, task->executable,
-			task->cgroups, task->selected);
+			task->cgroups, task->selected, task->host);
 		end_row(writer, FG_FGT_TASK);
 	}
 	fg_vec_each(notice, &profile->notices) {

@@ -8,11 +8,7 @@
 
 #define READ_SIZE ((size_t)256 << 10)
 
-static const struct {
-	bool (*recognise)(struct fg_input *input);
-	struct fg_error *(*read)(struct fg_input *input, struct fg_profile *profile,
-				 struct fg_sink *sink);
-} formats[] = {
+static const struct fg_reader formats[] = {
 	{ fg_fgt_recognise, fg_fgt_read },
 };
 
@@ -42,18 +38,19 @@ void fg_input_consume(struct fg_input *input, size_t size)
 	input->offset += size;
 }
 
-static struct fg_error *read_any_format(struct fg_input *input, struct fg_profile *profile,
-					struct fg_sink *sink)
+static struct fg_error *read_any_format(struct fg_input *input, const struct fg_reading *reading)
 {
 	if (!fg_input_fill(input, 1))
 		return fg_error_new(FG_ERROR_FORMAT, "it is empty");
+	if (reading->extra && reading->extra->recognise(input))
+		return reading->extra->read(input, reading);
 	fg_array_each(format, formats)
 		if (format->recognise(input))
-			return format->read(input, profile, sink);
+			return format->read(input, reading);
 	return fg_error_new(FG_ERROR_FORMAT, "it is not a recording made by fgtrace");
 }
 
-struct fg_error *fg_read_input(const char *path, struct fg_profile *profile, struct fg_sink *sink)
+struct fg_error *fg_read_input(const char *path, const struct fg_reading *reading)
 {
 	bool standard = fg_text_equal(path, "-");
 	FG_AUTO_FREE char *name = NULL;
@@ -67,7 +64,7 @@ struct fg_error *fg_read_input(const char *path, struct fg_profile *profile, str
 		return fg_error_os(errno, "cannot read %s", name);
 
 	struct fg_input input = { .fd = fd };
-	struct fg_error *error = read_any_format(&input, profile, sink);
+	struct fg_error *error = read_any_format(&input, reading);
 	fg_buffer_deinit(&input.buffer);
 	if (input.failure)
 		return fg_error_first(fg_error_os(input.failure, "cannot read %s", name), error);

@@ -4,16 +4,10 @@
 #pragma once
 
 #include <fgtrace/profile/graph.h>
-#include <fgtrace/profile/sink.h>
+#include <fgtrace/profile/input.h>
 #include <stdio.h>
 
 #define FG_RECORDING_NAME "recording.fgt"
-
-/*
- * Reads an input into an empty profile and a sink. The path may be a file, an output directory,
- * or "-" for standard input.
- */
-struct fg_error *fg_read_input(const char *path, struct fg_profile *profile, struct fg_sink *sink);
 
 /* A sink that writes the .fgt format, a frame for each flush. `name` is for its errors. */
 struct fg_fgt_writer;

@@ -34,6 +34,19 @@ struct fg_ratio {
 	FG_VEC(struct fg_divisor) divisors; /* by node */
 };
 
+struct fg_before {
+	uint64_t total, self, samples;
+};
+
+/* What a graph is compared with, if it is a diff. Its tree then has the frames of both. */
+struct fg_baseline {
+	const char *before, *after; /* what the two are called; NULL if it is no diff */
+	double scale;		    /* by which a weight from before compares with one from after */
+	const char *basis;	    /* "per second", "as shares" or "raw" */
+	uint64_t window_ns;
+	FG_VEC(struct fg_before) nodes; /* unscaled; a frame that vanished has weight only here */
+};
+
 struct fg_graph {
 	const struct fg_profile *profile;
 	const char *name;	   /* the event's, or the scheduler view's */
@@ -45,11 +58,13 @@ struct fg_graph {
 	const char *selection;	   /* the view flags that narrow it, as typed; may be empty */
 	bool waits;		   /* what it counts as samples are waits */
 	bool estimated;		   /* some of those waits stand for many */
-	uint64_t window_ns;
+	unsigned decimals;	   /* weights are in units of 10^-decimals */
+	uint64_t window_ns;	   /* 0 if the input has no times */
 	uint64_t lost;
 	struct fg_quality quality;
 	struct fg_tree tree;
 	struct fg_ratio ratio;
+	struct fg_baseline baseline;
 };
 
 static inline uint64_t fg_graph_total(const struct fg_graph *graph)

@@ -34,6 +34,7 @@ struct fg_event {
 	uint32_t name, requested;	 /* text: what it is shown as, and what the user wrote */
 	uint32_t unit, palette, meaning; /* text; the meaning is that of a wide frame */
 	bool waits;			 /* its records are waits, not samples */
+	uint32_t decimals;		 /* its weights are in units of 10^-decimals */
 	uint64_t lost;			 /* records that never reached the profile */
 };
 
@@ -49,6 +50,10 @@ enum fg_location_kind {
 	FG_LOCATION_JIT,    /* address in a process; the binary stands for that process's code */
 	FG_LOCATION_MARKER, /* no binary; the offset is an enum fg_marker */
 };
+
+/* In place of an offset, a frame known only by name has this plus the id of the name. */
+#define FG_NAMED_FRAME (UINT64_C(1) << 62)
+#define FG_MOST_DECIMALS 9
 
 /* The kernel binary whose locations are the values of fields, and not code. */
 #define FG_FIELD_BINARY "[field]"
@@ -96,6 +101,7 @@ struct fg_task {
 	uint32_t name, process, executable; /* text; the executable is a path */
 	uint32_t cgroups;		    /* text: a line "CONTROLLERS:PATH" for each hierarchy */
 	uint32_t selected;		    /* 0 if it is here only as a waker or a preemptor */
+	uint32_t host;			    /* text; empty for the header's */
 };
 
 struct fg_notice {
@@ -149,7 +155,10 @@ uint32_t fg_profile_binary(struct fg_profile *profile, const char *path, const c
 uint32_t fg_profile_location(struct fg_profile *profile, enum fg_location_kind kind,
 			     uint32_t binary, uint64_t offset);
 uint32_t fg_profile_marker(struct fg_profile *profile, enum fg_marker marker);
-/* A frame that shows the value of a tracepoint's field. Its offset is the text's id. */
+/* A frame that is known only by its name, which is text. The binary may be 0. */
+uint32_t fg_profile_named_frame(struct fg_profile *profile, enum fg_location_kind kind,
+				uint32_t binary, uint32_t name);
+/* A frame that shows the value of a tracepoint's field. */
 uint32_t fg_profile_field_value(struct fg_profile *profile, const char *text);
 uint32_t fg_profile_stack(struct fg_profile *profile, uint32_t parent, uint32_t location);
 uint32_t fg_profile_task(struct fg_profile *profile, const struct fg_task *task);

@@ -23,3 +23,39 @@ struct fg_error *fg_tally_find(const struct fg_tally *tally, const char *word, c
 void fg_tally_add_views_with_data(const struct fg_tally *tally, struct fg_words *names);
 /* Makes a graph with one of those names. It must not outlive the tally or the name. */
 void fg_tally_graph(const struct fg_tally *tally, const char *name, struct fg_graph *graph);
+
+/*
+ * For consumers that need more than a graph's sums. A series is an event or a scheduler view, and
+ * a cell is one of its distinct stacks with its task; both are small numbers.
+ */
+struct fg_contribution {
+	uint32_t series, cell;
+	uint64_t from, to; /* equal for a sample; for a wait, the part that is counted */
+	uint64_t weight;   /* whatever --weight says */
+};
+
+/* A consumer embeds one of these, and is told of each weight as it is summed. */
+struct fg_tally_watcher {
+	void (*add)(struct fg_tally_watcher *watcher, const struct fg_contribution *contribution);
+};
+
+void fg_tally_watch(struct fg_tally *tally, struct fg_tally_watcher *watcher);
+
+/* A cell under its shown names. It lasts for the length of the call. */
+struct fg_named_cell {
+	uint32_t series, cell, task;
+	enum fg_state state; /* FG_STATE_RUNNING where the graph shows none */
+	uint64_t weight, samples;
+	const struct fg_frame *frames; /* root first, with the view's transform applied */
+	size_t count;
+};
+
+struct fg_cell_visitor {
+	void (*visit)(struct fg_cell_visitor *visitor, const struct fg_named_cell *cell);
+	struct fg_strings *names; /* takes the frames' names */
+	enum fg_grouping by;
+};
+
+/* Visits the cells of a graph that the view's transform keeps. */
+void fg_tally_visit(const struct fg_tally *tally, const char *name,
+		    struct fg_cell_visitor *visitor);

@@ -40,7 +40,8 @@ struct fg_tree {
 struct fg_frame {
 	uint32_t name; /* in the tree's names */
 	enum fg_frame_kind kind;
-	bool other; /* drawn in the other palette */
+	bool other;	   /* drawn in the other palette */
+	uint32_t location; /* in the profile; 0 if it stands for none */
 };
 
 void fg_tree_init(struct fg_tree *tree);

@@ -5,6 +5,8 @@
 
 #include <fgtrace/profile/filter.h>
 #include <fgtrace/profile/sink.h>
+#include <fgtrace/profile/span.h>
+#include <fgtrace/profile/transform.h>
 
 enum fg_grouping {
 	FG_BY_PROCESS,
@@ -26,10 +28,14 @@ struct fg_view {
 	bool inlines;
 	unsigned states;	     /* 1 << state for each that is wanted; 0 for all */
 	uint64_t min_wait, max_wait; /* 0 for no limit */
+	struct fg_span time;
+	struct fg_transform transform;
 };
 
 void fg_view_deinit(struct fg_view *view);
 struct fg_error *fg_view_set_grouping(struct fg_view *view, const char *name);
+/* It borrows the text. */
+struct fg_error *fg_view_set_time(struct fg_view *view, const char *text);
 struct fg_error *fg_view_add_states(struct fg_view *view, const char *list);
 /* The flags that narrow the view, as they could be typed. The caller frees the text. */
 char *fg_view_describe(const struct fg_view *view);

@@ -156,7 +156,8 @@ void run_fgtrace(struct run *run, const char *words)
 	run->said = fg_read_text("%s", log);
 	run->folded = fg_read_text("%s", folded) ?: fg_strdup("(not written)");
 	if (!run->status)
-		assert_ok(fg_read_input(out, &run->profile, &(struct fg_sink){ ignore }));
+		assert_ok(fg_read_input(
+			out, &(struct fg_reading){ &run->profile, &(struct fg_sink){ ignore } }));
 }
 
 void run_deinit(struct run *run)

@@ -188,10 +188,10 @@ TEST(a_directory_stands_for_its_recording)
 	tape_flush(&tape);
 	char *directory = unit_make_directory();
 	TRANSCRIPT(read);
-	assert_fails(fg_read_input(directory, &read.profile, &read.sink),
+	assert_fails(fg_read_input(directory, &(struct fg_reading){ &read.profile, &read.sink }),
 		     "/recording.fgt: No such file");
 	unit_write_file(directory, FG_RECORDING_NAME, tape.bytes.bytes, tape.bytes.len);
-	assert_ok(fg_read_input(directory, &read.profile, &read.sink));
+	assert_ok(fg_read_input(directory, &(struct fg_reading){ &read.profile, &read.sink }));
 	assert_int_equal(read.profile.header.cpus, 12);
 	unit_remove_directory(directory);
 }

@@ -32,7 +32,7 @@ struct fg_error *read_bytes(const void *bytes, size_t size, struct fg_profile *p
 	FG_AUTO_CLOSE int fd = memfd_create("input", MFD_CLOEXEC);
 	assert_int_equal(fg_write_all(fd, bytes, size), 0);
 	FG_AUTO_FREE char *path = fg_format("/proc/self/fd/%d", fd);
-	return fg_read_input(path, profile, sink);
+	return fg_read_input(path, &(struct fg_reading){ profile, sink });
 }
 
 static void spell(struct fg_buffer *out, const char *label, const uint64_t *values, size_t count)

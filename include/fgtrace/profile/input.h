@@ -1,0 +1,49 @@
+/*
+ * An input being read, and what a reader of one format is given. Everything here is borrowed.
+ */
+#pragma once
+
+#include <fgtrace/base/buffer.h>
+#include <fgtrace/profile/view.h>
+
+/* A window onto a stream: `buffer` from `at` on is what has been read and not yet used. */
+struct fg_input {
+	int fd;
+	struct fg_buffer buffer;
+	size_t at;
+	uint64_t offset; /* of `at` in the stream */
+	bool ended;
+	int failure; /* errno */
+};
+
+/* Reads until `size` bytes wait or the stream ends, and returns how many wait. */
+size_t fg_input_fill(struct fg_input *input, size_t size);
+void fg_input_consume(struct fg_input *input, size_t size);
+
+static inline const char *fg_input_bytes(const struct fg_input *input)
+{
+	return input->buffer.bytes + input->at;
+}
+
+struct fg_reading;
+
+/*
+ * A reader fills in the header before its first record, and the status before each flush. It
+ * flushes at least once, at the end. For an input without times, all times are 0.
+ */
+struct fg_reader {
+	bool (*recognise)(struct fg_input *input);
+	struct fg_error *(*read)(struct fg_input *input, const struct fg_reading *reading);
+};
+
+struct fg_reading {
+	struct fg_profile *profile; /* empty at first */
+	struct fg_sink *sink;
+	const struct fg_view *view; /* may be NULL; the selector applies it, not the reader */
+	/* One more format, whose reader lives in a higher layer, and its settings. May be NULL. */
+	const struct fg_reader *extra;
+	const void *extra_settings;
+};
+
+/* The path may be a file, an output directory, or "-" for standard input. */
+struct fg_error *fg_read_input(const char *path, const struct fg_reading *reading);
