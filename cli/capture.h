@@ -1,0 +1,31 @@
+/*
+ * The flags that say what to record and how, for every command that records.
+ */
+#pragma once
+
+#include "flags.h"
+#include <fgtrace/collector/collector.h>
+
+/* A --filter, and how many -e came before it. */
+struct fg_late_filter {
+	size_t after;
+	const char *text;
+};
+
+/* Owns its members. */
+struct fg_capture {
+	struct fg_collector_options options;
+	struct fg_words events; /* as -e gives them */
+	FG_VEC(struct fg_late_filter) filters;
+	bool quiet, verbose, stacks;
+};
+
+/* Into a struct fg_capture: -F, -c, --call-graph, -q... fg_task_flags go into options.filter. */
+extern const struct fg_flag fg_sampling_flags[];
+/* The setter of --filter, for a struct fg_capture. Each command words its own -e and -d. */
+struct fg_error *fg_capture_add_filter(void *capture, const char *value);
+
+void fg_capture_init(struct fg_capture *capture, const struct fg_invocation *invocation);
+void fg_capture_deinit(struct fg_capture *capture);
+/* Completes the options once the flags are parsed. `usual_events` stands in for an absent -e. */
+struct fg_error *fg_capture_settle(struct fg_capture *capture, const char *usual_events);

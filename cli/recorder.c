@@ -1,0 +1,144 @@
+#include "recorder.h"
+#include <fgtrace/base/units.h>
+#include <signal.h>
+#include <unistd.h>
+
+void fg_recorder_init(struct fg_recorder *recorder, const struct fg_invocation *invocation)
+{
+	*recorder = (struct fg_recorder){ 0 };
+	fg_capture_init(&recorder->capture, invocation);
+	fg_study_init(&recorder->study);
+}
+
+void fg_recorder_deinit(struct fg_recorder *recorder)
+{
+	fg_collector_destroy(recorder->collector);
+	fg_outputs_deinit(&recorder->outputs);
+	fg_study_deinit(&recorder->study);
+	fg_capture_deinit(&recorder->capture);
+	fg_error_destroy(recorder->cut);
+	fg_error_destroy(recorder->outcome.strict_error);
+}
+
+static void count_record(struct fg_sink *sink, struct fg_record record)
+{
+	fg_container_of(sink, struct fg_progress, sink)->samples +=
+		record.kind != FG_RECORD_THREAD_TIMES;
+}
+
+static struct fg_error *show_progress(struct fg_sink *sink)
+{
+	const struct fg_progress *progress = fg_container_of(sink, struct fg_progress, sink);
+	const struct fg_profile *profile = progress->profile;
+	fputs("\r\033[K", stderr);
+	if (profile->status.finished)
+		return NULL;
+	uint64_t lost = 0;
+	fg_vec_each(event, &profile->events)
+		lost += event->lost;
+	fprintf(stderr, "Recording: %.1f s", (double)fg_profile_window(profile) / FG_SECOND);
+	if (progress->duration)
+		fprintf(stderr, " of %s", fg_show_time(progress->duration).text);
+	fprintf(stderr, ", %s", fg_show_weight(progress->samples, "samples").text);
+	if (lost)
+		fprintf(stderr, ", %s lost", fg_show_count(lost).text);
+	fputs(". Ctrl-C ends it.\r", stderr);
+	return NULL;
+}
+
+static void name_default_directory(struct fg_outputs *outputs)
+{
+	char name[64];
+	time_t now = time(NULL);
+	strftime(name, sizeof(name), "fgtrace-%Y%m%d-%H%M%S", localtime(&now));
+	char *path = fg_strdup(name);
+	for (unsigned number = 2; access(path, F_OK) == 0; number++) {
+		free(path);
+		path = fg_format("%s-%u", name, number);
+	}
+	fg_vec_push(&outputs->paths, path);
+}
+
+struct fg_error *fg_recorder_parse(struct fg_recorder *recorder,
+				   const struct fg_invocation *invocation, struct fg_flag_group own,
+				   bool *helped)
+{
+	struct fg_collector_options *options = &recorder->capture.options;
+	const struct fg_flag_group groups[] = {
+		own,
+		{ fg_task_flags, &options->filter },
+		{ fg_output_flags, &recorder->outputs },
+		{ fg_sampling_flags, &recorder->capture },
+	};
+	struct fg_operands operands;
+	FG_TRY(fg_flags_parse(invocation, groups, FG_COUNT(groups), true, &operands));
+	*helped = operands.helped;
+	if (operands.helped)
+		return NULL;
+	if (operands.count && !operands.after_dashes && !invocation->named)
+		return fg_error_advise(
+			fg_error_new(FG_ERROR_USAGE, "'%s' is not an option", operands.words[0]),
+			"to run it as a command, put -- before it");
+	if (operands.after_dashes && !operands.count)
+		return fg_error_new(FG_ERROR_USAGE, "there is no command after --");
+	options->command = operands.count ? operands.words : NULL;
+	options->output_is_taken = fg_outputs_use_stdout(&recorder->outputs);
+
+	if (!recorder->outputs.paths.len)
+		name_default_directory(&recorder->outputs);
+	return fg_outputs_plan(&recorder->outputs);
+}
+
+void fg_recorder_print_files(const struct fg_recorder *recorder)
+{
+	const struct fg_words *paths = &recorder->outputs.written;
+	if (paths->len)
+		fputs("\nWrote:\n", stderr);
+	fg_vec_each(path, paths) {
+		FG_AUTO_FREE char *safe = fg_printable(*path);
+		fprintf(stderr, "  %s\n", safe);
+	}
+}
+
+struct fg_error *fg_recorder_run(struct fg_recorder *recorder, struct fg_invocation *invocation)
+{
+	struct fg_study *study = &recorder->study;
+	const struct fg_collector_options *options = &recorder->capture.options;
+	FG_TRY(fg_outputs_prepare(&recorder->outputs, study));
+	FG_TRY(fg_collector_create(options, &study->profile, &recorder->collector));
+	FG_TRY(fg_outputs_check(&recorder->outputs, study));
+	/*
+	 * A closed pipe or a limit on file size is then an error, which the other outputs survive.
+	 */
+	signal(SIGPIPE, SIG_IGN);
+	signal(SIGXFSZ, SIG_IGN);
+	recorder->progress = (struct fg_progress){ { count_record, show_progress },
+						   &study->profile,
+						   options->duration };
+	if (!recorder->capture.quiet && isatty(STDERR_FILENO))
+		fg_tee_add(&study->tee, &recorder->progress.sink);
+
+	struct fg_error *error = fg_collector_start(recorder->collector, &recorder->outcome);
+	if (error) {
+		/* That of a COMMAND which could not run. */
+		invocation->status = recorder->outcome.command_status;
+		return error;
+	}
+	FG_TRY(fg_outputs_publish(&recorder->outputs));
+	recorder->cut = fg_collector_run(recorder->collector, &study->tee.sink, &recorder->outcome);
+	if (recorder->cut)
+		fg_profile_notice(&study->profile, "recording-cut", NULL,
+				  "Choose a place with more room with -o.",
+				  "The recording ended early, since writing it failed.");
+	return NULL;
+}
+
+struct fg_error *fg_recorder_conclude(struct fg_recorder *recorder,
+				      struct fg_invocation *invocation, struct fg_error *error)
+{
+	struct fg_collector_outcome *outcome = &recorder->outcome;
+	error = fg_error_first(fg_steal(recorder->cut), error);
+	error = fg_error_first(error, fg_steal(outcome->strict_error));
+	invocation->status = outcome->command_ended && !error ? outcome->command_status : 0;
+	return error;
+}
