@@ -1,6 +1,6 @@
 #include "study.h"
 #include <fgtrace/events/spec.h>
-#include <fgtrace/profile/formats.h>
+#include <fgtrace/profile/inputs.h>
 #include <fgtrace/render/summary.h>
 #include <unistd.h>
 
@@ -162,8 +162,11 @@ struct fg_error *fg_study_parse(struct fg_study *study, const struct fg_invocati
 			"name a recording, the directory that holds one, or another tool's profile");
 	if (study->view.max_wait && study->view.min_wait > study->view.max_wait)
 		return fg_error_new(FG_ERROR_USAGE, "--min-wait is above --max-wait");
-	for (int i = 0; i < operands.count; i++)
+	for (int i = 0; i < operands.count; i++) {
+		if (fg_text_equal(operands.words[i], "-") && fg_words_contain(&study->inputs, "-"))
+			return fg_error_new(FG_ERROR_USAGE, "standard input can be read only once");
 		fg_words_add(&study->inputs, operands.words[i]);
+	}
 	if (!operands.count)
 		fg_words_add(&study->inputs, "-");
 	return NULL;
@@ -171,7 +174,13 @@ struct fg_error *fg_study_parse(struct fg_study *study, const struct fg_invocati
 
 struct fg_error *fg_study_read(struct fg_study *study)
 {
-	FG_TRY(fg_read_input(study->inputs.items[0], &study->reading));
+	bool estimated;
+	FG_TRY(fg_read_inputs(&study->inputs, &study->reading, &estimated));
+	if (estimated && study->waits)
+		fg_profile_notice(
+			&study->profile, "times-apportioned", NULL,
+			"The graphs and the waits are exact.",
+			"Thread times are kept by the second, so those at the ends of --time are apportioned.");
 	study->naming.inlines = study->view.inlines;
 	if (!study->naming.inlines && !study->naming.debug_dirs.len)
 		return NULL;

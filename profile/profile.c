@@ -91,6 +91,13 @@ uint32_t fg_profile_field_value(struct fg_profile *profile, const char *text)
 
 uint32_t fg_profile_stack(struct fg_profile *profile, uint32_t parent, uint32_t location)
 {
+	/* Most rows come straight after their parent's, and those need no place in the index. */
+	uint32_t next = parent + 1;
+	if (next == profile->stacks.len)
+		fg_vec_push(&profile->stacks, (struct fg_stack){ parent, location });
+	if (profile->stacks.items[next].parent == parent &&
+	    profile->stacks.items[next].location == location)
+		return next;
 	uint64_t key = fg_pair(parent, location);
 	uint32_t id = (uint32_t)fg_map_get(&profile->stack_index, key);
 	if (!id) {

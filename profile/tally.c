@@ -12,6 +12,7 @@ struct fg_tally {
 	const struct fg_view *view;
 	char *selection;
 	FG_VEC(struct fg_cells) events;
+	struct fg_ids decimals; /* by event: those that its sums are in */
 	struct fg_cells views[FG_VIEW_COUNT];
 	/* The event that feeds `wall`, looked for anew whenever the profile has more events. */
 	size_t events_seen;
@@ -44,6 +45,17 @@ static void add_to_series(struct fg_tally *tally, const struct fg_cell_key *key,
 			(*watcher)->add(*watcher, &part);
 }
 
+/* A later input may bring finer fractions than the sums so far are in. */
+static void match_decimals(struct fg_tally *tally, uint32_t event)
+{
+	uint32_t *decimals = fg_vec_at(&tally->decimals, event);
+	for (; *decimals < tally->profile->events.items[event].decimals; ++*decimals) {
+		struct fg_cells *cells = fg_vec_at(&tally->events, event);
+		fg_vec_each(sum, &cells->sums)
+			sum->weight = fg_scale(sum->weight, 10, 1);
+	}
+}
+
 static void add_sample(struct fg_tally *tally, const struct fg_sample *sample)
 {
 	const struct fg_profile *profile = tally->profile;
@@ -52,6 +64,7 @@ static void add_sample(struct fg_tally *tally, const struct fg_sample *sample)
 		tally->clock = clock ? (uint32_t)(clock - profile->events.items) : NO_EVENT;
 		tally->events_seen = profile->events.len;
 	}
+	match_decimals(tally, sample->event);
 	struct fg_cell_key key = { sample->task, key_cpu(tally, sample->cpu), sample->stack };
 	struct fg_contribution part = { FG_VIEW_COUNT + sample->event, 0, sample->time,
 					sample->time, sample->weight };
@@ -146,6 +159,7 @@ void fg_tally_destroy(struct fg_tally *tally)
 	fg_array_each(cells, tally->views)
 		fg_cells_deinit(cells);
 	fg_vec_deinit(&tally->events);
+	fg_vec_deinit(&tally->decimals);
 	fg_vec_deinit(&tally->watchers);
 	free(tally->selection);
 	free(tally);
@@ -315,10 +329,6 @@ void fg_tally_graph(const struct fg_tally *tally, const char *name, struct fg_gr
 	FG_AUTO(fg_cells_deinit) struct fg_cells merged = { 0 };
 	const struct fg_cells *cells =
 		describe_event(tally, name, graph) ?: describe_glob(tally, name, graph, &merged) ?: describe_view(tally, name, graph);
-	if (tally->view->count_samples) {
-		graph->unit = "samples";
-		graph->decimals = 0;
-	}
 	fg_cells_draw(cells, tally->view, graph);
 }
 

@@ -57,7 +57,8 @@ static unsigned kinds_of(const struct fg_transform *transform)
 
 bool fg_transform_is_empty(const struct fg_transform *transform)
 {
-	return !transform->rules.len && !transform->strip_offsets && !transform->collapse_recursion;
+	return !transform->rules.len && !transform->strip_offsets &&
+	       !transform->collapse_recursion && !transform->reverse;
 }
 
 bool fg_transform_drops(const struct fg_transform *transform)
@@ -77,6 +78,8 @@ void fg_transform_describe(const struct fg_transform *transform, struct fg_buffe
 	}
 	if (transform->collapse_recursion)
 		fg_buffer_add_item(out, " ", "--collapse-recursion");
+	if (transform->reverse)
+		fg_buffer_add_item(out, " ", "--reverse");
 }
 
 void fg_transform_deinit(struct fg_transform *transform)
@@ -163,6 +166,11 @@ bool fg_transformer_apply(struct fg_transformer *transformer, struct fg_frame *f
 	if (*count && !kept)
 		frames[kept++] = (struct fg_frame){ fg_intern(transformer->names, "[hidden]"),
 						    FG_FRAME_MARKER };
+	for (size_t i = 0; transform->reverse && i < kept / 2; i++) {
+		struct fg_frame first = frames[i];
+		frames[i] = frames[kept - 1 - i];
+		frames[kept - 1 - i] = first;
+	}
 	*count = kept;
 	return !(needed & ~seen) && !(seen & MATCH(FG_RULE_EXCLUDE));
 }

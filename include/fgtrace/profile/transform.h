@@ -27,6 +27,7 @@ struct fg_rule {
 struct fg_transform {
 	FG_VEC(struct fg_rule) rules;
 	bool strip_offsets, collapse_recursion;
+	bool reverse; /* stacks begin at their leaves */
 };
 
 struct fg_error *fg_transform_add(struct fg_transform *transform, enum fg_rule_kind kind,

@@ -1,0 +1,404 @@
+#include "merge.h"
+#include "clip.h"
+#include "translate.h"
+#include <fgtrace/base/units.h>
+#include <inttypes.h>
+
+/* An input that starts at most this long after the others end keeps its place in time. */
+#define LARGEST_GAP (2 * FG_SECOND)
+
+struct merged_event {
+	uint32_t id;
+	uint64_t lost; /* as far as it is counted in the target's */
+};
+
+/* The input being read. */
+struct source {
+	const struct fg_part *part;
+	struct fg_profile profile;
+	struct fg_translator translator;
+	FG_VEC(struct merged_event) events;
+	struct fg_range range;
+	bool resolved, placed;
+	uint64_t shift;	 /* added to its times, modulo 2^64 */
+	uint64_t cpu_ns; /* as far as it is counted in the target's */
+	struct fg_error *error;
+};
+
+struct fg_merger {
+	struct fg_sink sink;
+	const struct fg_reading *reading;
+	struct fg_profile *target;
+	struct source *source;
+	uint32_t serial;
+	struct fg_map earlier_threads;
+	uint64_t wall_shift; /* from the wall clock to the target's, for parts that continue */
+	bool begun, chain_placed, has_times, overlaid, estimated;
+	struct fg_header missed; /* of the last input that lay outside the range */
+	uint64_t missed_end;
+};
+
+/* "+1" counts from the start of the whole recording, not from that of a part. */
+static void count_from(struct fg_moment *moment, uint64_t wall)
+{
+	if (wall && moment->kind == FG_MOMENT_ELAPSED)
+		*moment = (struct fg_moment){ FG_MOMENT_DATE, fg_add_capped(wall, moment->ns) };
+}
+
+static void resolve_range(struct fg_merger *merger)
+{
+	struct source *source = merger->source;
+	const struct fg_part *part = source->part;
+	if (source->resolved)
+		return;
+	source->resolved = true;
+	struct fg_span span = merger->reading->view->time;
+	count_from(&span.from, part->whole_start);
+	count_from(&span.to, part->whole_start);
+	source->error =
+		fg_span_resolve(&span, &source->profile.header, part->whole_end, &source->range);
+}
+
+static uint32_t text_of(struct source *source, uint32_t text)
+{
+	return fg_translate_text(&source->translator, text);
+}
+
+static void begin(struct fg_merger *merger, uint64_t start, uint64_t wall_start)
+{
+	struct source *source = merger->source;
+	const struct fg_header *header = &source->profile.header;
+	merger->target->header = (struct fg_header){
+		.host = text_of(source, header->host),
+		.kernel = text_of(source, header->kernel),
+		.machine = text_of(source, header->machine),
+		.command = text_of(source, header->command),
+		.selection = text_of(source, header->selection),
+		.graphs = text_of(source, header->graphs),
+		.cpus = header->cpus,
+		.start = start,
+		.wall_start = wall_start,
+	};
+	merger->target->status = (struct fg_status){ .end = start, .finished = true };
+	merger->begun = true;
+}
+
+static void add_graph_names(struct fg_merger *merger)
+{
+	struct fg_profile *target = merger->target;
+	const struct fg_profile *profile = &merger->source->profile;
+	/* Without a list, all graphs are wanted. */
+	if (!target->header.graphs || !profile->header.graphs) {
+		target->header.graphs = 0;
+		return;
+	}
+	FG_AUTO_WORDS struct fg_words names = { 0 };
+	FG_AUTO_WORDS struct fg_words more = { 0 };
+	fg_words_split(&names, fg_profile_text(target, target->header.graphs), ',');
+	fg_words_split(&more, fg_profile_text(profile, profile->header.graphs), ',');
+	fg_vec_each(name, &more)
+		if (!fg_words_contain(&names, *name))
+			fg_words_add(&names, *name);
+	FG_AUTO_FREE char *list = fg_words_join(&names, ",");
+	target->header.graphs = fg_profile_intern(target, list);
+}
+
+/* Decides where the source's times go, once some of them prove to be in the range. */
+static void place(struct fg_merger *merger)
+{
+	struct source *source = merger->source;
+	struct fg_profile *target = merger->target;
+	const struct fg_header *header = &source->profile.header;
+	if (source->placed)
+		return;
+	source->placed = true;
+	uint64_t start = fg_max(header->start, source->range.from);
+	uint64_t wall = header->wall_start ? header->wall_start + (start - header->start) : 0;
+	if (!merger->begun)
+		begin(merger, start, wall);
+	add_graph_names(merger);
+
+	uint64_t at = target->header.start;
+	uint64_t after = wall - target->header.wall_start;
+	if (merger->chain_placed)
+		at = fg_max(at, wall + merger->wall_shift);
+	else if (wall && target->header.wall_start && wall >= target->header.wall_start &&
+		 after <= fg_profile_window(target) + LARGEST_GAP)
+		at += after;
+	else
+		merger->overlaid |= wall && target->header.wall_start &&
+				    target->header.wall_start - wall > LARGEST_GAP;
+	source->shift = at - start;
+	if (!merger->chain_placed)
+		merger->wall_shift = at - wall;
+	merger->chain_placed = true;
+
+	/* A file that names no host is told from the others by its own name. */
+	uint32_t host = text_of(source, header->host);
+	if (!host && source->part->label)
+		host = fg_profile_intern(target, source->part->label);
+	source->translator.host = host == target->header.host ? 0 : host;
+}
+
+static uint32_t find_event(struct fg_merger *merger, struct fg_event event)
+{
+	struct source *source = merger->source;
+	struct fg_profile *target = merger->target;
+	event.name = text_of(source, event.name);
+	event.unit = text_of(source, event.unit);
+	for (uint32_t id = 0; id < target->events.len; id++) {
+		const struct fg_event *known = &target->events.items[id];
+		if (known->name != event.name || known->waits != event.waits)
+			continue;
+		if (known->unit != event.unit && !source->error)
+			source->error = fg_error_new(
+				FG_ERROR_FAILURE,
+				"cannot merge %s: it has %s in %s, and an earlier input has it in %s",
+				source->part->path, fg_profile_text(target, event.name),
+				fg_profile_text(target, event.unit),
+				fg_profile_text(target, known->unit));
+		target->events.items[id].decimals =
+			(uint32_t)fg_max(known->decimals, event.decimals);
+		return id;
+	}
+	event.requested = text_of(source, event.requested);
+	event.palette = text_of(source, event.palette);
+	event.meaning = text_of(source, event.meaning);
+	event.lost = 0;
+	fg_vec_push(&target->events, event);
+	return (uint32_t)target->events.len - 1;
+}
+
+static void add_new_events(struct fg_merger *merger)
+{
+	struct source *source = merger->source;
+	while (source->events.len < source->profile.events.len)
+		fg_vec_push(&source->events,
+			    (struct merged_event){ find_event(
+				    merger, source->profile.events.items[source->events.len]) });
+}
+
+/* Stacks without a task still have a host. */
+static uint32_t task_of(struct fg_merger *merger, uint32_t task)
+{
+	struct fg_translator *translator = &merger->source->translator;
+	if (task || merger->reading->view->by != FG_BY_HOST)
+		return fg_translate_task(translator, task);
+	return fg_profile_task(merger->target, &(struct fg_task){ .host = translator->host });
+}
+
+static void pass_sample(struct fg_merger *merger, struct fg_sample sample)
+{
+	struct source *source = merger->source;
+	merger->has_times |= sample.time != 0;
+	if (!fg_range_holds(source->range, sample.time))
+		return;
+	place(merger);
+	add_new_events(merger);
+	uint32_t decimals = source->profile.events.items[sample.event].decimals;
+	sample.event = source->events.items[sample.event].id;
+	for (; decimals < merger->target->events.items[sample.event].decimals; decimals++)
+		sample.weight = fg_scale(sample.weight, 10, 1);
+	sample.time += source->shift;
+	sample.task = task_of(merger, sample.task);
+	sample.stack = fg_translate_stack(&source->translator, sample.stack);
+	fg_sink_sample(merger->reading->sink, &sample);
+}
+
+static void pass_wait(struct fg_merger *merger, struct fg_wait wait)
+{
+	struct source *source = merger->source;
+	struct fg_translator *translator = &source->translator;
+	merger->has_times = true;
+	if (!fg_clip_wait(&wait, source->range))
+		return;
+	place(merger);
+	add_new_events(merger);
+	wait.start += source->shift;
+	wait.wake += source->shift;
+	wait.end += source->shift;
+	wait.task = fg_translate_task(translator, wait.task);
+	wait.stack = fg_translate_stack(translator, wait.stack);
+	wait.waker = fg_translate_task(translator, wait.waker);
+	wait.waker_stack = fg_translate_stack(translator, wait.waker_stack);
+	for (uint32_t i = 0; i < wait.preemptor_count; i++)
+		wait.preemptors[i].task = fg_translate_task(translator, wait.preemptors[i].task);
+	fg_sink_wait(merger->reading->sink, &wait);
+}
+
+static void pass_times(struct fg_merger *merger, struct fg_thread_times times)
+{
+	struct source *source = merger->source;
+	merger->has_times = true;
+	if (!fg_clip_times(&times, source->range, &merger->estimated))
+		return;
+	place(merger);
+	times.from += source->shift;
+	times.to += source->shift;
+	times.since += source->shift;
+	times.task = fg_translate_task(&source->translator, times.task);
+	times.stack = fg_translate_stack(&source->translator, times.stack);
+	fg_sink_times(merger->reading->sink, &times);
+}
+
+static void put(struct fg_sink *sink, struct fg_record record)
+{
+	struct fg_merger *merger = fg_container_of(sink, struct fg_merger, sink);
+	resolve_range(merger);
+	if (merger->source->error)
+		return;
+	switch (record.kind) {
+	case FG_RECORD_SAMPLE:
+		pass_sample(merger, *record.sample);
+		break;
+	case FG_RECORD_WAIT:
+		pass_wait(merger, *record.wait);
+		break;
+	case FG_RECORD_THREAD_TIMES:
+		pass_times(merger, *record.times);
+		break;
+	}
+}
+
+static void add_status(struct fg_merger *merger)
+{
+	struct source *source = merger->source;
+	const struct fg_profile *profile = &source->profile;
+	struct fg_status *status = &merger->target->status;
+	uint64_t start = fg_max(profile->header.start, source->range.from);
+	uint64_t end = fg_max(start, fg_min(profile->status.end, source->range.to));
+	status->end = fg_max(status->end, end + source->shift);
+	status->max_rss_bytes = fg_max(status->max_rss_bytes, profile->status.max_rss_bytes);
+	uint64_t cpu_ns = fg_scale(profile->status.cpu_ns, end - start, fg_profile_window(profile));
+	status->cpu_ns += cpu_ns - source->cpu_ns;
+	source->cpu_ns = cpu_ns;
+	for (size_t i = 0; i < source->events.len; i++) {
+		struct merged_event *event = &source->events.items[i];
+		uint64_t *lost = &merger->target->events.items[event->id].lost;
+		*lost = fg_add_capped(*lost,
+				      fg_sub_capped(profile->events.items[i].lost, event->lost));
+		event->lost = profile->events.items[i].lost;
+	}
+}
+
+static struct fg_error *flush(struct fg_sink *sink)
+{
+	struct fg_merger *merger = fg_container_of(sink, struct fg_merger, sink);
+	struct source *source = merger->source;
+	const struct fg_profile *profile = &source->profile;
+	resolve_range(merger);
+	if (source->error)
+		return fg_steal(source->error);
+	merger->has_times |= profile->header.start != 0;
+	if (profile->header.start < source->range.to &&
+	    (!source->range.from || profile->status.end > source->range.from))
+		place(merger);
+	if (!source->placed)
+		return NULL;
+	add_new_events(merger);
+	add_status(merger);
+	fg_translate_late_names(&source->translator);
+	merger->target->status.finished = false;
+	return fg_steal(source->error) ?: fg_sink_flush(merger->reading->sink);
+}
+
+/* The first of a kind is kept whole, and says if there were more. */
+static void add_notices(struct fg_merger *merger)
+{
+	static const char more[] = " Other parts of the input have a notice like it.";
+	struct source *source = merger->source;
+	const char *label = source->part->label;
+	fg_vec_each(notice, &source->profile.notices) {
+		bool ends_later = source->profile.status.end >= source->range.to;
+		if (!*notice->text || (ends_later && fg_text_equal(notice->code, "recording-cut")))
+			continue;
+		const struct fg_notice *known = NULL;
+		fg_vec_each(other, &merger->target->notices)
+			if (fg_text_equal(other->code, notice->code) &&
+			    fg_text_equal(other->subject, notice->subject))
+				known = other;
+		if (!known)
+			fg_profile_notice(merger->target, notice->code, notice->subject,
+					  notice->remedy, "%s%s%s", label ?: "", label ? ": " : "",
+					  notice->text);
+		else if (!fg_ends_with(known->text, more))
+			fg_profile_notice(merger->target, known->code, known->subject,
+					  known->remedy, "%s%s", known->text, more);
+	}
+}
+
+struct fg_merger *fg_merger_create(const struct fg_reading *reading)
+{
+	struct fg_merger *merger = fg_new(struct fg_merger);
+	*merger = (struct fg_merger){ { put, flush }, reading, reading->profile };
+	return merger;
+}
+
+struct fg_error *fg_merger_read(struct fg_merger *merger, const struct fg_part *part)
+{
+	struct source source = { part };
+	fg_profile_init(&source.profile);
+	source.translator =
+		(struct fg_translator){ &source.profile, merger->target, 0, merger->serial++,
+					part->continues ? &merger->earlier_threads : NULL };
+	merger->source = &source;
+	merger->chain_placed &= part->continues;
+	struct fg_reading reading = *merger->reading;
+	reading.profile = &source.profile;
+	reading.sink = &merger->sink;
+	struct fg_error *error = fg_read_input(part->path, &reading) ?: flush(&merger->sink);
+	if (source.placed) {
+		add_notices(merger);
+	} else {
+		merger->missed = source.profile.header;
+		merger->missed_end = source.profile.status.end;
+	}
+
+	fg_map_deinit(&merger->earlier_threads);
+	merger->earlier_threads = source.translator.threads_by_id;
+	source.translator.threads_by_id = (struct fg_map){ 0 };
+	fg_translator_deinit(&source.translator);
+	fg_vec_deinit(&source.events);
+	fg_profile_deinit(&source.profile);
+	merger->source = NULL;
+	return fg_error_first(error, source.error);
+}
+
+static struct fg_error *outside_range(const struct fg_merger *merger)
+{
+	const struct fg_header *header = &merger->missed;
+	uint64_t end = merger->missed_end;
+	FG_AUTO_BUFFER struct fg_buffer extent = { 0 };
+	fg_buffer_printf(&extent, "it lasts %s",
+			 fg_show_time(fg_sub_capped(end, header->start)).text);
+	if (header->wall_start)
+		fg_buffer_printf(&extent, " from %s", fg_show_date(header->wall_start).text);
+	fg_buffer_printf(&extent, ", and its timestamps run from %.3f to %.3f",
+			 fg_share(header->start, FG_SECOND), fg_share(end, FG_SECOND));
+	if (merger->reading->view->time.from.kind == FG_MOMENT_TIMESTAMP)
+		fg_buffer_add_text(&extent, "\nto count from its start, put + before each number");
+	return fg_error_advise(fg_error_new(FG_ERROR_FAILURE, "--time %s lies outside the input",
+					    merger->reading->view->time.text),
+			       "%s", fg_buffer_text(&extent));
+}
+
+struct fg_error *fg_merger_finish(struct fg_merger *merger, bool *estimated)
+{
+	*estimated = merger->estimated;
+	if (merger->reading->view->time.text && !merger->has_times)
+		return fg_error_new(FG_ERROR_FAILURE, "--time: the input's stacks have no times");
+	if (!merger->begun)
+		return outside_range(merger);
+	if (merger->overlaid)
+		fg_profile_notice(
+			merger->target, "inputs-overlaid", NULL, NULL,
+			"The inputs were not made together, so they are laid over each other from their starts. The duration is that of the longest.");
+	merger->target->status.finished = true;
+	return fg_sink_flush(merger->reading->sink);
+}
+
+void fg_merger_destroy(struct fg_merger *merger)
+{
+	fg_map_deinit(&merger->earlier_threads);
+	free(merger);
+}

@@ -1,0 +1,147 @@
+#include "translate.h"
+#include <fgtrace/base/text.h>
+
+uint32_t fg_translate_text(struct fg_translator *translator, uint32_t text)
+{
+	uint32_t *known = fg_vec_at(&translator->texts, text);
+	if (text && !*known)
+		*known = fg_profile_intern(translator->target,
+					   fg_profile_text(translator->source, text));
+	return *known;
+}
+
+static uint32_t translate_binary(struct fg_translator *translator,
+				 const struct fg_location *location)
+{
+	const struct fg_profile *source = translator->source;
+	const struct fg_binary *binary = &source->binaries.items[location->binary];
+	uint32_t *known = fg_vec_at(&translator->binaries, location->binary);
+	/* JIT code has no bias, so there it can keep one process's addresses from another's. */
+	if (location->binary && !*known)
+		*known = fg_profile_binary(
+			translator->target, fg_profile_text(source, binary->path),
+			fg_profile_text(source, binary->build_id),
+			binary->bias -
+				(location->kind == FG_LOCATION_JIT ? translator->serial : 0));
+	return *known;
+}
+
+/*
+ * Two files without build ids may have one path, and other code at one offset. Neither's name may
+ * go to the other's samples, so the later is then known by its name alone.
+ */
+static uint32_t settle_name(struct fg_translator *translator, uint32_t id, uint32_t copy)
+{
+	const struct fg_profile *source = translator->source;
+	struct fg_profile *target = translator->target;
+	const struct fg_name *name = &source->names.items[source->locations.items[id].name];
+	const struct fg_location *location = &target->locations.items[copy];
+	const struct fg_name *present = &target->names.items[location->name];
+	uint32_t function = fg_translate_text(translator, name->function);
+	if (!name->location || (location->name && !function))
+		return copy;
+	if (present->function == function && present->inlined_count >= name->inlined_count &&
+	    location->name)
+		return copy;
+	bool renamed = *fg_vec_at(&translator->locations, id) == copy;
+	if (present->function && present->function != function && !renamed)
+		return fg_profile_named_frame(target, location->kind, location->binary, function);
+
+	FG_AUTO_VEC struct fg_ids inlined = { 0 };
+	for (uint32_t i = 0; i < name->inlined_count; i++)
+		fg_vec_push(&inlined,
+			    fg_translate_text(translator,
+					      source->inlined.items[name->first_inlined + i]));
+	fg_profile_name(target, copy, function, name->start, &inlined);
+	return copy;
+}
+
+static uint32_t translate_location(struct fg_translator *translator, uint32_t id)
+{
+	if (*fg_vec_at(&translator->locations, id))
+		return translator->locations.items[id];
+	const struct fg_profile *source = translator->source;
+	const struct fg_location *location = &source->locations.items[id];
+	uint32_t binary = translate_binary(translator, location);
+	uint32_t function = source->names.items[location->name].function;
+	uint32_t copy = location->offset == FG_NAMED_FRAME + function
+				? fg_profile_named_frame(translator->target, location->kind, binary,
+							 fg_translate_text(translator, function))
+				: fg_profile_location(translator->target, location->kind, binary,
+						      location->offset);
+	copy = settle_name(translator, id, copy);
+	translator->locations.items[id] = copy;
+	return copy;
+}
+
+void fg_translate_late_names(struct fg_translator *translator)
+{
+	const struct fg_profile *source = translator->source;
+	for (; translator->names_seen < source->names.len; translator->names_seen++) {
+		uint32_t id = source->names.items[translator->names_seen].location;
+		uint32_t copy = *fg_vec_at(&translator->locations, id);
+		if (copy)
+			settle_name(translator, id, copy);
+	}
+}
+
+uint32_t fg_translate_stack(struct fg_translator *translator, uint32_t stack)
+{
+	const struct fg_stack *rows = translator->source->stacks.items;
+	struct fg_ids *pending = &translator->pending;
+	for (; stack && !*fg_vec_at(&translator->stacks, stack); stack = rows[stack].parent)
+		fg_vec_push(pending, stack);
+	uint32_t copy = stack ? translator->stacks.items[stack] : 0;
+	while (pending->len) {
+		stack = pending->items[--pending->len];
+		copy = fg_profile_stack(translator->target, copy,
+					translate_location(translator, rows[stack].location));
+		translator->stacks.items[stack] = copy;
+	}
+	return copy;
+}
+
+static uint32_t translate_thread(struct fg_translator *translator, uint32_t id)
+{
+	uint32_t *known = fg_vec_at(&translator->threads, id);
+	if (!id || *known)
+		return *known;
+	struct fg_thread thread = translator->source->threads.items[id];
+	uint64_t ids = fg_pair(thread.pid, thread.tid);
+	/* A second thread with the same ids is a new one. */
+	if (translator->earlier_threads && !fg_map_get(&translator->threads_by_id, ids))
+		*known = (uint32_t)fg_map_get(translator->earlier_threads, ids);
+	thread.ancestors = fg_translate_text(translator, thread.ancestors);
+	if (!*known)
+		*known = fg_profile_add_thread(translator->target, &thread);
+	fg_map_put(&translator->threads_by_id, ids, *known);
+	return *known;
+}
+
+uint32_t fg_translate_task(struct fg_translator *translator, uint32_t task)
+{
+	uint32_t *known = fg_vec_at(&translator->tasks, task);
+	if (!task || *known)
+		return *known;
+	struct fg_task row = translator->source->tasks.items[task];
+	row.thread = translate_thread(translator, row.thread);
+	row.name = fg_translate_text(translator, row.name);
+	row.process = fg_translate_text(translator, row.process);
+	row.executable = fg_translate_text(translator, row.executable);
+	row.cgroups = fg_translate_text(translator, row.cgroups);
+	row.host = fg_translate_text(translator, row.host) ?: translator->host;
+	*known = fg_profile_task(translator->target, &row);
+	return *known;
+}
+
+void fg_translator_deinit(struct fg_translator *translator)
+{
+	fg_map_deinit(&translator->threads_by_id);
+	fg_vec_deinit(&translator->texts);
+	fg_vec_deinit(&translator->binaries);
+	fg_vec_deinit(&translator->locations);
+	fg_vec_deinit(&translator->stacks);
+	fg_vec_deinit(&translator->threads);
+	fg_vec_deinit(&translator->tasks);
+	fg_vec_deinit(&translator->pending);
+}

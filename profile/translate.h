@@ -1,0 +1,28 @@
+/*
+ * Copies rows from one profile to another as they are asked for, and remembers their new numbers.
+ */
+#pragma once
+
+#include <fgtrace/profile/profile.h>
+
+/* Owns its tables, and borrows the rest. Set the first members and zero the others. */
+struct fg_translator {
+	const struct fg_profile *source;
+	struct fg_profile *target;
+	uint32_t host;	 /* the target's text, for tasks that name none */
+	uint32_t serial; /* differs for inputs whose JIT addresses mean different code */
+	/* Threads that the source continues: from pid and tid to the target's row. May be NULL. */
+	const struct fg_map *earlier_threads;
+
+	struct fg_map threads_by_id; /* the same, for the next input */
+	struct fg_ids texts, binaries, locations, stacks, threads, tasks;
+	size_t names_seen;
+	struct fg_ids pending;
+};
+
+uint32_t fg_translate_text(struct fg_translator *translator, uint32_t text);
+uint32_t fg_translate_stack(struct fg_translator *translator, uint32_t stack);
+uint32_t fg_translate_task(struct fg_translator *translator, uint32_t task);
+/* Carries over the names that locations were given after they were copied. */
+void fg_translate_late_names(struct fg_translator *translator);
+void fg_translator_deinit(struct fg_translator *translator);
