@@ -93,6 +93,14 @@ bool fg_cell_frames(struct fg_framer *framer, struct fg_transformer *transformer
 
 void fg_cells_draw(const struct fg_cells *cells, const struct fg_view *view, struct fg_graph *graph)
 {
+	/* One record of folded stacks is many samples, and its weight says how many. */
+	bool counted = fg_text_equal(graph->unit, "samples");
+	uint64_t one = fg_power_of_ten(graph->decimals);
+	bool by_samples = view->count_samples && !counted;
+	if (by_samples) {
+		graph->unit = "samples";
+		graph->decimals = 0;
+	}
 	fg_tree_init(&graph->tree);
 	FG_AUTO(fg_framer_deinit)
 	struct fg_framer framer = { graph->profile, &graph->tree.names, view->inlines };
@@ -102,11 +110,11 @@ void fg_cells_draw(const struct fg_cells *cells, const struct fg_view *view, str
 	for (uint32_t id = 1; id < cells->sums.len; id++) {
 		const struct fg_cell_key *key = (const void *)fg_string(&cells->keys, id);
 		const struct fg_cell *cell = &cells->sums.items[id];
-		uint64_t weight = view->count_samples ? cell->samples : cell->weight;
+		uint64_t weight = by_samples ? cell->samples : cell->weight;
 		if (!fg_cell_frames(&framer, &transformer, view->by, key))
 			continue;
 		fg_tree_add(&graph->tree, framer.path.items, framer.path.len, weight,
-			    cell->samples);
+			    counted ? fg_max(weight / one, 1) : cell->samples);
 		/* Preemptors have no stacks, so none of theirs is missing. */
 		if (key->shape == FG_CELL_PREEMPTOR)
 			graph->quality.complete = fg_add_capped(graph->quality.complete, weight);

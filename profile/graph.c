@@ -2,6 +2,48 @@
 #include <fgtrace/events/spec.h>
 #include <fgtrace/profile/graph.h>
 #include <fnmatch.h>
+#include <inttypes.h>
+#include <stdio.h>
+
+/* Adds the digits after the point, but for zeros at their end. */
+static void add_fraction(struct fg_short_text *shown, uint64_t weight, unsigned decimals)
+{
+	uint64_t fraction = weight % fg_power_of_ten(decimals);
+	if (!fraction)
+		return;
+	for (; fraction % 10 == 0; fraction /= 10)
+		decimals--;
+	size_t size = strlen(shown->text);
+	snprintf(shown->text + size, sizeof(shown->text) - size, ".%0*" PRIu64, (int)decimals,
+		 fraction);
+}
+
+struct fg_short_text fg_spell_decimal(uint64_t weight, unsigned decimals)
+{
+	struct fg_short_text shown;
+	snprintf(shown.text, sizeof(shown.text), "%" PRIu64, weight / fg_power_of_ten(decimals));
+	add_fraction(&shown, weight, decimals);
+	return shown;
+}
+
+struct fg_short_text fg_show_decimal(uint64_t weight, unsigned decimals)
+{
+	struct fg_short_text shown = fg_show_count(weight / fg_power_of_ten(decimals));
+	add_fraction(&shown, weight, decimals);
+	return shown;
+}
+
+struct fg_short_text fg_show_amount(uint64_t weight, unsigned decimals, const char *unit)
+{
+	uint64_t one = fg_power_of_ten(decimals);
+	if (weight % one == 0)
+		return fg_show_weight(weight / one, unit);
+	struct fg_short_text shown = fg_show_decimal(weight, decimals);
+	size_t size = strlen(shown.text);
+	snprintf(shown.text + size, sizeof(shown.text) - size, "%.33s",
+		 fg_show_weight(2, unit).text + 1);
+	return shown;
+}
 
 void fg_graph_divide(struct fg_graph *graph, const struct fg_graph *other)
 {
@@ -13,8 +55,7 @@ void fg_graph_divide(struct fg_graph *graph, const struct fg_graph *other)
 		const char *text = fg_tree_name(tree, at);
 		uint32_t name = fg_strings_find(&other->tree.names, text, strlen(text));
 		if (at && (!parent || twins[parent]) && (name || !*text))
-			twins[at] = (uint32_t)fg_map_get(&other->tree.children,
-							 fg_pair(twins[parent], name));
+			twins[at] = fg_tree_child(&other->tree, twins[parent], name);
 		const struct fg_node *twin = &other->tree.nodes.items[twins[at]];
 		fg_vec_push(&graph->ratio.divisors,
 			    at && !twins[at] ? (struct fg_divisor){ 0 }

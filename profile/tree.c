@@ -11,21 +11,25 @@ void fg_tree_deinit(struct fg_tree *tree)
 {
 	fg_strings_deinit(&tree->names);
 	fg_vec_deinit(&tree->nodes);
-	fg_map_deinit(&tree->children);
+	fg_map_deinit(&tree->branches);
+	fg_vec_deinit(&tree->self_before);
 }
 
-static uint32_t find_child(struct fg_tree *tree, uint32_t parent, const struct fg_frame *frame)
+/* Most nodes come straight after their parents, and only the others are in the index. */
+uint32_t fg_tree_child(const struct fg_tree *tree, uint32_t parent, uint32_t name)
 {
-	uint64_t key = fg_pair(parent, frame->name);
-	uint32_t child = (uint32_t)fg_map_get(&tree->children, key);
-	if (child) {
-		/* Of frames that share a name, the lowest kind is kept, whichever came first. */
-		struct fg_node *node = &tree->nodes.items[child];
-		if (frame->kind < node->kind)
-			node->kind = frame->kind;
-		return child;
-	}
-	child = (uint32_t)tree->nodes.len;
+	if (parent + 1 == tree->nodes.len)
+		return 0;
+	const struct fg_node *next = &tree->nodes.items[parent + 1];
+	if (next->parent == parent && next->name == name)
+		return parent + 1;
+	return (uint32_t)fg_map_get(&tree->branches, fg_pair(parent, name));
+}
+
+/* It becomes the first of its siblings. */
+static uint32_t add_child(struct fg_tree *tree, uint32_t parent, const struct fg_frame *frame)
+{
+	uint32_t child = (uint32_t)tree->nodes.len;
 	fg_vec_push(&tree->nodes, (struct fg_node){
 					  .parent = parent,
 					  .name = frame->name,
@@ -34,7 +38,22 @@ static uint32_t find_child(struct fg_tree *tree, uint32_t parent, const struct f
 					  .kind = frame->kind,
 				  });
 	tree->nodes.items[parent].first_child = child;
-	fg_map_put(&tree->children, key, child);
+	return child;
+}
+
+uint32_t fg_tree_grow(struct fg_tree *tree, uint32_t parent, const struct fg_frame *frame)
+{
+	uint32_t child = fg_tree_child(tree, parent, frame->name);
+	if (child) {
+		/* Of frames that share a name, the lowest kind is kept, whichever came first. */
+		struct fg_node *node = &tree->nodes.items[child];
+		if (frame->kind < node->kind)
+			node->kind = frame->kind;
+		return child;
+	}
+	child = add_child(tree, parent, frame);
+	if (child != parent + 1)
+		fg_map_put(&tree->branches, fg_pair(parent, frame->name), child);
 	return child;
 }
 
@@ -52,7 +71,24 @@ void fg_tree_add(struct fg_tree *tree, const struct fg_frame *frames, size_t cou
 	uint32_t at = 0;
 	add_weight(&tree->nodes.items[0], weight, samples, count && frames[0].other);
 	for (size_t i = 0; i < count; i++) {
-		at = find_child(tree, at, &frames[i]);
+		at = fg_tree_grow(tree, at, &frames[i]);
+		add_weight(&tree->nodes.items[at], weight, samples, frames[i].other);
+	}
+	tree->nodes.items[at].self = fg_add_capped(tree->nodes.items[at].self, weight);
+}
+
+void fg_tree_append(struct fg_tree *tree, const struct fg_frame *frames, size_t count,
+		    uint64_t weight, uint64_t samples)
+{
+	uint32_t at = 0;
+	add_weight(&tree->nodes.items[0], weight, samples, count && frames[0].other);
+	for (size_t i = 0; i < count; i++) {
+		uint32_t latest = tree->nodes.items[at].first_child;
+		uint64_t self = tree->nodes.items[at].self;
+		bool goes_on = latest && tree->nodes.items[latest].name == frames[i].name &&
+			       tree->self_before.items[latest] == self;
+		at = goes_on ? latest : add_child(tree, at, &frames[i]);
+		*fg_vec_at(&tree->self_before, at) = self;
 		add_weight(&tree->nodes.items[at], weight, samples, frames[i].other);
 	}
 	tree->nodes.items[at].self = fg_add_capped(tree->nodes.items[at].self, weight);
@@ -68,15 +104,22 @@ static int compare_siblings(const void *a, const void *b)
 	return strcmp(((const struct sibling *)a)->name, ((const struct sibling *)b)->name);
 }
 
+static int compare_ages(const void *a, const void *b)
+{
+	return fg_compare(((const struct sibling *)a)->node, ((const struct sibling *)b)->node);
+}
+
 void fg_tree_sort(struct fg_tree *tree)
 {
 	FG_AUTO_VEC FG_VEC(struct sibling) siblings = { 0 };
 	struct fg_node *nodes = tree->nodes.items;
 	fg_vec_each(node, &tree->nodes) {
+		if (!nodes[node->first_child].next_sibling)
+			continue;
 		siblings.len = 0;
 		for (uint32_t at = node->first_child; at; at = nodes[at].next_sibling)
 			fg_vec_push(&siblings, (struct sibling){ fg_tree_name(tree, at), at });
-		fg_vec_sort(&siblings, compare_siblings);
+		fg_vec_sort(&siblings, fg_tree_is_chart(tree) ? compare_ages : compare_siblings);
 		uint32_t *link = &node->first_child;
 		fg_vec_each(sibling, &siblings) {
 			*link = sibling->node;
@@ -94,4 +137,15 @@ uint32_t fg_tree_next(const struct fg_tree *tree, uint32_t node, bool enter_chil
 	while (node && !nodes[node].next_sibling)
 		node = nodes[node].parent;
 	return nodes[node].next_sibling;
+}
+
+char fg_annotation_of(const char *name)
+{
+	size_t size = strlen(name);
+	if (size <= FG_ANNOTATION_SIZE)
+		return '\0';
+	const char *end = name + size - FG_ANNOTATION_SIZE;
+	if (end[0] != '_' || end[1] != '[' || end[3] != ']' || !strchr("kjiw", end[2]))
+		return '\0';
+	return end[2];
 }

@@ -1,57 +1,134 @@
+/*
+ * Writes folded stacks in the byte order of their lines, without holding the lines. No name has a
+ * ';' here, so that order is found level by level: among siblings, "NAME" stands for a frame's own
+ * line, and "NAME;" for all the lines of its callees.
+ */
 #include <fgtrace/base/text.h>
 #include <fgtrace/profile/formats.h>
-#include <inttypes.h>
 #include <string.h>
 
-static void add_name(struct fg_buffer *line, const struct fg_tree *tree, uint32_t node)
+struct entry {
+	const char *text;
+	uint32_t node;
+	size_t path_size; /* of its callers' text */
+};
+
+struct writer {
+	const struct fg_graph *graph;
+	struct fg_arena arena;
+	FG_VEC(const char *) spellings; /* four for each name */
+	FG_VEC(struct entry) pending;	/* the next to be written is last */
+	struct fg_buffer path;
+};
+
+static void writer_deinit(struct writer *writer)
 {
-	size_t from = line->len;
-	fg_add_printable(line, fg_tree_name(tree, node));
-	bool task = tree->nodes.items[node].kind == FG_FRAME_TASK;
-	for (char *at = line->bytes + from; at < line->bytes + line->len; at++) {
-		if (*at == ';')
-			*at = ':';
-		else if (*at == ' ' && task)
-			*at = '_';
+	fg_arena_deinit(&writer->arena);
+	fg_vec_deinit(&writer->spellings);
+	fg_vec_deinit(&writer->pending);
+	fg_buffer_deinit(&writer->path);
+}
+
+static const char *spell(struct writer *writer, uint32_t at, bool with_callees)
+{
+	const struct fg_tree *tree = &writer->graph->tree;
+	bool task = tree->nodes.items[at].kind == FG_FRAME_TASK;
+	const char **known =
+		fg_vec_at(&writer->spellings,
+			  ((size_t)tree->nodes.items[at].name * 2 + task) * 2 + with_callees);
+	if (*known)
+		return *known;
+	FG_AUTO_BUFFER struct fg_buffer text = { 0 };
+	fg_add_printable(&text, fg_tree_name(tree, at));
+	for (size_t i = 0; i < text.len; i++) {
+		if (text.bytes[i] == ';')
+			text.bytes[i] = ':';
+		else if (text.bytes[i] == ' ' && task)
+			text.bytes[i] = '_';
+	}
+	if (with_callees)
+		fg_buffer_add_char(&text, ';');
+	*known = fg_arena_copy(&writer->arena, text.bytes, text.len);
+	return *known;
+}
+
+static struct fg_before before_of(const struct fg_graph *graph, uint32_t node)
+{
+	return graph->baseline.before ? graph->baseline.nodes.items[node] : (struct fg_before){ 0 };
+}
+
+static void add_children(struct writer *writer, uint32_t parent)
+{
+	const struct fg_node *nodes = writer->graph->tree.nodes.items;
+	for (uint32_t at = nodes[parent].first_child; at; at = nodes[at].next_sibling) {
+		if (nodes[at].self || before_of(writer->graph, at).self)
+			fg_vec_push(&writer->pending, (struct entry){ spell(writer, at, false), at,
+								      writer->path.len });
+		if (nodes[at].first_child)
+			fg_vec_push(&writer->pending, (struct entry){ spell(writer, at, true), at,
+								      writer->path.len });
 	}
 }
 
-struct line {
-	char *stack;
-	uint64_t weight;
-};
-
-static int compare_lines(const void *a, const void *b)
+static int last_first(const void *a, const void *b)
 {
-	return strcmp(((const struct line *)a)->stack, ((const struct line *)b)->stack);
+	return strcmp(((const struct entry *)b)->text, ((const struct entry *)a)->text);
+}
+
+static void sort_from(struct writer *writer, size_t from)
+{
+	if (writer->pending.len > from + 1)
+		qsort(writer->pending.items + from, writer->pending.len - from,
+		      sizeof(struct entry), last_first);
+}
+
+/* Names that differ can be spelt the same here, and then they are one. */
+static void take_next(struct writer *writer, struct fg_ids *nodes)
+{
+	struct entry first = *fg_vec_last(&writer->pending);
+	nodes->len = 0;
+	do
+		fg_vec_push(nodes, writer->pending.items[--writer->pending.len].node);
+	while (writer->pending.len && fg_vec_last(&writer->pending)->path_size == first.path_size &&
+	       !last_first(fg_vec_last(&writer->pending), &first));
+	writer->path.len = first.path_size;
+	fg_buffer_add_text(&writer->path, first.text);
+}
+
+static void write_line(FILE *out, struct writer *writer, const struct fg_ids *nodes)
+{
+	const struct fg_graph *graph = writer->graph;
+	uint64_t weight = 0;
+	uint64_t before = 0;
+	fg_vec_each(node, nodes) {
+		weight = fg_add_capped(weight, graph->tree.nodes.items[*node].self);
+		before = fg_add_capped(before, before_of(graph, *node).self);
+	}
+	if (graph->baseline.before)
+		fg_buffer_add_item(&writer->path, " ",
+				   fg_spell_decimal(fg_weight_times(before, graph->baseline.scale),
+						    graph->decimals)
+					   .text);
+	fg_buffer_printf(&writer->path, " %s\n", fg_spell_decimal(weight, graph->decimals).text);
+	fwrite(writer->path.bytes, 1, writer->path.len, out);
 }
 
 void fg_folded_write(FILE *out, const struct fg_graph *graph)
 {
-	const struct fg_tree *tree = &graph->tree;
-	FG_AUTO(fg_arena_deinit) struct fg_arena arena = { 0 };
-	FG_AUTO_VEC FG_VEC(struct line) lines = { 0 };
-	FG_AUTO_VEC FG_VEC(size_t) size_at_depth = { 0 };
-	FG_AUTO_BUFFER struct fg_buffer path = { 0 };
-	for (uint32_t at = fg_tree_next(tree, 0, true); at; at = fg_tree_next(tree, at, true)) {
-		const struct fg_node *node = &tree->nodes.items[at];
-		path.len = *fg_vec_at(&size_at_depth, node->depth - 1);
-		if (node->depth > 1)
-			fg_buffer_add_char(&path, ';');
-		add_name(&path, tree, at);
-		*fg_vec_at(&size_at_depth, node->depth) = path.len;
-		if (node->self)
-			fg_vec_push(&lines,
-				    (struct line){ fg_arena_copy(&arena, path.bytes, path.len),
-						   node->self });
-	}
-
-	/* Names that differ can be spelt the same here, and then their lines are one. */
-	fg_vec_sort(&lines, compare_lines);
-	fg_vec_each(line, &lines) {
-		if (line != fg_vec_last(&lines) && compare_lines(line, line + 1) == 0)
-			line[1].weight = fg_add_capped(line[1].weight, line->weight);
-		else
-			fprintf(out, "%s %" PRIu64 "\n", line->stack, line->weight);
+	FG_AUTO(writer_deinit) struct writer writer = { graph };
+	FG_AUTO_VEC struct fg_ids nodes = { 0 };
+	add_children(&writer, 0);
+	sort_from(&writer, 0);
+	while (writer.pending.len) {
+		bool ends = !fg_ends_with(fg_vec_last(&writer.pending)->text, ";");
+		take_next(&writer, &nodes);
+		if (ends) {
+			write_line(out, &writer, &nodes);
+			continue;
+		}
+		size_t from = writer.pending.len;
+		fg_vec_each(node, &nodes)
+			add_children(&writer, *node);
+		sort_from(&writer, from);
 	}
 }

@@ -16,5 +16,5 @@ struct fg_fgt_writer *fg_fgt_writer_create(const struct fg_profile *profile, int
 struct fg_sink *fg_fgt_writer_sink(struct fg_fgt_writer *writer);
 void fg_fgt_writer_destroy(struct fg_fgt_writer *writer);
 
-/* Writes folded stacks, sorted. The caller checks the stream for errors. */
+/* Writes folded stacks, sorted; a diff has two counts. The caller checks the stream for errors. */
 void fg_folded_write(FILE *out, const struct fg_graph *graph);

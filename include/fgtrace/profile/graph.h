@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include <fgtrace/base/units.h>
 #include <fgtrace/profile/profile.h>
 #include <fgtrace/profile/tree.h>
 
@@ -76,6 +77,28 @@ static inline uint64_t fg_graph_samples(const struct fg_graph *graph)
 {
 	return graph->tree.nodes.items[0].samples;
 }
+
+static inline uint64_t fg_power_of_ten(unsigned exponent)
+{
+	uint64_t power = 1;
+	while (exponent--)
+		power *= 10;
+	return power;
+}
+
+/* Rounded, and no more than UINT64_MAX. A factor of 1 loses no digit. */
+static inline uint64_t fg_weight_times(uint64_t weight, double factor)
+{
+	double product = (double)weight * factor + 0.5;
+	if (factor == 1)
+		return weight;
+	return product < 0x1p64 ? (uint64_t)product : UINT64_MAX;
+}
+
+/* For weights in units of 10^-decimals: "1234.5", "1,234.5" and "1,234.5 samples". */
+struct fg_short_text fg_spell_decimal(uint64_t weight, unsigned decimals);
+struct fg_short_text fg_show_decimal(uint64_t weight, unsigned decimals);
+struct fg_short_text fg_show_amount(uint64_t weight, unsigned decimals, const char *unit);
 
 /* Gives each frame the weight that the same stack has in another graph of the profile. */
 void fg_graph_divide(struct fg_graph *graph, const struct fg_graph *other);

@@ -34,7 +34,9 @@ struct fg_node {
 struct fg_tree {
 	struct fg_strings names;
 	FG_VEC(struct fg_node) nodes;
-	struct fg_map children;
+	struct fg_map branches; /* for fg_tree_child() */
+	/* In a chart alone: by node, how much of its parent's own weight lies to its left. */
+	FG_VEC(uint64_t) self_before;
 };
 
 struct fg_frame {
@@ -50,7 +52,14 @@ void fg_tree_deinit(struct fg_tree *tree);
 /* Adds weight to a stack, given root first. Sums stop at UINT64_MAX. */
 void fg_tree_add(struct fg_tree *tree, const struct fg_frame *frames, size_t count, uint64_t weight,
 		 uint64_t samples);
-/* Puts each node's children in the byte order of their names. */
+/* The child that has a name; 0 if there is none. Not for a chart. */
+uint32_t fg_tree_child(const struct fg_tree *tree, uint32_t parent, uint32_t name);
+/* The same, but a child without weight is added if need be. */
+uint32_t fg_tree_grow(struct fg_tree *tree, uint32_t parent, const struct fg_frame *frame);
+/* Makes a chart: as fg_tree_add(), but frames merge only with those of the stack just before. */
+void fg_tree_append(struct fg_tree *tree, const struct fg_frame *frames, size_t count,
+		    uint64_t weight, uint64_t samples);
+/* Puts each node's children in the byte order of their names; in a chart, as they came. */
 void fg_tree_sort(struct fg_tree *tree);
 /* The node after this one, parents before children; 0 at the end. */
 uint32_t fg_tree_next(const struct fg_tree *tree, uint32_t node, bool enter_children);
@@ -59,3 +68,13 @@ static inline const char *fg_tree_name(const struct fg_tree *tree, uint32_t node
 {
 	return fg_string(&tree->names, tree->nodes.items[node].name);
 }
+
+static inline bool fg_tree_is_chart(const struct fg_tree *tree)
+{
+	return tree->self_before.len;
+}
+
+#define FG_ANNOTATION_SIZE 4
+
+/* The letter of the "_[k]", "_[j]", "_[i]" or "_[w]" that ends a name from folded stacks, or 0. */
+char fg_annotation_of(const char *name);
