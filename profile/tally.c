@@ -66,8 +66,12 @@ static void add_sample(struct fg_tally *tally, const struct fg_sample *sample)
 	}
 	match_decimals(tally, sample->event);
 	struct fg_cell_key key = { sample->task, key_cpu(tally, sample->cpu), sample->stack };
-	struct fg_contribution part = { FG_VIEW_COUNT + sample->event, 0, sample->time,
-					sample->time, sample->weight };
+	struct fg_contribution part = { FG_VIEW_COUNT + sample->event,
+					0,
+					sample->time,
+					sample->time,
+					sample->weight,
+					sample->task };
 	add_to_series(tally, &key, part);
 	part.series = FG_VIEW_WALL;
 	if (sample->event == tally->clock)
@@ -82,7 +86,9 @@ static void add_to_view(struct fg_tally *tally, enum fg_sched_view view, const s
 			key.state == FG_STATE_RUNNABLE;
 	add_to_series(tally, &key,
 		      (struct fg_contribution){ view, 0, runnable ? wait->wake : wait->start,
-						runnable ? wait->end : wait->wake, weight });
+						runnable ? wait->end : wait->wake, weight,
+						wait->task,
+						runnable ? FG_STATE_RUNNABLE : wait->state });
 	if (weight && wait->flags & FG_WAIT_SAMPLED)
 		tally->views[view].estimated = true;
 }

@@ -32,6 +32,9 @@ struct fg_contribution {
 	uint32_t series, cell;
 	uint64_t from, to; /* equal for a sample; for a wait, the part that is counted */
 	uint64_t weight;   /* whatever --weight says */
+	/* What -t and --state select it by: in every scheduler view, the waiter and its state. */
+	uint32_t task;
+	enum fg_state state;
 };
 
 /* A consumer embeds one of these, and is told of each weight as it is summed. */
