@@ -241,6 +241,20 @@ static void pass_times(struct fg_merger *merger, struct fg_thread_times times)
 	fg_sink_times(merger->reading->sink, &times);
 }
 
+/* Those of several inputs are left out, since one host's CPUs would be summed with another's. */
+static void pass_counter(struct fg_merger *merger, struct fg_counter counter)
+{
+	struct source *source = merger->source;
+	if (source->part->label || !fg_counter_clip(&counter, source->range.from, source->range.to))
+		return;
+	place(merger);
+	counter.from += source->shift;
+	counter.to += source->shift;
+	counter.task = fg_translate_task(&source->translator, counter.task);
+	counter.subject = text_of(source, counter.subject);
+	fg_sink_counter(merger->reading->sink, &counter);
+}
+
 static void put(struct fg_sink *sink, struct fg_record record)
 {
 	struct fg_merger *merger = fg_container_of(sink, struct fg_merger, sink);
@@ -256,6 +270,9 @@ static void put(struct fg_sink *sink, struct fg_record record)
 		break;
 	case FG_RECORD_THREAD_TIMES:
 		pass_times(merger, *record.times);
+		break;
+	case FG_RECORD_COUNTER:
+		pass_counter(merger, *record.counter);
 		break;
 	}
 }

@@ -8,7 +8,7 @@
 /* One file to be read. All of it is borrowed. */
 struct fg_part {
 	const char *path;
-	const char *label; /* put before its notices; may be NULL */
+	const char *label; /* its name among several inputs; NULL if there is one */
 	bool continues;	   /* it follows the part before, in one recording */
 	/* Of the recording that it is a part of, since the epoch; 0 if it is the whole. */
 	uint64_t whole_start, whole_end;

@@ -75,6 +75,10 @@ static void select_record(struct fg_sink *sink, struct fg_record record)
 		if (fg_selector_wants_task(selector, record.times->task))
 			selector->output->put(selector->output, record);
 		break;
+	case FG_RECORD_COUNTER:
+		if (!record.counter->task || fg_selector_wants_task(selector, record.counter->task))
+			selector->output->put(selector->output, record);
+		break;
 	}
 }
 

@@ -232,6 +232,21 @@ static bool parse_times(struct fg_fgt_parser *parser, struct fg_cursor *fields)
 	return true;
 }
 
+static bool parse_counter(struct fg_fgt_parser *parser, struct fg_cursor *fields)
+{
+	struct fg_counter counter = { .to = fg_cursor_varint(fields) };
+	counter.from = before(fields, counter.to);
+	uint64_t kind = fg_cursor_varint(fields);
+	counter.task = below(fields, parser->profile->tasks.len);
+	counter.subject = text(parser, fields);
+	counter.value = fg_cursor_varint(fields);
+	if (!fields->overrun && kind < FG_COUNTER_KIND_COUNT) {
+		counter.kind = (enum fg_counter_kind)kind;
+		fg_sink_counter(parser->sink, &counter);
+	}
+	return true;
+}
+
 static bool parse_status(struct fg_fgt_parser *parser, struct fg_cursor *fields)
 {
 	struct fg_profile *profile = parser->profile;
@@ -260,6 +275,7 @@ bool fg_fgt_parse_frame(struct fg_fgt_parser *parser, struct fg_cursor frame)
 		[FG_FGT_TASK] = parse_task,	     [FG_FGT_NOTICE] = parse_notice,
 		[FG_FGT_SAMPLE] = parse_sample,	     [FG_FGT_WAIT] = parse_wait,
 		[FG_FGT_THREAD_TIMES] = parse_times, [FG_FGT_STATUS] = parse_status,
+		[FG_FGT_COUNTER] = parse_counter,
 	};
 	while (frame.left) {
 		uint64_t kind = fg_cursor_varint(&frame);

@@ -208,6 +208,14 @@ static void add_times(struct fg_fgt_writer *writer, const struct fg_thread_times
 	end_record(writer, &writer->stream, FG_FGT_THREAD_TIMES);
 }
 
+/* Readers that skip this kind must keep the running time, so it does not use that. */
+static void add_counter(struct fg_fgt_writer *writer, const struct fg_counter *counter)
+{
+	ADD_ALL(writer, counter->to, fg_sub_capped(counter->to, counter->from), counter->kind,
+		counter->task, counter->subject, counter->value);
+	end_record(writer, &writer->stream, FG_FGT_COUNTER);
+}
+
 static void put(struct fg_sink *sink, struct fg_record record)
 {
 	struct fg_fgt_writer *writer = fg_container_of(sink, struct fg_fgt_writer, sink);
@@ -220,6 +228,9 @@ static void put(struct fg_sink *sink, struct fg_record record)
 		break;
 	case FG_RECORD_THREAD_TIMES:
 		add_times(writer, record.times);
+		break;
+	case FG_RECORD_COUNTER:
+		add_counter(writer, record.counter);
 		break;
 	}
 	if (writer->stream.len >= FULL_FRAME)

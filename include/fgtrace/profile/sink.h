@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include <fgtrace/profile/counter.h>
 #include <fgtrace/profile/profile.h>
 
 struct fg_sample {
@@ -83,6 +84,7 @@ enum fg_record_kind {
 	FG_RECORD_SAMPLE,
 	FG_RECORD_WAIT,
 	FG_RECORD_THREAD_TIMES,
+	FG_RECORD_COUNTER,
 };
 
 struct fg_record {
@@ -91,6 +93,7 @@ struct fg_record {
 		const struct fg_sample *sample;
 		const struct fg_wait *wait;
 		const struct fg_thread_times *times;
+		const struct fg_counter *counter;
 	};
 };
 
@@ -114,6 +117,11 @@ static inline void fg_sink_wait(struct fg_sink *sink, const struct fg_wait *wait
 static inline void fg_sink_times(struct fg_sink *sink, const struct fg_thread_times *times)
 {
 	sink->put(sink, (struct fg_record){ .kind = FG_RECORD_THREAD_TIMES, .times = times });
+}
+
+static inline void fg_sink_counter(struct fg_sink *sink, const struct fg_counter *counter)
+{
+	sink->put(sink, (struct fg_record){ .kind = FG_RECORD_COUNTER, .counter = counter });
 }
 
 static inline struct fg_error *fg_sink_flush(struct fg_sink *sink)

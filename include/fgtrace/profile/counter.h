@@ -1,0 +1,78 @@
+/*
+ * What the host's own counters said while a recording ran: the record that holds one figure.
+ */
+#pragma once
+
+#include <fgtrace/base/memory.h>
+
+/* The values are part of the format, so new ones go at the end. Times are in nanoseconds. */
+enum fg_counter_kind {
+	/* The subject is a CPU's number. */
+	FG_COUNTER_CPU_USER,
+	FG_COUNTER_CPU_SYSTEM,
+	FG_COUNTER_CPU_INTERRUPTS, /* hard and soft */
+	FG_COUNTER_CPU_STEAL,
+	FG_COUNTER_CPU_IDLE,
+	FG_COUNTER_CPU_IOWAIT,
+
+	/* These have no subject. The first three are time in which some task was stalled. */
+	FG_COUNTER_PRESSURE_CPU,
+	FG_COUNTER_PRESSURE_MEMORY,
+	FG_COUNTER_PRESSURE_IO,
+	FG_COUNTER_SWITCHES,
+	FG_COUNTER_FORKS,
+	FG_COUNTER_FAULTS,
+	FG_COUNTER_MAJOR_FAULTS,
+	FG_COUNTER_PAGES_SCANNED,
+	FG_COUNTER_RECLAIM_STALLS,
+	FG_COUNTER_REFAULTS,
+	FG_COUNTER_SWAP_INS,
+	FG_COUNTER_SWAP_OUTS,
+	FG_COUNTER_OOM_KILLS,
+	FG_COUNTER_MEMORY_TOTAL,     /* a level, in bytes */
+	FG_COUNTER_MEMORY_AVAILABLE, /* likewise */
+
+	/* The subject is a disk. */
+	FG_COUNTER_DISK_BUSY,
+	FG_COUNTER_DISK_REQUESTS,
+	FG_COUNTER_DISK_WAIT, /* summed over its requests */
+	FG_COUNTER_DISK_BYTES,
+
+	/* The subject is a network namespace; empty for the recorder's. */
+	FG_COUNTER_TCP_SENT,
+	FG_COUNTER_TCP_RETRANSMITS,
+	FG_COUNTER_LISTEN_DROPS,
+	FG_COUNTER_UDP_DROPS,
+	FG_COUNTER_LINK_PACKETS,
+	FG_COUNTER_LINK_DROPS,
+
+	/* The subject is a cgroup, spelt as a line of fg_task.cgroups. */
+	FG_COUNTER_PERIODS,
+	FG_COUNTER_THROTTLED_PERIODS,
+	FG_COUNTER_THROTTLED,	 /* time, summed over CPUs */
+	FG_COUNTER_QUOTA,	 /* a level: CPU time for each second */
+	FG_COUNTER_LIMIT_HITS,	 /* of its memory limit */
+	FG_COUNTER_MEMORY_LIMIT, /* a level, in bytes */
+
+	/* Of a socket of the task's process; the subject describes it. */
+	FG_COUNTER_SOCKET_SENT,
+	FG_COUNTER_SOCKET_RETRANSMITS,
+	FG_COUNTER_SOCKET_DROPS,
+
+	/* Levels of the task's thread. */
+	FG_COUNTER_AFFINITY,	/* how many CPUs it may use; the subject lists them */
+	FG_COUNTER_MUTEX_OWNER, /* the tid that had the mutex on which it was waiting */
+	FG_COUNTER_KIND_COUNT,
+};
+
+/* An amount that gathered from `from` to `to`; or a level, read at some moment between them. */
+struct fg_counter {
+	uint64_t from, to, value;
+	enum fg_counter_kind kind;
+	uint32_t task;	  /* 0 if it is about no one task */
+	uint32_t subject; /* text */
+};
+
+bool fg_counter_is_level(enum fg_counter_kind kind);
+/* Cuts it down to its share of a window. False if none of it is inside. */
+bool fg_counter_clip(struct fg_counter *counter, uint64_t from, uint64_t to);
