@@ -1,16 +1,34 @@
 #include "input.h"
+#include "decoder.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <fgtrace/base/file.h>
 #include <fgtrace/base/text.h>
+#include <fgtrace/base/units.h>
 #include <string.h>
 #include <unistd.h>
 
 #define READ_SIZE ((size_t)256 << 10)
+/* As in a UTF-16 file that was compressed, and again on its way. */
+#define MOST_DECODERS 3
 
-static const struct fg_reader formats[] = {
+static const struct fg_reader binary_formats[] = {
 	{ fg_fgt_recognise, fg_fgt_read },
 };
+
+/* The strictest come first. */
+static const struct fg_reader text_formats[] = {};
+
+static void read_more(struct fg_input *input)
+{
+	ssize_t got = read(input->fd, fg_buffer_room(&input->buffer, READ_SIZE), READ_SIZE);
+	if (got > 0) {
+		input->buffer.len += (size_t)got;
+	} else if (!got || errno != EINTR) {
+		input->failure = got ? errno : 0;
+		input->ended = true;
+	}
+}
 
 size_t fg_input_fill(struct fg_input *input, size_t size)
 {
@@ -21,13 +39,7 @@ size_t fg_input_fill(struct fg_input *input, size_t size)
 			memmove(buffer->bytes, buffer->bytes + input->at, buffer->len);
 			input->at = 0;
 		}
-		ssize_t got = read(input->fd, fg_buffer_room(buffer, READ_SIZE), READ_SIZE);
-		if (got > 0) {
-			buffer->len += (size_t)got;
-		} else if (!got || errno != EINTR) {
-			input->failure = got ? errno : 0;
-			input->ended = true;
-		}
+		(input->decoder ? fg_decoder_fill : read_more)(input);
 	}
 	return buffer->len - input->at;
 }
@@ -38,16 +50,47 @@ void fg_input_consume(struct fg_input *input, size_t size)
 	input->offset += size;
 }
 
+static struct fg_error *read_text(struct fg_input *input, const struct fg_reading *reading)
+{
+	for (int i = 0; i < MOST_DECODERS && fg_input_transcode(input); i++)
+		continue;
+	FG_TRY(fg_refuse_stranger(input));
+	fg_array_each(format, text_formats)
+		if (format->recognise(input))
+			return format->read(input, reading);
+	return fg_refuse_text(input);
+}
+
 static struct fg_error *read_any_format(struct fg_input *input, const struct fg_reading *reading)
 {
+	for (int i = 0; i < MOST_DECODERS && fg_input_decompress(input); i++)
+		continue;
 	if (!fg_input_fill(input, 1))
 		return fg_error_new(FG_ERROR_FORMAT, "it is empty");
 	if (reading->extra && reading->extra->recognise(input))
 		return reading->extra->read(input, reading);
-	fg_array_each(format, formats)
+	fg_array_each(format, binary_formats)
 		if (format->recognise(input))
 			return format->read(input, reading);
-	return fg_error_new(FG_ERROR_FORMAT, "it is not a recording made by fgtrace");
+	return read_text(input, reading);
+}
+
+/* A compression's checksum comes last, so nothing is to be trusted before its end is seen. */
+static struct fg_error *read_and_verify(struct fg_input *input, const struct fg_reading *reading)
+{
+	struct fg_error *error = read_any_format(input, reading);
+	for (size_t size; !error && input->decoder && (size = fg_input_fill(input, 1));)
+		fg_input_consume(input, size);
+	error = fg_error_first(fg_decoder_error(input->decoder), error);
+	if (!input->cut)
+		return error;
+	if (error)
+		return fg_error_within(error, "the file is cut short");
+	fg_profile_notice(reading->profile, "input-cut", NULL,
+			  "Copy the file again from where it was made.",
+			  "The input is cut short. Its first %s is shown, and the rest is missing.",
+			  fg_show_bytes(input->offset).text);
+	return fg_sink_flush(reading->sink);
 }
 
 struct fg_error *fg_read_input(const char *path, const struct fg_reading *reading)
@@ -64,7 +107,8 @@ struct fg_error *fg_read_input(const char *path, const struct fg_reading *readin
 		return fg_error_os(errno, "cannot read %s", name);
 
 	struct fg_input input = { .fd = fd };
-	struct fg_error *error = read_any_format(&input, reading);
+	struct fg_error *error = read_and_verify(&input, reading);
+	fg_decoder_destroy(input.decoder);
 	fg_buffer_deinit(&input.buffer);
 	if (input.failure)
 		return fg_error_first(fg_error_os(input.failure, "cannot read %s", name), error);

@@ -8,11 +8,13 @@
 
 /* A window onto a stream: `buffer` from `at` on is what has been read and not yet used. */
 struct fg_input {
-	int fd;
+	int fd;			    /* -1 if the bytes come from a decoder */
+	struct fg_decoder *decoder; /* undoes a compression or an encoding; may be NULL */
 	struct fg_buffer buffer;
 	size_t at;
 	uint64_t offset; /* of `at` in the stream */
 	bool ended;
+	bool cut;    /* it ended where its compression says that it should not */
 	int failure; /* errno */
 };
 

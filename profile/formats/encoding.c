@@ -1,0 +1,98 @@
+/*
+ * The codecs for text as PowerShell and old editors save it.
+ */
+#include "decoder.h"
+#include <string.h>
+
+#define SAMPLE_SIZE 4096
+#define REPLACEMENT 0xfffd
+
+static size_t put_utf8(uint8_t *out, uint32_t code)
+{
+	static const uint8_t leads[] = { 0, 0xc0, 0xe0, 0xf0 };
+	size_t more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+	for (size_t i = more; i; i--, code >>= 6)
+		out[i] = 0x80 | (code & 0x3f);
+	out[0] = (uint8_t)(leads[more] | code);
+	return more + 1;
+}
+
+static uint32_t unit_at(const uint8_t *bytes, bool big)
+{
+	return (uint32_t)bytes[!big] << 8 | bytes[big];
+}
+
+static enum fg_step step_utf16(struct fg_flow *flow, bool big)
+{
+	while (flow->in_size >= (flow->last ? 2 : 4) && flow->out_size >= 4) {
+		uint32_t code = unit_at(flow->in, big);
+		size_t used = 2;
+		if (code >> 11 == 0xd800 >> 11) {
+			uint32_t low = flow->in_size >= 4 ? unit_at(flow->in + 2, big) : 0;
+			bool paired = code < 0xdc00 && low >> 10 == 0xdc00 >> 10;
+			code = paired ? 0x10000 + ((code & 0x3ff) << 10 | (low & 0x3ff))
+				      : REPLACEMENT;
+			used = paired ? 4 : 2;
+		}
+		fg_flow_advance(flow, used, put_utf8(flow->out, code));
+	}
+	/* Tools that know only bytes end such a file with half a newline. */
+	bool odd = flow->last && flow->in_size == 1 && *flow->in && *flow->in != '\n';
+	return odd ? FG_STEP_INSIDE : FG_STEP_BOUNDARY;
+}
+
+static enum fg_step step_little(void *state, struct fg_flow *flow)
+{
+	(void)state;
+	return step_utf16(flow, false);
+}
+
+static enum fg_step step_big(void *state, struct fg_flow *flow)
+{
+	(void)state;
+	return step_utf16(flow, true);
+}
+
+static enum fg_step step_returns(void *state, struct fg_flow *flow)
+{
+	(void)state;
+	size_t size = fg_min(flow->in_size, flow->out_size);
+	for (size_t i = 0; i < size; i++)
+		flow->out[i] = flow->in[i] == '\r' ? '\n' : flow->in[i];
+	fg_flow_advance(flow, size, size);
+	return FG_STEP_BOUNDARY;
+}
+
+/* Without a byte order mark, it is UTF-16 if most of it is ASCII and none of it is NUL. */
+static bool is_utf16(const uint8_t *bytes, size_t size, bool big)
+{
+	if (size >= 2 && unit_at(bytes, big) == 0xfeff)
+		return true;
+	size_t ascii = 0;
+	for (size_t at = 0; at + 1 < size; at += 2) {
+		uint32_t code = unit_at(bytes + at, big);
+		if (!code)
+			return false;
+		ascii += code < 0x80;
+	}
+	return ascii * 4 > size;
+}
+
+bool fg_input_transcode(struct fg_input *input)
+{
+	static const struct fg_codec little = { "UTF-16", .step = step_little };
+	static const struct fg_codec big = { "UTF-16", .step = step_big };
+	static const struct fg_codec returns = { "CR", .step = step_returns };
+	size_t size = fg_min(fg_input_fill(input, SAMPLE_SIZE), SAMPLE_SIZE);
+	const uint8_t *bytes = (const uint8_t *)fg_input_bytes(input);
+	if (is_utf16(bytes, size, false))
+		fg_input_decode(input, &little);
+	else if (is_utf16(bytes, size, true))
+		fg_input_decode(input, &big);
+	else if (size > 1 && memchr(bytes, '\r', size - 1) && !memchr(bytes, '\n', size) &&
+		 !memchr(bytes, 0, size))
+		fg_input_decode(input, &returns);
+	else
+		return false;
+	return true;
+}
