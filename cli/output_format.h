@@ -16,6 +16,7 @@ struct fg_writing {
 	const struct fg_words *names; /* of the graphs: those chosen, then others that have data */
 	size_t chosen;		      /* how many of the names were chosen */
 	const struct fg_graph *graph; /* NULL for a format that is whole */
+	const struct fg_graph *diffs; /* in a diff, the graph for each name; otherwise NULL */
 };
 
 struct fg_output_format {

@@ -9,9 +9,14 @@
 /* It has no write(), since it is written as the records come. */
 static const struct fg_output_format recording_format = { "fgt", ".fgt", true, true };
 
-static const struct fg_output_format *const formats[] = {
-	&fg_svg_format,	  &fg_html_format,	 &fg_folded_format,
-	&fg_pprof_format, &fg_speedscope_format, &recording_format,
+static const struct fg_output_format *const usual_formats[] = {
+	&fg_svg_format,
+	&fg_html_format,
+	&fg_folded_format,
+	&fg_pprof_format,
+	&fg_speedscope_format,
+	&recording_format,
+	NULL,
 };
 
 const struct fg_flag fg_output_flags[] = {
@@ -31,22 +36,33 @@ static bool is_stdout(const struct fg_output *output)
 	return fg_text_equal(output->path, "-");
 }
 
-static char *list_formats(bool endings)
+#define each_format(format, outputs)                                                               \
+	for (const struct fg_output_format *const *format = (outputs)->formats ?: usual_formats;   \
+	     *(format); (format)++)
+
+static const struct fg_output_format *format_named(const struct fg_outputs *outputs,
+						   const char *name)
+{
+	each_format(format, outputs)
+		if (fg_text_equal((*format)->name, name))
+			return *format;
+	return NULL;
+}
+
+static char *list_formats(const struct fg_outputs *outputs, bool endings)
 {
 	struct fg_buffer list = { 0 };
-	for (size_t i = 0; i < FG_COUNT(formats); i++)
-		fg_buffer_add_item(&list, i + 1 < FG_COUNT(formats) ? ", " : " or ",
-				   endings ? formats[i]->ending : formats[i]->name);
+	each_format(format, outputs)
+		fg_buffer_add_item(&list, format[1] ? ", " : " or ",
+				   endings ? (*format)->ending : (*format)->name);
 	return fg_buffer_take(&list);
 }
 
 static struct fg_error *choose_for_stdout(const struct fg_outputs *outputs,
 					  struct fg_output *output)
 {
-	fg_array_each(format, formats)
-		if (fg_text_equal((*format)->name, outputs->format_name ?: ""))
-			output->format = *format;
-	FG_AUTO_FREE char *names = list_formats(false);
+	output->format = format_named(outputs, outputs->format_name ?: "");
+	FG_AUTO_FREE char *names = list_formats(outputs, false);
 	if (!output->format)
 		return fg_error_new(FG_ERROR_USAGE, "-o - needs --format %s", names);
 	if (output->format->binary && isatty(STDOUT_FILENO))
@@ -57,30 +73,31 @@ static struct fg_error *choose_for_stdout(const struct fg_outputs *outputs,
 }
 
 /* Leaves no format for a directory. */
-static struct fg_error *choose_by_ending(struct fg_output *output)
+static struct fg_error *choose_by_ending(const struct fg_outputs *outputs, struct fg_output *output)
 {
 	const char *name = fg_base_name(output->path);
 	if (fg_is_directory(output->path))
 		return NULL;
-	fg_array_each(format, formats)
+	each_format(format, outputs)
 		if (fg_ends_with(name, (*format)->ending))
 			output->format = *format;
 	if (output->format || !*name || !strchr(name + 1, '.'))
 		return NULL;
-	FG_AUTO_FREE char *endings = list_formats(true);
+	FG_AUTO_FREE char *endings = list_formats(outputs, true);
 	return fg_error_advise(fg_error_new(FG_ERROR_USAGE, "-o %s: no format has the ending %s",
 					    output->path, strrchr(name, '.')),
 			       "use %s; for a directory, end the path with /", endings);
 }
 
-/* A directory is three outputs. The first of them makes it. */
+/* A directory is up to three outputs. The first of them makes it. */
 static void add_output(struct fg_outputs *outputs, struct fg_output output)
 {
 	if (!output.format) {
+		if (format_named(outputs, "fgt"))
+			fg_vec_push(&outputs->items,
+				    (struct fg_output){ output.path, &recording_format, true });
 		fg_vec_push(&outputs->items,
-			    (struct fg_output){ output.path, &recording_format, true });
-		fg_vec_push(&outputs->items,
-			    (struct fg_output){ output.path, &fg_html_format, true });
+			    (struct fg_output){ output.path, format_named(outputs, "html"), true });
 		output = (struct fg_output){ output.path, &fg_svg_format, true };
 	}
 	if (output.format == &fg_svg_format && outputs->instead_of_svg)
@@ -106,7 +123,7 @@ struct fg_error *fg_outputs_plan(struct fg_outputs *outputs)
 		fg_words_add(&planned, *path);
 		struct fg_output output = { *path };
 		FG_TRY(is_stdout(&output) ? choose_for_stdout(outputs, &output)
-					  : choose_by_ending(&output));
+					  : choose_by_ending(outputs, &output));
 		add_output(outputs, output);
 	}
 	return NULL;
@@ -120,11 +137,8 @@ static char *path_within(const char *directory, const char *name, const char *en
 
 static struct fg_error *prepare_recording(struct fg_output *output, struct fg_study *study)
 {
-	FG_AUTO_FREE char *path = NULL;
-	if (output->in_directory) {
-		FG_TRY(fg_make_directory(output->path, &output->made_directory));
-		path = path_within(output->path, FG_RECORDING_NAME, "");
-	}
+	FG_AUTO_FREE char *path =
+		output->in_directory ? path_within(output->path, FG_RECORDING_NAME, "") : NULL;
 	if (is_stdout(output)) {
 		output->writer =
 			fg_fgt_writer_create(&study->profile, STDOUT_FILENO, "standard output");
@@ -141,6 +155,8 @@ struct fg_error *fg_outputs_prepare(struct fg_outputs *outputs, struct fg_study 
 {
 	fg_vec_each(output, &outputs->items) {
 		FG_AUTO(fg_new_file_deinit) struct fg_new_file trial = { 0 };
+		if (output->in_directory)
+			FG_TRY(fg_make_directory(output->path, &output->made_directory));
 		if (!output->format->write)
 			FG_TRY(prepare_recording(output, study));
 		else if (!is_stdout(output) && !output->in_directory)
@@ -313,6 +329,33 @@ struct fg_error *fg_outputs_finish(struct fg_outputs *outputs, struct fg_study *
 	name_the_others(outputs, &names, chosen);
 	fg_vec_each(output, &outputs->items)
 		name_stale_graphs(outputs, output);
+	return error;
+}
+
+struct fg_error *fg_outputs_write_diffs(struct fg_outputs *outputs, struct fg_study *study,
+					const struct fg_graph *diffs, size_t count)
+{
+	FG_AUTO_WORDS struct fg_words names = { 0 };
+	FG_AUTO_WORDS struct fg_words files = { 0 };
+	for (size_t i = 0; i < count; i++) {
+		fg_words_add(&names, diffs[i].name);
+		free(file_name_for(diffs[i].name, &files));
+	}
+	struct fg_error *error = NULL;
+	struct fg_writing writing = {
+		NULL, study, outputs->look, NULL, &names, count, NULL, diffs
+	};
+	fg_vec_each(output, &outputs->items) {
+		bool whole = output->format->whole;
+		for (size_t i = 0; i < (whole || is_stdout(output) ? 1 : count); i++) {
+			bool named = !whole && (i || output->in_directory);
+			writing.graph = whole ? NULL : &diffs[i];
+			error = fg_error_first(error, write_file(outputs, output, writing,
+								 named ? files.items[i] : NULL));
+		}
+		name_stale_graphs(outputs, output);
+	}
+	name_the_others(outputs, &names, count);
 	return error;
 }
 

@@ -24,6 +24,7 @@ struct fg_outputs {
 	const char *per;	    /* the event by which graphs are divided, or NULL */
 	const struct fg_look *look; /* borrowed; may be NULL */
 	const struct fg_output_format *instead_of_svg; /* another way to draw a graph, or NULL */
+	const struct fg_output_format *const *formats; /* not the usual ones; ends with NULL */
 	FG_VEC(struct fg_output) items;
 	struct fg_words written;
 };
@@ -42,6 +43,9 @@ struct fg_error *fg_outputs_check(const struct fg_outputs *outputs, const struct
 struct fg_error *fg_outputs_publish(struct fg_outputs *outputs);
 /* Closes the recordings and writes the graphs. A failure does not stop the other outputs. */
 struct fg_error *fg_outputs_finish(struct fg_outputs *outputs, struct fg_study *study);
+/* Writes diffs, in place of the study's own graphs, to outputs that are planned and prepared. */
+struct fg_error *fg_outputs_write_diffs(struct fg_outputs *outputs, struct fg_study *study,
+					const struct fg_graph *diffs, size_t count);
 /* All of the above, for a study that has inputs. Without -o, it writes to standard output. */
 struct fg_error *fg_outputs_convert(struct fg_outputs *outputs, struct fg_study *study,
 				    const char *usual_format);
