@@ -1,11 +1,75 @@
 #include "merge.h"
+#include <fgtrace/base/units.h>
 #include <fgtrace/profile/inputs.h>
+#include <fgtrace/profile/segments.h>
+#include <sys/stat.h>
 
-static struct fg_error *read_all(struct fg_merger *merger, const struct fg_words *paths)
+#define HOUR (3600 * FG_SECOND)
+
+/* The file's own time tells, unless it is that of a copy made much later. */
+static uint64_t end_of(const struct fg_segment *last)
 {
-	fg_vec_each(path, paths)
-		FG_TRY(fg_merger_read(merger,
-				      &(struct fg_part){ *path, paths->len > 1 ? *path : NULL }));
+	struct stat status;
+	if (stat(last->path, &status) != 0 || status.st_mtime < 0)
+		return last->start;
+	uint64_t written = ((uint64_t)status.st_mtime + 1) * FG_SECOND;
+	return fg_min(fg_max(written, last->start), last->start + HOUR);
+}
+
+/* One segment's trouble must not cost the others. The oldest may be deleted at any moment. */
+static struct fg_error *read_segment(struct fg_merger *merger, const struct fg_part *part,
+				     struct fg_profile *profile)
+{
+	struct fg_error *error = fg_merger_read(merger, part);
+	struct stat status;
+	bool gone = error && stat(part->path, &status) != 0;
+	if (!error || (!gone && error->code != FG_ERROR_FORMAT))
+		return error;
+	fg_profile_notice(profile, "segment-skipped", NULL, error->remedy,
+			  "A segment is left out: %s.", error->message);
+	fg_error_destroy(error);
+	return NULL;
+}
+
+static struct fg_error *read_watch_directory(struct fg_merger *merger, struct fg_part whole,
+					     const struct fg_reading *reading)
+{
+	FG_AUTO(fg_segments_deinit) struct fg_segments segments = { 0 };
+	FG_TRY(fg_segments_list(whole.path, &segments));
+	if (!segments.len)
+		return fg_error_new(FG_ERROR_FAILURE, "%s has no segments yet", whole.path);
+	struct fg_part part = whole;
+	part.whole_start = segments.items[0].start;
+	part.whole_end = end_of(fg_vec_last(&segments));
+
+	/* With this header, the samples' clock is the wall clock. Timestamps are on another. */
+	struct fg_header header = { .start = part.whole_start, .wall_start = part.whole_start };
+	struct fg_span span = reading->view->time;
+	if (span.from.kind == FG_MOMENT_TIMESTAMP)
+		span.from.kind = FG_MOMENT_OPEN;
+	if (span.to.kind == FG_MOMENT_TIMESTAMP)
+		span.to.kind = FG_MOMENT_OPEN;
+	struct fg_range range;
+	FG_TRY(fg_span_resolve(&span, &header, part.whole_end, &range));
+	fg_vec_each(segment, &segments) {
+		if (!fg_segment_overlaps(segment, range.from, range.to))
+			continue;
+		part.path = segment->path;
+		FG_TRY(read_segment(merger, &part, reading->profile));
+		part.continues = true;
+	}
+	fg_merger_describe_whole(merger, &part);
+	return NULL;
+}
+
+static struct fg_error *read_all(struct fg_merger *merger, const struct fg_words *paths,
+				 const struct fg_reading *reading)
+{
+	fg_vec_each(path, paths) {
+		struct fg_part part = { *path, paths->len > 1 ? *path : NULL };
+		FG_TRY(fg_is_watch_directory(*path) ? read_watch_directory(merger, part, reading)
+						    : fg_merger_read(merger, &part));
+	}
 	return NULL;
 }
 
@@ -13,10 +77,11 @@ struct fg_error *fg_read_inputs(const struct fg_words *paths, const struct fg_re
 				bool *estimated)
 {
 	*estimated = false;
-	if (paths->len == 1 && !reading->view->time.text)
+	if (paths->len == 1 && !reading->view->time.text && !fg_is_watch_directory(paths->items[0]))
 		return fg_read_input(paths->items[0], reading);
 	struct fg_merger *merger = fg_merger_create(reading);
-	struct fg_error *error = read_all(merger, paths) ?: fg_merger_finish(merger, estimated);
+	struct fg_error *error =
+		read_all(merger, paths, reading) ?: fg_merger_finish(merger, estimated);
 	fg_merger_destroy(merger);
 	return error;
 }

@@ -381,6 +381,13 @@ struct fg_error *fg_merger_read(struct fg_merger *merger, const struct fg_part *
 	return fg_error_first(error, source.error);
 }
 
+void fg_merger_describe_whole(struct fg_merger *merger, const struct fg_part *part)
+{
+	merger->missed = (struct fg_header){ .wall_start = part->whole_start };
+	merger->missed_end = part->whole_end - part->whole_start;
+	merger->has_times = true;
+}
+
 static struct fg_error *outside_range(const struct fg_merger *merger)
 {
 	const struct fg_header *header = &merger->missed;
@@ -390,8 +397,9 @@ static struct fg_error *outside_range(const struct fg_merger *merger)
 			 fg_show_time(fg_sub_capped(end, header->start)).text);
 	if (header->wall_start)
 		fg_buffer_printf(&extent, " from %s", fg_show_date(header->wall_start).text);
-	fg_buffer_printf(&extent, ", and its timestamps run from %.3f to %.3f",
-			 fg_share(header->start, FG_SECOND), fg_share(end, FG_SECOND));
+	if (header->start)
+		fg_buffer_printf(&extent, ", and its timestamps run from %.3f to %.3f",
+				 fg_share(header->start, FG_SECOND), fg_share(end, FG_SECOND));
 	if (merger->reading->view->time.from.kind == FG_MOMENT_TIMESTAMP)
 		fg_buffer_add_text(&extent, "\nto count from its start, put + before each number");
 	return fg_error_advise(fg_error_new(FG_ERROR_FAILURE, "--time %s lies outside the input",
@@ -404,8 +412,10 @@ struct fg_error *fg_merger_finish(struct fg_merger *merger, bool *estimated)
 	*estimated = merger->estimated;
 	if (merger->reading->view->time.text && !merger->has_times)
 		return fg_error_new(FG_ERROR_FAILURE, "--time: the input's stacks have no times");
-	if (!merger->begun)
+	if (!merger->begun && merger->reading->view->time.text)
 		return outside_range(merger);
+	if (!merger->begun)
+		return fg_error_new(FG_ERROR_FORMAT, "no segment of the input can be read");
 	if (merger->overlaid)
 		fg_profile_notice(
 			merger->target, "inputs-overlaid", NULL, NULL,

@@ -19,6 +19,8 @@ struct fg_merger;
 /* It borrows the reading, whose view names the range. */
 struct fg_merger *fg_merger_create(const struct fg_reading *reading);
 struct fg_error *fg_merger_read(struct fg_merger *merger, const struct fg_part *part);
+/* For the error below, which must tell of the segments that were not opened too. */
+void fg_merger_describe_whole(struct fg_merger *merger, const struct fg_part *part);
 /* Fails if the range holds no time of any input. Sets *estimated as fg_clip_times() does. */
 struct fg_error *fg_merger_finish(struct fg_merger *merger, bool *estimated);
 void fg_merger_destroy(struct fg_merger *merger);
