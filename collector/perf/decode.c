@@ -11,7 +11,7 @@ static void take_ids(struct fg_cursor *cursor, uint32_t *pid, uint32_t *tid)
 	*tid = fg_cursor_u32(cursor);
 }
 
-void fg_perf_decode_reading(struct fg_cursor *cursor, uint64_t format, struct fg_reading *reading)
+void fg_perf_decode_reading(struct fg_cursor *cursor, uint64_t format, struct fg_counters *reading)
 {
 	bool group = format & PERF_FORMAT_GROUP;
 	uint64_t first = fg_cursor_u64(cursor);

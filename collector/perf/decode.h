@@ -8,13 +8,13 @@
 #include <fgtrace/base/cursor.h>
 
 /* An event's counters, as read() and PERF_SAMPLE_READ give them. */
-struct fg_reading {
+struct fg_counters {
 	uint64_t count, enabled, running, id, lost;
 };
 
 struct fg_perf_sample {
 	uint64_t ip, period;
-	struct fg_reading reading;
+	struct fg_counters reading;
 	const uint64_t *chain;
 	size_t chain_size;
 	const void *raw;
@@ -63,4 +63,4 @@ struct fg_perf_record {
 bool fg_perf_decode(const struct perf_event_attr *attr, const void *bytes, size_t size,
 		    struct fg_perf_record *record);
 void fg_perf_decode_reading(struct fg_cursor *cursor, uint64_t read_format,
-			    struct fg_reading *reading);
+			    struct fg_counters *reading);

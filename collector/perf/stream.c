@@ -15,7 +15,7 @@ static int control(const struct fg_streams *streams, int fd, unsigned long reque
 }
 
 static bool read_one(const struct fg_streams *streams, const struct fg_gear *gear, int fd,
-		     struct fg_reading *reading)
+		     struct fg_counters *reading)
 {
 	const struct fg_host *host = streams->access->host;
 	uint64_t words[5];
@@ -42,7 +42,7 @@ static int attach(struct fg_streams *streams, struct fg_gear *gear, int fd)
 		ring->owner = gear;
 	}
 	/* PERF_EVENT_IOC_ID would need Linux 3.12. */
-	struct fg_reading reading;
+	struct fg_counters reading;
 	if (!read_one(streams, gear, fd, &reading))
 		return EIO;
 	fg_map_put_pointer(&streams->gear_of_id, reading.id, gear);
@@ -329,9 +329,9 @@ void fg_lane_shift(struct fg_streams *streams, struct fg_lane *lane, uint64_t pe
 
 void fg_gear_read(const struct fg_streams *streams, struct fg_gear *gear)
 {
-	struct fg_reading sum = { 0 };
+	struct fg_counters sum = { 0 };
 	fg_vec_each(fd, &gear->fds) {
-		struct fg_reading one;
+		struct fg_counters one;
 		if (!read_one(streams, gear, *fd, &one))
 			return;
 		sum.count += one.count;

@@ -51,9 +51,9 @@ struct fg_gear {
 	struct fg_lane *lane;
 	struct perf_event_attr attr;
 	FG_VEC(int) fds;
-	struct fg_reading reading; /* the latest, summed over the descriptors */
-	uint64_t dropped;	   /* samples for which the queue had no room */
-	uint64_t lost_by_record;   /* from LOST records, where the kernel keeps no count */
+	struct fg_counters reading; /* the latest, summed over the descriptors */
+	uint64_t dropped;	    /* samples for which the queue had no room */
+	uint64_t lost_by_record;    /* from LOST records, where the kernel keeps no count */
 };
 
 struct fg_lane {
