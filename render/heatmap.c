@@ -1,0 +1,153 @@
+#include "heatmap_svg.h"
+#include <errno.h>
+#include <fcntl.h>
+#include <fgtrace/render/heatmap.h>
+#include <unistd.h>
+
+struct fg_heatmap {
+	struct fg_tally_watcher watcher;
+	const struct fg_tally *tally;
+	const struct fg_profile *profile;
+	const struct fg_view *view;
+	struct fg_heat_grid grid; /* a layer for each series; zeroed until the first weight */
+	/*
+	 * --include and its kin go by names, which are settled only at the end. With those, the
+	 * weights wait in a file without a name, and the grid is filled for each graph.
+	 */
+	FILE *spool;
+	int spool_failure;
+};
+
+static void add_to_grid(const struct fg_heatmap *heatmap, struct fg_heat_grid *grid,
+			const struct fg_contribution *part)
+{
+	if (!grid->bin_ns)
+		fg_heat_grid_init(grid, heatmap->profile->header.start);
+	if (heatmap->view->count_samples)
+		fg_heat_grid_add(grid, part->series, part->from, part->from, 1);
+	else
+		fg_heat_grid_add(grid, part->series, part->from, part->to, part->weight);
+}
+
+static void add(struct fg_tally_watcher *watcher, const struct fg_contribution *part)
+{
+	struct fg_heatmap *heatmap = fg_container_of(watcher, struct fg_heatmap, watcher);
+	if (heatmap->spool_failure)
+		return;
+	if (!heatmap->spool)
+		add_to_grid(heatmap, &heatmap->grid, part);
+	else if (fwrite(part, sizeof(*part), 1, heatmap->spool) != 1)
+		heatmap->spool_failure = errno;
+}
+
+static const char *spool_directory(void)
+{
+	const char *directory = getenv("TMPDIR");
+	return directory && *directory ? directory : "/tmp";
+}
+
+static void open_spool(struct fg_heatmap *heatmap)
+{
+	FG_AUTO_FREE char *path = fg_format("%s/fgtrace-XXXXXX", spool_directory());
+	int fd = mkostemp(path, O_CLOEXEC);
+	if (fd < 0) {
+		heatmap->spool_failure = errno;
+		return;
+	}
+	unlink(path);
+	heatmap->spool = fdopen(fd, "w+");
+	if (!heatmap->spool)
+		fg_out_of_memory(BUFSIZ);
+}
+
+struct fg_heatmap *fg_heatmap_create(struct fg_tally *tally, const struct fg_profile *profile,
+				     const struct fg_view *view)
+{
+	struct fg_heatmap *heatmap = fg_new(struct fg_heatmap);
+	*heatmap = (struct fg_heatmap){ { add }, tally, profile, view };
+	if (fg_transform_drops(&view->transform))
+		open_spool(heatmap);
+	fg_tally_watch(tally, &heatmap->watcher);
+	return heatmap;
+}
+
+void fg_heatmap_destroy(struct fg_heatmap *heatmap)
+{
+	if (heatmap->spool)
+		fclose(heatmap->spool);
+	fg_heat_grid_deinit(&heatmap->grid);
+	free(heatmap);
+}
+
+/* What a graph is made of. */
+struct contents {
+	struct fg_cell_visitor visitor;
+	struct fg_strings names;
+	FG_VEC(bool) series;
+	struct fg_map cells; /* by series and cell */
+};
+
+static void contents_deinit(struct contents *contents)
+{
+	fg_strings_deinit(&contents->names);
+	fg_vec_deinit(&contents->series);
+	fg_map_deinit(&contents->cells);
+}
+
+static void note_cell(struct fg_cell_visitor *visitor, const struct fg_named_cell *cell)
+{
+	struct contents *contents = fg_container_of(visitor, struct contents, visitor);
+	*fg_vec_at(&contents->series, cell->series) = true;
+	fg_map_put(&contents->cells, fg_pair(cell->series, cell->cell), 1);
+}
+
+static void replay(struct fg_heatmap *heatmap, const struct contents *contents)
+{
+	fg_heat_grid_deinit(&heatmap->grid);
+	heatmap->grid.bin_ns = 0;
+	if (fseek(heatmap->spool, 0, SEEK_SET) != 0) {
+		heatmap->spool_failure = errno;
+		return;
+	}
+	for (struct fg_contribution part; fread(&part, sizeof(part), 1, heatmap->spool) == 1;)
+		if (fg_map_get(&contents->cells, fg_pair(part.series, part.cell)))
+			add_to_grid(heatmap, &heatmap->grid, &part);
+	if (ferror(heatmap->spool))
+		heatmap->spool_failure = errno;
+}
+
+struct fg_error *fg_heatmap_write(FILE *out, struct fg_heatmap *heatmap,
+				  const struct fg_graph *graph)
+{
+	const struct fg_profile *profile = heatmap->profile;
+	FG_AUTO(contents_deinit) struct contents contents = { 0 };
+	contents.visitor = (struct fg_cell_visitor){ note_cell, &contents.names, heatmap->view->by };
+	fg_tally_visit(heatmap->tally, graph->name, &contents.visitor);
+	if (heatmap->spool && !heatmap->spool_failure)
+		replay(heatmap, &contents);
+	if (heatmap->spool_failure)
+		return fg_error_advise(fg_error_os(heatmap->spool_failure,
+						   "cannot keep the samples in %s",
+						   spool_directory()),
+				       "name a directory that has room in TMPDIR");
+
+	struct fg_heat_grid *grid = &heatmap->grid;
+	if (!grid->bin_ns)
+		fg_heat_grid_init(grid, profile->header.start);
+	if (!grid->last)
+		return fg_error_advise(
+			fg_error_new(FG_ERROR_FORMAT,
+				     "a heat map needs the time of each sample, and the input has none"),
+			"use a recording, perf.data, or 'perf script' text that has the time field");
+	fg_heat_grid_cover(grid, profile->header.start, fg_sub_capped(profile->status.end, 1));
+	size_t count = fg_heat_grid_bin(grid, grid->last) + 1;
+	FG_AUTO_FREE uint64_t *weights = fg_alloc(count, sizeof(*weights));
+	for (size_t series = 0; series < fg_min(contents.series.len, grid->layers.len); series++) {
+		const struct fg_heat_bins *bins = &grid->layers.items[series];
+		for (size_t i = 0; contents.series.items[series] && i < fg_min(bins->len, count); i++)
+			weights[i] = fg_add_capped(weights[i], bins->items[i]);
+	}
+	fg_heatmap_draw(out, graph, grid, weights,
+			grid->origin == profile->header.start && !heatmap->view->time.text);
+	return NULL;
+}

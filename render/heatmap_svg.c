@@ -1,0 +1,266 @@
+#include "heatmap_svg.h"
+#include "svg/page.h"
+#include <fgtrace/base/text.h>
+#include <inttypes.h>
+#include <string.h>
+
+#define LEFT 76
+#define PLOT_WIDTH (FG_SVG_WIDTH - FG_SVG_MARGIN - LEFT)
+#define CELL_HEIGHT 9
+#define PLOT_HEIGHT (FG_HEAT_ROWS * CELL_HEIGHT)
+#define WIDEST_CELL 56
+#define LABEL_WIDTH 56
+#define ROWS_PER_LABEL 10
+#define LEGEND_HEIGHT 44
+#define LEGEND_STEPS 32
+#define LEGEND_STEP_WIDTH 7
+#define AXIS_HEIGHT 52
+#define EMPTY_GREY 0xf1f2f4U
+/* One cell in this many may be beyond an end of the scale, so that outliers do not flatten it. */
+#define OUTLIERS 200
+
+struct picture {
+	struct fg_svg_page page;
+	const struct fg_heat_grid *grid;
+	const uint64_t *weights;
+	bool from_start;
+	size_t count, columns;
+	unsigned cell_width;
+	uint64_t low, high; /* the ends of the scale */
+	bool under, over;   /* some cells are beyond them */
+};
+
+static int ascending(const void *a, const void *b)
+{
+	return fg_compare(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
+/* Where no cell is empty, as with a pool of idle threads, the scale starts at the usual least. */
+static void choose_scale(struct picture *picture)
+{
+	/* The window may end anywhere in the last bin. */
+	size_t count = picture->count - (picture->count > 1);
+	FG_AUTO_FREE uint64_t *sorted = fg_memdup(picture->weights, count * sizeof(*sorted));
+	qsort(sorted, count, sizeof(*sorted), ascending);
+	size_t empty = 0;
+	while (empty < count && !sorted[empty])
+		empty++;
+	uint64_t most = fg_max(sorted[count - 1], picture->weights[picture->count - 1]);
+	picture->high = sorted[count - 1 - (count - empty) / OUTLIERS] ?: most;
+	picture->low = sorted[count / OUTLIERS];
+	/* Differences of under 2% are noise, which the whole range of colour would blow up. */
+	if (picture->high - picture->low <= picture->high / 50) {
+		picture->low = 0;
+		picture->high = most;
+	}
+	picture->under = picture->low > sorted[0];
+	picture->over = picture->high < most;
+}
+
+/* Lightness falls all the way, so the map reads without colour vision too. `place` is in 255ths. */
+static uint32_t shade(const struct picture *picture, unsigned place)
+{
+	uint32_t light = fg_palette_swatch(picture->page.palette, FG_FRAME_USER);
+	uint32_t strong = fg_palette_swatch(picture->page.palette, FG_FRAME_KERNEL);
+	const uint32_t stops[] = { fg_colour_mix(light, 0xffffff, 190), light, strong,
+				   fg_colour_mix(strong, 0, 125) };
+	unsigned stop = (unsigned)fg_min(place / 85, 2);
+	return fg_colour_mix(stops[stop], stops[stop + 1], (place - stop * 85) * 3);
+}
+
+static uint32_t fill_for(const struct picture *picture, uint64_t weight)
+{
+	uint64_t above = fg_sub_capped(fg_min(weight, picture->high), picture->low);
+	return weight ? shade(picture, (unsigned)fg_scale(255, above, picture->high - picture->low))
+		      : EMPTY_GREY;
+}
+
+/* Exact, and without zeros at the end: "3", "3.12". */
+static struct fg_short_text seconds(uint64_t ns)
+{
+	struct fg_short_text shown;
+	int end = snprintf(shown.text, sizeof(shown.text), "%" PRIu64 ".%09" PRIu64, ns / FG_SECOND,
+			   ns % FG_SECOND);
+	while (shown.text[end - 1] == '0')
+		end--;
+	shown.text[end - (shown.text[end - 1] == '.')] = '\0';
+	return shown;
+}
+
+/* In the largest unit of which `step` is a whole number: "200 ms", "5 min". */
+static struct fg_short_text round_time(uint64_t ns, uint64_t step)
+{
+	static const struct {
+		uint64_t ns;
+		const char *name;
+	} units[] = {
+		{ 3600 * FG_SECOND, "h" },
+		{ 60 * FG_SECOND, "min" },
+		{ FG_SECOND, "s" },
+		{ FG_MS, "ms" },
+	};
+	size_t unit = 0;
+	while (unit + 1 < FG_COUNT(units) && step % units[unit].ns)
+		unit++;
+	struct fg_short_text shown;
+	snprintf(shown.text, sizeof(shown.text), "%" PRIu64 " %s", ns / units[unit].ns,
+		 units[unit].name);
+	return shown;
+}
+
+static void add_label(struct picture *picture, unsigned x, unsigned y, const char *anchor,
+		      const char *text)
+{
+	fg_buffer_printf(&picture->page.text,
+			 "<text class=\"quiet\" x=\"%u\" y=\"%u\" font-size=\"12\" text-anchor=\"%s\">",
+			 x, y, anchor);
+	fg_svg_add_text(&picture->page.text, text);
+	fg_buffer_add_text(&picture->page.text, "</text>\n");
+}
+
+static void add_swatch(struct picture *picture, unsigned x, unsigned width, uint32_t fill)
+{
+	fg_buffer_printf(&picture->page.text,
+			 "<rect x=\"%u\" y=\"%u\" width=\"%u\" height=\"12\" fill=\"#%06x\"/>\n", x,
+			 picture->page.y + 16, width, fill);
+}
+
+static struct fg_short_text amount(const struct picture *picture, uint64_t weight)
+{
+	const struct fg_graph *graph = picture->page.graph;
+	return fg_show_amount(weight, graph->decimals, graph->unit);
+}
+
+static void add_legend(struct picture *picture)
+{
+	unsigned baseline = picture->page.y + 26;
+	add_swatch(picture, LEFT, 12, EMPTY_GREY);
+	add_label(picture, LEFT + 18, baseline, "start", "nothing");
+	if (picture->high) {
+		FG_AUTO_FREE char *low = fg_format("%s%s", amount(picture, picture->low).text,
+						   picture->under ? " or less" : "");
+		FG_AUTO_FREE char *high =
+			fg_format("%s%s in a cell", amount(picture, picture->high).text,
+				  picture->over ? " or more" : "");
+		const char *least = picture->low ? low : "0";
+		FG_AUTO_FREE char *printable = fg_printable(least);
+		unsigned x = LEFT + 90 + (unsigned)fg_svg_text_width(printable, 12);
+		add_label(picture, x - 6, baseline, "end", least);
+		for (unsigned step = 0; step < LEGEND_STEPS; step++, x += LEGEND_STEP_WIDTH)
+			add_swatch(picture, x, LEGEND_STEP_WIDTH,
+				   shade(picture, step * 255 / (LEGEND_STEPS - 1)));
+		add_label(picture, x + 6, baseline, "start", high);
+	}
+	picture->page.y += LEGEND_HEIGHT;
+}
+
+static void add_cell(struct picture *picture, size_t bin)
+{
+	struct fg_buffer *text = &picture->page.text;
+	uint64_t from = bin * picture->grid->bin_ns;
+	uint64_t to = fg_add_capped(from, picture->grid->bin_ns);
+	unsigned gap = picture->cell_width >= CELL_HEIGHT;
+	fg_buffer_printf(text,
+			 "<rect x=\"%zu\" y=\"%zu\" width=\"%u\" height=\"%u\" fill=\"#%06x\">"
+			 "<title>%s s to %s s: ",
+			 LEFT + bin / FG_HEAT_ROWS * picture->cell_width,
+			 picture->page.y + (FG_HEAT_ROWS - 1 - bin % FG_HEAT_ROWS) * CELL_HEIGHT,
+			 picture->cell_width - gap, CELL_HEIGHT - gap,
+			 fill_for(picture, picture->weights[bin]), seconds(from).text,
+			 seconds(to).text);
+	fg_svg_add_text(text, picture->weights[bin] ? amount(picture, picture->weights[bin]).text
+						    : "nothing");
+	uint64_t base = picture->from_start ? 0 : picture->grid->origin;
+	const char *sign = picture->from_start ? "+" : "";
+	fg_buffer_printf(text, "&#10;--time %s%s,%s%s</title></rect>\n", sign,
+			 seconds(fg_add_capped(base, from)).text, sign,
+			 seconds(fg_add_capped(base, to)).text);
+}
+
+/* So many that their labels have room, and that they make a round time. */
+static size_t columns_per_label(const struct picture *picture, uint64_t column_ns)
+{
+	static const uint64_t round_seconds[] = { 1,	2,    5,    10,	   20,	  30,	 60,   120,
+						  300,	600,  1200, 1800,  3600,  7200,	 10800, 21600,
+						  43200, 86400 };
+	size_t least = (LABEL_WIDTH + picture->cell_width - 1) / picture->cell_width;
+	fg_array_each(step, round_seconds)
+		if (*step * FG_SECOND % column_ns == 0 && *step * FG_SECOND / column_ns >= least)
+			return *step * FG_SECOND / column_ns;
+	return least;
+}
+
+static void add_axes(struct picture *picture)
+{
+	uint64_t bin_ns = picture->grid->bin_ns;
+	uint64_t column_ns = bin_ns * FG_HEAT_ROWS;
+	unsigned bottom = picture->page.y + PLOT_HEIGHT;
+	FG_AUTO_BUFFER struct fg_buffer ticks = { 0 };
+	for (unsigned row = 0; row <= FG_HEAT_ROWS; row += ROWS_PER_LABEL) {
+		unsigned y = bottom - row * CELL_HEIGHT;
+		fg_buffer_printf(&ticks, "M%d %uh4", LEFT - 6, y);
+		add_label(picture, LEFT - 10, y + 4, "end",
+			  round_time(row * bin_ns, ROWS_PER_LABEL * bin_ns).text);
+	}
+	size_t step = columns_per_label(picture, column_ns);
+	for (size_t column = 0; column <= picture->columns; column += step) {
+		unsigned x = LEFT + (unsigned)column * picture->cell_width;
+		fg_buffer_printf(&ticks, "M%u %uv4", x, bottom + 2);
+		add_label(picture, x, bottom + 19, "middle",
+			  round_time(column * column_ns, step * column_ns).text);
+	}
+	fg_buffer_printf(&picture->page.text, "<path d=\"%s\" stroke=\"#8c929c\"/>\n",
+			 fg_buffer_text(&ticks));
+	add_label(picture, LEFT, bottom + 40, "start",
+		  "Across: time since the start. Up: the offset within a column. "
+		  "In a browser, a cell's tooltip gives its weight, and the --time that selects it.");
+}
+
+/* Goes straight to the stream, ahead of the heading that had to be measured first. */
+static void write_opening(FILE *out, unsigned height)
+{
+	FG_AUTO_BUFFER struct fg_buffer style = { 0 };
+	fg_svg_add_quoted(&style, fg_svg_style, strlen(fg_svg_style));
+	fprintf(out,
+		"<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
+		"<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%u\" "
+		"viewBox=\"0 0 %d %u\">\n<style>\n%s#cells rect:hover { stroke: #%06x; }\n</style>\n"
+		"<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n",
+		FG_SVG_WIDTH, height, FG_SVG_WIDTH, height, fg_buffer_text(&style), FG_DARK_INK);
+}
+
+void fg_heatmap_draw(FILE *out, const struct fg_graph *graph, const struct fg_heat_grid *grid,
+		     const uint64_t *weights, bool from_start)
+{
+	uint64_t column_ns = grid->bin_ns * FG_HEAT_ROWS;
+	FG_AUTO_FREE char *meaning =
+		fg_format("A column is %s and a cell %s; darker cells hold more. What recurs in step "
+			  "with the columns makes a stripe.",
+			  round_time(column_ns, column_ns).text,
+			  round_time(grid->bin_ns, grid->bin_ns).text);
+	struct fg_graph described = *graph;
+	described.meaning = meaning;
+	size_t count = fg_heat_grid_bin(grid, grid->last) + 1;
+	size_t columns = (count + FG_HEAT_ROWS - 1) / FG_HEAT_ROWS;
+	struct picture picture = {
+		{ .graph = &described, .palette = fg_palette_find(graph->palette), .out = out },
+		grid,
+		weights,
+		from_start,
+		count,
+		columns,
+		(unsigned)fg_min(PLOT_WIDTH / columns, WIDEST_CELL),
+	};
+	struct fg_svg_page *page = &picture.page;
+	choose_scale(&picture);
+	fg_svg_add_heading(page);
+	add_legend(&picture);
+	write_opening(out, page->y + PLOT_HEIGHT + AXIS_HEIGHT);
+	add_axes(&picture);
+	fg_buffer_add_text(&page->text, "<g id=\"cells\">\n");
+	for (size_t bin = 0; bin < count; bin++)
+		add_cell(&picture, bin);
+	fg_buffer_add_text(&page->text, "</g>\n</svg>\n");
+	fg_svg_flush(page);
+	fg_buffer_deinit(&page->text);
+}

@@ -1,0 +1,85 @@
+/*
+ * The viewer's pages of text.
+ */
+#include "caption.h"
+#include "viewer.h"
+
+static const char help[] =
+	"Graph   arrows, h j k l   move; H and L reach siblings too narrow to be drawn\n"
+	"        g, G              go to the root; follow the heaviest callees\n"
+	"        Enter, z          zoom in\n"
+	"        Backspace, u, 0   zoom out one step; 0 for all the way\n"
+	"        r                 reverse: merge stacks from their leaves\n"
+	"        i                 put the root at the other edge\n"
+	"Search  /                 a regular expression; capitals make case matter\n"
+	"        *                 search for the frame under the cursor\n"
+	"        n, N              the next and the previous match, heaviest first\n"
+	"Table   t                 functions, with self and total weight; / filters\n"
+	"        s, left, right    sort by self, total or name\n"
+	"        Enter             find the function in the graph\n"
+	"Always  Tab, Shift-Tab    the next and the previous event or view; also ] [\n"
+	"        PgUp, PgDn        move a screen; also b and Space\n"
+	"        !                 notices, the frame's whole name, and the recording\n"
+	"        Esc               close a page, end the search, or end the zoom\n"
+	"        q                 quit\n"
+	"\n"
+	"A frame is as wide as its share. Left to right is by weight, not by time.\n"
+	"Dots stand for frames narrower than a column: zoom in to see them.";
+
+static void add_section(const struct fg_canvas *canvas, const char *title, const char *text,
+			struct fg_words *lines)
+{
+	if (!text || !*text)
+		return;
+	if (lines->len)
+		fg_words_add(lines, "");
+	fg_words_add(lines, title);
+	fg_canvas_wrap(canvas, text, 2, lines);
+}
+
+static void add_origin(const struct fg_graph *graph, const struct fg_canvas *canvas,
+		       struct fg_words *lines)
+{
+	const struct fg_profile *profile = graph->profile;
+	const struct fg_header *header = &profile->header;
+	struct fg_short_text date = fg_show_date(header->wall_start);
+	const char *const facts[][2] = {
+		{ "Host", fg_profile_text(profile, header->host) },
+		{ "Kernel", fg_profile_text(profile, header->kernel) },
+		{ "Started", header->wall_start ? date.text : "" },
+		{ "Command", fg_profile_text(profile, header->command) },
+	};
+	FG_AUTO_BUFFER struct fg_buffer text = { 0 };
+	fg_array_each(fact, facts) {
+		if (!*(*fact)[1])
+			continue;
+		fg_buffer_printf(&text, "%s%-8s ", text.len ? "\n" : "", (*fact)[0]);
+		fg_add_printable(&text, (*fact)[1]);
+	}
+	add_section(canvas, "Recording", fg_buffer_text(&text), lines);
+}
+
+void fg_viewer_text(const struct fg_viewer *viewer, const struct fg_canvas *canvas,
+		    struct fg_words *lines)
+{
+	if (viewer->page == FG_PAGE_HELP) {
+		fg_canvas_wrap(canvas, help, 0, lines);
+		return;
+	}
+	const struct fg_spot *spot = fg_viewer_spot(viewer);
+	const struct fg_graph *graph = spot->outline.graph;
+	fg_vec_each(notice, &graph->profile->notices) {
+		if (!fg_graph_has_notice(graph, notice))
+			continue;
+		add_section(canvas, "Notice", notice->text, lines);
+		if (notice->remedy && *notice->remedy)
+			fg_canvas_wrap(canvas, notice->remedy, 4, lines);
+	}
+	FG_AUTO_FREE char *name = fg_printable(fg_outline_name(&spot->outline, spot->cursor));
+	add_section(canvas, "Frame", spot->cursor ? name : NULL, lines);
+	FG_AUTO_FREE char *totals = fg_caption_totals(graph);
+	add_section(canvas, graph->name, totals, lines);
+	if (graph->meaning && *graph->meaning)
+		fg_canvas_wrap(canvas, graph->meaning, 2, lines);
+	add_origin(graph, canvas, lines);
+}
