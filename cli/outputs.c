@@ -347,7 +347,8 @@ struct fg_error *fg_outputs_write_diffs(struct fg_outputs *outputs, struct fg_st
 	};
 	fg_vec_each(output, &outputs->items) {
 		bool whole = output->format->whole;
-		for (size_t i = 0; i < (whole || is_stdout(output) ? 1 : count); i++) {
+		for (size_t i = 0; i < fg_min(files.len, whole || is_stdout(output) ? 1 : count);
+		     i++) {
 			bool named = !whole && (i || output->in_directory);
 			writing.graph = whole ? NULL : &diffs[i];
 			error = fg_error_first(error, write_file(outputs, output, writing,
