@@ -1,9 +1,11 @@
 #include "cli.h"
+#include <fgtrace/render/terminal.h>
 #include <stdio.h>
 #include <unistd.h>
 
 void fg_out_of_memory(size_t wanted)
 {
+	fg_terminal_give_back();
 	fprintf(stderr, "fgtrace: out of memory, asking for %zu bytes\n", wanted);
 	_exit(1);
 }
