@@ -32,5 +32,3 @@ struct fg_output_format {
 
 extern const struct fg_output_format fg_svg_format, fg_folded_format, fg_html_format,
 	fg_pprof_format, fg_speedscope_format;
-/* These take the place of SVG. */
-extern const struct fg_output_format fg_heatmap_format, fg_terminal_format;
