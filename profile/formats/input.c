@@ -14,6 +14,7 @@
 
 static const struct fg_reader binary_formats[] = {
 	{ fg_fgt_recognise, fg_fgt_read },
+	{ fg_pprof_recognise, fg_pprof_read },
 };
 
 /* The strictest come first. */

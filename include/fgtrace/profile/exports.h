@@ -1,0 +1,24 @@
+/*
+ * Writing a tally in other tools' formats. Everything is borrowed, and the caller checks the stream
+ * for errors.
+ */
+#pragma once
+
+#include <fgtrace/profile/tally.h>
+#include <stdio.h>
+
+struct fg_export {
+	const struct fg_profile *profile;
+	const struct fg_view *view;
+	const struct fg_tally *tally;
+	const struct fg_words *names; /* of the graphs to write; at least one */
+};
+
+void fg_pprof_write(FILE *out, const struct fg_export *export);
+
+/* Keeps the order of a tally's weights, so it must be made before the first record. */
+struct fg_speedscope;
+struct fg_speedscope *fg_speedscope_create(struct fg_tally *tally);
+void fg_speedscope_write(struct fg_speedscope *speedscope, FILE *out,
+			 const struct fg_export *export);
+void fg_speedscope_destroy(struct fg_speedscope *speedscope);

@@ -1,0 +1,170 @@
+#include "pprof_tables.h"
+#include <fgtrace/base/text.h>
+
+#define MOST_LINES 1024
+
+uint32_t fg_pprof_text(struct fg_pprof_tables *tables, uint64_t index)
+{
+	tables->lacks_string |= index >= tables->file->strings.len;
+	if (!index || index >= tables->file->strings.len)
+		return 0;
+	struct fg_cursor string = tables->file->strings.items[index];
+	return fg_intern_bytes(&tables->profile->strings, string.at,
+			       strnlen((const char *)string.at, string.left));
+}
+
+static const char *string_at(struct fg_pprof_tables *tables, uint64_t index)
+{
+	return fg_profile_text(tables->profile, fg_pprof_text(tables, index));
+}
+
+static struct fg_error *take_mapping(void *context, const void *row)
+{
+	struct fg_pprof_tables *tables = context;
+	const Fg__Pprof__Mapping *mapping = row;
+	const char *path = string_at(tables, mapping->path);
+	const char *build_id = string_at(tables, mapping->build_id);
+	/* It becomes part of a path when debug files are looked for. */
+	if (build_id[strspn(build_id, "0123456789abcdef")])
+		build_id = "";
+	bool kernel = fg_starts_with(path, "[kernel") ||
+		      (mapping->start > INT64_MAX && !fg_text_equal(path, "[vsyscall]"));
+	fg_vec_push(
+		&tables->mappings,
+		(struct fg_pprof_mapping){
+			mapping->start, mapping->end, mapping->file_offset,
+			*path ? fg_profile_binary(tables->profile, path, build_id, UINT64_MAX) : 0,
+			kernel ? FG_LOCATION_KERNEL : FG_LOCATION_USER });
+	fg_map_put(&tables->mapping_rows, mapping->id, tables->mappings.len);
+	return NULL;
+}
+
+static struct fg_error *take_function(void *context, const void *row)
+{
+	struct fg_pprof_tables *tables = context;
+	const Fg__Pprof__Function *function = row;
+	uint32_t name =
+		fg_pprof_text(tables, function->name) ?: fg_pprof_text(tables, function->symbol);
+	fg_map_put(&tables->functions, function->id, (uint64_t)name + 1);
+	return NULL;
+}
+
+/* 0 unless the name is a marker's. */
+static uint32_t marker_named(struct fg_profile *profile, uint32_t name)
+{
+	for (enum fg_marker marker = 0;
+	     marker < FG_MARKER_COUNT && *fg_profile_text(profile, name) == '['; marker++) {
+		uint32_t location = fg_profile_marker(profile, marker);
+		if (fg_text_equal(fg_profile_function(profile, location),
+				  fg_profile_text(profile, name)))
+			return location;
+	}
+	return 0;
+}
+
+/* fgtrace's own "[libfoo.so+0x1a2b0]" is no symbol, and says where the function starts. */
+static bool is_nameless(const struct fg_profile *profile, uint32_t binary, uint32_t name,
+			uint64_t *start)
+{
+	FG_AUTO_FREE char *prefix = fg_format(
+		"[%s+0x",
+		fg_base_name(fg_profile_text(profile, profile->binaries.items[binary].path)));
+	const char *text = fg_profile_text(profile, name);
+	if (!fg_starts_with(text, prefix))
+		return false;
+	char *end;
+	uint64_t offset = strtoull(text + strlen(prefix), &end, 16);
+	if (!fg_text_equal(end, "]"))
+		return false;
+	*start = offset;
+	return true;
+}
+
+/* The location at the address, named by `names` (outermost first); 0 if it cannot have them. */
+static uint32_t place(struct fg_pprof_tables *tables, const struct fg_pprof_mapping *mapping,
+		      uint64_t address, const struct fg_ids *names)
+{
+	struct fg_profile *profile = tables->profile;
+	uint64_t offset = address - mapping->start + mapping->file_offset;
+	if (!mapping->binary || !address || address < mapping->start || address >= mapping->end ||
+	    offset >= FG_NAMED_FRAME || (names->len > 1 && !tables->inlines))
+		return 0;
+	uint32_t id = fg_profile_location(profile, mapping->kind, mapping->binary, offset);
+	if (!names->len)
+		return id;
+	if (profile->locations.items[id].name)
+		return 0;
+	uint32_t function = names->items[0];
+	if (is_nameless(profile, mapping->binary, function, &offset))
+		function = 0;
+	fg_profile_name(profile, id, function, offset,
+			&(struct fg_ids){ names->items + 1, names->len - 1 });
+	return id;
+}
+
+static uint32_t frame_named(struct fg_profile *profile, const struct fg_pprof_mapping *mapping,
+			    uint32_t name)
+{
+	if (!name)
+		return fg_profile_marker(profile, FG_MARKER_UNKNOWN);
+	return marker_named(profile, name)
+		       ?: fg_profile_named_frame(profile, mapping->kind, mapping->binary, name);
+}
+
+/* Inlined functions that the file names are always shown, as pprof shows them. */
+static struct fg_error *take_location(void *context, const void *row)
+{
+	static const struct fg_pprof_mapping nowhere;
+	struct fg_pprof_tables *tables = context;
+	const Fg__Pprof__Location *location = row;
+	size_t mapping_row =
+		location->mapping ? fg_map_get(&tables->mapping_rows, location->mapping) : 0;
+	const struct fg_pprof_mapping *mapping =
+		mapping_row ? &tables->mappings.items[mapping_row - 1] : &nowhere;
+	if (location->n_lines > MOST_LINES)
+		return fg_error_new(FG_ERROR_FORMAT, "a location has over %d inlined functions",
+				    MOST_LINES);
+	FG_AUTO_VEC struct fg_ids names = { 0 };
+	for (size_t i = location->n_lines; i-- > 0;) {
+		uint64_t function = location->lines[i]->function;
+		uint64_t name = fg_map_get(&tables->functions, function);
+		if (function && !name)
+			return fg_pprof_damaged(
+				"a location has a function that is not in the file");
+		if (name)
+			fg_vec_push(&names, (uint32_t)(name - 1));
+	}
+
+	uint32_t first = (uint32_t)tables->frames.len;
+	uint32_t placed = place(tables, mapping, location->address, &names);
+	if (placed || !names.len)
+		fg_vec_push(&tables->frames, placed ?: frame_named(tables->profile, mapping, 0));
+	for (size_t i = names.len; !placed && i-- > 0;)
+		fg_vec_push(&tables->frames, frame_named(tables->profile, mapping, names.items[i]));
+	fg_map_put(&tables->locations, location->id,
+		   fg_pair((uint32_t)tables->frames.len - first, first));
+	return NULL;
+}
+
+struct fg_error *fg_pprof_tables_read(struct fg_pprof_tables *tables)
+{
+	FG_TRY(fg_pprof_each(tables->file, FG_PPROF_MAPPING, take_mapping, tables));
+	FG_TRY(fg_pprof_each(tables->file, FG_PPROF_FUNCTION, take_function, tables));
+	return fg_pprof_each(tables->file, FG_PPROF_LOCATION, take_location, tables);
+}
+
+const uint32_t *fg_pprof_frames(const struct fg_pprof_tables *tables, uint64_t id, size_t *count)
+{
+	uint64_t run = fg_map_get(&tables->locations, id);
+	*count = run >> 32;
+	return run ? &tables->frames.items[(uint32_t)run] : NULL;
+}
+
+void fg_pprof_tables_deinit(struct fg_pprof_tables *tables)
+{
+	fg_vec_deinit(&tables->mappings);
+	fg_map_deinit(&tables->mapping_rows);
+	fg_map_deinit(&tables->functions);
+	fg_map_deinit(&tables->locations);
+	fg_vec_deinit(&tables->frames);
+}

@@ -1,0 +1,350 @@
+/*
+ * Messages that follow each other are read as one, so each row is written as a Profile of its own,
+ * and the samples are never all in memory.
+ */
+#include "gzip_write.h"
+#include "pprof.pb-c.h"
+#include <fgtrace/profile/exports.h>
+#include <fgtrace/profile/frames.h>
+
+/* A recording has offsets and no addresses, so each binary is given a place from one of these on.
+ */
+#define USER_BASE (UINT64_C(1) << 32)
+#define KERNEL_BASE UINT64_C(0xffff800000000000)
+#define SPACING (UINT64_C(1) << 24)
+#define MOST_LABELS 6
+
+struct mapping {
+	uint64_t id; /* 0 if the binary is not used */
+	uint64_t lowest, highest, start;
+	enum fg_location_kind kind;
+	bool inlines;
+};
+
+struct labels {
+	Fg__Pprof__Label items[MOST_LABELS];
+	size_t count;
+};
+
+struct writer {
+	struct fg_cell_visitor visitor;
+	const struct fg_export *export;
+	struct fg_gzip gzip;
+	struct fg_strings strings;	 /* the file's */
+	struct fg_strings names;	 /* of frames, raw; a function's id is its name's plus 1 */
+	struct fg_strings locations;	 /* each is a location of the profile's, then names */
+	FG_VEC(struct mapping) mappings; /* by binary */
+	FG_VEC(struct labels *) labels;	 /* by task */
+	FG_VEC(uint64_t) stack;
+	struct fg_ids key;
+	int64_t *values;
+	size_t column;
+};
+
+#define PUT(writer, ...)                                                                           \
+	put(writer,                                                                                \
+	    &(Fg__Pprof__Profile){ PROTOBUF_C_MESSAGE_INIT(&fg__pprof__profile__descriptor),       \
+				   __VA_ARGS__ })
+
+static void put(struct writer *writer, const Fg__Pprof__Profile *part)
+{
+	size_t size = fg__pprof__profile__get_packed_size(part);
+	fg__pprof__profile__pack(part, fg_gzip_next(&writer->gzip, size));
+}
+
+/* Most readers refuse a string that is not UTF-8. */
+static uint64_t text(struct writer *writer, const char *raw)
+{
+	FG_AUTO_FREE char *safe = fg_printable(raw);
+	return fg_intern(&writer->strings, safe);
+}
+
+static void add_label(struct writer *writer, struct labels *labels, const char *key,
+		      const char *value, uint32_t number)
+{
+	if (!*value && !number)
+		return;
+	Fg__Pprof__Label *label = &labels->items[labels->count++];
+	fg__pprof__label__init(label);
+	label->key = text(writer, key);
+	label->value = text(writer, value);
+	label->number = number;
+}
+
+static struct labels *labels_of(struct writer *writer, uint32_t id)
+{
+	struct labels **known = fg_vec_at(&writer->labels, id);
+	if (*known)
+		return *known;
+	struct labels *labels = *known = fg_new(struct labels);
+	const struct fg_profile *profile = writer->export->profile;
+	const struct fg_task *task = &profile->tasks.items[id];
+	if (!task->thread && !task->process)
+		return labels;
+	const struct fg_thread *thread = fg_profile_thread_of(profile, id);
+	add_label(writer, labels, "process", fg_profile_text(profile, task->process), 0);
+	add_label(writer, labels, "thread", fg_profile_text(profile, task->name), 0);
+	add_label(writer, labels, "pid", "", thread->pid);
+	add_label(writer, labels, "tid", "", thread->tid);
+	add_label(writer, labels, "host",
+		  fg_profile_text(profile, task->host ?: profile->header.host), 0);
+	if (task->cgroups) {
+		FG_AUTO(fg_strings_deinit) struct fg_strings names = { 0 };
+		FG_AUTO(fg_framer_deinit) struct fg_framer framer = { profile, &names };
+		fg_framer_add_task(&framer, FG_BY_CGROUP, id, 0);
+		add_label(writer, labels, "cgroup", fg_string(&names, framer.path.items[0].name),
+			  0);
+	}
+	return labels;
+}
+
+/* Other tools expect the process in a label, and stacks that start with code. */
+static bool starts_with_label(const struct writer *writer, const struct fg_named_cell *cell)
+{
+	const struct fg_profile *profile = writer->export->profile;
+	return writer->visitor.by == FG_BY_PROCESS && cell->count > 1 &&
+	       cell->frames[0].kind == FG_FRAME_TASK &&
+	       fg_text_equal(fg_string(&writer->names, cell->frames[0].name),
+			     fg_profile_text(profile, profile->tasks.items[cell->task].process));
+}
+
+/* A function and those inlined into it are one location. */
+static void find_stack(struct writer *writer, const struct fg_named_cell *cell)
+{
+	size_t root = starts_with_label(writer, cell);
+	writer->stack.len = 0;
+	for (size_t end = cell->count; end > root;) {
+		const struct fg_frame *frame;
+		writer->key.len = 0;
+		fg_vec_push(&writer->key, cell->frames[end - 1].location);
+		do {
+			frame = &cell->frames[--end];
+			fg_vec_push(&writer->key, frame->name);
+		} while (end > root && frame->kind == FG_FRAME_INLINED &&
+			 frame[-1].location == frame->location);
+		fg_vec_push(&writer->stack, fg_intern_bytes(&writer->locations, writer->key.items,
+							    writer->key.len * sizeof(uint32_t)));
+	}
+}
+
+static void put_sample(struct fg_cell_visitor *visitor, const struct fg_named_cell *cell)
+{
+	struct writer *writer = fg_container_of(visitor, struct writer, visitor);
+	find_stack(writer, cell);
+	uint64_t weight = writer->export->view->count_samples ? cell->samples : cell->weight;
+	writer->values[writer->column] = (int64_t)fg_min(weight, INT64_MAX);
+	struct labels *labels = labels_of(writer, cell->task);
+	Fg__Pprof__Label *pointers[MOST_LABELS];
+	for (size_t i = 0; i < labels->count; i++)
+		pointers[i] = &labels->items[i];
+
+	Fg__Pprof__Sample sample = FG__PPROF__SAMPLE__INIT;
+	sample.n_locations = writer->stack.len;
+	sample.locations = writer->stack.items;
+	sample.n_values = writer->export->names->len;
+	sample.values = writer->values;
+	sample.n_labels = labels->count;
+	sample.labels = pointers;
+	PUT(writer, .n_samples = 1, .samples = &(Fg__Pprof__Sample *){ &sample });
+	writer->values[writer->column] = 0;
+}
+
+/* The format has only whole numbers, so fractions get a smaller unit. */
+static char *unit_of(const struct fg_graph *graph)
+{
+	const char *unit = "count";
+	if (fg_text_equal(graph->unit, "ns"))
+		unit = "nanoseconds";
+	else if (fg_text_equal(graph->unit, "bytes"))
+		unit = "bytes";
+	return graph->decimals ? fg_format("1e-%u %s", graph->decimals, unit) : fg_strdup(unit);
+}
+
+static void put_comment(struct writer *writer, const char *prefix, const char *comment)
+{
+	FG_AUTO_FREE char *line = fg_format("%s: %s", prefix, comment);
+	if (*comment)
+		PUT(writer, .n_comments = 1, .comments = &(uint64_t){ text(writer, line) });
+}
+
+static void put_column(struct writer *writer, const char *name, bool first)
+{
+	FG_AUTO(fg_graph_deinit) struct fg_graph graph;
+	fg_tally_graph(writer->export->tally, name, &graph);
+	FG_AUTO_FREE char *unit = unit_of(&graph);
+	Fg__Pprof__Column column = FG__PPROF__COLUMN__INIT;
+	column.name = text(writer, graph.name);
+	column.unit = text(writer, unit);
+	PUT(writer, .n_columns = 1, .columns = &(Fg__Pprof__Column *){ &column });
+	if (!first)
+		return;
+	uint64_t period = fg_graph_total(&graph) / fg_max(fg_graph_samples(&graph), 1);
+	/* Without times, an input's samples may be sums already. */
+	if (!graph.profile->header.start || graph.waits)
+		period = 1;
+	PUT(writer, .period_column = &column, .period = period, .default_column = column.name,
+	    .wall_start = graph.profile->header.wall_start, .duration = graph.window_ns);
+	put_comment(writer, "view", graph.selection);
+}
+
+static bool has_offset(const struct fg_location *location)
+{
+	return location->binary && location->offset < FG_NAMED_FRAME;
+}
+
+static const struct fg_location *source_of(const struct writer *writer, uint32_t id)
+{
+	const uint32_t *key = (const void *)fg_string(&writer->locations, id);
+	return &writer->export->profile->locations.items[key[0]];
+}
+
+static size_t lines_of(const struct writer *writer, uint32_t id)
+{
+	return fg_string_size(&writer->locations, id) / sizeof(uint32_t) - 1;
+}
+
+static void measure_mappings(struct writer *writer)
+{
+	const struct fg_profile *profile = writer->export->profile;
+	for (uint32_t id = 1; id <= writer->locations.rows.len; id++) {
+		const struct fg_location *location = source_of(writer, id);
+		const char *path =
+			fg_profile_text(profile, profile->binaries.items[location->binary].path);
+		if (!location->binary || fg_text_equal(path, FG_FIELD_BINARY))
+			continue;
+		struct mapping *mapping = fg_vec_at(&writer->mappings, location->binary);
+		if (!mapping->id)
+			*mapping = (struct mapping){ location->binary, UINT64_MAX,
+						     .kind = location->kind };
+		mapping->inlines |= lines_of(writer, id) > 1;
+		if (has_offset(location)) {
+			/* A file is mapped from its start, as a loader would; JIT code lies
+			 * anywhere. */
+			mapping->lowest =
+				fg_min(mapping->lowest,
+				       location->kind == FG_LOCATION_JIT ? location->offset : 0);
+			mapping->highest = fg_max(mapping->highest, location->offset);
+		}
+	}
+}
+
+static void put_mapping(struct writer *writer, struct mapping *mapping, uint64_t *next)
+{
+	const struct fg_profile *profile = writer->export->profile;
+	const struct fg_binary *binary = &profile->binaries.items[mapping->id];
+	mapping->lowest = fg_min(mapping->lowest, mapping->highest);
+	mapping->start = *next;
+	Fg__Pprof__Mapping row = FG__PPROF__MAPPING__INIT;
+	row.id = mapping->id;
+	row.start = mapping->start;
+	row.end = row.start + ((mapping->highest - mapping->lowest) | 0xfff) + 1;
+	row.file_offset = mapping->lowest;
+	row.path = text(writer, fg_profile_text(profile, binary->path));
+	row.build_id = text(writer, fg_profile_text(profile, binary->build_id));
+	row.has_functions = true;
+	row.has_inlines = mapping->inlines;
+	PUT(writer, .n_mappings = 1, .mappings = &(Fg__Pprof__Mapping *){ &row });
+	*next = (row.end | (SPACING - 1)) + 1;
+}
+
+/* The first mapping is taken for the program, so executables come first, and the kernel last. */
+static void put_mappings(struct writer *writer)
+{
+	const struct fg_profile *profile = writer->export->profile;
+	measure_mappings(writer);
+	FG_AUTO(fg_map_deinit) struct fg_map executables = { 0 };
+	for (size_t task = 1; task < writer->labels.len; task++)
+		if (writer->labels.items[task])
+			fg_map_put(&executables, profile->tasks.items[task].executable, 1);
+	uint64_t user = USER_BASE;
+	uint64_t kernel = KERNEL_BASE;
+	for (int turn = 0; turn < 3; turn++) {
+		fg_vec_each(mapping, &writer->mappings) {
+			bool in_kernel = mapping->kind == FG_LOCATION_KERNEL;
+			bool program =
+				fg_map_get(&executables, profile->binaries.items[mapping->id].path);
+			if (mapping->id && turn == (in_kernel ? 2 : !program))
+				put_mapping(writer, mapping, in_kernel ? &kernel : &user);
+		}
+	}
+}
+
+static void put_location(struct writer *writer, uint32_t id)
+{
+	const uint32_t *key = (const void *)fg_string(&writer->locations, id);
+	const struct fg_location *source = source_of(writer, id);
+	const struct mapping *mapping = fg_vec_at(&writer->mappings, source->binary);
+	size_t count = lines_of(writer, id);
+	FG_AUTO_FREE Fg__Pprof__Line *lines = fg_alloc(count, sizeof(*lines));
+	FG_AUTO_FREE Fg__Pprof__Line **pointers = fg_alloc(count, sizeof(void *));
+	for (size_t i = 0; i < count; i++) {
+		fg__pprof__line__init(pointers[i] = &lines[i]);
+		lines[i].function = key[i + 1] + 1;
+	}
+	Fg__Pprof__Location location = FG__PPROF__LOCATION__INIT;
+	location.id = id;
+	location.mapping = mapping->id;
+	if (mapping->id && has_offset(source))
+		location.address = mapping->start + source->offset - mapping->lowest;
+	location.n_lines = count;
+	location.lines = pointers;
+	PUT(writer, .n_locations = 1, .locations = &(Fg__Pprof__Location *){ &location });
+}
+
+/* Only those in use: the table also has the names that were hidden or renamed. */
+static void put_functions(struct writer *writer)
+{
+	FG_AUTO_FREE bool *written = fg_alloc(writer->names.rows.len + 1, sizeof(*written));
+	for (uint32_t id = 1; id <= writer->locations.rows.len; id++) {
+		const uint32_t *key = (const void *)fg_string(&writer->locations, id);
+		for (size_t i = 1; i <= lines_of(writer, id); i++) {
+			if (written[key[i]])
+				continue;
+			written[key[i]] = true;
+			Fg__Pprof__Function function = FG__PPROF__FUNCTION__INIT;
+			function.id = key[i] + 1;
+			/* With a symbol that equals the name, pprof would cut the name's brackets
+			 * out. */
+			function.name = text(writer, fg_string(&writer->names, key[i]));
+			PUT(writer, .n_functions = 1,
+			    .functions = &(Fg__Pprof__Function *){ &function });
+		}
+	}
+}
+
+static void writer_deinit(struct writer *writer)
+{
+	fg_vec_each(labels, &writer->labels)
+		free(*labels);
+	fg_vec_deinit(&writer->labels);
+	fg_vec_deinit(&writer->mappings);
+	fg_vec_deinit(&writer->stack);
+	fg_vec_deinit(&writer->key);
+	fg_strings_deinit(&writer->strings);
+	fg_strings_deinit(&writer->names);
+	fg_strings_deinit(&writer->locations);
+	free(writer->values);
+}
+
+void fg_pprof_write(FILE *out, const struct fg_export *export)
+{
+	const struct fg_words *names = export->names;
+	FG_AUTO(writer_deinit) struct writer writer = { .export = export };
+	writer.visitor = (struct fg_cell_visitor){ put_sample, &writer.names, export->view->by };
+	writer.values = fg_alloc(names->len, sizeof(*writer.values));
+	fg_gzip_open(&writer.gzip, out);
+	for (size_t i = 0; i < names->len; i++)
+		put_column(&writer, names->items[i], !i);
+	for (; writer.column < names->len; writer.column++)
+		fg_tally_visit(export->tally, names->items[writer.column], &writer.visitor);
+	put_mappings(&writer);
+	for (uint32_t id = 1; id <= writer.locations.rows.len; id++)
+		put_location(&writer, id);
+	put_functions(&writer);
+	fg_vec_each(notice, &export->profile->notices)
+		put_comment(&writer, "notice", notice->text);
+	for (uint32_t id = 0; id <= writer.strings.rows.len; id++)
+		PUT(&writer, .n_strings = 1,
+		    .strings = &(char *){ (char *)fg_string(&writer.strings, id) });
+	fg_gzip_close(&writer.gzip);
+}
