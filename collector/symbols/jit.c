@@ -211,13 +211,30 @@ void fg_jits_refresh(struct fg_jits *jits)
 	jits->active.len = kept;
 }
 
+void fg_jits_renew(struct fg_jits *jits, const struct fg_map *kept)
+{
+	size_t count = jits->active.len = 0;
+	fg_vec_each(each, &jits->all) {
+		struct fg_jit *jit = *each;
+		if (!fg_map_get(kept, (uintptr_t)jit)) {
+			retire(jit);
+			free(jit->program);
+			free(jit);
+			continue;
+		}
+		jit->binary = 0;
+		jit->sampled.len = jit->searched = 0;
+		jit->trouble = (struct fg_trouble){ 0 };
+		jits->all.items[count++] = jit;
+		if (jit->active)
+			fg_vec_push(&jits->active, jit);
+	}
+	jits->all.len = count;
+}
+
 void fg_jits_deinit(struct fg_jits *jits)
 {
-	fg_vec_each(jit, &jits->all) {
-		retire(*jit);
-		free((*jit)->program);
-		free(*jit);
-	}
+	fg_jits_renew(jits, &(struct fg_map){ 0 });
 	fg_vec_deinit(&jits->all);
 	fg_vec_deinit(&jits->active);
 }

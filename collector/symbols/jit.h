@@ -22,4 +22,6 @@ struct fg_jit *fg_jits_add(struct fg_jits *jits, const struct fg_mapped *mapped,
 			   const char *program);
 uint32_t fg_jits_locate(struct fg_jits *jits, struct fg_jit *jit, uint64_t address);
 void fg_jits_refresh(struct fg_jits *jits);
+/* Forgets the rows of the profile. The others than those in `kept`, by address, are freed. */
+void fg_jits_renew(struct fg_jits *jits, const struct fg_map *kept);
 void fg_jits_deinit(struct fg_jits *jits);
