@@ -1,18 +1,67 @@
-#include "output_format.h"
+#include "drawing.h"
+#include <fgtrace/profile/chart.h>
+#include <fgtrace/profile/diff.h>
 #include <fgtrace/profile/formats.h>
 #include <fgtrace/render/svg.h>
 
+/* Folded stacks with two counts stay a diff, unless -e picks one. False if these are not such. */
+static bool pair_counts(const struct fg_writing *writing, struct fg_graph *pair)
+{
+	const struct fg_study *study = writing->study;
+	const struct fg_graph *graph = writing->graph;
+	if (!fg_text_equal(graph->name, FG_SECOND_COUNT) || graph->baseline.before ||
+	    graph->ratio.name || study->view.events.len)
+		return false;
+	const char *name;
+	FG_AUTO_ERROR struct fg_error *error = fg_tally_find(study->tally, FG_FIRST_COUNT, &name);
+	if (error)
+		return false;
+	FG_AUTO(fg_graph_deinit) struct fg_graph first;
+	fg_tally_graph(study->tally, name, &first);
+	fg_tally_graph(study->tally, FG_SECOND_COUNT, pair);
+	fg_graph_compare(pair, &first, FG_FIRST_COUNT, FG_SECOND_COUNT, true);
+	return true;
+}
+
 static struct fg_error *write_svg(const struct fg_writing *writing)
 {
-	fg_svg_write(writing->out, writing->graph);
+	struct fg_look look = writing->look ? *writing->look : (struct fg_look){ 0 };
+	FG_AUTO(fg_graph_deinit) struct fg_graph pair = { 0 };
+	look.two_counts = pair_counts(writing, &pair);
+	fg_svg_write_with(writing->out, look.two_counts ? &pair : writing->graph, &look);
 	return NULL;
 }
 
 static struct fg_error *write_folded(const struct fg_writing *writing)
 {
-	fg_folded_write(writing->out, writing->graph);
+	FG_AUTO(fg_graph_deinit) struct fg_graph pair = { 0 };
+	fg_folded_write(writing->out, pair_counts(writing, &pair) ? &pair : writing->graph);
 	return NULL;
+}
+
+static void *start_chart(struct fg_study *study, const struct fg_look *look)
+{
+	(void)look;
+	return fg_chart_create(study->tally, &study->profile);
+}
+
+static struct fg_error *write_chart(const struct fg_writing *writing)
+{
+	/* It borrows all but its tree. */
+	struct fg_graph graph = *writing->graph;
+	fg_chart_draw(writing->state, writing->graph, writing->study->view.by, &graph.tree);
+	fg_svg_write_with(writing->out, &graph, writing->look);
+	fg_tree_deinit(&graph.tree);
+	return NULL;
+}
+
+static void stop_chart(void *chart)
+{
+	fg_chart_destroy(chart);
 }
 
 const struct fg_output_format fg_svg_format = { "svg", ".svg", .write = write_svg };
 const struct fg_output_format fg_folded_format = { "folded", ".folded", .write = write_folded };
+const struct fg_output_format fg_chart_format = {
+	"svg", ".svg", .start = start_chart, .write = write_chart, .stop = stop_chart,
+};

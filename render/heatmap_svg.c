@@ -111,9 +111,10 @@ static struct fg_short_text round_time(uint64_t ns, uint64_t step)
 static void add_label(struct picture *picture, unsigned x, unsigned y, const char *anchor,
 		      const char *text)
 {
-	fg_buffer_printf(&picture->page.text,
-			 "<text class=\"quiet\" x=\"%u\" y=\"%u\" font-size=\"12\" text-anchor=\"%s\">",
-			 x, y, anchor);
+	fg_buffer_printf(
+		&picture->page.text,
+		"<text class=\"quiet\" x=\"%u\" y=\"%u\" font-size=\"12\" text-anchor=\"%s\">", x,
+		y, anchor);
 	fg_svg_add_text(&picture->page.text, text);
 	fg_buffer_add_text(&picture->page.text, "</text>\n");
 }
@@ -180,9 +181,9 @@ static void add_cell(struct picture *picture, size_t bin)
 /* So many that their labels have room, and that they make a round time. */
 static size_t columns_per_label(const struct picture *picture, uint64_t column_ns)
 {
-	static const uint64_t round_seconds[] = { 1,	2,    5,    10,	   20,	  30,	 60,   120,
-						  300,	600,  1200, 1800,  3600,  7200,	 10800, 21600,
-						  43200, 86400 };
+	static const uint64_t round_seconds[] = { 1,	2,    5,     10,    20,	   30,
+						  60,	120,  300,   600,   1200,  1800,
+						  3600, 7200, 10800, 21600, 43200, 86400 };
 	size_t least = (LABEL_WIDTH + picture->cell_width - 1) / picture->cell_width;
 	fg_array_each(step, round_seconds)
 		if (*step * FG_SECOND % column_ns == 0 && *step * FG_SECOND / column_ns >= least)
@@ -211,9 +212,10 @@ static void add_axes(struct picture *picture)
 	}
 	fg_buffer_printf(&picture->page.text, "<path d=\"%s\" stroke=\"#8c929c\"/>\n",
 			 fg_buffer_text(&ticks));
-	add_label(picture, LEFT, bottom + 40, "start",
-		  "Across: time since the start. Up: the offset within a column. "
-		  "In a browser, a cell's tooltip gives its weight, and the --time that selects it.");
+	add_label(
+		picture, LEFT, bottom + 40, "start",
+		"Across: time since the start. Up: the offset within a column. "
+		"In a browser, a cell's tooltip gives its weight, and the --time that selects it.");
 }
 
 /* Goes straight to the stream, ahead of the heading that had to be measured first. */
@@ -233,18 +235,16 @@ void fg_heatmap_draw(FILE *out, const struct fg_graph *graph, const struct fg_he
 		     const uint64_t *weights, bool from_start)
 {
 	uint64_t column_ns = grid->bin_ns * FG_HEAT_ROWS;
-	FG_AUTO_FREE char *meaning =
-		fg_format("A column is %s and a cell %s; darker cells hold more. What recurs in step "
-			  "with the columns makes a stripe.",
-			  round_time(column_ns, column_ns).text,
-			  round_time(grid->bin_ns, grid->bin_ns).text);
+	FG_AUTO_FREE char *meaning = fg_format(
+		"A column is %s and a cell %s; darker cells hold more. What recurs in step "
+		"with the columns makes a stripe.",
+		round_time(column_ns, column_ns).text, round_time(grid->bin_ns, grid->bin_ns).text);
 	struct fg_graph described = *graph;
 	described.meaning = meaning;
 	size_t count = fg_heat_grid_bin(grid, grid->last) + 1;
 	size_t columns = (count + FG_HEAT_ROWS - 1) / FG_HEAT_ROWS;
 	struct picture picture = {
-		{ .graph = &described, .palette = fg_palette_find(graph->palette), .out = out },
-		grid,
+		.grid = grid,
 		weights,
 		from_start,
 		count,
@@ -252,6 +252,7 @@ void fg_heatmap_draw(FILE *out, const struct fg_graph *graph, const struct fg_he
 		(unsigned)fg_min(PLOT_WIDTH / columns, WIDEST_CELL),
 	};
 	struct fg_svg_page *page = &picture.page;
+	fg_svg_page_init(page, out, &described, NULL);
 	choose_scale(&picture);
 	fg_svg_add_heading(page);
 	add_legend(&picture);
@@ -262,5 +263,5 @@ void fg_heatmap_draw(FILE *out, const struct fg_graph *graph, const struct fg_he
 		add_cell(&picture, bin);
 	fg_buffer_add_text(&page->text, "</g>\n</svg>\n");
 	fg_svg_flush(page);
-	fg_buffer_deinit(&page->text);
+	fg_svg_page_deinit(page);
 }

@@ -17,11 +17,11 @@ static void measures_deinit(struct measures *measures)
 	free(measures->ranks);
 }
 
-static void weigh(const struct fg_tree *tree, double *weights)
+static void weigh(const struct fg_tree *tree, const double *own_widths, double *weights)
 {
 	for (size_t i = tree->nodes.len; i-- > 0;) {
 		const struct fg_node *node = &tree->nodes.items[i];
-		weights[i] += (double)node->self;
+		weights[i] += own_widths ? own_widths[i] : (double)node->self;
 		if (i)
 			weights[node->parent] += weights[i];
 	}
@@ -87,6 +87,8 @@ static void place(struct fg_layout *layout, const struct fg_tree *tree,
 		struct open_box *parent = &path.items[node->depth - 1];
 		double start = parent->next;
 		parent->next += weights[at];
+		if (fg_tree_is_chart(tree))
+			start += (double)tree->self_before.items[at];
 		kept = measures->ranks[at] >= lowest;
 		if (!kept) {
 			struct fg_box *box = &layout->boxes.items[parent->box];
@@ -106,13 +108,14 @@ void fg_layout_init(struct fg_layout *layout, const struct fg_tree *tree,
 		    const struct fg_layout_limits *limits)
 {
 	*layout = (struct fg_layout){ 0 };
-	if (!tree->nodes.items[0].total)
-		return;
 	size_t count = tree->nodes.len;
 	FG_AUTO(measures_deinit) struct measures measures = { 0 };
 	measures.weights = fg_alloc(count, sizeof(*measures.weights));
 	measures.ranks = fg_alloc(count, sizeof(*measures.ranks));
-	weigh(tree, measures.weights);
+	weigh(tree, limits->own_widths, measures.weights);
+	if (measures.weights[0] <= 0)
+		return;
+	layout->weight = measures.weights[0] += limits->spare;
 	rank(tree, limits, &measures);
 	place(layout, tree, &measures, lowest_rank_with_room(measures.ranks, count, limits->room));
 }

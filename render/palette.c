@@ -65,6 +65,27 @@ uint32_t fg_colour_mix(uint32_t from, uint32_t to, unsigned part)
 	return mixed;
 }
 
+const char *fg_colour_parse(const char *text, uint32_t *colour)
+{
+	char *end;
+	if (*text == '#' && strspn(text + 1, "0123456789abcdefABCDEF") == 6) {
+		*colour = (uint32_t)strtoul(text + 1, &end, 16);
+		return end;
+	}
+	if (!fg_starts_with(text, "rgb("))
+		return NULL;
+	text += strlen("rgb(");
+	*colour = 0;
+	for (const char *next = ",,)"; *next; next++) {
+		unsigned long channel = strtoul(text, &end, 10);
+		if (end == text || channel > 255 || *end != *next)
+			return NULL;
+		*colour = *colour << 8 | (uint32_t)channel;
+		text = end + 1;
+	}
+	return text;
+}
+
 static uint32_t shade(const struct fg_palette *palette, enum fg_frame_kind kind, uint8_t place)
 {
 	uint32_t user = fg_colour_mix(palette->user.from, palette->user.to, place);

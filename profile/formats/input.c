@@ -18,7 +18,9 @@ static const struct fg_reader binary_formats[] = {
 };
 
 /* The strictest come first. */
-static const struct fg_reader text_formats[] = {};
+static const struct fg_reader text_formats[] = {
+	{ fg_folded_recognise, fg_folded_read },
+};
 
 static void read_more(struct fg_input *input)
 {

@@ -9,6 +9,8 @@ bool fg_fgt_recognise(struct fg_input *input);
 struct fg_error *fg_fgt_read(struct fg_input *input, const struct fg_reading *reading);
 bool fg_pprof_recognise(struct fg_input *input);
 struct fg_error *fg_pprof_read(struct fg_input *input, const struct fg_reading *reading);
+bool fg_folded_recognise(struct fg_input *input);
+struct fg_error *fg_folded_read(struct fg_input *input, const struct fg_reading *reading);
 
 /* The error for a file that is plainly no input, such as a picture; NULL if it may be text. */
 struct fg_error *fg_refuse_stranger(struct fg_input *input);

@@ -5,12 +5,12 @@
 #include "page.h"
 #include <fgtrace/base/text.h>
 #include <fgtrace/base/units.h>
-#include <inttypes.h>
 #include <string.h>
 
 /* libxml2, which many viewers use, refuses a run of text longer than 10 MB. */
 #define PIECE_SIZE (1U << 20)
 #define LARGEST_EXACT_DOUBLE (UINT64_C(1) << 53)
+#define NARROWEST_DRAWN 0.25 /* in pixels */
 
 static void add_string(struct fg_buffer *json, const char *text)
 {
@@ -33,81 +33,135 @@ static void add_member(struct fg_buffer *json, const char *key, const char *text
 	fg_buffer_add_char(json, ',');
 }
 
-static void add_settings(struct fg_buffer *json, const struct fg_svg_page *page)
+static void add_unit(struct fg_buffer *json, const struct fg_svg_page *page)
 {
-	const struct fg_graph *graph = page->graph;
-	const char *sample_unit = fg_svg_sample_unit(graph);
-	add_member(json, "unit", graph->unit);
-	add_member(json, "one", fg_show_weight(1, graph->unit).text);
-	add_member(json, "two", fg_show_weight(2, graph->unit).text);
-	add_member(json, "sampleUnit", sample_unit);
-	add_member(json, "otherName", page->other_palette ? page->other_name : "");
-	fg_buffer_printf(json,
-			 "\"sizes\":{\"top\":%u,\"margin\":%d,\"prose\":%d,\"row\":%d,"
-			 "\"baseline\":%d,\"padding\":%d,\"column\":%.2f,\"fewestColumns\":%d,"
-			 "\"thin\":%d},",
-			 page->y, FG_SVG_MARGIN, FG_SVG_PROSE_WIDTH, FG_SVG_ROW, FG_SVG_BASELINE,
-			 FG_SVG_PADDING, FG_SVG_COLUMN, FG_SVG_FEWEST_COLUMNS, FG_SVG_THIN);
+	const char *unit = page->graph->unit;
+	const char *count_name = page->look->count_name;
+	FG_AUTO_FREE char *one = count_name ? fg_format("1 %s", count_name)
+					    : fg_strdup(fg_show_weight(1, unit).text);
+	FG_AUTO_FREE char *two = count_name ? fg_format("2 %s", count_name)
+					    : fg_strdup(fg_show_weight(2, unit).text);
+	fg_buffer_add_text(json, "\"unit\":{");
+	add_member(json, "unit", count_name ? "" : unit);
+	add_member(json, "one", one);
+	add_member(json, "two", two);
+	fg_buffer_printf(json, "\"factor\":%.17g,\"decimals\":%u},", page->counting.factor,
+			 page->counting.decimals);
 }
 
-static void add_look(struct fg_buffer *json, const struct fg_svg_page *page, uint32_t node)
+static void add_settings(struct fg_buffer *json, const struct fg_svg_page *page)
 {
-	struct fg_svg_look look = fg_svg_look_of(page, node);
+	const struct fg_svg_sizes *sizes = &page->sizes;
+	add_unit(json, page);
+	add_member(json, "sampleUnit",
+		   page->counting.with_samples ? fg_svg_sample_unit(page->graph) : "");
+	add_member(json, "otherName", page->other_palette ? page->other_name : "");
+	add_member(json, "nameType", page->look->name_type ?: "");
+	add_member(json, "directions", fg_svg_directions(page).text);
+	fg_buffer_printf(json,
+			 "\"sizes\":{\"top\":%u,\"margin\":%d,\"prose\":%u,\"row\":%u,"
+			 "\"baseline\":%u,\"padding\":%d,\"column\":%.17g,\"fewestColumns\":%d,"
+			 "\"thin\":%d,\"width\":%u,\"narrowest\":%g,\"inverted\":%d},",
+			 page->y, FG_SVG_MARGIN, sizes->prose_width, sizes->row, sizes->baseline,
+			 FG_SVG_PADDING, sizes->column, FG_SVG_FEWEST_COLUMNS, FG_SVG_THIN,
+			 page->look->width, page->look->min_width_in ? 0 : NARROWEST_DRAWN,
+			 page->look->inverted);
+}
+
+static void add_attributes(struct fg_buffer *json, const struct fg_frame_attributes *attributes)
+{
+	fg_buffer_add_text(json, ",{");
+	add_member(json, "tag", attributes->link ? "a" : "g");
+	add_member(json, "title", attributes->title ?: "");
+	fg_buffer_add_text(json, "\"attributes\":{");
+	fg_vec_each(other, &attributes->others)
+		add_member(json, other->name, other->value);
+	/* The last comma goes. */
+	json->len -= attributes->others.len > 0;
+	fg_buffer_add_text(json, "}}");
+}
+
+static void add_face(struct fg_buffer *json, const struct fg_svg_page *page, uint32_t node)
+{
+	FG_AUTO(fg_svg_face_deinit) struct fg_svg_face face = fg_svg_face_of(page, node);
+	bool special = face.attributes->title || face.attributes->others.len;
 	fg_buffer_add_char(json, '[');
-	add_string(json, look.name);
-	fg_buffer_printf(json, ",\"%s\",\"%s\",%u,%u", look.kind, look.style, look.fill,
-			 look.other_fill);
-	if (page->graph->ratio.name) {
-		FG_AUTO_FREE char *ratio = fg_svg_ratio_text(page->graph, node);
+	add_string(json, face.name);
+	fg_buffer_printf(json, ",\"%s\",", face.kind);
+	add_string(json, face.style);
+	fg_buffer_printf(json, ",%u,%u", face.fill, face.other_fill);
+	if (*face.remark || special) {
 		fg_buffer_add_char(json, ',');
-		add_string(json, ratio);
+		add_string(json, face.remark);
 	}
+	if (special)
+		add_attributes(json, face.attributes);
 	fg_buffer_add_char(json, ']');
 }
 
-/* The root shares its look with no frame, not even one that has an empty name. */
-static uint64_t look_key(const struct fg_graph *graph, uint32_t node)
-{
-	const struct fg_tree *tree = &graph->tree;
-	if (graph->ratio.name)
-		return node;
-	return node ? fg_pair(tree->nodes.items[node].kind + 1, tree->nodes.items[node].name) : 0;
-}
-
-/* Leaves in `numbers` each look's place in the list, plus one. */
-static void add_looks(struct fg_buffer *json, const struct fg_svg_page *page,
+/* Leaves in `numbers` each face's place in the list, plus one. */
+static void add_faces(struct fg_buffer *json, const struct fg_svg_page *page,
 		      const struct fg_layout *layout, struct fg_map *numbers)
 {
-	fg_buffer_add_text(json, "\"looks\":[");
+	fg_buffer_add_text(json, "\"faces\":[");
 	fg_vec_each(box, &layout->boxes) {
-		uint64_t key = look_key(page->graph, box->node);
+		uint64_t key = fg_svg_face_key(page, box->node);
 		if (fg_map_get(numbers, key))
 			continue;
 		if (numbers->len)
 			fg_buffer_add_char(json, ',');
 		fg_map_put(numbers, key, numbers->len + 1);
-		add_look(json, page, box->node);
+		add_face(json, page, box->node);
 	}
 	fg_buffer_add_text(json, "],");
 }
 
-static void add_frame(struct fg_buffer *json, const struct fg_box *box, const struct fg_node *node,
-		      uint64_t look)
+/* There can be a million of these, and printf() would take most of the time. */
+static void add_weight(struct fg_buffer *json, char before, uint64_t weight)
 {
+	char text[24];
+	char *at = text + sizeof(text);
+	bool quoted = weight > LARGEST_EXACT_DOUBLE;
+	if (quoted)
+		*--at = '"';
+	do
+		*--at = (char)('0' + weight % 10);
+	while (weight /= 10);
+	if (quoted)
+		*--at = '"';
+	*--at = before;
+	fg_buffer_add(json, at, (size_t)(text + sizeof(text) - at));
+}
+
+static void add_frame(struct fg_buffer *json, const struct fg_svg_page *page,
+		      const struct fg_box *box, uint64_t face)
+{
+	const struct fg_node *node = &page->graph->tree.nodes.items[box->node];
 	const uint64_t fields[] = {
-		look, box->row, node->total, node->samples, node->self, node->other, box->omitted,
+		face,
+		box->row,
+		fg_svg_total(page, box->node),
+		node->samples,
+		node->self + (box->node ? 0 : page->spare),
+		node->other,
+		box->omitted,
 	};
 	size_t count = FG_COUNT(fields);
 	while (count > 3 && !fields[count - 1])
 		count--;
-	for (size_t i = 0; i < count; i++) {
-		fg_buffer_add_char(json, i ? ',' : '[');
-		if (fields[i] > LARGEST_EXACT_DOUBLE)
-			fg_buffer_printf(json, "\"%" PRIu64 "\"", fields[i]);
-		else
-			fg_buffer_printf(json, "%" PRIu64, fields[i]);
-	}
+	for (size_t i = 0; i < count; i++)
+		add_weight(json, i ? ',' : '[', fields[i]);
 	fg_buffer_add_char(json, ']');
+}
+
+/* In a chart or a diff, weights do not tell where a frame goes. */
+static void add_places(struct fg_buffer *json, const struct fg_layout *layout)
+{
+	fg_buffer_add_text(json, "\"places\":[");
+	fg_vec_each(box, &layout->boxes)
+		fg_buffer_printf(json, "%s%.12g,%.12g", box->node ? "," : "",
+				 box->start * layout->weight, box->width * layout->weight);
+	fg_buffer_add_text(json, "],");
 }
 
 static void add_pieces(struct fg_svg_page *page, const char *json)
@@ -124,18 +178,19 @@ static void add_pieces(struct fg_svg_page *page, const char *json)
 
 void fg_svg_add_data(struct fg_svg_page *page, const struct fg_layout *layout)
 {
-	const struct fg_tree *tree = &page->graph->tree;
 	FG_AUTO_BUFFER struct fg_buffer json = { 0 };
-	FG_AUTO(fg_map_deinit) struct fg_map looks = { 0 };
+	FG_AUTO(fg_map_deinit) struct fg_map faces = { 0 };
 	fg_buffer_add_char(&json, '{');
 	add_settings(&json, page);
-	add_looks(&json, page, layout, &looks);
+	add_faces(&json, page, layout, &faces);
+	if (fg_tree_is_chart(&page->graph->tree) || fg_svg_is_diff(page))
+		add_places(&json, layout);
 	fg_buffer_add_text(&json, "\"frames\":[");
 	fg_vec_each(box, &layout->boxes) {
 		if (box->node)
 			fg_buffer_add_char(&json, ',');
-		add_frame(&json, box, &tree->nodes.items[box->node],
-			  fg_map_get(&looks, look_key(page->graph, box->node)) - 1);
+		add_frame(&json, page, box,
+			  fg_map_get(&faces, fg_svg_face_key(page, box->node)) - 1);
 	}
 	fg_buffer_add_text(&json, "]}");
 	add_pieces(page, fg_buffer_text(&json));

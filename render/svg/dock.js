@@ -59,21 +59,19 @@ class Dock {
 			parts.push(`${showShare(frame.weight / zoom.weight)} of the zoomed frame`);
 		if (frame.omitted)
 			parts.push(`${showWeight(frame.omitted, model.unit)} in callees left out of this file`);
-		if (frame.look.kind) parts.push(frame.look.kind);
-		this.name.textContent = frame.look.name;
+		if (frame.face.kind) parts.push(frame.face.kind);
+		this.name.textContent = model.nameType ? `${model.nameType} ${frame.face.name}` : frame.face.name;
 		this.details.textContent = parts.join(" · ");
 	}
 
 	/** @param {boolean} rootHidden */
 	showHelp(rootHidden) {
 		this.name.textContent = rootHidden ? "↓ The widest frames are further down" : "";
-		this.details.textContent =
-			"Click a frame to zoom; Escape resets. Callers are below their callees; " +
-			"left to right is by name, not time.";
+		this.details.textContent = `Click a frame to zoom; Escape resets. ${this.model.directions}`;
 	}
 
 	/**
-	 * @param {Set<Look> | undefined} matches
+	 * @param {Set<Face> | undefined} matches
 	 * @param {Frame} zoom
 	 * @param {boolean} invalid Whether the search was taken as plain text.
 	 */

@@ -7,33 +7,58 @@
 #define LONGEST_FACT 400
 #define NOTICE_INDENT 12
 
-static struct fg_svg_flow start_flow(struct fg_svg_page *page, const char *style,
+struct fg_svg_flow fg_svg_start_flow(struct fg_svg_page *page, const char *style,
 				     unsigned font_size)
 {
 	return (struct fg_svg_flow){ .out = &page->text,
 				     .left = FG_SVG_MARGIN,
-				     .width = FG_SVG_PROSE_WIDTH,
+				     .width = page->sizes.prose_width,
 				     .y = page->y,
 				     .font_size = font_size,
 				     .line_height = font_size * 3 / 2,
 				     .style = style };
 }
 
-static void end_flow(struct fg_svg_page *page, struct fg_svg_flow *flow)
+void fg_svg_end_flow(struct fg_svg_page *page, struct fg_svg_flow *flow)
 {
 	fg_svg_flow_end_line(flow);
 	page->y = flow->y;
 }
 
-static void add_name(struct fg_svg_page *page)
+/* On a line of its own, with an id for scripts, unless it has to be wrapped. */
+static void add_line(struct fg_svg_page *page, const char *id, const char *style,
+		     unsigned font_size, const char *text)
+{
+	struct fg_svg_flow flow = fg_svg_start_flow(page, style, font_size);
+	FG_AUTO_FREE char *printable = fg_printable(text);
+	if (!*text || fg_svg_text_width(printable, font_size) > flow.width) {
+		fg_svg_flow_add(&flow, NULL, text, 0);
+		fg_svg_end_flow(page, &flow);
+		return;
+	}
+	page->y += flow.line_height;
+	fg_buffer_printf(&page->text,
+			 "<text id=\"%s\" class=\"%s\" x=\"%u\" y=\"%u\" font-size=\"%u\">", id,
+			 style, flow.left, page->y - flow.line_height / 4, font_size);
+	fg_svg_add_text(&page->text, text);
+	fg_buffer_add_text(&page->text, "</text>\n");
+}
+
+/* Folded stacks do not say what they count. */
+static const char *usual_title(const struct fg_svg_page *page)
 {
 	const struct fg_graph *graph = page->graph;
-	struct fg_svg_flow flow = start_flow(page, "name", 22);
-	fg_svg_flow_add(&flow, NULL, graph->name, 0);
-	end_flow(page, &flow);
-	flow = start_flow(page, "quiet", 13);
-	fg_svg_flow_add(&flow, NULL, graph->meaning ?: "", 0);
-	end_flow(page, &flow);
+	if (!fg_text_equal(graph->palette ?: "", FG_FOLDED_PALETTE))
+		return graph->name;
+	if (fg_tree_is_chart(&graph->tree))
+		return "Flame Chart";
+	return page->look->inverted ? "Icicle Graph" : "Flame Graph";
+}
+
+static void add_name(struct fg_svg_page *page)
+{
+	add_line(page, "title", "name", 22, page->look->title ?: usual_title(page));
+	add_line(page, "subtitle", "quiet", 13, page->look->subtitle ?: page->graph->meaning ?: "");
 }
 
 static void add_quality(struct fg_svg_flow *flow, const struct fg_graph *graph)
@@ -61,29 +86,42 @@ static void add_quality(struct fg_svg_flow *flow, const struct fg_graph *graph)
 	fg_svg_flow_add_fact(flow, "Stacks", fg_buffer_text(&text));
 }
 
+static void add_amounts(struct fg_svg_flow *flow, const struct fg_svg_page *page)
+{
+	const struct fg_graph *graph = page->graph;
+	FG_AUTO_BUFFER struct fg_buffer total = { 0 };
+	fg_svg_add_weight(&total, page, fg_graph_total(graph));
+	if (graph->estimated)
+		fg_buffer_add_text(&total, " (estimated)");
+	if (page->spare) {
+		fg_buffer_add_text(&total, " of ");
+		fg_svg_add_weight(&total, page, fg_svg_total(page, 0));
+	}
+	fg_svg_flow_add_fact(flow, fg_text_equal(graph->unit, "ns") ? "Total time" : "Total",
+			     fg_buffer_text(&total));
+	if (page->counting.with_samples)
+		fg_svg_flow_add_fact(
+			flow, "From",
+			fg_show_weight(fg_graph_samples(graph), fg_svg_sample_unit(graph)).text);
+	if (graph->window_ns)
+		fg_svg_flow_add_fact(flow, "Duration", fg_show_time(graph->window_ns).text);
+}
+
 static void add_totals(struct fg_svg_page *page)
 {
 	const struct fg_graph *graph = page->graph;
-	const char *sample_unit = fg_svg_sample_unit(graph);
-	struct fg_svg_flow flow = start_flow(page, "totals", 13);
-	FG_AUTO_FREE char *total =
-		fg_format("%s%s%s", fg_show_weight(fg_graph_total(graph), graph->unit).text,
-			  fg_graph_total(graph) == UINT64_MAX ? " or more" : "",
-			  graph->estimated ? " (estimated)" : "");
-	fg_svg_flow_add_fact(&flow, fg_text_equal(graph->unit, "ns") ? "Total time" : "Total",
-			     total);
-	if (!fg_text_equal(graph->unit, sample_unit))
-		fg_svg_flow_add_fact(&flow, "From",
-				     fg_show_weight(fg_graph_samples(graph), sample_unit).text);
-	if (graph->window_ns)
-		fg_svg_flow_add_fact(&flow, "Duration", fg_show_time(graph->window_ns).text);
+	struct fg_svg_flow flow = fg_svg_start_flow(page, "totals", 13);
+	if (fg_svg_is_diff(page))
+		fg_svg_add_diff_facts(&flow, page);
+	else
+		add_amounts(&flow, page);
 	if (graph->lost)
 		fg_svg_flow_add_fact(&flow, "Lost", fg_show_weight(graph->lost, "records").text);
 	add_quality(&flow, graph);
 	if (graph->quality.named_share > 0 && graph->quality.named_share < 1)
 		fg_svg_flow_add_fact(&flow, "Frames named",
 				     fg_show_share(graph->quality.named_share).text);
-	end_flow(page, &flow);
+	fg_svg_end_flow(page, &flow);
 }
 
 static void add_origin(struct fg_svg_page *page)
@@ -93,7 +131,9 @@ static void add_origin(struct fg_svg_page *page)
 	const struct fg_header *header = &profile->header;
 	struct fg_short_text date = fg_show_date(header->wall_start);
 	bool renamed = graph->requested && !fg_text_equal(graph->requested, graph->name);
+	bool retitled = page->look->title && usual_title(page) == graph->name;
 	const char *const facts[][2] = {
+		{ "Event", retitled ? graph->name : "" },
 		{ "Requested as", renamed ? graph->requested : "" },
 		{ "Selection", fg_profile_text(profile, header->selection) },
 		{ "View", graph->selection ?: "" },
@@ -102,7 +142,7 @@ static void add_origin(struct fg_svg_page *page)
 		{ "Started", header->wall_start ? date.text : "" },
 		{ "Command", fg_profile_text(profile, header->command) },
 	};
-	struct fg_svg_flow flow = start_flow(page, "origin", 12);
+	struct fg_svg_flow flow = fg_svg_start_flow(page, "origin", 12);
 	fg_array_each(fact, facts) {
 		FG_AUTO_FREE char *whole = fg_printable((*fact)[1]);
 		size_t size = fg_utf8_prefix(whole, LONGEST_FACT);
@@ -110,7 +150,7 @@ static void add_origin(struct fg_svg_page *page)
 			fg_format("%.*s%s", (int)size, whole, whole[size] ? "…" : "");
 		fg_svg_flow_add_fact(&flow, (*fact)[0], value);
 	}
-	end_flow(page, &flow);
+	fg_svg_end_flow(page, &flow);
 }
 
 static void add_lines(struct fg_svg_flow *flow, const char *style, const char *text)
@@ -127,7 +167,7 @@ static void add_notice(struct fg_svg_page *page, const struct fg_notice *notice)
 {
 	/* The panel lies under the words, but only they can tell its height. */
 	FG_AUTO_BUFFER struct fg_buffer words = { 0 };
-	struct fg_svg_flow flow = start_flow(page, "notice", 12);
+	struct fg_svg_flow flow = fg_svg_start_flow(page, "notice", 12);
 	flow.out = &words;
 	flow.left += NOTICE_INDENT;
 	flow.width -= NOTICE_INDENT;
@@ -136,17 +176,20 @@ static void add_notice(struct fg_svg_page *page, const struct fg_notice *notice)
 	add_lines(&flow, "remedy", notice->remedy ?: "");
 	unsigned height = flow.y + 5 - page->y;
 	fg_buffer_printf(&page->text,
-			 "<rect class=\"panel wide\" x=\"%d\" y=\"%u\" width=\"%d\" height=\"%u\"/>"
+			 "<rect class=\"panel wide\" x=\"%d\" y=\"%u\" width=\"%u\" height=\"%u\"/>"
 			 "<rect class=\"flag\" x=\"%d\" y=\"%u\" width=\"3\" height=\"%u\"/>\n%s",
-			 FG_SVG_MARGIN, page->y, FG_SVG_INNER_WIDTH, height, FG_SVG_MARGIN, page->y,
-			 height, fg_buffer_text(&words));
+			 FG_SVG_MARGIN, page->y, page->sizes.inner_width, height, FG_SVG_MARGIN,
+			 page->y, height, fg_buffer_text(&words));
 	page->y += height;
 }
 
 void fg_svg_add_heading(struct fg_svg_page *page)
 {
 	fg_buffer_printf(&page->text, "<rect width=\"100%%\" height=\"4\" fill=\"#%06x\"/>\n",
-			 fg_palette_swatch(page->palette, FG_FRAME_KERNEL));
+			 page->classic
+				 ? fg_classic_fill(page->classic, (struct fg_classic_frame){ "" },
+						   FG_MIDDLE_SHADE)
+				 : fg_palette_swatch(page->palette, FG_FRAME_KERNEL));
 	page->y += 12;
 	add_name(page);
 	page->y += 8;

@@ -12,15 +12,36 @@ static const struct {
 	{ FG_FRAME_INLINED, "inlined" }, { FG_FRAME_MARKER, "something missing" },
 };
 
-unsigned fg_svg_add_swatch(struct fg_svg_page *page, unsigned x, uint32_t fill, const char *label)
+void fg_svg_add_caption(struct fg_svg_page *page, const char *text)
 {
+	page->y += 4;
+	struct fg_svg_flow flow = fg_svg_start_flow(page, "origin", 12);
+	fg_svg_flow_add(&flow, NULL, text, 0);
+	fg_svg_end_flow(page, &flow);
+	page->y -= 6;
+}
+
+void fg_svg_add_swatch(struct fg_svg_page *page, uint32_t fill, const char *label)
+{
+	unsigned width = SWATCH + 5 + (unsigned)fg_svg_text_width(label, FONT_SIZE);
+	if (!page->x || page->x + width > FG_SVG_MARGIN + page->sizes.prose_width) {
+		page->x = FG_SVG_MARGIN;
+		page->y += 10 + SWATCH;
+	}
 	fg_buffer_printf(
 		&page->text,
 		"<rect x=\"%u\" y=\"%u\" width=\"%d\" height=\"%d\" rx=\"2\" fill=\"#%06x\"/>"
 		"<text class=\"quiet\" x=\"%u\" y=\"%u\" font-size=\"%d\">%s</text>\n",
-		x, page->y, SWATCH, SWATCH, fill, x + SWATCH + 5, page->y + SWATCH - 1, FONT_SIZE,
-		label);
-	return x + SWATCH + 20 + (unsigned)fg_svg_text_width(label, FONT_SIZE);
+		page->x, page->y - SWATCH, SWATCH, SWATCH, fill, page->x + SWATCH + 5, page->y - 1,
+		FONT_SIZE, label);
+	page->x += width + 15;
+}
+
+static void add_classic_key(struct fg_svg_page *page)
+{
+	struct fg_classic_key key;
+	for (size_t i = 0; (key = fg_classic_key(page->classic, i)).label; i++)
+		fg_svg_add_swatch(page, key.fill, key.label);
 }
 
 static void add_kinds(struct fg_svg_page *page, const struct fg_layout *layout)
@@ -30,25 +51,34 @@ static void add_kinds(struct fg_svg_page *page, const struct fg_layout *layout)
 	fg_vec_each(box, &layout->boxes) {
 		const struct fg_node *node = &page->graph->tree.nodes.items[box->node];
 		kinds |= box->node ? 1U << node->kind : 0;
-		other |= node->other && page->other_palette;
+		other |= node->other && page->other_palette && !page->look->colours;
 	}
-	page->y += 10;
-	unsigned x = FG_SVG_MARGIN;
+	if (page->classic) {
+		add_classic_key(page);
+		kinds &= 1U << FG_FRAME_MARKER;
+	}
 	fg_array_each(entry, entries)
 		if (kinds & 1U << entry->kind)
-			x = fg_svg_add_swatch(page, x,
-					      fg_palette_swatch(page->palette, entry->kind),
-					      entry->label);
+			fg_svg_add_swatch(page, fg_palette_swatch(page->palette, entry->kind),
+					  entry->label);
 	if (other)
-		fg_svg_add_swatch(page, x, fg_palette_swatch(page->other_palette, FG_FRAME_USER),
+		fg_svg_add_swatch(page, fg_palette_swatch(page->other_palette, FG_FRAME_USER),
 				  page->other_name);
 }
 
 void fg_svg_add_legend(struct fg_svg_page *page, const struct fg_layout *layout)
 {
-	if (page->graph->ratio.name)
+	const struct fg_colour_map *map = page->look->map;
+	if (page->graph->ratio.name) {
 		fg_svg_add_ratio_legend(page);
-	else
+	} else if (fg_svg_is_diff(page)) {
+		fg_svg_add_diff_legend(page);
+	} else {
+		if (map && map->inherited && page->look->colours)
+			fg_svg_add_caption(page,
+					   "Names that palette.map had keep their colours; only "
+					   "new ones are in this graph's palette.");
 		add_kinds(page, layout);
-	page->y += SWATCH + 12;
+	}
+	page->y += 12;
 }

@@ -5,25 +5,28 @@
 
 /**
  * @typedef {object} Data
- * @property {string} unit
- * @property {string} one
- * @property {string} two
- * @property {string} sampleUnit
+ * @property {Unit} unit
+ * @property {string} sampleUnit Empty if the weights are the samples.
+ * @property {string} nameType What names are; may be empty.
+ * @property {string} directions What up, down, left and right mean.
  * @property {string} otherName What the other palette stands for; empty if there is none.
  * @property {Sizes} sizes
- * @property {[string, string, string, number, number, string?][]} looks Name, kind, classes, two
- *   fills and, in a ratio graph, the words for the ratio.
- * @property {Weight[][]} frames Each before its children: look, row, total, samples, self, other
+ * @property {[string, string, string, number, number, string?, Markup?][]} faces Name, kind,
+ *   classes, two fills, words on a ratio or a change, and what --nameattr gave.
+ * @property {number[]} [places] In a chart or a diff, each frame's start and span.
+ * @property {Weight[][]} frames Each before its children: face, row, total, samples, self, other
  *   and omitted weight, without the zeros at the end.
  *
  * @typedef {{name: string, kind: string, style: string, fill: number, otherFill: number,
- *   ratio: string}} Look
+ *   remark: string, markup: Markup}} Face
+ *
+ * @typedef {{tag: string, title: string, attributes: Record<string, string>}} Markup
  *
  * @typedef {object} Frame
  * @property {number} index
  * @property {number} end The index after those of all its descendants.
  * @property {Frame | undefined} parent
- * @property {Look} look
+ * @property {Face} face
  * @property {number} row
  * @property {Weight} total
  * @property {Weight} samples
@@ -31,28 +34,47 @@
  * @property {number} otherShare
  * @property {number} omitted The weight of its children that the file leaves out.
  * @property {number} weight As the total, but it goes on where 64 bits end.
+ * @property {number} start Its left edge, from the root's, in the unit of the span.
+ * @property {number} span Its width: the weight, but for a diff.
  */
 
-const LARGEST_WEIGHT = "18446744073709551615";
+/** @type {Markup} */
+const PLAIN_MARKUP = { tag: "g", title: "", attributes: {} };
 
 class Model {
 	/** @param {Data} data */
 	constructor(data) {
-		const { unit, one, two, sampleUnit } = data;
-		/** @type {Unit} */
-		this.unit = { unit, one, two };
+		const { sampleUnit } = data;
+		this.unit = data.unit;
 		/** @type {Unit} */
 		this.sampleUnit = {
 			unit: sampleUnit,
 			one: `1 ${sampleUnit.slice(0, -1)}`,
 			two: `2 ${sampleUnit}`,
+			factor: 1,
+			decimals: 0,
 		};
 		this.otherName = data.otherName;
-		/** @type {Look[]} */
-		this.looks = data.looks.map(([name, kind, style, fill, otherFill, ratio = ""]) => (
-			{ name, kind, style, fill, otherFill, ratio }));
+		this.nameType = data.nameType;
+		this.directions = data.directions;
+		/** @type {Face[]} */
+		this.faces = data.faces.map(([name, kind, style, fill, otherFill, remark = "", markup]) => (
+			{ name, kind, style, fill, otherFill, remark, markup: markup ?? PLAIN_MARKUP }));
 		this.frames = this.link(data.frames);
 		this.root = this.frames[0];
+		this.place(data.places);
+	}
+
+	/** @param {number[] | undefined} places */
+	place(places) {
+		// The weight to the left of the next frame of each row.
+		const starts = [0];
+		for (const frame of this.frames) {
+			frame.start = places ? places[2 * frame.index] : starts[frame.row];
+			frame.span = places ? places[2 * frame.index + 1] : frame.weight;
+			starts[frame.row + 1] = frame.start;
+			starts[frame.row] = frame.start + frame.span;
+		}
 	}
 
 	/** @param {Weight[][]} rows */
@@ -60,19 +82,21 @@ class Model {
 		/** @type {Frame[]} */
 		const path = [];
 		const frames = rows.map((fields, index) => {
-			const [look, row, total, samples = 0, self = 0, other = 0, omitted = 0] = fields;
+			const [face, row, total, samples = 0, self = 0, other = 0, omitted = 0] = fields;
 			return (path[Number(row)] = {
 				index,
 				end: index + 1,
 				parent: path[Number(row) - 1],
-				look: this.looks[Number(look)],
+				face: this.faces[Number(face)],
 				row: Number(row),
 				total,
 				samples,
 				self,
-				otherShare: Number(other) / Number(total),
+				otherShare: Number(other) / Number(total) || 0,
 				omitted: Number(omitted),
 				weight: Number(self) + Number(omitted),
+				start: 0,
+				span: 0,
 			});
 		});
 		for (const { parent, weight, end } of [...frames].reverse()) {
@@ -89,13 +113,12 @@ class Model {
 	 */
 	describe(frame) {
 		let text = showWeight(frame.total, this.unit);
-		if (frame.total === LARGEST_WEIGHT) text += " or more";
 		text += `, ${showShare(frame.weight / this.root.weight)}`;
-		if (this.unit.unit !== this.sampleUnit.unit)
+		if (this.sampleUnit.unit)
 			text += `, ${showWeight(frame.samples, this.sampleUnit)}`;
 		if (this.otherName && frame.otherShare)
 			text += `; ${this.otherName}: ${showShare(frame.otherShare)}`;
-		return text + frame.look.ratio;
+		return text + frame.face.remark;
 	}
 
 	/**
@@ -103,23 +126,23 @@ class Model {
 	 * @param {RegExp} pattern
 	 */
 	find(pattern) {
-		return new Set(this.looks.filter((look) => look !== this.root.look && pattern.test(look.name)));
+		return new Set(this.faces.filter((face) => face !== this.root.face && pattern.test(face.name)));
 	}
 
 	/**
 	 * The weight of the stacks through `top` that have a match, each counted once; and of those
 	 * that may have one, in a frame that the file leaves out.
-	 * @param {Set<Look>} matches
+	 * @param {Set<Face>} matches
 	 * @param {Frame} top
 	 */
 	measure(matches, top) {
 		for (let caller = top.parent; caller; caller = caller.parent)
-			if (matches.has(caller.look)) return { matched: top.weight, unknown: 0 };
+			if (matches.has(caller.face)) return { matched: top.weight, unknown: 0 };
 		let matched = 0;
 		let unknown = 0;
 		for (let at = top.index; at < top.end; ) {
 			const frame = this.frames[at];
-			if (matches.has(frame.look)) {
+			if (matches.has(frame.face)) {
 				matched += frame.weight;
 				at = frame.end;
 			} else {

@@ -3,14 +3,14 @@
 "use strict";
 
 /**
- * In pixels; see page.h.
+ * In pixels; see page.h. The width is 0 if it is the window's, and `inverted` is 0 or 1.
  * @typedef {Record<"top" | "margin" | "prose" | "row" | "baseline" | "padding" | "column" |
- *   "fewestColumns" | "thin", number>} Sizes
+ *   "fewestColumns" | "thin" | "width" | "narrowest" | "inverted", number>} Sizes
  *
  * @typedef {{frame: Frame, x: number, width: number}} Box
  */
 
-const NARROWEST_DRAWN = 0.25;
+const XLINK = "http://www.w3.org/1999/xlink";
 
 /**
  * @param {string} tag
@@ -19,7 +19,10 @@ const NARROWEST_DRAWN = 0.25;
  */
 function createSvg(tag, attributes, text) {
 	const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
-	for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, `${value}`);
+	for (const [name, value] of Object.entries(attributes)) {
+		if (name.startsWith("xlink:")) element.setAttributeNS(XLINK, name, `${value}`);
+		else element.setAttribute(name, `${value}`);
+	}
 	if (text) element.textContent = text;
 	return element;
 }
@@ -55,7 +58,7 @@ class Picture {
 
 	/** @param {EventTarget | null} target */
 	frameAt(target) {
-		const group = target instanceof Element && target.closest("g");
+		const group = target instanceof Element && target.closest("g, a");
 		return group ? this.frames.get(group) : undefined;
 	}
 
@@ -65,26 +68,21 @@ class Picture {
 	 * @param {number} width
 	 */
 	place(top, width) {
-		const { margin } = this.sizes;
+		const { margin, narrowest } = this.sizes;
 		/** @type {Box[]} */
 		const boxes = [];
 		for (let frame = top.parent; frame; frame = frame.parent)
 			boxes.push({ frame, x: margin, width });
 		boxes.reverse();
-		// The weight to the left of the next frame of each row.
-		const starts = [0];
 		for (let at = top.index; at < top.end; ) {
 			const frame = this.model.frames[at];
-			const row = frame.row - top.row;
 			const box = {
 				frame,
-				x: margin + (starts[row] / top.weight) * width,
-				width: (frame.weight / top.weight) * width,
+				x: margin + ((frame.start - top.start) / top.span) * width,
+				width: (frame.span / top.span) * width,
 			};
-			starts[row + 1] = starts[row];
-			starts[row] += frame.weight;
-			if (box.width >= NARROWEST_DRAWN) boxes.push(box);
-			at = box.width >= NARROWEST_DRAWN ? at + 1 : frame.end;
+			if (box.width >= narrowest) boxes.push(box);
+			at = box.width >= narrowest ? at + 1 : frame.end;
 		}
 		return boxes;
 	}
@@ -105,7 +103,8 @@ class Picture {
 		const bottom = sizes.top + rows * sizes.row;
 		const groups = document.createDocumentFragment();
 		for (const box of boxes) {
-			const group = this.createFrame(box, bottom - (box.frame.row + 1) * sizes.row);
+			const row = sizes.inverted ? box.frame.row : rows - 1 - box.frame.row;
+			const group = this.createFrame(box, sizes.top + row * sizes.row);
 			if (box.frame.row < top.row) group.classList.add("caller");
 			groups.append(group);
 		}
@@ -113,12 +112,12 @@ class Picture {
 		return bottom;
 	}
 
-	/** @param {Set<Look> | undefined} matches */
+	/** @param {Set<Face> | undefined} matches */
 	highlight(matches) {
 		this.layer.classList.toggle("searched", Boolean(matches));
 		for (const group of this.layer.children) {
-			const look = this.frames.get(group)?.look;
-			group.classList.toggle("unmatched", Boolean(matches && look && !matches.has(look)));
+			const face = this.frames.get(group)?.face;
+			group.classList.toggle("unmatched", Boolean(matches && face && !matches.has(face)));
 		}
 	}
 
@@ -127,22 +126,23 @@ class Picture {
 	 * @param {number} y
 	 */
 	createFrame({ frame, x, width }, y) {
-		const { look, otherShare } = frame;
+		const { face, otherShare } = frame;
+		const { tag, title, attributes } = face.markup;
 		const { padding, column, fewestColumns, baseline } = this.sizes;
-		const group = createSvg("g", look.style ? { class: look.style } : {});
+		const group = createSvg(tag, face.style ? { class: face.style, ...attributes } : attributes);
 		this.frames.set(group, frame);
 		group.append(
-			createSvg("title", {}, `${look.name} (${this.model.describe(frame)})`),
-			this.createRect(x, y, width, otherShare < 1 ? look.fill : look.otherFill),
+			createSvg("title", {}, title || `${face.name} (${this.model.describe(frame)})`),
+			this.createRect(x, y, width, otherShare < 1 ? face.fill : face.otherFill),
 		);
-		if (otherShare > 0 && otherShare < 1 && look.otherFill !== look.fill) {
+		if (otherShare > 0 && otherShare < 1 && face.otherFill !== face.fill) {
 			const start = x + width * (1 - otherShare);
-			group.append(this.createRect(start, y, width * otherShare, look.otherFill));
+			group.append(this.createRect(start, y, width * otherShare, face.otherFill));
 		}
 		const columns = Math.floor((width - 2 * padding) / column);
 		if (columns >= fewestColumns) {
-			const fits = fitColumns(look.name, columns) === look.name;
-			const label = fits ? look.name : `${fitColumns(look.name, columns - 1)}…`;
+			const fits = fitColumns(face.name, columns) === face.name;
+			const label = fits ? face.name : `${fitColumns(face.name, columns - 1)}…`;
 			group.append(createSvg("text", { x: (x + padding).toFixed(2), y: y + baseline }, label));
 		}
 		return group;

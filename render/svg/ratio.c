@@ -55,16 +55,14 @@ static void add_units(struct fg_buffer *out, const struct fg_graph *graph)
 			 fg_text_equal(unit, "bytes") ? "byte" : one.text + sizeof("1"));
 }
 
-char *fg_svg_ratio_text(const struct fg_graph *graph, uint32_t node)
+void fg_svg_add_ratio_remark(struct fg_buffer *out, const struct fg_graph *graph, uint32_t node)
 {
-	struct fg_buffer text = { 0 };
 	if (graph->ratio.divisors.items[node].total) {
-		fg_buffer_printf(&text, "; %s ", show_ratio(ratio_of(graph, node)).text);
-		add_units(&text, graph);
+		fg_buffer_printf(out, "; %s ", show_ratio(ratio_of(graph, node)).text);
+		add_units(out, graph);
 	} else {
-		fg_buffer_printf(&text, "; no %s", graph->ratio.name);
+		fg_buffer_printf(out, "; no %s", graph->ratio.name);
 	}
-	return fg_buffer_take(&text);
 }
 
 void fg_svg_add_ratio_legend(struct fg_svg_page *page)
@@ -75,24 +73,14 @@ void fg_svg_add_ratio_legend(struct fg_svg_page *page)
 	fg_buffer_printf(&title, "Colour is %s / %s, in ", graph->name, graph->ratio.name);
 	add_units(&title, graph);
 	fg_buffer_add_text(&title, has_scale ? ":" : "; but the second has no samples.");
-	struct fg_svg_flow flow = { .out = &page->text,
-				    .left = FG_SVG_MARGIN,
-				    .width = FG_SVG_PROSE_WIDTH,
-				    .y = page->y + 4,
-				    .font_size = 12,
-				    .line_height = 18,
-				    .style = "origin" };
-	fg_svg_flow_add(&flow, NULL, fg_buffer_text(&title), 0);
-	fg_svg_flow_end_line(&flow);
-	page->y = flow.y + 4;
+	fg_svg_add_caption(page, fg_buffer_text(&title));
 
 	static const char *const notes[] = { " or less", "", " (the whole graph)", "", " or more" };
-	unsigned x = FG_SVG_MARGIN;
 	for (int step = 0; has_scale && step <= 2 * REACH; step++) {
 		FG_AUTO_FREE char *label =
 			fg_format("%s%s", show_ratio(ldexp(ratio_of(graph, 0), step - REACH)).text,
 				  notes[step]);
-		x = fg_svg_add_swatch(page, x, scale[step], label);
+		fg_svg_add_swatch(page, scale[step], label);
 	}
-	fg_svg_add_swatch(page, x, UNSURE, "too few samples to tell");
+	fg_svg_add_swatch(page, UNSURE, "too few samples to tell");
 }

@@ -1,56 +1,143 @@
 #include "page.h"
+#include <fgtrace/base/text.h>
 #include <fgtrace/render/svg.h>
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
-#define FOOTER_HEIGHT 34
+/* In pixels. */
+/* Prose wraps short of the edge, so that it also fits a narrower window or a wider font. */
+#define PROSE_WIDTH 980
+#define ROW 17
+#define FONT_SIZE 11
+#define COLUMN 6.65 /* the widest of the usual fixed-width fonts, at that size */
 #define EMPTY_HEIGHT 96
+#define NARROWEST_STILL 0.1
+#define ALWAYS_DRAWN 0.5
 
-/* What is drawn without the script, and what the script can draw and search. */
-static const struct fg_layout_limits still_limits = {
-	.least = 0.1 / FG_SVG_INNER_WIDTH,
-	.sure = 0.5 / FG_SVG_INNER_WIDTH,
-	.room = 20000,
-};
-static const struct fg_layout_limits script_limits = {
-	.sure = 0.5 / FG_SVG_INNER_WIDTH,
-	.room = 150000,
-};
+/* In ems: what flamegraph.pl takes a letter's width to be, and half a capital's height. */
+#define LETTER_WIDTH 0.59
+#define HALF_CAPITAL 0.36
 
-void fg_svg_flush(struct fg_svg_page *page)
+/* In frames: what is drawn without the script, and what the script can draw and search. */
+#define STILL_ROOM 20000
+#define SCRIPT_ROOM 150000
+#define SCRIPT_ROOM_FOR_FACES 50000
+
+static struct fg_svg_sizes choose_sizes(const struct fg_look *look)
 {
-	fwrite(fg_buffer_text(&page->text), 1, page->text.len, page->out);
-	page->text.len = 0;
+	struct fg_svg_sizes sizes = {
+		.width = look->width ?: FG_SVG_WIDTH,
+		.row = look->row_height ?: ROW,
+		.font_size = look->font_size > 0 ? look->font_size : FONT_SIZE,
+	};
+	sizes.inner_width = sizes.width - 2 * FG_SVG_MARGIN;
+	sizes.prose_width = (unsigned)fg_min(sizes.inner_width, PROSE_WIDTH);
+	sizes.baseline = (unsigned)lround((sizes.row - 1) / 2.0 + sizes.font_size * HALF_CAPITAL);
+	if (look->font_width > 0 || look->font_type)
+		sizes.column =
+			sizes.font_size * (look->font_width > 0 ? look->font_width : LETTER_WIDTH);
+	else
+		sizes.column = COLUMN * (sizes.font_size / FONT_SIZE);
+	return sizes;
 }
 
-const char *fg_svg_sample_unit(const struct fg_graph *graph)
+struct fg_svg_directions fg_svg_directions(const struct fg_svg_page *page)
 {
-	return graph->waits ? "waits" : "samples";
+	const struct fg_graph *graph = page->graph;
+	const char *across = "by name, not time";
+	if (fg_tree_is_chart(&graph->tree))
+		across = graph->window_ns ? "in order of time" : "in the input's order";
+	struct fg_svg_directions directions;
+	snprintf(directions.text, sizeof(directions.text),
+		 "Callers are %s their callees; left to right is %s.",
+		 page->look->inverted != page->look->reversed ? "above" : "below", across);
+	return directions;
 }
 
-/* Of the graphs in two palettes, only that of waiters and wakers has separators. */
-static const char *name_other_palette(const struct fg_tree *tree)
+/* With a reference for each character beyond it, ASCII is right in every encoding allowed. */
+static void write_as_ascii(FILE *out, const char *text)
 {
-	fg_vec_each(node, &tree->nodes)
-		if (node->kind == FG_FRAME_SEPARATOR)
-			return "waker";
-	return "off-CPU";
+	for (size_t size; *text; text += size) {
+		size = fg_utf8_prefix(text, 1);
+		uint32_t code = (uint8_t)*text & 0x7fU >> size;
+		for (size_t i = 1; i < size; i++)
+			code = code << 6 | ((uint8_t)text[i] & 0x3f);
+		if (size == 1)
+			putc(*text, out);
+		else
+			fprintf(out, "&#x%x;", code);
+	}
+}
+
+void fg_svg_emit(const struct fg_svg_page *page, struct fg_buffer *text)
+{
+	if (page->look->encoding && strcasecmp(page->look->encoding, "UTF-8") != 0)
+		write_as_ascii(page->out, fg_buffer_text(text));
+	else
+		fwrite(fg_buffer_text(text), 1, text->len, page->out);
+	text->len = 0;
+}
+
+static void add_notes(struct fg_buffer *out, const char *notes)
+{
+	FG_AUTO_FREE char *printable = fg_printable(notes);
+	fg_buffer_add_text(out, "<!-- NOTES: ");
+	/* A comment cannot hold "--". */
+	for (const char *at = printable; *at; at++)
+		fg_buffer_printf(out, "%c%s", *at, fg_starts_with(at, "--") ? " " : "");
+	fg_buffer_add_text(out, " -->\n");
+}
+
+static void add_style(struct fg_buffer *out, const struct fg_svg_page *page)
+{
+	FG_AUTO_BUFFER struct fg_buffer style = { 0 };
+	fg_buffer_printf(&style,
+			 "%s#frames text { font-size: %gpx; fill: #%06x; }\n"
+			 "#frames .deep text { fill: #%06x; }\n",
+			 fg_svg_style, page->sizes.font_size, FG_DARK_INK, FG_LIGHT_INK);
+	FG_AUTO_FREE char *font = fg_printable(page->look->font_type ?: "");
+	if (*font)
+		fg_buffer_printf(&style, "svg, #frames text { font-family: %s; }\n", font);
+	fg_buffer_add_text(out, "<style>\n");
+	fg_svg_add_quoted(out, style.bytes, style.len);
+	fg_buffer_add_text(out, "</style>\n");
+}
+
+static void add_background(struct fg_buffer *out, struct fg_background background)
+{
+	if (background.top == background.bottom) {
+		fg_buffer_printf(out, "<rect width=\"100%%\" height=\"100%%\" fill=\"#%06x\"/>\n",
+				 background.top);
+		return;
+	}
+	fg_buffer_printf(out,
+			 "<linearGradient id=\"background\" x2=\"0\" y2=\"1\">"
+			 "<stop offset=\"0\" stop-color=\"#%06x\"/>"
+			 "<stop offset=\"1\" stop-color=\"#%06x\"/></linearGradient>\n"
+			 "<rect width=\"100%%\" height=\"100%%\" fill=\"url(#background)\"/>\n",
+			 background.top, background.bottom);
 }
 
 /* Goes straight to the stream, ahead of the heading that had to be measured first. */
 static void write_opening(const struct fg_svg_page *page, uint64_t height)
 {
-	FG_AUTO_BUFFER struct fg_buffer style = { 0 };
-	fg_svg_add_quoted(&style, fg_svg_style, strlen(fg_svg_style));
-	fprintf(page->out,
-		"<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
-		"<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%" PRIu64
-		"\" viewBox=\"0 0 %d %" PRIu64 "\">\n"
-		"<style>\n%s#frames text { fill: #%06x; }\n#frames .deep text { fill: #%06x; }\n"
-		"</style>\n"
-		"<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n",
-		FG_SVG_WIDTH, height, FG_SVG_WIDTH, height, fg_buffer_text(&style), FG_DARK_INK,
-		FG_LIGHT_INK);
+	const struct fg_look *look = page->look;
+	FG_AUTO_BUFFER struct fg_buffer text = { 0 };
+	fg_buffer_printf(
+		&text,
+		"<?xml version=\"1.0\" encoding=\"%s\"?>\n"
+		"<svg xmlns=\"http://www.w3.org/2000/svg\"%s width=\"%u\" height=\"%" PRIu64
+		"\" viewBox=\"0 0 %u %" PRIu64 "\"%s>\n",
+		look->encoding ?: "UTF-8",
+		look->attributes ? " xmlns:xlink=\"http://www.w3.org/1999/xlink\"" : "",
+		page->sizes.width, height, page->sizes.width, height,
+		fg_svg_has_dark_background(page) ? " class=\"dark\"" : "");
+	if (look->notes)
+		add_notes(&text, look->notes);
+	add_style(&text, page);
+	add_background(&text, page->background);
+	fg_svg_emit(page, &text);
 }
 
 static void add_empty_graph(struct fg_svg_page *page)
@@ -59,62 +146,98 @@ static void add_empty_graph(struct fg_svg_page *page)
 	write_opening(page, page->y + EMPTY_HEIGHT + FG_SVG_MARGIN);
 	fg_buffer_printf(
 		&page->text,
-		"<rect class=\"empty\" x=\"%d\" y=\"%u\" width=\"%d\" height=\"%d\" rx=\"4\"/>\n"
+		"<rect class=\"empty\" x=\"%d\" y=\"%u\" width=\"%u\" height=\"%d\" rx=\"4\"/>\n"
 		"<text class=\"quiet\" x=\"50%%\" y=\"%u\" font-size=\"15\" text-anchor=\"middle\">"
 		"No %s%s, so there is nothing to draw.</text>\n",
-		FG_SVG_MARGIN, page->y, FG_SVG_INNER_WIDTH, EMPTY_HEIGHT,
+		FG_SVG_MARGIN, page->y, page->sizes.inner_width, EMPTY_HEIGHT,
 		page->y + EMPTY_HEIGHT / 2 + 5, fg_svg_sample_unit(page->graph),
 		fg_graph_samples(page->graph) ? " have any weight" : "");
 }
 
-static void add_footer(struct fg_svg_page *page, const struct fg_layout *layout, uint64_t top)
+/* Returns the page's height. */
+static uint64_t add_footer(struct fg_buffer *out, const struct fg_svg_page *page,
+			   const struct fg_layout *layout)
 {
 	bool omitted = false;
 	fg_vec_each(box, &layout->boxes)
 		omitted |= box->omitted != 0;
-	fg_buffer_printf(
-		&page->text,
-		"<text id=\"footer\" class=\"quiet\" x=\"%d\" y=\"%" PRIu64
-		"\" font-size=\"11\">Callers are below their callees; left to right is by "
-		"name, not time. %sOpen this file in a browser to zoom and search.</text>\n",
-		FG_SVG_MARGIN, top + 20,
-		omitted ? "Some frames are too narrow to be drawn here. " : "");
+	FG_AUTO_FREE char *words =
+		fg_format("%s %sOpen this file in a browser to zoom and search.",
+			  fg_svg_directions(page).text,
+			  omitted ? "Some frames are too narrow to be drawn here. " : "");
+	uint64_t top = page->y + (uint64_t)layout->rows * page->sizes.row;
+	struct fg_svg_flow flow = {
+		out, FG_SVG_MARGIN, page->sizes.inner_width, 8, 11, 16, "quiet"
+	};
+	fg_buffer_printf(out, "<svg id=\"footer\" y=\"%" PRIu64 "\" overflow=\"visible\">\n", top);
+	fg_svg_flow_add(&flow, NULL, words, 0);
+	fg_svg_flow_end_line(&flow);
+	fg_buffer_add_text(out, "</svg>\n");
+	return top + flow.y + 10;
+}
+
+static void lay_out(const struct fg_svg_page *page, struct fg_layout *still,
+		    struct fg_layout *whole)
+{
+	const struct fg_look *look = page->look;
+	const struct fg_tree *tree = &page->graph->tree;
+	double pixel = 1.0 / page->sizes.inner_width;
+	FG_AUTO_FREE double *widths = fg_svg_diff_widths(page);
+	struct fg_layout_limits limits = { NARROWEST_STILL * pixel, ALWAYS_DRAWN * pixel,
+					   STILL_ROOM, (double)page->spare, widths };
+	if (look->min_width_in)
+		limits.least = limits.sure = look->min_width_in == FG_MIN_WIDTH_PERCENT
+						     ? look->min_width / 100
+						     : look->min_width * pixel;
+	fg_layout_init(still, tree, &limits);
+	if (!look->min_width_in)
+		limits.least = 0;
+	limits.room = fg_svg_faces_are_by_node(page) ? SCRIPT_ROOM_FOR_FACES : SCRIPT_ROOM;
+	fg_layout_init(whole, tree, &limits);
 }
 
 static void add_graph(struct fg_svg_page *page)
 {
 	FG_AUTO(fg_layout_deinit) struct fg_layout still;
 	FG_AUTO(fg_layout_deinit) struct fg_layout whole;
-	fg_layout_init(&still, &page->graph->tree, &still_limits);
-	fg_layout_init(&whole, &page->graph->tree, &script_limits);
+	lay_out(page, &still, &whole);
+	if (!still.boxes.len) {
+		add_empty_graph(page);
+		return;
+	}
 	fg_svg_add_legend(page, &whole);
-	uint64_t bottom = page->y + (uint64_t)still.rows * FG_SVG_ROW;
-	write_opening(page, bottom + FOOTER_HEIGHT);
+	FG_AUTO_BUFFER struct fg_buffer footer = { 0 };
+	write_opening(page, add_footer(&footer, page, &still));
 	fg_svg_add_frames(page, &still);
-	add_footer(page, &still, bottom);
+	fg_buffer_add(&page->text, footer.bytes, footer.len);
 	fg_svg_add_data(page, &whole);
 	fg_buffer_add_text(&page->text, "<script>\n");
 	fg_svg_add_quoted(&page->text, fg_svg_script, strlen(fg_svg_script));
 	fg_buffer_add_text(&page->text, "</script>\n");
 }
 
-void fg_svg_write(FILE *out, const struct fg_graph *graph)
+void fg_svg_page_init(struct fg_svg_page *page, FILE *out, const struct fg_graph *graph,
+		      const struct fg_look *look)
 {
-	struct fg_svg_page page = {
-		.graph = graph,
-		.palette = fg_palette_find(graph->palette),
-		.out = out,
-	};
-	if (graph->other_palette) {
-		page.other_palette = fg_palette_find(graph->other_palette);
-		page.other_name = name_other_palette(&graph->tree);
-	}
+	static const struct fg_look usual;
+	*page = (struct fg_svg_page){ graph, look ?: &usual, .out = out };
+	page->sizes = choose_sizes(page->look);
+	fg_svg_choose_counting(page);
+	fg_svg_choose_colours(page);
+}
+
+void fg_svg_page_deinit(struct fg_svg_page *page)
+{
+	fg_buffer_deinit(&page->text);
+	free(page->wakers);
+}
+
+void fg_svg_write_with(FILE *out, const struct fg_graph *graph, const struct fg_look *look)
+{
+	FG_AUTO(fg_svg_page_deinit) struct fg_svg_page page;
+	fg_svg_page_init(&page, out, graph, look);
 	fg_svg_add_heading(&page);
-	if (fg_graph_total(graph))
-		add_graph(&page);
-	else
-		add_empty_graph(&page);
+	add_graph(&page);
 	fg_buffer_add_text(&page.text, "</svg>\n");
 	fg_svg_flush(&page);
-	fg_buffer_deinit(&page.text);
 }

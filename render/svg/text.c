@@ -24,6 +24,19 @@ void fg_svg_add_text(struct fg_buffer *out, const char *text)
 	fg_svg_add_quoted(out, printable, strlen(printable));
 }
 
+void fg_svg_add_attribute(struct fg_buffer *out, const char *name, const char *value)
+{
+	FG_AUTO_FREE char *printable = fg_printable(value);
+	fg_buffer_printf(out, " %s=\"", name);
+	for (const char *at = printable; *at; at++) {
+		if (*at == '"')
+			fg_buffer_add_text(out, "&quot;");
+		else
+			fg_svg_add_quoted(out, at, 1);
+	}
+	fg_buffer_add_char(out, '"');
+}
+
 /* From U+1000 on, a character may be drawn twice as wide. picture.js counts the same way. */
 static size_t columns_of(const char *character)
 {

@@ -9,6 +9,8 @@
 void fg_svg_add_quoted(struct fg_buffer *out, const char *text, size_t size);
 /* Any bytes will do. */
 void fg_svg_add_text(struct fg_buffer *out, const char *text);
+/* Adds ` NAME="VALUE"`. Any bytes will do for the value. */
+void fg_svg_add_attribute(struct fg_buffer *out, const char *name, const char *value);
 /* As much of a printable name as fits in `columns` of a fixed-width font, which is at least 2. */
 void fg_svg_add_label(struct fg_buffer *out, const char *name, size_t columns);
 

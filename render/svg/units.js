@@ -1,4 +1,4 @@
-// Numbers as people read them. The results are those of base/units.c.
+// Numbers as people read them. The results are those of base/units.c and weights.c.
 /* exported showShare, showWeight */
 "use strict";
 
@@ -8,9 +8,12 @@
  */
 
 /**
- * A unit, and how a count of one and of two are written in it.
- * @typedef {{unit: string, one: string, two: string}} Unit
+ * A unit, and how a count of one and of two are written in it. A weight is shown as its product
+ * with the factor, in units of 10^-decimals.
+ * @typedef {{unit: string, one: string, two: string, factor: number, decimals: number}} Unit
  */
+
+const LARGEST_WEIGHT = 2n ** 64n - 1n;
 
 /** @type {Map<string, {step: number, names: string[]}>} */
 const SCALES = new Map([
@@ -29,24 +32,26 @@ function showFixed(value, decimals) {
 	return ((2 * Math.round((value * scale) / 2)) / scale).toFixed(decimals);
 }
 
-/** @param {Weight} count */
+/** @param {bigint | number} count */
 function showCount(count) {
 	return String(BigInt(count)).replace(/\B(?=(\d{3})+$)/g, ",");
 }
 
 /** @param {number} share */
 function showShare(share) {
+	// Nothing is no share of nothing, as in a frame that has vanished from a diff.
+	if (Number.isNaN(share)) return "0.0%";
 	if (share > 0 && share < 0.001) return "<0.1%";
 	return `${showFixed(share < 1 && share > 0.999 ? 99.9 : share * 100, 1)}%`;
 }
 
 /**
- * @param {Weight} weight
+ * @param {bigint} weight
  * @param {Unit} unit
  */
-function showWeight(weight, { unit, one, two }) {
+function showWhole(weight, { unit, one, two }) {
 	const scale = SCALES.get(unit);
-	if (!scale) return weight === 1 ? one : showCount(weight) + two.slice(1);
+	if (!scale) return weight === 1n ? one : showCount(weight) + two.slice(1);
 	const { step, names } = scale;
 	let value = Number(weight);
 	if (value < step) return `${value} ${names[0]}`;
@@ -54,4 +59,20 @@ function showWeight(weight, { unit, one, two }) {
 	for (; value >= step - 0.5 && at + 1 < names.length; at++) value /= step;
 	if (value >= 999.5) return `${showCount(Math.floor(value + 0.5))} ${names[at]}`;
 	return `${showFixed(value, Number(value < 9.995) + Number(value < 99.95))} ${names[at]}`;
+}
+
+/**
+ * @param {Weight} weight
+ * @param {Unit} unit
+ */
+function showWeight(weight, unit) {
+	const { factor, decimals } = unit;
+	const product = BigInt(factor === 1 ? weight : Math.floor(Number(weight) * factor + 0.5));
+	const shown = product < LARGEST_WEIGHT ? product : LARGEST_WEIGHT;
+	const one = 10n ** BigInt(decimals);
+	const fraction = String(shown % one).padStart(decimals, "0").replace(/0+$/, "");
+	const text = fraction
+		? `${showCount(shown / one)}.${fraction}${showWhole(2n, unit).slice(1)}`
+		: showWhole(shown / one, unit);
+	return shown === LARGEST_WEIGHT ? `${text} or more` : text;
 }

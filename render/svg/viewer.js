@@ -37,12 +37,12 @@ class Viewer {
 		this.windowWidth = 0;
 		this.scale = 1;
 		this.height = 0;
-		page.setAttribute("width", "100%");
+		if (!this.sizes.width) page.setAttribute("width", "100%");
 		page.querySelector("#footer")?.remove();
 		page.append(this.dock.element);
 		this.listen();
 		this.draw();
-		if (this.state.zoom.parent) scrollTo(0, this.height * this.scale);
+		if (this.state.zoom.parent && !this.sizes.inverted) scrollTo(0, this.height * this.scale);
 	}
 
 	/** @returns {State} */
@@ -99,14 +99,14 @@ class Viewer {
 		for (const panel of page.querySelectorAll(".wide"))
 			panel.setAttribute("width", `${width - 2 * sizes.margin}`);
 		// Rows come and go at the top, which must not move the root on the screen.
-		if (oldHeight) scrollTo(0, oldScroll + this.height * this.scale - oldHeight);
+		if (oldHeight && !sizes.inverted) scrollTo(0, oldScroll + this.height * this.scale - oldHeight);
 		this.pointed = undefined;
 		this.showSearch();
 		this.placeDock();
 	}
 
 	measureWindow() {
-		return this.page.getBoundingClientRect().width || this.sizes.prose;
+		return this.sizes.width || this.page.getBoundingClientRect().width || this.sizes.prose;
 	}
 
 	fitWindow() {
@@ -119,8 +119,9 @@ class Viewer {
 		const visible = (innerHeight - this.page.getBoundingClientRect().top) / this.scale;
 		this.dock.element.setAttribute("y", `${Math.min(visible, this.height) - DOCK_HEIGHT}`);
 		const { zoom } = this.state;
+		const cut = this.height - visible > GAP_ABOVE_DOCK + this.sizes.row;
 		if (this.pointed || zoom.parent) this.dock.showFrame(this.pointed ?? zoom, zoom);
-		else this.dock.showHelp(this.height - visible > GAP_ABOVE_DOCK + this.sizes.row);
+		else this.dock.showHelp(cut && !this.sizes.inverted);
 	}
 
 	showSearch() {
@@ -167,7 +168,8 @@ class Viewer {
 		const { page, dock } = this;
 		page.addEventListener("click", (event) => {
 			const zoom = this.picture.frameAt(event.target);
-			if (zoom) this.change({ zoom });
+			// A link is followed instead.
+			if (zoom?.face.markup.tag === "g") this.change({ zoom });
 		});
 		page.addEventListener("mouseover", (event) => this.point(event.target));
 		page.addEventListener("mouseleave", () => this.point(null));

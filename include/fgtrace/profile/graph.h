@@ -9,6 +9,11 @@
 #include <fgtrace/profile/profile.h>
 #include <fgtrace/profile/tree.h>
 
+/* The events of folded stacks: their palette, and their names if lines have two counts. */
+#define FG_FOLDED_PALETTE "classic"
+#define FG_FIRST_COUNT "first-count"
+#define FG_SECOND_COUNT "second-count"
+
 /* The weight that one binary is to blame for. */
 struct fg_blame {
 	uint32_t binary;

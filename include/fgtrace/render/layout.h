@@ -13,9 +13,11 @@
  * those of a small process. A frame without weight is never kept.
  */
 struct fg_layout_limits {
-	double least; /* a narrower frame is left out */
-	double sure;  /* a frame this wide is kept, whatever the room */
-	size_t room;  /* in frames */
+	double least;		  /* a narrower frame is left out */
+	double sure;		  /* a frame this wide is kept, whatever the room */
+	size_t room;		  /* in frames */
+	double spare;		  /* weight that the root has beyond the tree's */
+	const double *own_widths; /* by node, in place of the self weights; may be NULL */
 };
 
 struct fg_box {
@@ -27,6 +29,7 @@ struct fg_box {
 struct fg_layout {
 	FG_VEC(struct fg_box) boxes; /* each before its children; siblings from left to right */
 	uint32_t rows;
+	double weight; /* that the whole width stands for */
 };
 
 /* The root is the first box. A tree without weight has none. */

@@ -20,6 +20,8 @@ uint32_t fg_palette_fill(const struct fg_palette *palette, enum fg_frame_kind ki
 uint32_t fg_palette_swatch(const struct fg_palette *palette, enum fg_frame_kind kind);
 /* `part` is in 255ths. */
 uint32_t fg_colour_mix(uint32_t from, uint32_t to, unsigned part);
+/* Reads "rgb(R,G,B)" or "#RRGGBB", and returns what follows; NULL if it is neither. */
+const char *fg_colour_parse(const char *text, uint32_t *colour);
 /* Whichever of the two inks is easier to read on a fill. */
 uint32_t fg_ink_for(uint32_t fill);
 

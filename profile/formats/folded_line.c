@@ -1,0 +1,97 @@
+#include "folded_line.h"
+#include <fgtrace/profile/graph.h>
+
+#define LARGEST_COUNT ((fg_folded_count)UINT64_MAX * fg_power_of_ten(FG_MOST_DECIMALS))
+#define LARGEST_EXPONENT 400
+
+static bool is_digit(char c)
+{
+	return c >= '0' && c <= '9';
+}
+
+static bool is_blank(char c)
+{
+	return c == ' ' || c == '\t';
+}
+
+/* What follows the digits of "1.5e+06", which is how awk and Python print some numbers. */
+static bool parse_exponent(const char *at, const char *end, long *exponent)
+{
+	*exponent = 0;
+	if (at == end)
+		return true;
+	if (end - at < 3 || (*at != 'e' && *at != 'E') || (at[1] != '+' && at[1] != '-'))
+		return false;
+	bool negative = at[1] == '-';
+	for (at += 2; at < end && is_digit(*at) && *exponent < LARGEST_EXPONENT; at++)
+		*exponent = *exponent * 10 + (*at - '0');
+	*exponent = negative ? -*exponent : *exponent;
+	return at == end;
+}
+
+static const char *skip_digits(const char *at, const char *end)
+{
+	while (at < end && is_digit(*at))
+		at++;
+	return at;
+}
+
+static bool parse_count(const char *at, const char *end, fg_folded_count *count)
+{
+	const char *point = skip_digits(at, end);
+	bool has_point = point < end && *point == '.';
+	const char *digits_end = has_point ? skip_digits(point + 1, end) : point;
+	long exponent;
+	if (digits_end - at == has_point || !parse_exponent(digits_end, end, &exponent))
+		return false;
+	const fg_folded_count largest = LARGEST_COUNT;
+	*count = 0;
+	long places = (point - at) + exponent + FG_MOST_DECIMALS;
+	for (; places > 0 && *count <= largest; places--) {
+		at += at == point && has_point;
+		*count = *count * 10 + (at < digits_end ? (unsigned)(*at++ - '0') : 0);
+	}
+	at += at == point && has_point;
+	*count += !places && at < digits_end && *at >= '5';
+	*count = *count < largest ? *count : largest;
+	return true;
+}
+
+bool fg_folded_take_count(struct fg_line *line, fg_folded_count *count)
+{
+	size_t size = line->size;
+	while (size && !is_blank(line->at[size - 1]))
+		size--;
+	if (!size || !parse_count(line->at + size, line->at + line->size, count))
+		return false;
+	while (size && is_blank(line->at[size - 1]))
+		size--;
+	line->size = size;
+	return true;
+}
+
+/* Rust's array types, such as "[u8; 2]", hold the one ';' that does not end a frame. */
+size_t fg_folded_frame_size(const char *stack, size_t size)
+{
+	const char *end = stack + size;
+	const char *counted = stack;
+	size_t open = 0;
+	for (const char *at = stack; (at = memchr(at, ';', (size_t)(end - at))); at++) {
+		if (at + 1 == end || at[1] != ' ')
+			return (size_t)(at - stack);
+		for (; counted < at; counted++)
+			open = *counted == '[' ? open + 1 : open - (open && *counted == ']');
+		if (!open)
+			return (size_t)(at - stack);
+	}
+	return size;
+}
+
+bool fg_folded_is_idle(struct fg_line line)
+{
+	size_t mark = 0;
+	while (mark < line.size && (line.at[mark] == '#' || line.at[mark] == '/'))
+		mark++;
+	bool marked = mark && (line.at[0] == '#' || mark > 1);
+	return !line.size || (marked && (mark == line.size || is_blank(line.at[mark])));
+}

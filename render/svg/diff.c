@@ -1,0 +1,189 @@
+/*
+ * The widths, colours, words and legend of a graph that is compared with a baseline.
+ *
+ * A frame's colour is the change in it and its callees, so that callers show it too. Input with two
+ * counts is drawn as flamegraph.pl draws it: there, it is the change in the frame's own count.
+ */
+#include "page.h"
+#include <math.h>
+
+#define WHITE 0xffffffU
+#define SAME 0xe6e6eaU
+#define MORE 0xf0402cU
+#define LESS 0x3c84f0U
+/* In 255ths: with two counts, any change at all is this far from white. */
+#define FAINTEST 45
+
+static double before_of(const struct fg_graph *graph, uint32_t node)
+{
+	return (double)graph->baseline.nodes.items[node].total * graph->baseline.scale;
+}
+
+static double own_before_of(const struct fg_graph *graph, uint32_t node)
+{
+	return (double)graph->baseline.nodes.items[node].self * graph->baseline.scale;
+}
+
+static double own_change(const struct fg_graph *graph, uint32_t node)
+{
+	return (double)graph->tree.nodes.items[node].self - own_before_of(graph, node);
+}
+
+double fg_svg_largest_change(const struct fg_graph *graph)
+{
+	double largest = 0;
+	for (uint32_t at = 0; at < graph->tree.nodes.len; at++)
+		largest = fmax(largest, fabs(own_change(graph, at)));
+	return largest;
+}
+
+/* Whatever was wide on either side is wide here, and in its usual place. */
+double *fg_svg_diff_widths(const struct fg_svg_page *page)
+{
+	const struct fg_graph *graph = page->graph;
+	if (!fg_svg_is_diff(page) || page->look->two_counts)
+		return NULL;
+	double *widths = fg_alloc(graph->tree.nodes.len, sizeof(*widths));
+	for (uint32_t at = 0; at < graph->tree.nodes.len; at++)
+		widths[at] =
+			fmax((double)graph->tree.nodes.items[at].self, own_before_of(graph, at));
+	return widths;
+}
+
+bool fg_svg_has_vanished(const struct fg_svg_page *page, uint32_t node)
+{
+	return fg_svg_is_diff(page) && !page->graph->tree.nodes.items[node].total;
+}
+
+static uint32_t fill_for(const struct fg_svg_page *page, double before, double after)
+{
+	double part = before == after ? 0 : fabs(after - before) / fmax(before, after);
+	/* The root makes a small change in a wide caller easy to see. */
+	return fg_colour_mix(SAME, (after > before) != page->look->negate ? MORE : LESS,
+			     (unsigned)lround(255 * sqrt(part)));
+}
+
+static uint32_t own_fill_for(const struct fg_svg_page *page, double change)
+{
+	if (change == 0)
+		return WHITE;
+	double part = fabs(change) / page->largest_change;
+	return fg_colour_mix(WHITE, (change > 0) != page->look->negate ? 0xff0000 : 0x0000ff,
+			     FAINTEST + (unsigned)lround((255 - FAINTEST) * part));
+}
+
+uint32_t fg_svg_diff_fill(const struct fg_svg_page *page, uint32_t node)
+{
+	const struct fg_graph *graph = page->graph;
+	if (page->look->two_counts)
+		return own_fill_for(page, own_change(graph, node));
+	return fill_for(page, before_of(graph, node), (double)graph->tree.nodes.items[node].total);
+}
+
+static void add_change(struct fg_buffer *out, double before, double after)
+{
+	double percent = before > 0 ? (after - before) / before * 100 : 0;
+	if (before == 0 || after == 0)
+		fg_buffer_add_text(out, after > 0 ? "new" : before > 0 ? "vanished" : "unchanged");
+	else if (fabs(percent) < 0.05)
+		fg_buffer_add_text(out, "unchanged");
+	else if (after >= 10 * before)
+		fg_buffer_printf(out, "%.0f times as much", after / before);
+	else
+		fg_buffer_printf(out, "%+.1f%%", fmax(percent, -99.9));
+}
+
+void fg_svg_add_diff_remark(struct fg_buffer *out, const struct fg_svg_page *page, uint32_t node)
+{
+	const struct fg_graph *graph = page->graph;
+	uint64_t before = graph->baseline.nodes.items[node].total;
+	if (page->look->two_counts) {
+		double change = own_change(graph, node) / (double)fg_svg_total(page, 0) * 100;
+		fg_buffer_printf(out, change == 0 ? "; %.2f%%" : "; %+.2f%%",
+				 page->look->negate && change != 0 ? -change : change);
+		fg_buffer_add_text(out, " in itself; first count ");
+		fg_svg_add_weight(out, page, before);
+		return;
+	}
+	fg_buffer_add_text(out, "; before: ");
+	fg_svg_add_weight(out, page, before);
+	uint64_t scaled = fg_weight_times(before, graph->baseline.scale);
+	if (scaled != before) {
+		fg_buffer_add_text(out, ", scaled to ");
+		fg_svg_add_weight(out, page, scaled);
+	}
+	fg_buffer_add_text(out, "; ");
+	add_change(out, before_of(graph, node), (double)graph->tree.nodes.items[node].total);
+}
+
+static void add_side(struct fg_svg_flow *flow, const struct fg_svg_page *page, const char *label,
+		     const char *name, uint64_t total, uint64_t window_ns)
+{
+	FG_AUTO_BUFFER struct fg_buffer text = { 0 };
+	if (!page->look->two_counts)
+		fg_buffer_printf(&text, "%s: ", name);
+	fg_svg_add_weight(&text, page, total);
+	if (window_ns)
+		fg_buffer_printf(&text, " in %s", fg_show_time(window_ns).text);
+	fg_svg_flow_add_fact(flow, label, fg_buffer_text(&text));
+}
+
+static double vanished_share(const struct fg_graph *graph)
+{
+	double vanished = 0;
+	for (uint32_t at = 0; at < graph->tree.nodes.len; at++)
+		if (!graph->tree.nodes.items[at].total)
+			vanished += own_before_of(graph, at);
+	return vanished > 0 ? fmin(vanished / before_of(graph, 0), 1) : 0;
+}
+
+void fg_svg_add_diff_facts(struct fg_svg_flow *flow, const struct fg_svg_page *page)
+{
+	const struct fg_graph *graph = page->graph;
+	const struct fg_baseline *baseline = &graph->baseline;
+	bool counts = page->look->two_counts;
+	add_side(flow, page, counts ? "First count" : "Before", baseline->before,
+		 baseline->nodes.items[0].total, baseline->window_ns);
+	add_side(flow, page, counts ? "Second count" : "After", baseline->after ?: "",
+		 fg_graph_total(graph), graph->window_ns);
+	if (!counts)
+		fg_svg_flow_add_fact(flow, "Compared", baseline->basis ?: "");
+	double vanished = vanished_share(graph);
+	FG_AUTO_FREE char *text = fg_format("%s of %s", fg_show_share(vanished).text,
+					    counts ? "the first count, not drawn" : "before");
+	fg_svg_flow_add_fact(flow, "Vanished", vanished > 0 ? text : "");
+}
+
+static void add_two_count_legend(struct fg_svg_page *page)
+{
+	fg_svg_add_caption(page, "Width is the second count. Colour is how a frame's own count "
+				 "differs from the first, without its callees:");
+	fg_svg_add_swatch(page, own_fill_for(page, -page->largest_change / 2), "second is less");
+	fg_svg_add_swatch(page, WHITE, "same");
+	fg_svg_add_swatch(page, own_fill_for(page, page->largest_change / 2), "second is more");
+}
+
+void fg_svg_add_diff_legend(struct fg_svg_page *page)
+{
+	static const struct {
+		double before, after;
+		const char *label;
+	} steps[] = {
+		{ 1, 0, "vanished (struck out)" },
+		{ 2, 1, "half" },
+		{ 10, 9, "10% less" },
+		{ 1, 1, "same" },
+		{ 10, 11, "10% more" },
+		{ 1, 2, "double" },
+		{ 0, 1, "new" },
+	};
+	if (page->look->two_counts) {
+		add_two_count_legend(page);
+		return;
+	}
+	fg_svg_add_caption(page,
+			   "Each stack is as wide as the larger of before and after. Colour is "
+			   "the change in a frame with its callees:");
+	fg_array_each(step, steps)
+		fg_svg_add_swatch(page, fill_for(page, step->before, step->after), step->label);
+}
