@@ -51,8 +51,6 @@ class Model {
 			unit: sampleUnit,
 			one: `1 ${sampleUnit.slice(0, -1)}`,
 			two: `2 ${sampleUnit}`,
-			factor: 1,
-			decimals: 0,
 		};
 		this.otherName = data.otherName;
 		this.nameType = data.nameType;

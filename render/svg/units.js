@@ -10,7 +10,7 @@
 /**
  * A unit, and how a count of one and of two are written in it. A weight is shown as its product
  * with the factor, in units of 10^-decimals.
- * @typedef {{unit: string, one: string, two: string, factor: number, decimals: number}} Unit
+ * @typedef {{unit: string, one: string, two: string, factor?: number, decimals?: number}} Unit
  */
 
 const LARGEST_WEIGHT = 2n ** 64n - 1n;
@@ -32,7 +32,7 @@ function showFixed(value, decimals) {
 	return ((2 * Math.round((value * scale) / 2)) / scale).toFixed(decimals);
 }
 
-/** @param {bigint | number} count */
+/** @param {Weight | bigint} count */
 function showCount(count) {
 	return String(BigInt(count)).replace(/\B(?=(\d{3})+$)/g, ",");
 }
@@ -66,8 +66,9 @@ function showWhole(weight, { unit, one, two }) {
  * @param {Unit} unit
  */
 function showWeight(weight, unit) {
-	const { factor, decimals } = unit;
-	const product = BigInt(factor === 1 ? weight : Math.floor(Number(weight) * factor + 0.5));
+	const { factor = 1, decimals = 0 } = unit;
+	const exact = factor === 1 && (typeof weight === "string" || Number.isInteger(weight));
+	const product = BigInt(exact ? weight : Math.floor(Number(weight) * factor + 0.5));
 	const shown = product < LARGEST_WEIGHT ? product : LARGEST_WEIGHT;
 	const one = 10n ** BigInt(decimals);
 	const fraction = String(shown % one).padStart(decimals, "0").replace(/0+$/, "");
