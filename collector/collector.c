@@ -1,9 +1,11 @@
-#include "command.h"
+/*
+ * Sets a collector up and takes it down. run.c has what it does between the two.
+ */
 #include "notices.h"
 #include "perf/attr.h"
 #include "perf/clock.h"
-#include "perf/order.h"
 #include "plan.h"
+#include "state.h"
 #include "targets.h"
 #include <errno.h>
 #include <fgtrace/base/file.h>
@@ -13,32 +15,6 @@
 #include <sys/signalfd.h>
 #include <sys/utsname.h>
 #include <unistd.h>
-
-#define FLUSH_INTERVAL (500 * FG_MS)
-#define EARLIEST_FLUSH (50 * FG_MS)
-/* Shorter waits are likely to end by themselves, and bring their stacks with them. */
-#define WORTH_OBSERVING (200 * FG_MS)
-#define TIME_TO_OBSERVE (150 * FG_MS)
-#define TIME_TO_OBSERVE_AT_END (400 * FG_MS)
-/* Samples follow a thread's exit record for as long as it takes to free its memory. */
-#define DEAD_STAY_FOR (2 * FG_SECOND)
-
-struct fg_collector {
-	const struct fg_collector_options *options;
-	struct fg_profile *profile;
-	struct fg_command command;
-	struct fg_task_filter only_command;
-	struct fg_access access;
-	struct fg_streams streams;
-	struct fg_queue queue;
-	struct fg_orderer orderer;
-	struct fg_drain drain;
-	struct fg_model model;
-	struct fg_ender ender;
-	sigset_t old_mask;
-	bool ended_by_command;
-	uint64_t repaired_losses;
-};
 
 static bool should_end(struct fg_ender *ender)
 {
@@ -132,7 +108,7 @@ static void set_up_model(struct fg_collector *collector)
 				       collector->access.hybrid ? "cpu_core" : "cpu");
 }
 
-static void take_census(const struct fg_collector *collector, struct fg_census *census)
+void fg_collector_census(const struct fg_collector *collector, struct fg_census *census)
 {
 	const struct fg_tasks *tasks = &collector->model.tasks;
 	if (collector->access.system_wide || tasks->threads.len) {
@@ -169,7 +145,7 @@ static struct fg_error *choose_targets(struct fg_collector *collector)
 			remedy);
 	}
 	FG_AUTO_VEC struct fg_census census = { 0 };
-	take_census(collector, &census);
+	fg_collector_census(collector, &census);
 	fg_vec_each(thread, &census) {
 		if (fg_proc_is_dead(thread))
 			continue;
@@ -200,6 +176,7 @@ static struct fg_error *set_up(struct fg_collector *collector)
 	collector->drain =
 		(struct fg_drain){ &collector->streams, &collector->queue, &collector->ender,
 				   .clock_offset = fg_measure_clock_offset(&collector->access) };
+	collector->renewal.lasting_notices = collector->profile->notices.len;
 	return NULL;
 }
 
@@ -231,6 +208,7 @@ void fg_collector_destroy(struct fg_collector *collector)
 	fg_model_deinit(&collector->model);
 	if (collector->model.tasks.symbols)
 		fg_symbols_destroy(collector->model.tasks.symbols);
+	fg_renewal_deinit(&collector->renewal);
 	fg_access_deinit(&collector->access);
 	fg_task_filter_deinit(&collector->only_command);
 	fg_command_deinit(&collector->command);
@@ -275,7 +253,7 @@ struct fg_error *fg_collector_start(struct fg_collector *collector,
 	FG_TRY(fg_drain_start(&collector->drain));
 	uint64_t before = fg_clock_ns(CLOCK_MONOTONIC);
 	FG_AUTO_VEC struct fg_census census = { 0 };
-	take_census(collector, &census);
+	fg_collector_census(collector, &census);
 	fg_tasks_adopt(&model->tasks, &census, before);
 	fg_model_drop_unwanted(model, before);
 
@@ -293,132 +271,5 @@ struct fg_error *fg_collector_start(struct fg_collector *collector,
 		collector->command.pid ? fg_command_release(&collector->command) : NULL;
 	if (error)
 		*outcome = (struct fg_collector_outcome){ true, collector->command.status };
-	return error;
-}
-
-static void end_now(struct fg_collector *collector)
-{
-	uint64_t now = fg_clock_ns(CLOCK_MONOTONIC);
-	if (now < collector->drain.deadline)
-		fg_drain_end_at(&collector->drain, now);
-}
-
-/* Handles the records up to a time, or to the window's end if that comes first. */
-static void catch_up(struct fg_collector *collector, uint64_t time)
-{
-	struct fg_model *model = &collector->model;
-	const struct fg_task_filter *filter = &collector->options->filter;
-	for (uint64_t horizon = 0, deadline = 0; horizon < fg_min(time, model->end);) {
-		fg_orderer_add(&collector->orderer,
-			       fg_queue_take(&collector->queue, deadline, &horizon));
-		if (collector->drain.end)
-			model->end = model->off_cpu.scheduler.end = collector->drain.end;
-		uint64_t until = fg_min(fg_min(time, model->end), horizon);
-		for (const struct fg_entry *entry;
-		     (entry = fg_orderer_next(&collector->orderer, until));)
-			fg_model_take(model, entry);
-		if ((filter->pids.len || filter->tids.len) && !fg_tasks_targets_live(&model->tasks))
-			end_now(collector);
-		/* Entries that wait for the horizon bring no wake-up of their own. */
-		uint64_t now = fg_clock_ns(CLOCK_MONOTONIC);
-		bool soon = collector->orderer.heap.len || now >= fg_min(time, model->end);
-		deadline = soon ? now + (collector->drain.end ? 2 : 45) * FG_MS : time;
-	}
-}
-
-static struct fg_error *flush(struct fg_collector *collector, struct fg_sink *sink, uint64_t time)
-{
-	struct fg_status *status = &collector->profile->status;
-	fg_symbols_refresh(collector->model.tasks.symbols);
-	fg_note_progress(collector->profile, &collector->drain, &collector->model);
-	struct rusage usage = { 0 };
-	getrusage(RUSAGE_SELF, &usage);
-	status->end = time;
-	status->cpu_ns = fg_clock_ns(CLOCK_PROCESS_CPUTIME_ID);
-	status->max_rss_bytes = (uint64_t)usage.ru_maxrss * 1024;
-	return fg_sink_flush(sink);
-}
-
-static bool needs_repair(struct fg_collector *collector)
-{
-	const struct fg_stream *tasks = collector->streams.all.items[0];
-	uint64_t losses = collector->access.features & FG_HAS_LOST_COUNT ? tasks->lost
-									 : collector->model.gaps;
-	bool more = losses > collector->repaired_losses;
-	collector->repaired_losses = losses;
-	return more;
-}
-
-static void look_at_waits(struct fg_model *model, uint64_t began_before, uint64_t budget)
-{
-	if (!model->has_off_cpu)
-		return;
-	fg_from_bpf_read_totals(&model->off_cpu);
-	fg_off_cpu_observe(&model->off_cpu, began_before, fg_clock_ns(CLOCK_MONOTONIC) + budget);
-}
-
-/* What is read from the host now is applied when the records have caught up with now. */
-static struct fg_error *take_stock(struct fg_collector *collector, struct fg_sink *sink)
-{
-	struct fg_model *model = &collector->model;
-	uint64_t now = fg_clock_ns(CLOCK_MONOTONIC);
-	FG_AUTO_VEC struct fg_census census = { 0 };
-	if (needs_repair(collector))
-		take_census(collector, &census);
-	look_at_waits(model, now - WORTH_OBSERVING, TIME_TO_OBSERVE);
-	catch_up(collector, now);
-	if (census.len)
-		fg_tasks_adopt(&model->tasks, &census, now);
-	if (now >= model->end)
-		return NULL;
-	uint64_t long_dead = fg_sub_capped(now, DEAD_STAY_FOR);
-	fg_off_cpu_flush(&model->off_cpu, now, long_dead);
-	fg_tasks_bury(&model->tasks, long_dead);
-	return flush(collector, sink, now);
-}
-
-static struct fg_error *finish(struct fg_collector *collector, struct fg_sink *sink)
-{
-	struct fg_model *model = &collector->model;
-	catch_up(collector, UINT64_MAX);
-	look_at_waits(model, model->end, TIME_TO_OBSERVE_AT_END);
-	fg_drain_stop(&collector->drain);
-	fg_command_terminate(&collector->command);
-	uint64_t horizon;
-	fg_orderer_add(&collector->orderer, fg_queue_take(&collector->queue, 0, &horizon));
-	for (const struct fg_entry *entry; (entry = fg_orderer_next(&collector->orderer, horizon));)
-		fg_model_take(model, entry);
-	fg_off_cpu_finish(&model->off_cpu);
-	fg_tasks_explain_no_match(&model->tasks);
-	collector->profile->status.finished = true;
-	return flush(collector, sink, model->end);
-}
-
-struct fg_error *fg_collector_run(struct fg_collector *collector, struct fg_sink *sink,
-				  struct fg_collector_outcome *outcome)
-{
-	struct fg_model *model = &collector->model;
-	model->weigher.sink = model->off_cpu.scheduler.sink = sink;
-	/* On a host whose CPUs are all taken, the records must still be read. */
-	setpriority(PRIO_PROCESS, 0, -10);
-	fg_model_begin(model, model->start);
-	struct fg_error *error = flush(collector, sink, model->start);
-	look_at_waits(model, model->start, TIME_TO_OBSERVE);
-	while (!error && model->end == UINT64_MAX) {
-		uint64_t last = collector->profile->status.end;
-		for (uint64_t wait = EARLIEST_FLUSH; wait <= FLUSH_INTERVAL; wait += EARLIEST_FLUSH)
-			if (!model->off_cpu.wants_totals &&
-			    (model->off_cpu.bpf || wait == FLUSH_INTERVAL))
-				catch_up(collector, last + wait);
-		if (model->end == UINT64_MAX)
-			error = take_stock(collector, sink);
-	}
-	end_now(collector);
-	error = fg_error_first(error, finish(collector, sink));
-	*outcome = (struct fg_collector_outcome){
-		collector->ended_by_command,
-		collector->command.status,
-		collector->options->strict ? fg_step_down_error(collector->profile) : NULL,
-	};
 	return error;
 }

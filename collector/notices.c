@@ -44,8 +44,8 @@ static void note_loss(struct fg_profile *profile, const struct fg_stream *stream
 		[FG_ROLE_SWITCH] = "The time around them is counted as unknown.",
 		[FG_ROLE_BPF_STACKS] = "Thread times are exact; those waits show as [no stack].",
 	};
-	uint64_t lost = profile->events.items[stream->event].lost += stream->lost;
-	if (!stream->lost)
+	uint64_t lost = profile->events.items[stream->event].lost += stream->lost_noted;
+	if (!stream->lost_noted)
 		return;
 	fg_profile_notice(profile, "samples-lost", name, LESS_LOAD,
 			  "%s %s of %s came faster than they could be read, and were lost. %s%s",
@@ -128,12 +128,12 @@ static void note_stream(struct fg_profile *profile, const struct fg_stream *stre
 			struct fg_model *model, struct strain *worst)
 {
 	const char *name = fg_profile_text(profile, profile->events.items[stream->event].name);
-	if (stream->role == FG_ROLE_TASKS && stream->lost)
+	if (stream->role == FG_ROLE_TASKS && stream->lost_noted)
 		fg_profile_notice(
 			profile, "task-records-lost", NULL, LESS_LOAD,
 			"%s records of forks, exits, names and mappings were lost. Tasks that lived on "
 			"were looked up in /proc, but some may be missing or misnamed.",
-			fg_show_count(stream->lost).text);
+			fg_show_count(stream->lost_noted).text);
 	if (stream->lost_kernel_frames)
 		fg_profile_notice(
 			profile, "wakers-stepped-down", name,
@@ -157,8 +157,10 @@ void fg_note_progress(struct fg_profile *profile, const struct fg_drain *drain,
 	fg_vec_each(event, &profile->events)
 		event->lost = 0;
 	struct strain worst = { 0 };
-	fg_vec_each(stream, &drain->streams->all)
+	fg_vec_each(stream, &drain->streams->all) {
+		(*stream)->lost_noted = fg_sub_capped((*stream)->lost, (*stream)->lost_earlier);
 		note_stream(profile, *stream, model, &worst);
+	}
 	if (drain->undecodable)
 		fg_profile_notice(
 			profile, "records-unreadable", NULL,
@@ -194,6 +196,18 @@ void fg_note_progress(struct fg_profile *profile, const struct fg_drain *drain,
 			"%s threads were still waiting at the end, and there was no time to "
 			"take their stacks. They show as [no stack].",
 			fg_show_count(off_cpu->unobserved).text);
+}
+
+void fg_note_afresh(struct fg_drain *drain)
+{
+	drain->undecodable = 0;
+	fg_vec_each(each, &drain->streams->all) {
+		struct fg_stream *stream = *each;
+		stream->lost_earlier += stream->lost_noted;
+		stream->highest_period = stream->period;
+		stream->smallest_copy = stream->copy;
+		stream->lost_kernel_frames = false;
+	}
 }
 
 struct fg_error *fg_step_down_error(const struct fg_profile *profile)

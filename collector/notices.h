@@ -11,5 +11,7 @@ void fg_note_access(struct fg_profile *profile, const struct fg_access *access);
 /* Brings the notices and each event's count of lost samples up to date. */
 void fg_note_progress(struct fg_profile *profile, const struct fg_drain *drain,
 		      struct fg_model *model);
+/* Makes the notices from now on tell only of what happens from now on. */
+void fg_note_afresh(struct fg_drain *drain);
 /* For --strict: an error if the recording had to step down on the way. */
 struct fg_error *fg_step_down_error(const struct fg_profile *profile);

@@ -3,6 +3,9 @@
 #include <ctype.h>
 #include <fgtrace/base/units.h>
 
+/* The most that a CPU may write in a second, if its ring is to be read only now and then. */
+#define CALM_BYTES ((uint64_t)16 << 20)
+
 static char *as_sentence(const char *clause)
 {
 	char *sentence = fg_format("%s%s", clause, fg_ends_with(clause, ".") ? "" : ".");
@@ -245,6 +248,10 @@ static struct fg_error *open_rings(struct fg_plan *plan)
 		bytes_per_second += frequency_of(plan, spec) * sample_size;
 		bursts |= !fg_event_has_frequency(spec->type.class) || period_of(plan, spec);
 	}
+	plan->streams->unhurried = options->unhurried && !bursts && bytes_per_second <= CALM_BYTES;
+	/* Half of a ring should then hold a whole round. */
+	if (plan->streams->unhurried)
+		bytes_per_second *= 3;
 	return fg_streams_open_rings(
 		plan->streams, fg_rate_ring_size(plan->access->cpus.len, bytes_per_second, bursts));
 }

@@ -47,5 +47,5 @@ static inline uint64_t period_of(const struct fg_plan *plan, const struct fg_eve
 
 static inline uint64_t frequency_of(const struct fg_plan *plan, const struct fg_event_spec *spec)
 {
-	return spec->frequency ?: plan->options->frequency ?: FG_DEFAULT_FREQUENCY;
+	return spec->frequency ?: plan->options->frequency ?: plan->options->usual_frequency ?: FG_DEFAULT_FREQUENCY;
 }

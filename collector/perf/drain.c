@@ -9,6 +9,8 @@
 
 #define LARGEST_RECORD 65536
 #define ROUND (40 * FG_MS)
+/* These end at multiples of their length, so that flushes can follow them closely. */
+#define UNHURRIED_ROUND (250 * FG_MS)
 #define WATCHFUL_ROUND (5 * FG_MS)
 /* A record is stamped before it is written. Those of other CPUs wait this long for it. */
 #define IN_FLIGHT (10 * FG_MS)
@@ -199,6 +201,8 @@ static void end_window(struct fg_drain *drain, uint64_t end)
 static void wait_for_records(struct fg_drain *drain)
 {
 	uint64_t timeout = drain->controller.watchful ? WATCHFUL_ROUND : ROUND;
+	if (drain->streams->unhurried)
+		timeout = UNHURRIED_ROUND - fg_clock_ns(CLOCK_MONOTONIC) % UNHURRIED_ROUND;
 	if (drain->end)
 		timeout = IN_FLIGHT / 4;
 	uint64_t deadline = drain->deadline;
@@ -241,7 +245,7 @@ static void *run(void *argument)
 		drain_rings(drain);
 		if (open && !ends)
 			fg_rate_review(&drain->controller, fg_clock_ns(CLOCK_MONOTONIC));
-		fg_queue_publish(drain->queue, now - IN_FLIGHT, ends);
+		fg_queue_publish(drain->queue, now - IN_FLIGHT, ends || drain->streams->unhurried);
 	}
 	fg_vec_each(stream, &drain->streams->all)
 		fg_stream_enable(drain->streams, *stream, false);
@@ -287,6 +291,11 @@ void fg_drain_end_at(struct fg_drain *drain, uint64_t deadline)
 {
 	drain->deadline = deadline;
 	eventfd_write(drain->doorbell, 1);
+}
+
+uint64_t fg_drain_horizon_before(uint64_t time)
+{
+	return (time + IN_FLIGHT) / UNHURRIED_ROUND * UNHURRIED_ROUND - IN_FLIGHT;
 }
 
 void fg_drain_stop(struct fg_drain *drain)

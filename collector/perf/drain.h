@@ -38,5 +38,7 @@ struct fg_drain {
 struct fg_error *fg_drain_start(struct fg_drain *drain);
 /* Sets the end of the window, or moves it. The streams must have been enabled. */
 void fg_drain_end_at(struct fg_drain *drain, uint64_t deadline);
+/* With unhurried streams: the last time, up to this one, that the end of a round will reach. */
+uint64_t fg_drain_horizon_before(uint64_t time);
 /* Drains one last time, and ends the thread. Does nothing if there is none. */
 void fg_drain_stop(struct fg_drain *drain);

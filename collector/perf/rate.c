@@ -104,11 +104,12 @@ static void shift(struct fg_rate_controller *controller, struct fg_lane *lane, u
 	uint32_t copy = (uint32_t)fg_min(lane->affordable_copy, enough ?: UINT32_MAX);
 	copy = (uint32_t)fg_max(copy, stream->least_copy);
 	struct fg_gear *old = lane->gear;
-	if (period == lane->period && fg_gear_fits(old, copy))
-		return;
-	fg_lane_shift(controller->streams, lane, period, copy);
-	if (lane->gear != old || lane->period != lane->old_period)
-		mark(controller, old, lane->old_period);
+	if (period != lane->period || !fg_gear_fits(old, copy)) {
+		fg_lane_shift(controller->streams, lane, period, copy);
+		if (lane->gear != old || lane->period != lane->old_period)
+			mark(controller, old, lane->old_period);
+	}
+	/* Also without a change, since each segment of a long recording has its own notices. */
 	stream->highest_period = fg_max(stream->highest_period, lane->period);
 	if (lane->affordable_copy < stream->copy && (!enough || copy != enough))
 		stream->smallest_copy =

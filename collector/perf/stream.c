@@ -216,7 +216,7 @@ struct fg_error *fg_streams_open_rings(struct fg_streams *streams, size_t ring_s
 		fg_vec_each(cpu, &streams->access->cpus)
 			fg_vec_push(&streams->rings,
 				    (struct fg_cpu_ring){ .ring.size = ring_size, .cpu = *cpu });
-		tasks.attr.wakeup_watermark = (uint32_t)(ring_size / 8);
+		tasks.attr.wakeup_watermark = (uint32_t)(ring_size / (streams->unhurried ? 2 : 8));
 		int failure = fg_streams_add(streams, &tasks, NULL);
 		if (!failure)
 			return NULL;

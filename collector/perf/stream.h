@@ -105,6 +105,8 @@ struct fg_stream {
 	_Atomic uint64_t highest_period, lost, enabled_ns, running_ns;
 	_Atomic uint32_t smallest_copy;
 	_Atomic bool lost_kernel_frames;
+	/* The main thread's: what was lost in the earlier segments, and in this one. */
+	uint64_t lost_earlier, lost_noted;
 };
 
 struct fg_cpu_ring {
@@ -123,6 +125,7 @@ struct fg_streams {
 	const struct fg_access *access;
 	struct fg_ids targets; /* threads, for the streams that are per task */
 	bool enable_on_exec;   /* the target is a command that has not begun */
+	bool unhurried;	       /* every rate is steady, and the rings may be left to fill up */
 	FG_VEC(struct fg_cpu_ring) rings;
 	FG_VEC(struct fg_stream *) all;
 	struct fg_map gear_of_id;

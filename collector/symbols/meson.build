@@ -26,6 +26,7 @@ symbols_dep = declare_dependency(
     'later.c',
     'plt.c',
     'relocations.c',
+    'renew.c',
     'spans.c',
     'spelling.c',
     'symbols.c',

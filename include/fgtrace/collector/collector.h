@@ -24,6 +24,15 @@ enum fg_call_graph {
 	FG_CALL_GRAPH_DWARF,
 };
 
+/*
+ * Divides a recording into segments, each of which stands alone. The sink sees a flush with
+ * status.finished set; the profile is then begun afresh, from the same nanosecond, and flushed.
+ */
+struct fg_rotation {
+	/* Asked before each flush but the first and the last, with a time that it will reach. */
+	bool (*is_due)(struct fg_rotation *rotation, uint64_t time);
+};
+
 /* The collector borrows this, and all that it points to. Zero means "not given". */
 struct fg_collector_options {
 	const struct fg_host *host;
@@ -33,10 +42,13 @@ struct fg_collector_options {
 	char *const *command;
 	const char *command_line; /* fgtrace's own, for the header */
 	uint64_t frequency, period, duration;
+	uint64_t usual_frequency; /* in place of FG_DEFAULT_FREQUENCY */
 	enum fg_call_graph call_graph;
 	uint32_t copy_size; /* with FG_CALL_GRAPH_DWARF */
 	bool all_tasks, idle, strict, no_bpf;
 	bool output_is_taken; /* the command's standard output goes to standard error */
+	bool unhurried;	      /* wake as seldom as a flush twice a second allows */
+	struct fg_rotation *rotation;
 	FILE *verbose;
 };
 

@@ -1,0 +1,28 @@
+#include "renew.h"
+#include <string.h>
+
+void fg_sched_cut(struct fg_scheduler *scheduler, struct fg_sched_thread *thread, uint64_t time)
+{
+	if (!thread->followed)
+		return;
+	/* This leaves the thread's state and its wait as they are. */
+	fg_sched_unfollow(scheduler, thread, time);
+	thread->followed = thread->changed = true;
+	thread->followed_from = thread->times.from = thread->times.to;
+	memset(thread->times.ns, 0, sizeof(thread->times.ns));
+	memset(thread->total, 0, sizeof(thread->total));
+	memset(thread->in_waits, 0, sizeof(thread->in_waits));
+}
+
+size_t fg_scheduler_renew(struct fg_scheduler *scheduler, uint64_t time)
+{
+	scheduler->start = time;
+	scheduler->anomalies = scheduler->alive_ns = scheduler->unknown_ns = 0;
+	size_t count = 0;
+	fg_vec_each(gap, &scheduler->gaps)
+		if (gap->until > time)
+			scheduler->gaps.items[count++] = *gap;
+	size_t past = scheduler->gaps.len - count;
+	scheduler->gaps.len = count;
+	return past;
+}

@@ -1,0 +1,33 @@
+/*
+ * What the setting up of a collector and its running share. It owns all but the first two members.
+ */
+#pragma once
+
+#include "command.h"
+#include "perf/drain.h"
+#include "perf/order.h"
+#include "renew.h"
+#include <fgtrace/collector/collector.h>
+#include <signal.h>
+
+struct fg_collector {
+	const struct fg_collector_options *options;
+	struct fg_profile *profile;
+	struct fg_command command;
+	struct fg_task_filter only_command;
+	struct fg_access access;
+	struct fg_streams streams;
+	struct fg_queue queue;
+	struct fg_orderer orderer;
+	struct fg_drain drain;
+	struct fg_model model;
+	struct fg_ender ender;
+	sigset_t old_mask;
+	bool ended_by_command;
+	uint64_t repaired_losses;
+	struct fg_renewal renewal;
+	uint64_t earlier_cpu_ns; /* what the segments before this one have cost */
+};
+
+/* Adds the threads that the collector can record, as /proc lists them now. */
+void fg_collector_census(const struct fg_collector *collector, struct fg_census *census);
