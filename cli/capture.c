@@ -54,8 +54,9 @@ struct fg_error *fg_capture_add_filter(void *target, const char *value)
 #define AT(member) offsetof(struct fg_capture, member)
 
 const struct fg_flag fg_sampling_flags[] = {
-	{ 'F', "freq", "HZ", "samples a second of clock and hardware events; default 99",
-	  set_frequency, AT(options.frequency) },
+	{ 'F', "freq", "HZ",
+	  "samples a second of clock and hardware events; default 99, for watch 49", set_frequency,
+	  AT(options.frequency) },
 	{ 'c', "count", "PERIOD", "sample every PERIOD events; by default it follows their rate",
 	  set_period, AT(options.period) },
 	{ 'g', NULL, NULL, "accepted, as stacks are always taken", fg_flag_true, AT(stacks) },

@@ -1,8 +1,215 @@
-#include "cli.h"
+/*
+ * watch: its flags, and the joining of a collector to the parts in watch/.
+ */
+#include "capture.h"
+#include "watch/segmenter.h"
+#include "watch/sentry.h"
+#include <ctype.h>
+#include <fgtrace/base/units.h>
+#include <fgtrace/render/summary.h>
+#include <signal.h>
+#include <string.h>
 
-/* PLACEHOLDER */
+#define MINUTE (60 * FG_SECOND)
+#define USUAL_FREQUENCY 49
+#define LEAST_SIZE ((uint64_t)128 << 10)
+
+struct watch {
+	struct fg_capture capture;
+	struct fg_store store;
+	uint64_t segment_length;
+	struct fg_profile profile;
+	struct fg_segmenter segmenter;
+	struct fg_sentry sentry;
+	struct fg_tee tee;
+	struct fg_collector *collector;
+};
+
+static struct fg_error *set_directory(void *target, const char *value)
+{
+	if (*(const char **)target)
+		return fg_error_new(FG_ERROR_USAGE, "watch writes to one directory");
+	if (!*value || fg_text_equal(value, "-") ||
+	    (fg_ends_with(value, ".fgt") && !fg_is_directory(value)))
+		return fg_error_new(FG_ERROR_USAGE, "watch writes to a directory, and '%s' is none",
+				    value);
+	return fg_flag_text(target, value);
+}
+
+/* As any other time, or in days. */
+static struct fg_error *set_keep(void *target, const char *value)
+{
+	if (!fg_ends_with(value, "d"))
+		return fg_flag_duration(target, value);
+	FG_AUTO_FREE char *hours = fg_format("%.*sh", (int)strlen(value) - 1, value);
+	FG_AUTO_ERROR struct fg_error *error = fg_flag_duration(target, hours);
+	*(uint64_t *)target = fg_scale(*(uint64_t *)target, 24, 1);
+	return error ? fg_error_new(FG_ERROR_USAGE, "'%s' is not a time such as 12h or 7d", value)
+		     : NULL;
+}
+
+static struct fg_error *set_size(void *target, const char *value)
+{
+	static const char units[] = "KMGT";
+	char *rest;
+	double size = strtod(value, &rest);
+	const char *unit = *rest ? strchr(units, toupper((uint8_t)*rest)) : NULL;
+	if (unit) {
+		size *= (double)(UINT64_C(1) << 10 * (unit - units + 1));
+		rest += 1 + (rest[1] == 'i');
+	}
+	if (!isdigit((uint8_t)*value) || (*rest && !fg_text_equal(rest, "B")) || size > 1e18)
+		return fg_error_new(FG_ERROR_USAGE, "'%s' is not a size such as 500M or 2G", value);
+	*(uint64_t *)target = (uint64_t)size;
+	return size < (double)LEAST_SIZE
+		       ? fg_error_new(FG_ERROR_USAGE, "the size must be at least %s",
+				      fg_show_bytes(LEAST_SIZE).text)
+		       : NULL;
+}
+
+static struct fg_error *add_triggers(void *target, const char *value)
+{
+	return fg_triggers_parse(target, value);
+}
+
+static struct fg_error *set_cooldown(void *target, const char *value)
+{
+	return fg_parse_duration(value, target);
+}
+
+#define AT(member) offsetof(struct watch, member)
+
+static const struct fg_flag flags[] = {
+	{ 'o', "output", "DIR", "the directory for the segments and the episodes", set_directory,
+	  AT(store.path) },
+	{ 0, "keep", "TIME", "delete segments older than this, as in 90m or 7d; default 24h",
+	  set_keep, AT(store.keep) },
+	{ 0, "max-size", "SIZE", "delete the oldest to stay within this, as in 500M; default 1G",
+	  set_size, AT(store.max_size) },
+	{ 0, "segment", "TIME", "the length of a segment; default 1m", fg_flag_duration,
+	  AT(segment_length) },
+	{ 0, "trigger", "NAME=PERCENT",
+	  "save a report when cpu, cpu-pressure, memory-pressure or io-pressure is high",
+	  add_triggers, AT(sentry.triggers) },
+	{ 0, "episode", "TIME", "the longest episode, and how far SIGUSR1 looks back; default 30s",
+	  fg_flag_duration, AT(sentry.longest) },
+	{ 0, "baseline", "TIME", "how much of the time before an episode its diff uses; default 5m",
+	  fg_flag_duration, AT(sentry.episodes.baseline) },
+	{ 0, "cooldown", "TIME", "no trigger fires for this long after an episode; default 5m",
+	  set_cooldown, AT(sentry.cooldown) },
+	{ 'e', "event", "EVENT[,...]",
+	  "default cpu-clock at 49 Hz, and off-cpu too with a trigger on memory or I/O",
+	  fg_flag_words, AT(capture.events) },
+	{ 0, "filter", "EXPR",
+	  "after a tracepoint: keep its events with fields such as 'bytes > 4096'",
+	  fg_capture_add_filter, AT(capture) },
+	{ 'd', "duration", "TIME", "end after this long; default never", fg_flag_duration,
+	  AT(capture.options.duration) },
+	{ 'a', "all-cpus", NULL, "accepted, as all tasks are recorded unless a flag narrows them",
+	  fg_flag_true, AT(capture.options.all_tasks) },
+	{ 0 },
+};
+
+/* Tasks that are stalled on memory or I/O are off the CPU, where its clock cannot see them. */
+static const char *usual_events(const struct fg_triggers *triggers)
+{
+	fg_vec_each(trigger, triggers)
+		if (!fg_starts_with(trigger->kind->name, "cpu"))
+			return "cpu-clock,off-cpu";
+	return "cpu-clock";
+}
+
+static struct fg_error *parse(struct watch *watch, const struct fg_invocation *invocation,
+			      bool *helped)
+{
+	struct fg_collector_options *options = &watch->capture.options;
+	const struct fg_flag_group groups[] = {
+		{ flags, watch },
+		{ fg_task_flags, &options->filter },
+		{ fg_sampling_flags, &watch->capture },
+	};
+	struct fg_operands operands;
+	FG_TRY(fg_flags_parse(invocation, groups, FG_COUNT(groups), false, &operands));
+	*helped = operands.helped;
+	if (operands.helped)
+		return NULL;
+	if (operands.count)
+		return fg_error_advise(
+			fg_error_new(FG_ERROR_USAGE, "'%s' is not an option", operands.words[0]),
+			"name the directory with -o, and choose tasks with --comm, -p or -G");
+	if (!watch->store.path)
+		return fg_error_advise(fg_error_new(FG_ERROR_USAGE, "watch needs a directory"),
+				       "fgtrace watch -o /var/lib/fgtrace");
+	if (!watch->segment_length)
+		watch->segment_length = fg_min(MINUTE, fg_max(watch->store.keep / 4, FG_SECOND));
+	options->usual_frequency = USUAL_FREQUENCY;
+	options->unhurried = true;
+	options->rotation = &watch->segmenter.rotation;
+	return fg_capture_settle(&watch->capture, usual_events(&watch->sentry.triggers));
+}
+
+static void announce(const struct watch *watch)
+{
+	const struct fg_profile *profile = &watch->profile;
+	if (!watch->capture.quiet)
+		fg_watch_say("recording %s into %s, within %s",
+			     fg_profile_text(profile, profile->header.graphs), watch->store.path,
+			     fg_show_bytes(watch->store.max_size).text);
+	fg_notices_print(stderr, profile);
+}
+
+static struct fg_error *run(struct watch *watch)
+{
+	const struct fg_collector_options *options = &watch->capture.options;
+	struct fg_profile *profile = &watch->profile;
+	fg_sentry_take_signal();
+	signal(SIGPIPE, SIG_IGN);
+	signal(SIGXFSZ, SIG_IGN);
+	FG_TRY(fg_store_open(&watch->store));
+	fg_segmenter_init(&watch->segmenter, &watch->store, profile, watch->segment_length);
+	FG_TRY(fg_collector_create(options, profile, &watch->collector));
+	FG_TRY(fg_sentry_start(&watch->sentry, profile, options->host->proc,
+			       options->filter.cpus.len ?: profile->header.cpus));
+	fg_tee_add(&watch->tee, &watch->segmenter.sink);
+	fg_tee_add(&watch->tee, &watch->sentry.sink);
+
+	struct fg_collector_outcome outcome = { 0 };
+	FG_TRY(fg_collector_start(watch->collector, &outcome));
+	announce(watch);
+	struct fg_error *error = fg_collector_run(watch->collector, &watch->tee.sink, &outcome);
+	fg_sentry_finish(&watch->sentry);
+	if (!error && watch->segmenter.failure)
+		error = fg_error_new(
+			FG_ERROR_FAILURE, "the last %s could not be written: %s",
+			fg_show_time(profile->status.end - watch->segmenter.written_until).text,
+			watch->segmenter.failure);
+	return fg_error_first(error, outcome.strict_error);
+}
+
+static void watch_deinit(struct watch *watch)
+{
+	fg_collector_destroy(watch->collector);
+	fg_segmenter_deinit(&watch->segmenter);
+	fg_sentry_deinit(&watch->sentry);
+	fg_store_deinit(&watch->store);
+	fg_tee_deinit(&watch->tee);
+	fg_profile_deinit(&watch->profile);
+	fg_capture_deinit(&watch->capture);
+}
+
 struct fg_error *fg_run_watch(struct fg_invocation *invocation)
 {
-	(void)invocation;
-	return fg_error_new(FG_ERROR_FAILURE, "not built");
+	FG_AUTO(watch_deinit)
+	struct watch watch = {
+		.store = { .keep = MINUTE * 60 * 24, .max_size = UINT64_C(1) << 30, .lock = -1 },
+		.sentry = { .episodes = { &watch.store, 5 * MINUTE },
+			    .longest = MINUTE / 2,
+			    .cooldown = 5 * MINUTE },
+	};
+	fg_capture_init(&watch.capture, invocation);
+	fg_profile_init(&watch.profile);
+	fg_tee_init(&watch.tee);
+	bool helped = false;
+	FG_TRY(parse(&watch, invocation, &helped));
+	return helped ? NULL : run(&watch);
 }

@@ -1,11 +1,14 @@
+#include "formats/fgt.h"
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <fgtrace/base/text.h>
 #include <fgtrace/base/units.h>
 #include <fgtrace/profile/formats.h>
 #include <fgtrace/profile/segments.h>
 #include <inttypes.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define PREFIX "segment-"
@@ -71,6 +74,17 @@ void fg_segments_deinit(struct fg_segments *segments)
 	fg_vec_each(segment, segments)
 		free(segment->path);
 	fg_vec_deinit(segments);
+}
+
+bool fg_segment_is_genuine(const struct fg_segment *segment)
+{
+	struct stat status;
+	if (lstat(segment->path, &status) != 0 || !S_ISREG(status.st_mode))
+		return false;
+	FG_AUTO_CLOSE int fd = open(segment->path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+	char magic[FG_FGT_MAGIC_SIZE];
+	ssize_t size = fd < 0 ? -1 : read(fd, magic, sizeof(magic));
+	return size >= 0 && memcmp(magic, FG_FGT_MAGIC, (size_t)size) == 0;
 }
 
 static bool has_file(const char *directory, const char *name)

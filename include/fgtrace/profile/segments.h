@@ -37,5 +37,8 @@ static inline bool fg_segment_overlaps(const struct fg_segment *segment, uint64_
 	return segment->start <= to && segment->end >= from;
 }
 
+/* Whether it is a plain file that begins as a recording does, or that a power cut left empty. */
+bool fg_segment_is_genuine(const struct fg_segment *segment);
+
 /* "segment-000042-20260131T031200.250Z.fgt". The caller frees it. */
 char *fg_segment_name(uint64_t number, uint64_t start);

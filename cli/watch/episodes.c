@@ -1,0 +1,212 @@
+#include "episodes.h"
+#include <errno.h>
+#include <fcntl.h>
+#include <fgtrace/base/text.h>
+#include <fgtrace/base/units.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <spawn.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define MOST_WAITING 8
+/* Below the host's work, and not so far below that a report on a busy host takes minutes. */
+#define NICENESS 3
+#define LONGEST_COMPLAINT 2048
+
+/* The commands run in the episode's directory, so their output names no temporary path. */
+static const struct step {
+	const char *heading; /* in the text, before the command's output */
+	const char *command;
+	const char *needs; /* it is left out unless an earlier step has made this */
+} steps[] = {
+	{ "", "render .. --time DURING -o recording.fgt -o report.html" },
+	{ "", "report recording.fgt", "recording.fgt" },
+	{ "\nCompared with the time before it:\n\n", "render .. --time BEFORE -o before.fgt",
+	  "recording.fgt" },
+	{ "", "diff before.fgt recording.fgt -o diff.html -o - --format text", "before.fgt" },
+};
+
+static struct fg_short_text stamp(uint64_t wall, bool punctuated)
+{
+	struct fg_short_text text;
+	struct tm parts;
+	gmtime_r(&(time_t){ (time_t)(wall / FG_SECOND) }, &parts);
+	size_t size = strftime(text.text, sizeof(text.text),
+			       punctuated ? "%Y-%m-%dT%H:%M:%S" : "%Y%m%dT%H%M%S", &parts);
+	snprintf(text.text + size, sizeof(text.text) - size, ".%03" PRIu64 "Z",
+		 wall % FG_SECOND / FG_MS);
+	return text;
+}
+
+static char *range(uint64_t from, uint64_t to)
+{
+	return fg_format("%s,%s", stamp(from, true).text, stamp(to, true).text);
+}
+
+static char *expand(const struct fg_episodes *episodes, const char *word)
+{
+	const struct fg_episode *episode = episodes->waiting.items;
+	if (fg_text_equal(word, "DURING"))
+		return range(episode->from, episode->to);
+	if (fg_text_equal(word, "BEFORE"))
+		return range(fg_sub_capped(episode->from, episodes->baseline), episode->from);
+	return fg_strdup(word);
+}
+
+/* Returns 0, or errno. */
+static int spawn(struct fg_episodes *episodes, const char *command)
+{
+	FG_AUTO_WORDS struct fg_words template = { 0 };
+	FG_AUTO_WORDS struct fg_words words = { 0 };
+	fg_words_split(&template, command, ' ');
+	fg_words_add(&words, "fgtrace");
+	fg_vec_each(word, &template)
+		fg_vec_push(&words, expand(episodes, *word));
+	fg_vec_push(&words, NULL);
+
+	posix_spawn_file_actions_t files;
+	posix_spawn_file_actions_init(&files);
+	posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+	posix_spawn_file_actions_adddup2(&files, fileno(episodes->text.stream), STDOUT_FILENO);
+	posix_spawn_file_actions_adddup2(&files, episodes->complaints, STDERR_FILENO);
+	posix_spawn_file_actions_addchdir_np(&files, episodes->directory);
+	/* In a group of its own, it outlives the Ctrl-C that ends the recording. */
+	posix_spawnattr_t attributes;
+	posix_spawnattr_init(&attributes);
+	sigset_t blocked;
+	sigemptyset(&blocked);
+	sigaddset(&blocked, SIGUSR1);
+	posix_spawnattr_setsigmask(&attributes, &blocked);
+	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETPGROUP);
+	/* This is the running program even after an upgrade has replaced its file. */
+	int failure = posix_spawn(&episodes->child, "/proc/self/exe", &files, &attributes,
+				  words.items, environ);
+	posix_spawnattr_destroy(&attributes);
+	posix_spawn_file_actions_destroy(&files);
+	if (failure)
+		episodes->child = 0;
+	else
+		setpriority(PRIO_PROCESS, (id_t)episodes->child, NICENESS);
+	return failure;
+}
+
+static void complain(struct fg_episodes *episodes, const char *why)
+{
+	dprintf(fileno(episodes->text.stream), "This part of the report is missing: %s\n", why);
+	fg_watch_say("a part of the report is missing: %s", why);
+}
+
+static void start_step(struct fg_episodes *episodes, const struct step *step)
+{
+	FG_AUTO_FREE char *needed = fg_format("%s/%s", episodes->directory, step->needs ?: "");
+	if (access(needed, F_OK) != 0)
+		return;
+	dprintf(fileno(episodes->text.stream), "%s", step->heading);
+	episodes->complaints = memfd_create("complaints", MFD_CLOEXEC);
+	if (episodes->complaints < 0)
+		episodes->complaints = open("/dev/null", O_RDWR | O_CLOEXEC);
+	int failure = spawn(episodes, step->command);
+	if (!failure)
+		return;
+	fg_close_at(&episodes->complaints);
+	complain(episodes, strerror(failure));
+}
+
+/* Returns false while the child runs. */
+static bool end_step(struct fg_episodes *episodes, bool wait)
+{
+	int status = 0;
+	if (TEMP_FAILURE_RETRY(waitpid(episodes->child, &status, wait ? 0 : WNOHANG)) == 0)
+		return false;
+	episodes->child = 0;
+	char said[LONGEST_COMPLAINT] = "";
+	const char *prefix = "fgtrace: ";
+	char *error = pread(episodes->complaints, said, sizeof(said) - 1, 0) > 0
+			      ? strstr(said, prefix)
+			      : NULL;
+	fg_close_at(&episodes->complaints);
+	if (error)
+		error[strcspn(error, "\n")] = '\0';
+	if (WIFSIGNALED(status))
+		complain(episodes, strsignal(WTERMSIG(status)));
+	else if (status)
+		complain(episodes, error ? error + strlen(prefix) : "its command failed");
+	return true;
+}
+
+static struct fg_error *begin_episode(struct fg_episodes *episodes)
+{
+	const struct fg_episode *episode = episodes->waiting.items;
+	episodes->step = 0;
+	episodes->directory =
+		fg_format("%s/" FG_EPISODE_PREFIX "%s-%s" FG_EPISODE_PARTIAL, episodes->store->path,
+			  stamp(episode->to, false).text, episode->cause);
+	bool made;
+	FG_TRY(fg_make_directory(episodes->directory, &made));
+	FG_AUTO_FREE char *path = fg_format("%s/report.txt", episodes->directory);
+	FG_TRY(fg_new_file_open(&episodes->text, path));
+	FG_AUTO_FREE char *during = range(episode->from, episode->to);
+	dprintf(fileno(episodes->text.stream), "%s\nThe episode lasted %s: --time %s\n\n",
+		episode->sentence, fg_show_time(episode->to - episode->from).text, during);
+	return NULL;
+}
+
+static struct fg_error *publish_episode(struct fg_episodes *episodes)
+{
+	FG_TRY(fg_new_file_finish(&episodes->text));
+	FG_AUTO_FREE char *path = fg_strndup(
+		episodes->directory, strlen(episodes->directory) - strlen(FG_EPISODE_PARTIAL));
+	if (rename(episodes->directory, path) != 0)
+		return fg_error_os(errno, "cannot write %s", path);
+	fg_watch_say("saved %s", path);
+	fg_store_prune(episodes->store, fg_clock_ns(CLOCK_REALTIME));
+	return NULL;
+}
+
+/* Takes the error, if there is one. */
+static void end_episode(struct fg_episodes *episodes, struct fg_error *error)
+{
+	fg_new_file_deinit(&episodes->text);
+	if (error) {
+		fg_watch_say("the episode was not saved: %s", error->message);
+		fg_store_delete_episode(episodes->directory);
+	}
+	fg_error_destroy(error);
+	free(fg_steal(episodes->directory));
+	struct fg_episode *first = episodes->waiting.items;
+	free(first->sentence);
+	memmove(first, first + 1, --episodes->waiting.len * sizeof(*first));
+}
+
+void fg_episodes_add(struct fg_episodes *episodes, struct fg_episode episode)
+{
+	if (episodes->waiting.len < MOST_WAITING) {
+		fg_vec_push(&episodes->waiting, episode);
+		return;
+	}
+	fg_watch_say("the episode was not saved, since %d others are waiting", MOST_WAITING);
+	free(episode.sentence);
+}
+
+void fg_episodes_advance(struct fg_episodes *episodes, bool to_the_end)
+{
+	while (episodes->waiting.len && (!episodes->child || end_step(episodes, to_the_end))) {
+		struct fg_error *error = episodes->directory ? NULL : begin_episode(episodes);
+		if (error)
+			end_episode(episodes, error);
+		else if (episodes->step == FG_COUNT(steps))
+			end_episode(episodes, publish_episode(episodes));
+		else
+			start_step(episodes, &steps[episodes->step++]);
+	}
+}
+
+void fg_episodes_deinit(struct fg_episodes *episodes)
+{
+	fg_episodes_advance(episodes, true);
+	fg_vec_deinit(&episodes->waiting);
+}

@@ -1,0 +1,121 @@
+#include "segmenter.h"
+#include <errno.h>
+#include <fgtrace/base/units.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#define RETRY_AFTER FG_SECOND
+
+static bool is_due(struct fg_rotation *rotation, uint64_t time)
+{
+	const struct fg_segmenter *segmenter =
+		fg_container_of(rotation, struct fg_segmenter, rotation);
+	uint64_t age = time - segmenter->profile->header.start;
+	if (!segmenter->writer)
+		return age >= RETRY_AFTER;
+	struct stat status;
+	return age >= segmenter->length || fstat(fileno(segmenter->file.stream), &status) != 0 ||
+	       !status.st_nlink ||
+	       (uint64_t)status.st_size >= fg_store_segment_limit(segmenter->store);
+}
+
+static void put(struct fg_sink *sink, struct fg_record record)
+{
+	struct fg_segmenter *segmenter = fg_container_of(sink, struct fg_segmenter, sink);
+	if (!segmenter->writer)
+		return;
+	struct fg_sink *output = fg_fgt_writer_sink(segmenter->writer);
+	output->put(output, record);
+}
+
+static void close_segment(struct fg_segmenter *segmenter)
+{
+	fg_fgt_writer_destroy(fg_steal(segmenter->writer));
+	fg_new_file_deinit(&segmenter->file);
+}
+
+static void note_gap(const struct fg_segmenter *segmenter)
+{
+	struct fg_profile *profile = segmenter->profile;
+	fg_profile_notice(profile, "watch-gap", NULL,
+			  "Lower --max-size, or choose a place with more room with -o.",
+			  "The %s before %s could not be written: %s.",
+			  fg_show_time(profile->header.start - segmenter->written_until).text,
+			  fg_show_date(profile->header.wall_start).text, segmenter->failure);
+}
+
+/* A segment gets its name with its first frame, so that a reader never finds one without. */
+static struct fg_error *begin_segment(struct fg_segmenter *segmenter)
+{
+	const struct fg_profile *profile = segmenter->profile;
+	FG_TRY(fg_store_open(segmenter->store));
+	FG_AUTO_FREE char *path =
+		fg_store_name_segment(segmenter->store, profile->header.wall_start);
+	if (segmenter->failure)
+		note_gap(segmenter);
+	FG_TRY(fg_new_file_open(&segmenter->file, path));
+	segmenter->writer = fg_fgt_writer_create(profile, fileno(segmenter->file.stream), path);
+	FG_TRY(fg_sink_flush(fg_fgt_writer_sink(segmenter->writer)));
+	FG_TRY(fg_new_file_publish(&segmenter->file, false));
+	if (segmenter->failure)
+		fg_watch_say("writing again, after a gap of %s",
+			     fg_show_time(profile->header.start - segmenter->written_until).text);
+	free(fg_steal(segmenter->failure));
+	return NULL;
+}
+
+/* Takes the error, and returns it if there is no sense in going on. */
+static struct fg_error *survive(struct fg_segmenter *segmenter, struct fg_error *error)
+{
+	close_segment(segmenter);
+	uint64_t now = segmenter->profile->status.end;
+	bool full = error->errnum == ENOSPC || error->errnum == EDQUOT;
+	/* An error that is not the system's says that another writer has the directory. */
+	if (!error->errnum || (!full && !segmenter->written_until))
+		return error;
+	/* Whatever is filling the disk would take all the room, so the past goes only slowly. */
+	if (full &&
+	    (!segmenter->gave_way_at || now - segmenter->gave_way_at >= segmenter->length)) {
+		fg_store_give_way(segmenter->store);
+		segmenter->gave_way_at = now;
+	}
+	if (!segmenter->failure) {
+		fg_watch_say("%s; trying again every second", error->message);
+		segmenter->failure = fg_strdup(strerror(error->errnum));
+	}
+	segmenter->written_until = segmenter->written_until ?: now;
+	fg_error_destroy(error);
+	return NULL;
+}
+
+static struct fg_error *flush(struct fg_sink *sink)
+{
+	struct fg_segmenter *segmenter = fg_container_of(sink, struct fg_segmenter, sink);
+	const struct fg_profile *profile = segmenter->profile;
+	bool begins =
+		!segmenter->writer && !fg_profile_window(profile) && !profile->status.finished;
+	if (!begins && !segmenter->writer)
+		return NULL;
+	struct fg_error *error = begins ? begin_segment(segmenter)
+					: fg_sink_flush(fg_fgt_writer_sink(segmenter->writer));
+	if (begins && segmenter->store->lock >= 0)
+		fg_store_prune(segmenter->store, profile->header.wall_start);
+	if (error)
+		return survive(segmenter, error);
+	segmenter->written_until = profile->status.end;
+	if (profile->status.finished)
+		close_segment(segmenter);
+	return NULL;
+}
+
+void fg_segmenter_init(struct fg_segmenter *segmenter, struct fg_store *store,
+		       struct fg_profile *profile, uint64_t length)
+{
+	*segmenter = (struct fg_segmenter){ { put, flush }, { is_due }, store, profile, length };
+}
+
+void fg_segmenter_deinit(struct fg_segmenter *segmenter)
+{
+	close_segment(segmenter);
+	free(fg_steal(segmenter->failure));
+}

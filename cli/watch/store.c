@@ -1,0 +1,271 @@
+#include "store.h"
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <fgtrace/base/file.h>
+#include <fgtrace/base/text.h>
+#include <fgtrace/base/units.h>
+#include <fgtrace/profile/segments.h>
+#include <fnmatch.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define BLOCK 4096
+#define SEGMENTS_TO_FIT 16
+/* The last minutes before a disk filled up are the ones that tell why. */
+#define SPARED_ON_FULL_DISK 10
+
+#define DIGITS "[0-9][0-9][0-9]"
+#define EPISODE_NAMES FG_EPISODE_PREFIX DIGITS DIGITS "[0-9][0-9]T" DIGITS DIGITS "." DIGITS "Z-*"
+
+/* A segment or an episode. */
+struct item {
+	char *path;
+	uint64_t size;
+};
+
+struct items {
+	struct item *items;
+	size_t len, cap;
+};
+
+void fg_watch_say(const char *format, ...)
+{
+	FG_AUTO_BUFFER struct fg_buffer line = { 0 };
+	va_list args;
+	va_start(args, format);
+	fg_buffer_vprintf(&line, format, args);
+	va_end(args);
+	FG_AUTO_FREE char *safe = fg_printable(fg_buffer_text(&line));
+	fprintf(stderr, "%s: %s\n", fg_show_date(fg_clock_ns(CLOCK_REALTIME)).text, safe);
+}
+
+static void items_deinit(struct items *items)
+{
+	fg_vec_each(item, items)
+		free(item->path);
+	fg_vec_deinit(items);
+}
+
+static uint64_t size_on_disk(const struct stat *status)
+{
+	return ((uint64_t)status->st_size + BLOCK - 1) / BLOCK * BLOCK;
+}
+
+static bool is_episode_file(const char *name)
+{
+	static const char *const names[] = { "recording.fgt", "before.fgt", "report.txt",
+					     "report.html",   "diff.html",  ".fgtrace-*.tmp" };
+	fg_array_each(pattern, names)
+		if (fnmatch(*pattern, name, 0) == 0)
+			return true;
+	return false;
+}
+
+/* Returns the size of watch's files in an episode. What others have put there stays. */
+static uint64_t visit_episode(const char *path, bool deleting)
+{
+	int fd = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	DIR *entries = fd < 0 ? NULL : fdopendir(fd);
+	if (!entries) {
+		fg_close_at(&fd);
+		return 0;
+	}
+	uint64_t size = 0;
+	for (struct dirent *entry; (entry = readdir(entries));) {
+		struct stat status;
+		if (!is_episode_file(entry->d_name) ||
+		    fstatat(fd, entry->d_name, &status, AT_SYMLINK_NOFOLLOW) != 0 ||
+		    !S_ISREG(status.st_mode))
+			continue;
+		size += size_on_disk(&status);
+		if (deleting)
+			unlinkat(fd, entry->d_name, 0);
+	}
+	closedir(entries);
+	if (deleting)
+		rmdir(path);
+	return size ? size + BLOCK : 0;
+}
+
+void fg_store_delete_episode(const char *path)
+{
+	visit_episode(path, true);
+}
+
+/* In the order of their names. */
+static void find(const struct fg_store *store, const char *pattern, struct fg_words *paths)
+{
+	DIR *entries = opendir(store->path);
+	if (!entries)
+		return;
+	for (struct dirent *entry; (entry = readdir(entries));)
+		if (fnmatch(pattern, entry->d_name, 0) == 0)
+			fg_vec_push(paths, fg_format("%s/%s", store->path, entry->d_name));
+	closedir(entries);
+	fg_words_sort(paths);
+}
+
+/* The lock's text is the pid of the last writer, whose temporary files are named after it. */
+static void clear_up_after_crash(const struct fg_store *store)
+{
+	char text[32] = "";
+	long pid = pread(store->lock, text, sizeof(text) - 1, 0) > 0 ? strtol(text, NULL, 10) : 0;
+	FG_AUTO_FREE char *pattern = fg_format(".fgtrace-%ld-*.tmp", pid);
+	FG_AUTO_WORDS struct fg_words temporaries = { 0 };
+	find(store, pattern, &temporaries);
+	fg_vec_each(path, &temporaries)
+		unlink(*path);
+	FG_AUTO_WORDS struct fg_words episodes = { 0 };
+	find(store, EPISODE_NAMES FG_EPISODE_PARTIAL, &episodes);
+	fg_vec_each(path, &episodes)
+		fg_store_delete_episode(*path);
+	dprintf(store->lock, "%10d\n", getpid());
+}
+
+static struct fg_error *lock(struct fg_store *store, const char *path)
+{
+	FG_AUTO_CLOSE int fd = open(path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
+	if (fd < 0)
+		return fg_error_advise(fg_error_os(errno, "cannot write %s", path),
+				       "choose another place with -o");
+	struct stat status;
+	if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode) || status.st_nlink != 1)
+		return fg_error_new(FG_ERROR_FAILURE, "%s is not a file of watch's own", path);
+	/* The kernel drops this kind of lock however its holder ends, and tells who holds it. */
+	struct flock whole = { .l_type = F_WRLCK };
+	if (fcntl(fd, F_SETLK, &whole) != 0) {
+		if (errno != EAGAIN && errno != EACCES)
+			return fg_error_os(errno, "cannot lock %s", path);
+		fcntl(fd, F_GETLK, &whole);
+		return fg_error_advise(
+			fg_error_new(FG_ERROR_FAILURE,
+				     "another fgtrace watch (pid %d) is writing to %s", whole.l_pid,
+				     store->path),
+			"stop that one, or choose another place with -o");
+	}
+	store->lock = fd;
+	fd = -1;
+	return NULL;
+}
+
+struct fg_error *fg_store_open(struct fg_store *store)
+{
+	FG_AUTO_FREE char *path = fg_format("%s/" FG_WATCH_LOCK, store->path);
+	struct stat held;
+	struct stat there;
+	if (store->lock >= 0 && fstat(store->lock, &held) == 0 && lstat(path, &there) == 0 &&
+	    held.st_dev == there.st_dev && held.st_ino == there.st_ino)
+		return NULL;
+	fg_close_at(&store->lock);
+	FG_TRY(fg_make_directory(store->path, &store->made_directory));
+	FG_TRY(lock(store, path));
+	clear_up_after_crash(store);
+	FG_AUTO(fg_segments_deinit) struct fg_segments segments = { 0 };
+	FG_TRY(fg_segments_list(store->path, &segments));
+	store->next_number = segments.len ? fg_vec_last(&segments)->number + 1 : 1;
+	return NULL;
+}
+
+void fg_store_deinit(struct fg_store *store)
+{
+	if (store->made_directory && store->lock >= 0 && store->next_number == 1) {
+		FG_AUTO_FREE char *path = fg_format("%s/" FG_WATCH_LOCK, store->path);
+		unlink(path);
+		rmdir(store->path);
+	}
+	fg_close_at(&store->lock);
+}
+
+char *fg_store_name_segment(struct fg_store *store, uint64_t wall_start)
+{
+	FG_AUTO_FREE char *name = fg_segment_name(store->next_number++, wall_start);
+	return fg_format("%s/%s", store->path, name);
+}
+
+uint64_t fg_store_segment_limit(const struct fg_store *store)
+{
+	return store->max_size / SEGMENTS_TO_FIT;
+}
+
+static void delete_segment(char *path)
+{
+	if (fg_segment_is_genuine(&(struct fg_segment){ path }))
+		unlink(path);
+}
+
+/* Lists those that are within --keep, but for the newest, and deletes the rest. */
+static void expire_segments(const struct fg_store *store, uint64_t wall_now, struct items *left)
+{
+	FG_AUTO(fg_segments_deinit) struct fg_segments segments = { 0 };
+	fg_error_destroy(fg_segments_list(store->path, &segments));
+	fg_vec_each(segment, &segments) {
+		struct stat status;
+		if (segment == fg_vec_last(&segments) || lstat(segment->path, &status) != 0)
+			continue;
+		/* The next one starts long after, if watch was not running in between. */
+		uint64_t end = fg_min(segment->end, ((uint64_t)status.st_mtime + 1) * FG_SECOND);
+		if (fg_sub_capped(wall_now, end) > store->keep)
+			delete_segment(segment->path);
+		else
+			fg_vec_push(left, (struct item){ fg_steal(segment->path),
+							 size_on_disk(&status) });
+	}
+}
+
+/* Lists the finished ones, and returns the size of the others. */
+static uint64_t list_episodes(const struct fg_store *store, struct items *finished)
+{
+	FG_AUTO_WORDS struct fg_words paths = { 0 };
+	find(store, EPISODE_NAMES, &paths);
+	uint64_t unfinished = 0;
+	fg_vec_each(path, &paths) {
+		uint64_t size = visit_episode(*path, false);
+		if (fg_ends_with(*path, FG_EPISODE_PARTIAL))
+			unfinished += size;
+		else if (size)
+			fg_vec_push(finished, (struct item){ fg_strdup(*path), size });
+	}
+	return unfinished;
+}
+
+/* Keeps the newest that fit, of which the very newest may take `most`. Returns their size. */
+static uint64_t keep_newest(const struct items *items, uint64_t room, uint64_t most,
+			    void (*discard)(char *path))
+{
+	uint64_t size = 0;
+	size_t count = items->len;
+	while (count && size + items->items[count - 1].size <= (size ? room : most))
+		size += items->items[--count].size;
+	for (size_t i = 0; i < count; i++)
+		discard(items->items[i].path);
+	return size;
+}
+
+static void delete_episode(char *path)
+{
+	fg_store_delete_episode(path);
+	fg_watch_say("deleted %s, to stay within --max-size", path);
+}
+
+void fg_store_prune(const struct fg_store *store, uint64_t wall_now)
+{
+	FG_AUTO(items_deinit) struct items segments = { 0 };
+	FG_AUTO(items_deinit) struct items episodes = { 0 };
+	expire_segments(store, wall_now, &segments);
+	/* The newest segment ends with the flush that takes it past its limit. */
+	uint64_t room = fg_sub_capped(store->max_size, 2 * fg_store_segment_limit(store) +
+							       list_episodes(store, &episodes));
+	room -= keep_newest(&episodes, room / 2, room, delete_episode);
+	keep_newest(&segments, room, room, delete_segment);
+}
+
+void fg_store_give_way(const struct fg_store *store)
+{
+	FG_AUTO(fg_segments_deinit) struct fg_segments segments = { 0 };
+	fg_error_destroy(fg_segments_list(store->path, &segments));
+	for (size_t i = 0; i + SPARED_ON_FULL_DISK < segments.len; i++)
+		if (fg_segment_is_genuine(&segments.items[i]) &&
+		    unlink(segments.items[i].path) == 0)
+			return;
+}

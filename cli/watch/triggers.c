@@ -1,0 +1,116 @@
+#include "triggers.h"
+#include <errno.h>
+#include <fgtrace/base/file.h>
+#include <fgtrace/base/text.h>
+#include <fgtrace/base/units.h>
+#include <string.h>
+
+#define USUAL_WINDOW (3 * FG_SECOND)
+#define LONGEST_WINDOW (3600 * FG_SECOND)
+#define EXAMPLES "write NAME=PERCENT or NAME=PERCENT/WINDOW, as in cpu=80 or io-pressure=20/10s"
+
+static const struct fg_trigger_kind kinds[] = {
+	{ "cpu", "CPU use" },
+	{ "cpu-pressure", "CPU pressure", "cpu" },
+	{ "memory-pressure", "Memory pressure", "memory" },
+	{ "io-pressure", "I/O pressure", "io" },
+};
+
+static struct fg_error *parse_one(const char *text, struct fg_trigger *trigger)
+{
+	size_t size = strcspn(text, "=>");
+	FG_AUTO_FREE char *name = fg_strndup(text, size);
+	fg_array_each(kind, kinds)
+		if (fg_text_equal(kind->name, name))
+			trigger->kind = kind;
+	if (!trigger->kind)
+		return fg_error_advise(fg_error_new(FG_ERROR_USAGE,
+						    "'%s' is not one of cpu, cpu-pressure, "
+						    "memory-pressure and io-pressure",
+						    name),
+				       EXAMPLES);
+	char *rest;
+	trigger->limit = strtod(text + size + !!text[size], &rest) / 100;
+	rest += *rest == '%';
+	if (!(trigger->limit > 0 && trigger->limit <= 1) || (*rest && *rest != '/'))
+		return fg_error_advise(fg_error_new(FG_ERROR_USAGE,
+						    "'%s' needs a percentage above 0 and up to 100",
+						    text),
+				       EXAMPLES);
+	trigger->window = USUAL_WINDOW;
+	if (*rest)
+		FG_TRY(fg_parse_duration(rest + 1, &trigger->window));
+	if (trigger->window < FG_SECOND || trigger->window > LONGEST_WINDOW)
+		return fg_error_new(FG_ERROR_USAGE, "the window of '%s' must be from 1s to 1h",
+				    text);
+	return NULL;
+}
+
+struct fg_error *fg_triggers_parse(struct fg_triggers *triggers, const char *text)
+{
+	FG_AUTO_WORDS struct fg_words words = { 0 };
+	fg_words_split(&words, text, ',');
+	fg_vec_each(word, &words) {
+		struct fg_trigger trigger = { 0 };
+		FG_TRY(parse_one(*word, &trigger));
+		fg_vec_push(triggers, trigger);
+	}
+	return NULL;
+}
+
+void fg_triggers_deinit(struct fg_triggers *triggers)
+{
+	fg_vec_each(trigger, triggers)
+		fg_vec_deinit(&trigger->points);
+	fg_vec_deinit(triggers);
+}
+
+struct fg_error *fg_trigger_read_pressure(const struct fg_trigger_kind *kind, const char *proc,
+					  uint64_t *total)
+{
+	FG_AUTO_FREE char *text = fg_read_text("%s/pressure/%s", proc, kind->pressure);
+	const char *field = text && fg_starts_with(text, "some ") ? strstr(text, "total=") : NULL;
+	if (!field)
+		return fg_error_advise(
+			fg_error_os(text ? ENODATA : errno,
+				    "--trigger %s: cannot read %s/pressure/%s", kind->name, proc,
+				    kind->pressure),
+			"it needs Linux 4.20 with CONFIG_PSI, and on some distributions psi=1 on "
+			"the kernel's command line; --trigger cpu works without");
+	*total = strtoull(field + strlen("total="), NULL, 10) * FG_US;
+	return NULL;
+}
+
+static double rate_between(const struct fg_trigger_point *from, const struct fg_trigger_point *to)
+{
+	return fg_share(fg_sub_capped(to->total, from->total), to->time - from->time);
+}
+
+void fg_trigger_advance(struct fg_trigger *trigger, struct fg_trigger_point point)
+{
+	if (trigger->points.len && point.time <= fg_vec_last(&trigger->points)->time)
+		return;
+	fg_vec_push(&trigger->points, point);
+	struct fg_trigger_point *points = trigger->points.items;
+	while (trigger->points.len > 1 && point.time - points[1].time >= trigger->window)
+		memmove(points, points + 1, --trigger->points.len * sizeof(*points));
+
+	bool was_high = trigger->high;
+	double rate = rate_between(points, &point);
+	trigger->high = point.time - points->time >= trigger->window && rate >= trigger->limit;
+	trigger->answered &= trigger->high;
+	if (!trigger->high)
+		return;
+	if (!was_high)
+		trigger->peak = 0;
+	trigger->peak = rate > trigger->peak ? rate : trigger->peak;
+	/* A mean that reaches the limit has a step that does. */
+	bool found = was_high;
+	for (size_t i = 1; i < trigger->points.len; i++) {
+		if (rate_between(&points[i - 1], &points[i]) < trigger->limit)
+			continue;
+		trigger->from = found ? trigger->from : points[i - 1].time;
+		trigger->until = points[i].time;
+		found = true;
+	}
+}

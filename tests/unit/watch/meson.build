@@ -1,0 +1,1 @@
+unit_tests += executable('watch', 'watch_test.c', dependencies: [cli_dep, unit_dep])

@@ -1,0 +1,161 @@
+#include "cli/watch/store.h"
+#include "cli/watch/triggers.h"
+#include "profile/formats/fgt.h"
+#include "unit.h"
+#include <fgtrace/base/units.h>
+#include <fgtrace/profile/segments.h>
+#include <string.h>
+#include <unistd.h>
+
+/* 2001-09-09 01:46:40 UTC */
+#define THEN (1000000000 * FG_SECOND)
+#define MINUTE (60 * FG_SECOND)
+#define KIB ((size_t)1024)
+
+static void write_sized(const char *directory, const char *name, size_t size)
+{
+	FG_AUTO_FREE char *bytes = fg_alloc(size, 1);
+	memcpy(bytes, FG_FGT_MAGIC, FG_FGT_MAGIC_SIZE);
+	unit_write_file(directory, name, bytes, size);
+}
+
+static void write_segments(const char *directory, uint64_t count, size_t size)
+{
+	for (uint64_t number = 1; number <= count; number++) {
+		FG_AUTO_FREE char *name = fg_segment_name(number, THEN + number * MINUTE);
+		write_sized(directory, name, size);
+	}
+}
+
+static uint64_t oldest_segment(const char *directory)
+{
+	FG_AUTO(fg_segments_deinit) struct fg_segments segments = { 0 };
+	assert_ok(fg_segments_list(directory, &segments));
+	return segments.len ? segments.items[0].number : 0;
+}
+
+static bool exists(const char *directory, const char *name)
+{
+	FG_AUTO_FREE char *path = fg_format("%s/%s", directory, name);
+	return access(path, F_OK) == 0;
+}
+
+TEST(segments_are_ordered_by_number_and_end_where_the_next_starts)
+{
+	char *directory = unit_make_directory();
+	assert_false(fg_is_watch_directory(directory));
+	static const char *const names[] = {
+		"segment-999999-20010909T014640.250Z.fgt",
+		"segment-1000000-20010909T014740.000Z.fgt",
+		"segment-1000001-20010909T004640.000Z.fgt", /* the clock was set back */
+		/* These are not segments. */
+		"segment-000001-20010909T014640.250Z.fgt.old",
+		"segment-1-20010909T014640.250Z.fgt",
+		"segment-000001-20010931T014640.250Z.fgt",
+		"segment-000001-20010909T014640.1250Z.fgt",
+		"segment-.fgt",
+	};
+	fg_array_each(name, names)
+		unit_write_text(directory, *name, "");
+	FG_AUTO(fg_segments_deinit) struct fg_segments segments = { 0 };
+	assert_ok(fg_segments_list(directory, &segments));
+	assert_true(fg_is_watch_directory(directory));
+	assert_int_equal(segments.len, 3);
+	assert_int_equal(segments.items[0].start, THEN + 250 * FG_MS);
+	assert_int_equal(segments.items[0].end, THEN + MINUTE + FG_MS);
+	assert_int_equal(segments.items[1].end, UINT64_MAX);
+	assert_int_equal(segments.items[2].start, THEN - 60 * MINUTE);
+	unit_remove_directory(directory);
+}
+
+TEST(a_segment_stays_until_its_end_is_older_than_keep)
+{
+	char *directory = unit_make_directory();
+	write_segments(directory, 5, KIB);
+	struct fg_store store = { directory, 2 * MINUTE, 1024 * KIB, -1 };
+	fg_store_prune(&store, THEN + 5 * MINUTE);
+	assert_int_equal(oldest_segment(directory), 2);
+	fg_store_prune(&store, THEN + 1000 * MINUTE);
+	assert_int_equal(oldest_segment(directory), 5);
+	unit_remove_directory(directory);
+}
+
+TEST(episodes_count_within_the_size_and_get_half_of_it)
+{
+	char *directory = unit_make_directory();
+	write_segments(directory, 10, 100 * KIB);
+	write_sized(directory, "episode-20010909T014640.000Z-cpu/recording.fgt", 296 * KIB);
+	write_sized(directory, "episode-20010909T014640.000Z-cpu/notes.txt", KIB);
+	write_sized(directory, "episode-20010909T024640.000Z-cpu/recording.fgt", 296 * KIB);
+	write_sized(directory, "episode-of-mine/recording.fgt", 2000 * KIB);
+	struct fg_store store = { directory, 1000 * MINUTE, 1024 * KIB, -1 };
+	fg_store_prune(&store, THEN);
+	assert_false(exists(directory, "episode-20010909T014640.000Z-cpu/recording.fgt"));
+	assert_true(exists(directory, "episode-20010909T014640.000Z-cpu/notes.txt"));
+	assert_true(exists(directory, "episode-20010909T024640.000Z-cpu/recording.fgt"));
+	assert_true(exists(directory, "episode-of-mine/recording.fgt"));
+	/* 128 KiB for the newest and 300 for the episode leave room for five more. */
+	assert_int_equal(oldest_segment(directory), 5);
+	unit_remove_directory(directory);
+}
+
+TEST(a_full_disk_takes_one_segment_at_a_time_and_never_the_last_ten)
+{
+	char *directory = unit_make_directory();
+	write_segments(directory, 12, KIB);
+	struct fg_store store = { directory, MINUTE, 1024 * KIB, -1 };
+	static const uint64_t oldest[] = { 2, 3, 3 };
+	fg_array_each(number, oldest) {
+		fg_store_give_way(&store);
+		assert_int_equal(oldest_segment(directory), *number);
+	}
+	unit_remove_directory(directory);
+}
+
+/* A digit for each second: the tenths of it that count. The result has ^ where it is high. */
+static void assert_high(struct fg_trigger *trigger, const char *load, const char *expected)
+{
+	char high[32] = "";
+	struct fg_trigger_point point = { FG_SECOND, THEN };
+	fg_trigger_advance(trigger, point);
+	for (size_t i = 0; load[i]; i++) {
+		point.time += FG_SECOND;
+		point.total += (uint64_t)(load[i] - '0') * 100 * FG_MS;
+		fg_trigger_advance(trigger, point);
+		high[i] = trigger->high ? '^' : '.';
+	}
+	assert_string_equal(high, expected);
+}
+
+TEST(a_trigger_goes_by_the_mean_of_a_whole_window_and_finds_the_edges)
+{
+	FG_AUTO(fg_triggers_deinit) struct fg_triggers triggers = { 0 };
+	assert_ok(fg_triggers_parse(&triggers, "cpu=50,io-pressure>50%/1s"));
+	assert_high(&triggers.items[0], "90000009999000", "........^^^^..");
+	assert_int_equal(triggers.items[0].from, 8 * FG_SECOND);
+	assert_int_equal(triggers.items[0].until, 12 * FG_SECOND);
+	assert_float_equal(triggers.items[0].peak, 0.9, 1e-6);
+	assert_high(&triggers.items[1], "9045", "^..^");
+}
+
+TEST(pressure_is_the_stall_of_some_task_and_its_lack_is_explained)
+{
+	FG_AUTO(fg_triggers_deinit) struct fg_triggers triggers = { 0 };
+	assert_ok(fg_triggers_parse(&triggers, "memory-pressure=1,io-pressure=1"));
+	char *proc = unit_make_directory();
+	unit_write_text(proc, "pressure/memory",
+			"some avg10=0.13 avg60=0.46 avg300=0.48 total=1500\n"
+			"full avg10=0.00 avg60=0.06 avg300=0.09 total=900\n");
+	uint64_t total = 0;
+	assert_ok(fg_trigger_read_pressure(triggers.items[0].kind, proc, &total));
+	assert_int_equal(total, 1500 * FG_US);
+	assert_fails(fg_trigger_read_pressure(triggers.items[1].kind, proc, &total), "psi=1");
+	unit_remove_directory(proc);
+}
+
+RUN_TESTS(cmocka_unit_test(segments_are_ordered_by_number_and_end_where_the_next_starts),
+	  cmocka_unit_test(a_segment_stays_until_its_end_is_older_than_keep),
+	  cmocka_unit_test(episodes_count_within_the_size_and_get_half_of_it),
+	  cmocka_unit_test(a_full_disk_takes_one_segment_at_a_time_and_never_the_last_ten),
+	  cmocka_unit_test(a_trigger_goes_by_the_mean_of_a_whole_window_and_finds_the_edges),
+	  cmocka_unit_test(pressure_is_the_stall_of_some_task_and_its_lack_is_explained))
