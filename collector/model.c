@@ -187,39 +187,38 @@ static void take_exit(struct fg_model *model, const struct fg_entry *entry,
 	fg_tasks_exit(&model->tasks, record->tid, entry->time);
 }
 
-static void take_record(struct fg_model *model, const struct fg_entry *entry)
+void fg_model_take_record(struct fg_model *model, const struct fg_entry *entry,
+			  const struct fg_perf_record *record)
 {
-	struct fg_perf_record record;
-	if (!fg_perf_decode(&entry->gear->attr, entry->record, entry->size, &record))
-		return;
-	switch (record.type) {
+	switch (record->type) {
 	case PERF_RECORD_SAMPLE:
-		take_any_sample(model, entry, &record);
+		take_any_sample(model, entry, record);
 		break;
+	case PERF_RECORD_SWITCH:
 	case PERF_RECORD_SWITCH_CPU_WIDE:
-		fg_traced_take(&model->off_cpu, entry, &record);
+		fg_traced_take(&model->off_cpu, entry, record);
 		break;
 	case PERF_RECORD_MMAP:
 	case PERF_RECORD_MMAP2:
-		take_mapping(model, entry, &record);
+		take_mapping(model, entry, record);
 		break;
 	case PERF_RECORD_COMM:
-		take_rename(model, entry, &record);
+		take_rename(model, entry, record);
 		break;
 	case PERF_RECORD_FORK:
-		fg_tasks_fork(&model->tasks, record.pid, record.tid, record.other.pid,
-			      record.other.tid, entry->time);
+		fg_tasks_fork(&model->tasks, record->pid, record->tid, record->other.pid,
+			      record->other.tid, entry->time);
 		break;
 	case PERF_RECORD_EXIT:
-		take_exit(model, entry, &record);
+		take_exit(model, entry, record);
 		break;
 	case PERF_RECORD_THROTTLE:
 		fg_vec_at(&model->watches, entry->gear->lane->stream->event)->throttles++;
 		break;
 	case PERF_RECORD_KSYMBOL:
-		fg_symbols_kernel_code(model->tasks.symbols, record.symbol.address,
-				       record.symbol.size,
-				       record.symbol.removed ? NULL : record.symbol.name);
+		fg_symbols_kernel_code(model->tasks.symbols, record->symbol.address,
+				       record->symbol.size,
+				       record->symbol.removed ? NULL : record->symbol.name);
 		break;
 	default:
 		break;
@@ -229,7 +228,9 @@ static void take_record(struct fg_model *model, const struct fg_entry *entry)
 void fg_model_take(struct fg_model *model, const struct fg_entry *entry)
 {
 	if (entry->kind == FG_ENTRY_RECORD) {
-		take_record(model, entry);
+		struct fg_perf_record record;
+		if (fg_perf_decode(&entry->gear->attr, entry->record, entry->size, &record))
+			fg_model_take_record(model, entry, &record);
 	} else if (entry->kind == FG_ENTRY_MARK) {
 		fg_weigh_mark(&model->weigher, entry);
 	} else {

@@ -40,3 +40,6 @@ void fg_model_deinit(struct fg_model *model);
 void fg_model_drop_unwanted(struct fg_model *model, uint64_t as_of);
 void fg_model_begin(struct fg_model *model, uint64_t start);
 void fg_model_take(struct fg_model *model, const struct fg_entry *entry);
+/* The same for an entry whose record has been decoded already. */
+void fg_model_take_record(struct fg_model *model, const struct fg_entry *entry,
+			  const struct fg_perf_record *record);

@@ -138,6 +138,15 @@ static const struct fg_event_type catalogue[] = {
 	ALL_THREE("node", NODE, "the local NUMA node"),
 };
 
+const struct fg_event_type fg_plain_tracepoint = {
+	.name = "tracepoint",
+	.class = FG_EVENT_TRACEPOINT,
+	.unit = "events",
+	.palette = "yellow",
+	.meaning = "Wide frames reach this tracepoint most often.",
+	.kernel_only = true,
+};
+
 const struct fg_event_type *fg_catalogue(size_t *count)
 {
 	*count = FG_COUNT(catalogue);
@@ -150,6 +159,18 @@ static const struct fg_event_type *find_config(enum fg_event_class class, uint64
 		if (type->class == class && type->config == config)
 			return type;
 	return NULL;
+}
+
+const struct fg_event_type *fg_catalogue_find_code(uint32_t perf_type, uint64_t config)
+{
+	/* On a hybrid processor the high half picks the type of core. */
+	if (perf_type == PERF_TYPE_HARDWARE)
+		return find_config(FG_EVENT_HARDWARE, (uint32_t)config);
+	if (perf_type == PERF_TYPE_HW_CACHE)
+		return find_config(FG_EVENT_CACHE, (uint32_t)config);
+	if (perf_type != PERF_TYPE_SOFTWARE)
+		return NULL;
+	return find_config(FG_EVENT_CLOCK, config) ?: find_config(FG_EVENT_SOFTWARE, config);
 }
 
 /* Steps over one of the spellings, if it comes next as whole words, and returns its row. */

@@ -45,15 +45,6 @@ static struct fg_error *no_such_event(const char *name, const struct fg_event_so
 	return fg_error_advise(error, "did you mean %s? 'fgtrace list' shows them all", choices);
 }
 
-static const struct fg_event_type plain_tracepoint = {
-	.name = "tracepoint",
-	.class = FG_EVENT_TRACEPOINT,
-	.unit = "events",
-	.palette = "yellow",
-	.meaning = "Wide frames reach this tracepoint most often.",
-	.kernel_only = true,
-};
-
 static void look_up(struct fg_event_spec *spec, const char *name, struct fg_tracefs *tracefs)
 {
 	spec->unavailable = fg_tracefs_find(tracefs, name, &spec->format);
@@ -90,7 +81,7 @@ static struct fg_error *find_type(struct fg_event_spec *spec, struct fg_event_te
 	if (fg_names_probe(name))
 		return fg_error_within(fg_parse_probe(spec, name, sources->sys), "event '%s'",
 				       spec->requested);
-	spec->type = plain_tracepoint;
+	spec->type = fg_plain_tracepoint;
 	if (strchr(name, ':'))
 		look_up(spec, name, sources->tracefs);
 	if (!spec->format) {
@@ -101,7 +92,7 @@ static struct fg_error *find_type(struct fg_event_spec *spec, struct fg_event_te
 			return NULL;
 		if (!no_tracefs)
 			return no_such_event(name, sources);
-		spec->type = plain_tracepoint;
+		spec->type = fg_plain_tracepoint;
 		spec->unavailable = fg_steal(no_tracefs);
 	}
 	spec->name = fg_strdup(name);

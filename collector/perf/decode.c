@@ -42,6 +42,8 @@ static void decode_stacks(const struct perf_event_attr *attr, struct fg_cursor *
 		word_if(cursor, attr->branch_sample_type & PERF_SAMPLE_BRANCH_HW_INDEX);
 		sample->branches =
 			fg_cursor_array(cursor, sample->branch_count, sizeof(*sample->branches));
+		if (attr->branch_sample_type & FG_BRANCH_COUNTERS)
+			fg_cursor_array(cursor, sample->branch_count, sizeof(uint64_t));
 	}
 	sample->abi = word_if(cursor, has & PERF_SAMPLE_REGS_USER);
 	sample->register_mask = sample->abi ? attr->sample_regs_user : 0;
@@ -52,6 +54,32 @@ static void decode_stacks(const struct perf_event_attr *attr, struct fg_cursor *
 	sample->stack_size = word_if(cursor, sample->stack_space);
 	if (sample->stack_size > sample->stack_space)
 		fg_cursor_fail(cursor);
+}
+
+static void decode_counters(uint64_t format, struct fg_cursor *cursor,
+			    struct fg_perf_sample *sample)
+{
+	struct fg_cursor group = *cursor;
+	fg_perf_decode_reading(cursor, format, &sample->reading);
+	if (!(format & PERF_FORMAT_GROUP))
+		return;
+	sample->member_count = fg_cursor_u64(&group);
+	word_if(&group, format & PERF_FORMAT_TOTAL_TIME_ENABLED);
+	word_if(&group, format & PERF_FORMAT_TOTAL_TIME_RUNNING);
+	sample->members = (const void *)group.at;
+}
+
+static uint64_t decode_cgroup(const struct perf_event_attr *attr, struct fg_cursor *cursor)
+{
+	uint64_t has = attr->sample_type;
+	word_if(cursor, has & (PERF_SAMPLE_WEIGHT | PERF_SAMPLE_WEIGHT_STRUCT));
+	word_if(cursor, has & PERF_SAMPLE_DATA_SRC);
+	word_if(cursor, has & PERF_SAMPLE_TRANSACTION);
+	if (word_if(cursor, has & PERF_SAMPLE_REGS_INTR))
+		fg_cursor_array(cursor, (uint64_t)__builtin_popcountll(attr->sample_regs_intr),
+				sizeof(uint64_t));
+	word_if(cursor, has & PERF_SAMPLE_PHYS_ADDR);
+	return fg_cursor_u64(cursor);
 }
 
 static void decode_sample(const struct perf_event_attr *attr, struct fg_cursor *cursor,
@@ -70,8 +98,10 @@ static void decode_sample(const struct perf_event_attr *attr, struct fg_cursor *
 	record->cpu = (uint32_t)word_if(cursor, has & PERF_SAMPLE_CPU);
 	sample->period = word_if(cursor, has & PERF_SAMPLE_PERIOD);
 	if (has & PERF_SAMPLE_READ)
-		fg_perf_decode_reading(cursor, attr->read_format, &sample->reading);
+		decode_counters(attr->read_format, cursor, sample);
 	decode_stacks(attr, cursor, sample);
+	if (has & PERF_SAMPLE_CGROUP)
+		sample->cgroup = decode_cgroup(attr, cursor);
 }
 
 /* Every record but a sample ends with these. They are taken off the cursor's end. */
@@ -147,6 +177,16 @@ static void decode_other(struct fg_cursor *cursor, struct fg_perf_record *record
 		break;
 	case PERF_RECORD_LOST_SAMPLES:
 		record->lost = fg_cursor_u64(cursor);
+		break;
+	case PERF_RECORD_CGROUP:
+		record->cgroup.id = fg_cursor_u64(cursor);
+		record->cgroup.path = fg_cursor_string(cursor);
+		break;
+	case FG_RECORD_CALLCHAIN_DEFERRED:
+		record->deferred.cookie = fg_cursor_u64(cursor);
+		record->deferred.size = fg_cursor_u64(cursor);
+		record->deferred.chain =
+			fg_cursor_array(cursor, record->deferred.size, sizeof(uint64_t));
 		break;
 	case PERF_RECORD_KSYMBOL:
 		record->symbol.address = fg_cursor_u64(cursor);

@@ -7,6 +7,12 @@
 #include "abi.h"
 #include <fgtrace/base/cursor.h>
 
+/* PERF_SAMPLE_BRANCH_COUNTERS, from Linux 6.8. */
+#define FG_BRANCH_COUNTERS (1U << 19)
+/* From Linux 6.19: a chain may end with this mark and a cookie, and its user part come later. */
+#define FG_CONTEXT_USER_DEFERRED ((uint64_t)-640)
+#define FG_RECORD_CALLCHAIN_DEFERRED 22
+
 /* An event's counters, as read() and PERF_SAMPLE_READ give them. */
 struct fg_counters {
 	uint64_t count, enabled, running, id, lost;
@@ -15,6 +21,10 @@ struct fg_counters {
 struct fg_perf_sample {
 	uint64_t ip, period;
 	struct fg_counters reading;
+	/* Of a group's reading: for each member its count, then its id and losses if asked for. */
+	const uint64_t *members;
+	size_t member_count;
+	uint64_t cgroup;
 	const uint64_t *chain;
 	size_t chain_size;
 	const void *raw;
@@ -50,6 +60,15 @@ struct fg_perf_record {
 			uint32_t pid, tid;
 		} other; /* a fork's parent; the other side of a switch */
 		uint64_t lost;
+		struct {
+			uint64_t id;
+			const char *path;
+		} cgroup;
+		struct {
+			uint64_t cookie;
+			const uint64_t *chain;
+			size_t size;
+		} deferred;
 		struct {
 			uint64_t address;
 			uint32_t size;

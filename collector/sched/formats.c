@@ -16,9 +16,22 @@ static enum fg_state state_of_letters(const char *letters)
 	return fg_state_of_letter(letters[0]);
 }
 
+/* A bit that has no letter marks a preemption. */
+static enum fg_state state_of_bits(const struct fg_sched_formats *formats, uint64_t value)
+{
+	char letters[sizeof(formats->letters) + 1] = { 0 };
+	size_t count = 0;
+	for (size_t bit = 0; bit < sizeof(formats->letters); bit++)
+		if (value >> bit & 1 && formats->letters[bit])
+			letters[count++] = formats->letters[bit];
+	return count ? state_of_letters(letters) : FG_STATE_RUNNABLE;
+}
+
 /* The bits differ between kernels, so a record is printed by the kernel's own format and read. */
 static enum fg_state decode_state(const struct fg_sched_formats *formats, uint64_t value)
 {
+	if (!formats->switching)
+		return state_of_bits(formats, value);
 	const struct tep_format_field *field = formats->prev_state;
 	uint8_t data[LARGEST_RECORD] = { 0 };
 	if (field->offset < 2 || (size_t)field->size > sizeof(value) ||
@@ -105,7 +118,7 @@ bool fg_sched_read_switch(struct fg_sched_formats *formats, const void *raw, siz
 bool fg_sched_read_waking(const struct fg_sched_formats *formats, const void *raw, size_t size,
 			  struct fg_waking_fields *fields)
 {
-	if (!formats->waking)
+	if (!formats->woken_pid || !formats->flags)
 		return false;
 	bool short_record = false;
 	fields->pid = (uint32_t)read_field(formats->woken_pid, raw, size, &short_record);

@@ -11,6 +11,7 @@
 struct fg_sched_formats {
 	struct tep_event *switching, *waking;
 	struct tep_format_field *prev_pid, *prev_state, *next_pid, *woken_pid, *flags;
+	char letters[32]; /* of each bit of prev_state; used where there is no `switching` */
 	struct fg_map state_of_value;
 };
 

@@ -33,7 +33,8 @@ static void follow(struct fg_off_cpu *off_cpu, struct fg_live_thread *thread, ui
 		   enum fg_state state)
 {
 	struct fg_sched_thread *sched = fg_off_cpu_thread(thread);
-	sched->quiet = thread->process->kernel && !off_cpu->tasks->idle;
+	sched->quiet =
+		thread->process->kernel && (!off_cpu->tasks->idle || off_cpu->waits_for_sight);
 	bool just_seen = time <= off_cpu->scheduler.start || !sched->followed_from;
 	fg_sched_follow(&off_cpu->scheduler, sched, fg_tasks_row(off_cpu->tasks, thread), time,
 			state,
@@ -54,6 +55,8 @@ void fg_off_cpu_review(struct fg_off_cpu *off_cpu, struct fg_live_thread *thread
 	if (!scheduler->start || !can_be_followed(off_cpu, thread))
 		return;
 	struct fg_sched_thread *sched = thread->sched;
+	if (off_cpu->waits_for_sight && !sched && thread->born < scheduler->start)
+		return;
 	if (sched && sched->followed && thread->selected != !sched->hops)
 		fg_sched_unfollow(scheduler, sched, time);
 	if (!thread->selected && !(sched && sched->followed))

@@ -37,7 +37,8 @@ static void arrive(struct fg_off_cpu *off_cpu, struct fg_traced_cpu *cpu, uint32
 	struct fg_sched_thread *thread = followed(off_cpu, tid);
 	struct finder finder = { { find_preemptors }, off_cpu->tasks, cpu };
 	if (thread)
-		fg_sched_switch_in(&off_cpu->scheduler, thread, time, &finder.finder);
+		fg_sched_switch_in(&off_cpu->scheduler, thread, time,
+				   off_cpu->per_task ? NULL : &finder.finder);
 	cpu->newest = (cpu->newest + 1) % FG_TRACED_RUNS;
 	cpu->runs[cpu->newest] = (struct fg_cpu_run){ time, tid };
 }
@@ -118,12 +119,28 @@ static void take_switch_record(struct fg_off_cpu *off_cpu, struct fg_traced_cpu 
 	arrive(off_cpu, cpu, arriver, time);
 }
 
+/* A task's own event tells of its side alone. */
+static void take_own_switch_record(struct fg_off_cpu *off_cpu, struct fg_traced_cpu *cpu,
+				   const struct fg_entry *entry,
+				   const struct fg_perf_record *record)
+{
+	if (record->misc & PERF_RECORD_MISC_SWITCH_OUT) {
+		struct fg_perf_record to_nobody = *record;
+		to_nobody.other.tid = 0;
+		take_switch_record(off_cpu, cpu, entry, &to_nobody);
+	} else {
+		arrive(off_cpu, cpu, record->tid, entry->time);
+	}
+}
+
 void fg_traced_take(struct fg_off_cpu *off_cpu, const struct fg_entry *entry,
 		    const struct fg_perf_record *record)
 {
 	struct fg_traced_cpu *cpu = fg_vec_at(&off_cpu->cpus, entry->gear->lane->ring->cpu);
 	if (record->type == PERF_RECORD_SWITCH_CPU_WIDE)
 		take_switch_record(off_cpu, cpu, entry, record);
+	else if (record->type == PERF_RECORD_SWITCH)
+		take_own_switch_record(off_cpu, cpu, entry, record);
 	else if (entry->gear->lane->stream->role == FG_ROLE_SWITCH)
 		take_switch(off_cpu, cpu, entry, record);
 	else

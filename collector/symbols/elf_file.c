@@ -1,5 +1,6 @@
 #include "elf_file.h"
 #include <errno.h>
+#include <fgtrace/base/file.h>
 #include <fgtrace/base/text.h>
 #include <xxhash.h>
 
@@ -100,6 +101,18 @@ static bool read_layout(struct fg_elf *elf, Elf *handle)
 		if (gelf_getshdr(at, &section) && section.sh_type == SHT_NOTE)
 			read_notes(elf, section.sh_offset, section.sh_size, section.sh_addralign);
 	return true;
+}
+
+/* The kernel's records hold no more of a build id, and some pad a shorter one with zeros. */
+#define RECORDED_ID_DIGITS 40
+
+bool fg_is_recorded_id(const char *recorded, const char *real)
+{
+	size_t size = fg_min(strlen(real), RECORDED_ID_DIGITS);
+	if (fg_text_equal(recorded, real))
+		return true;
+	return size && strlen(recorded) == RECORDED_ID_DIGITS &&
+	       strncmp(recorded, real, size) == 0 && !recorded[size + strspn(recorded + size, "0")];
 }
 
 bool fg_elf_init(struct fg_elf *elf, struct fg_foreign *file)
@@ -279,4 +292,16 @@ bool fg_rows_next(struct fg_rows *rows, struct fg_cursor *row)
 	}
 	*row = fg_cursor_over(fg_cursor_bytes(&rows->read, rows->row_size), rows->row_size);
 	return true;
+}
+
+struct fg_build_id fg_running_build_id(const char *sys, const char *module)
+{
+	FG_AUTO_FREE char *path =
+		module ? fg_format("%s/module/%s/notes/.note.gnu.build-id", sys, module)
+		       : fg_format("%s/kernel/notes", sys);
+	FG_AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+	FG_AUTO_BUFFER struct fg_buffer notes = { 0 };
+	if (fd >= 0)
+		fg_read_fd(fd, 1 << 16, &notes);
+	return fg_build_id_in_notes(fg_cursor_over(notes.bytes, notes.len), 4);
 }

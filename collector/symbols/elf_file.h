@@ -86,5 +86,9 @@ void fg_rows_init(struct fg_rows *rows, const struct fg_elf *elf, const struct f
 bool fg_rows_next(struct fg_rows *rows, struct fg_cursor *row);
 
 struct fg_build_id fg_build_id_of(const uint8_t *bytes, size_t size);
+/* Whether a file's id is the one in a record, which may be cut or padded. */
+bool fg_is_recorded_id(const char *recorded, const char *real);
 /* Looks through notes whose parts are padded to `align`. */
 struct fg_build_id fg_build_id_in_notes(struct fg_cursor notes, size_t align);
+/* Of a loaded module, or with NULL of the running kernel. */
+struct fg_build_id fg_running_build_id(const char *sys, const char *module);

@@ -8,8 +8,6 @@
 
 /* overlayfs may put a layer's number in the top bits of an inode's. */
 #define INODE_BITS ((UINT64_C(1) << 48) - 1)
-/* The kernel's records hold no more of a build id, and some pad a shorter one with zeros. */
-#define RECORDED_ID_DIGITS 40
 
 enum fit {
 	FIT_NONE,
@@ -47,7 +45,7 @@ static int open_root(const struct fg_finder *finder, uint32_t pid, uint64_t *key
 uint64_t fg_finder_note_root(struct fg_finder *finder, uint32_t pid)
 {
 	uint64_t key;
-	FG_AUTO_CLOSE int fd = open_root(finder, pid, &key);
+	FG_AUTO_CLOSE int fd = finder->past ? -1 : open_root(finder, pid, &key);
 	if (fd < 0 || key == finder->our_root)
 		return 0;
 	struct fg_root *place = NULL;
@@ -72,15 +70,6 @@ int fg_finder_root(const struct fg_finder *finder, uint64_t key)
 	return FG_OUR_ROOT;
 }
 
-static bool is_recorded_id(const char *recorded, const char *real)
-{
-	size_t size = fg_min(strlen(real), RECORDED_ID_DIGITS);
-	if (fg_text_equal(recorded, real))
-		return true;
-	return size && strlen(recorded) == RECORDED_ID_DIGITS &&
-	       strncmp(recorded, real, size) == 0 && !recorded[size + strspn(recorded + size, "0")];
-}
-
 /* An inode that is still mapped cannot have been reused, and deleting it moves its change time. */
 static bool is_newer_than_mapping(const struct fg_foreign *file, const struct fg_mapped *mapped,
 				  bool still_mapped)
@@ -94,8 +83,8 @@ static enum fit judge(const struct fg_wanted *wanted, const struct fg_elf *elf, 
 	const struct fg_mapped *mapped = &wanted->mapped;
 	const struct fg_foreign *file = &elf->file;
 	if (wanted->build_id.text[0])
-		return is_recorded_id(wanted->build_id.text, elf->build_id.text) ? FIT_CERTAIN
-										 : FIT_NONE;
+		return fg_is_recorded_id(wanted->build_id.text, elf->build_id.text) ? FIT_CERTAIN
+										    : FIT_NONE;
 	/* Runtimes keep writing to the files that they generate code in. */
 	bool is_elf = elf->word_size;
 	if ((is_elf && is_newer_than_mapping(file, mapped, still_mapped)) ||
@@ -197,21 +186,67 @@ static bool try_process(struct search *search, const struct fg_finder *finder)
 	return root >= 0;
 }
 
+static void search_present(struct search *search, const struct fg_finder *finder)
+{
+	const struct fg_wanted *wanted = search->wanted;
+	const char *path = wanted->mapped.path;
+	bool alive = try_process(search, finder);
+	if (search->fit == FIT_NONE && has_identity(wanted)) {
+		try_path(search, FG_OUR_ROOT, path, false);
+		fg_vec_each(root, &finder->roots)
+			if (!wanted->hopeless)
+				try_path(search, root->fd, path, false);
+	} else if (search->fit == FIT_NONE && !alive && wanted->mapped.wall_time &&
+		   !finder->roots.len) {
+		/* On a host without containers, a path and a time are an identity. */
+		try_path(search, FG_OUR_ROOT, path, false);
+	}
+}
+
+static void search_past_by_id(struct search *search, const struct fg_past *past)
+{
+	const struct fg_wanted *wanted = search->wanted;
+	if (past->root != FG_OUR_ROOT)
+		try_path(search, past->root, wanted->mapped.path, false);
+	int failure = search->failure;
+	try_path(search, FG_OUR_ROOT, wanted->mapped.path, false);
+	/* That this host has another file there says nothing about another host's. */
+	if (!fg_past_is_ours(past) && !fg_lacks_descriptor(search->failure))
+		search->failure = failure;
+	if (search->fit == FIT_NONE &&
+	    fg_past_open_cached(past, &search->found, wanted->build_id.text, "elf")) {
+		search->fit = FIT_CERTAIN;
+		search->usable = true;
+	}
+}
+
+/* Without a build id there is the user's word, and on the host itself the inode and the time. */
+static void search_past_by_path(struct search *search, struct fg_past *past)
+{
+	const struct fg_wanted *wanted = search->wanted;
+	if (past->root != FG_OUR_ROOT) {
+		struct fg_wanted vouched = { .deleted = wanted->deleted };
+		search->wanted = &vouched;
+		try_path(search, past->root, wanted->mapped.path, false);
+		search->wanted = wanted;
+		past->took_on_trust |= search->usable;
+	}
+	bool ours = fg_past_is_ours(past);
+	if (ours || (!past->host && wanted->mapped.inode))
+		try_path(search, FG_OUR_ROOT, wanted->mapped.path, false);
+	if (!ours)
+		search->failure = ENOKEY;
+}
+
 int fg_finder_open(struct fg_finder *finder, const struct fg_wanted *wanted, struct fg_elf *elf)
 {
 	struct search search = { .wanted = wanted };
-	const char *path = wanted->mapped.path;
-	bool alive = try_process(&search, finder);
-	if (search.fit == FIT_NONE && has_identity(wanted)) {
-		try_path(&search, FG_OUR_ROOT, path, false);
-		fg_vec_each(root, &finder->roots)
-			if (!wanted->hopeless)
-				try_path(&search, root->fd, path, false);
-	} else if (search.fit == FIT_NONE && !alive && wanted->mapped.wall_time &&
-		   !finder->roots.len) {
-		/* On a host without containers, a path and a time are an identity. */
-		try_path(&search, FG_OUR_ROOT, path, false);
-	}
+	if (!finder->past)
+		search_present(&search, finder);
+	else if (wanted->build_id.text[0])
+		search_past_by_id(&search, finder->past);
+	else
+		search_past_by_path(&search, finder->past);
 	if (search.ambiguous || !search.usable)
 		fg_elf_deinit(&search.found);
 	*elf = search.found;

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "elf_file.h"
+#include "past.h"
 #include <fgtrace/collector/symbols.h>
 
 struct fg_root {
@@ -18,6 +18,7 @@ struct fg_finder {
 	FG_VEC(struct fg_root) roots; /* those of containers and the like */
 	size_t most_roots;
 	uint64_t clock;
+	struct fg_past *past; /* borrowed; if it is set, no process is asked */
 };
 
 /* What is known of the file: a mapping whose path has no " (deleted)". */
@@ -38,6 +39,6 @@ int fg_finder_root(const struct fg_finder *finder, uint64_t key);
 
 /*
  * Returns 0, or errno: ESTALE if only other files were found, and ENOEXEC if the right one is no
- * ELF file. Then `elf` is closed.
+ * ELF file; ENOKEY if nothing tells the right one. Then `elf` is closed.
  */
 int fg_finder_open(struct fg_finder *finder, const struct fg_wanted *wanted, struct fg_elf *elf);

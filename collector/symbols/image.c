@@ -38,9 +38,15 @@ static bool is_readable(struct fg_image *image)
 static bool open_debug_file(struct fg_image *image, struct fg_elf *debug)
 {
 	const char *path = image->wanted.mapped.path;
-	int root = fg_finder_root(&image->symbols->finder, image->root);
-	return fg_debug_open_for(debug, FG_OUR_ROOT, path, &image->elf) ||
-	       (root != FG_OUR_ROOT && fg_debug_open_for(debug, root, path, &image->elf));
+	const struct fg_past *past = image->symbols->past;
+	int root = past ? past->root : fg_finder_root(&image->symbols->finder, image->root);
+	if (fg_debug_open_for(debug, FG_OUR_ROOT, path, &image->elf) ||
+	    (root != FG_OUR_ROOT && fg_debug_open_for(debug, root, path, &image->elf)))
+		return true;
+	if (!past || !fg_past_open_cached(past, debug, image->elf.build_id.text, "debug"))
+		return false;
+	fg_elf_load_sections(debug);
+	return true;
 }
 
 static bool load_functions(struct fg_image *image)
@@ -66,6 +72,8 @@ static enum fg_trouble_kind trouble_for(int failure)
 	case EBADFD:
 	case ENODATA:
 		return FG_TROUBLE_REPLACED;
+	case ENOKEY:
+		return FG_TROUBLE_UNIDENTIFIED;
 	case ENOEXEC:
 		return FG_TROUBLE_MALFORMED;
 	case EMFILE:

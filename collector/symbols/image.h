@@ -46,6 +46,7 @@ struct fg_sighting {
 
 struct fg_symbols {
 	struct fg_profile *profile;
+	struct fg_past *past; /* NULL while recording */
 	struct fg_finder finder;
 	struct fg_troubles troubles;
 	struct fg_kernel_names kernel;

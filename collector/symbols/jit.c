@@ -50,19 +50,28 @@ static void succeed(struct fg_jit_process *older, struct fg_jit_process *newer, 
 	older->gone |= older->pid == newer->pid;
 }
 
-struct fg_jit *fg_jits_add(struct fg_jits *jits, const struct fg_mapped *mapped,
-			   const char *program)
+static void meet_process(struct fg_jits *jits, struct fg_jit *jit, const struct fg_mapped *mapped)
 {
-	struct fg_jit *jit = fg_new(struct fg_jit);
-	FG_AUTO_FREE char *link = fg_read_link("%s/%u/exe", jits->proc, mapped->pid);
-	const char *name = fg_base_name(link ?: program);
-	jit->program = fg_strndup(
-		name, strlen(name) - (fg_ends_with(name, FG_DELETED) ? strlen(FG_DELETED) : 0));
 	fg_jit_process_init(&jit->process, jits->proc, mapped->pid,
 			    mapped->wall_time ?: jits->began);
 	fg_vec_each(older, &jits->active)
 		succeed(&(*older)->process, &jit->process,
 			mapped->wall_time ?: fg_clock_ns(CLOCK_REALTIME));
+}
+
+struct fg_jit *fg_jits_add(struct fg_jits *jits, const struct fg_mapped *mapped,
+			   const char *program)
+{
+	struct fg_jit *jit = fg_new(struct fg_jit);
+	FG_AUTO_FREE char *link =
+		jits->past ? NULL : fg_read_link("%s/%u/exe", jits->proc, mapped->pid);
+	const char *name = fg_base_name(link ?: program);
+	jit->program = fg_strndup(
+		name, strlen(name) - (fg_ends_with(name, FG_DELETED) ? strlen(FG_DELETED) : 0));
+	if (jits->past)
+		fg_jit_process_recall(&jit->process, jits->past, mapped->pid);
+	else
+		meet_process(jits, jit, mapped);
 
 	/* Python appends to whatever map it finds, after which a stale one looks fresh. */
 	FG_AUTO_FOREIGN struct fg_foreign file;
@@ -200,7 +209,8 @@ void fg_jits_refresh(struct fg_jits *jits)
 	size_t kept = 0;
 	fg_vec_each(each, &jits->active) {
 		struct fg_jit *jit = *each;
-		fg_jit_process_update(&jit->process);
+		if (!jits->past)
+			fg_jit_process_update(&jit->process);
 		if (jit->sampled.len)
 			follow_map(jits, jit);
 		if (jit->process.gone && ++jit->refreshes_gone > REFRESHES_AFTER_EXIT)

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "past.h"
 #include "troubles.h"
 #include <fgtrace/collector/symbols.h>
 
@@ -12,7 +13,8 @@ struct fg_jits {
 	struct fg_profile *profile;
 	struct fg_troubles *troubles;
 	const char *proc;
-	uint64_t began; /* in nanoseconds since the epoch */
+	uint64_t began;		    /* in nanoseconds since the epoch */
+	const struct fg_past *past; /* borrowed; NULL while recording */
 	FG_VEC(struct fg_jit *) all;
 	FG_VEC(struct fg_jit *) active; /* those whose maps may still be of use */
 };

@@ -78,6 +78,21 @@ void fg_jit_process_init(struct fg_jit_process *process, const char *proc, uint3
 	open_tmp(process);
 }
 
+void fg_jit_process_recall(struct fg_jit_process *process, const struct fg_past *past, uint32_t pid)
+{
+	*process = (struct fg_jit_process){
+		.pid = pid,
+		.inner_pid = pid,
+		.users = { getuid(), past->owner },
+		.gone = true,
+		.our_tmp = fg_past_is_ours(past),
+		.past = past,
+		.tmp = -1,
+		.not_before = wall_time_of(0),
+		.not_after = UINT64_MAX,
+	};
+}
+
 void fg_jit_process_deinit(struct fg_jit_process *process)
 {
 	fg_close_at(&process->tmp);
@@ -102,6 +117,11 @@ static bool may_own(const struct fg_jit_process *process, uint32_t user)
 int fg_jit_process_open_map(struct fg_jit_process *process, struct fg_foreign *file)
 {
 	*file = (struct fg_foreign){ 0 };
+	if (process->past && process->past->root != FG_OUR_ROOT) {
+		FG_AUTO_FREE char *path = fg_format("/tmp/perf-%u.map", process->pid);
+		if (fg_foreign_open(file, process->past->root, path) == 0)
+			return 0;
+	}
 	uint64_t key;
 	FG_AUTO_CLOSE int ours =
 		process->our_tmp ? fg_foreign_directory(FG_OUR_ROOT, "/tmp", &key) : -1;

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "foreign.h"
+#include "past.h"
 #include <fgtrace/collector/symbols.h>
 
 struct fg_jit_process {
@@ -14,7 +14,8 @@ struct fg_jit_process {
 	uint64_t start_ticks;
 	bool gone;
 	bool our_tmp;
-	int tmp; /* -1 if it is ours, or out of reach */
+	const struct fg_past *past; /* borrowed; NULL while recording */
+	int tmp;		    /* -1 if it is ours, or out of reach */
 	uint64_t tmp_key;
 	uint64_t not_before,
 		not_after; /* when it can have written, in nanoseconds since the epoch */
@@ -23,6 +24,9 @@ struct fg_jit_process {
 /* `earliest` stands for the start of a process that has gone already. */
 void fg_jit_process_init(struct fg_jit_process *process, const char *proc, uint32_t pid,
 			 uint64_t earliest);
+/* For a process in another tool's recording: its map is under --symfs, or on its own host. */
+void fg_jit_process_recall(struct fg_jit_process *process, const struct fg_past *past,
+			   uint32_t pid);
 void fg_jit_process_deinit(struct fg_jit_process *process);
 /* Sees whether it is still there. */
 void fg_jit_process_update(struct fg_jit_process *process);

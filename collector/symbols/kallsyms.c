@@ -69,9 +69,8 @@ static bool add_line(struct fg_kallsyms *table, const char *line, const char *en
 	return true;
 }
 
-static int read_symbols(struct fg_kallsyms *table, const char *proc)
+static int read_symbols(struct fg_kallsyms *table, const char *path)
 {
-	FG_AUTO_FREE char *path = fg_format("%s/kallsyms", proc);
 	FG_AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
 	if (fd < 0)
 		return errno;
@@ -85,9 +84,11 @@ static int read_symbols(struct fg_kallsyms *table, const char *proc)
 		char *line = text.bytes;
 		char *stop = text.bytes + text.len;
 		for (char *end; (end = memchr(line, '\n', (size_t)(stop - line))); line = end + 1)
-			if (!add_line(table, line, end))
+			if (!add_line(table, line, end - (end > line && end[-1] == '\r')))
 				return EADDRNOTAVAIL;
 		text.len = (size_t)(stop - line);
+		if (text.len > CHUNK)
+			return ENODATA;
 		memmove(text.bytes, line, text.len);
 	}
 }
@@ -127,7 +128,7 @@ static void find_owner_spans(struct fg_kallsyms *table, const char *proc)
 		span->start = span->start ?: symbol->address;
 		span->size = symbol->address - span->start + PAGE;
 	}
-	FG_AUTO_FREE char *text = fg_read_text("%s/modules", proc);
+	FG_AUTO_FREE char *text = proc ? fg_read_text("%s/modules", proc) : NULL;
 	for (char *rest = text; rest;) {
 		struct fg_span span;
 		const char *name = parse_module(strsep(&rest, "\n"), &span);
@@ -137,9 +138,9 @@ static void find_owner_spans(struct fg_kallsyms *table, const char *proc)
 	}
 }
 
-int fg_kallsyms_load(struct fg_kallsyms *table, const char *proc)
+static int load(struct fg_kallsyms *table, const char *path, const char *proc)
 {
-	int failure = read_symbols(table, proc);
+	int failure = read_symbols(table, path);
 	if (!failure && table->names.len <= 1)
 		failure = ENODATA;
 	if (failure) {
@@ -148,6 +149,25 @@ int fg_kallsyms_load(struct fg_kallsyms *table, const char *proc)
 	}
 	fg_sort_by_address(&table->symbols);
 	find_owner_spans(table, proc);
+	return 0;
+}
+
+int fg_kallsyms_load(struct fg_kallsyms *table, const char *proc)
+{
+	FG_AUTO_FREE char *path = fg_format("%s/kallsyms", proc);
+	return load(table, path, proc);
+}
+
+int fg_kallsyms_load_copy(struct fg_kallsyms *table, const char *path)
+{
+	return load(table, path, NULL);
+}
+
+uint64_t fg_kallsyms_mark(const struct fg_kallsyms *table, const char *name)
+{
+	fg_vec_each(symbol, &table->symbols)
+		if (!symbol->owner && fg_text_equal(name_of(table, symbol), name))
+			return symbol->address;
 	return 0;
 }
 

@@ -32,6 +32,10 @@ struct fg_kallsyms {
 
 /* Returns 0, or errno: EADDRNOTAVAIL if the addresses are hidden. */
 int fg_kallsyms_load(struct fg_kallsyms *table, const char *proc);
+/* The same from a saved copy, which does not say where modules end. */
+int fg_kallsyms_load_copy(struct fg_kallsyms *table, const char *path);
+/* The address of a mark such as _text; 0 if there is none. */
+uint64_t fg_kallsyms_mark(const struct fg_kallsyms *table, const char *name);
 void fg_kallsyms_deinit(struct fg_kallsyms *table);
 /* A number that changes when modules come or go. */
 uint64_t fg_kallsyms_modules_stamp(const char *proc);

@@ -25,6 +25,7 @@ void fg_kernel_names_deinit(struct fg_kernel_names *kernel)
 	fg_map_deinit(&kernel->program_sizes);
 	fg_strings_deinit(&kernel->unplaced);
 	fg_kallsyms_deinit(&kernel->table);
+	fg_kallsyms_deinit(&kernel->past_table.table);
 }
 
 static void load(struct fg_kernel_names *kernel)
@@ -56,17 +57,12 @@ static void explain_failure(struct fg_kernel_names *kernel)
 		from_root ? "everyone, since kernel.kptr_restrict is 2" : "this user");
 }
 
-static struct fg_build_id read_build_id(const char *sys, const struct fg_kernel_function *function)
+static struct fg_build_id read_build_id(const struct fg_kernel_names *kernel,
+					const struct fg_kernel_function *function)
 {
-	FG_AUTO_FREE char *path =
-		function->part == FG_KERNEL_CORE
-			? fg_format("%s/kernel/notes", sys)
-			: fg_format("%s/module/%s/notes/.note.gnu.build-id", sys, function->module);
-	FG_AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
-	FG_AUTO_BUFFER struct fg_buffer notes = { 0 };
-	if (fd >= 0)
-		fg_read_fd(fd, 1 << 16, &notes);
-	return fg_build_id_in_notes(fg_cursor_over(notes.bytes, notes.len), 4);
+	const char *module = function->part == FG_KERNEL_CORE ? NULL : function->module;
+	return kernel->past ? fg_past_kernel_build_id(kernel->past, module)
+			    : fg_running_build_id(kernel->sys, module);
 }
 
 static uint32_t binary_of(struct fg_kernel_names *kernel, const struct fg_kernel_function *function)
@@ -81,7 +77,7 @@ static uint32_t binary_of(struct fg_kernel_names *kernel, const struct fg_kernel
 	uint32_t binary = (uint32_t)fg_map_get(&kernel->binaries, text);
 	if (!binary) {
 		binary = fg_profile_binary(kernel->profile, path,
-					   read_build_id(kernel->sys, function).text, 0);
+					   read_build_id(kernel, function).text, 0);
 		fg_map_put(&kernel->binaries, text, binary);
 	}
 	return binary;
@@ -156,6 +152,9 @@ static bool find_function(struct fg_kernel_names *kernel, uint64_t address,
 							 code->span, code->span.start };
 		return true;
 	}
+	if (kernel->past)
+		return fg_past_table_find(&kernel->past_table, kernel->past, kernel->profile,
+					  address, function);
 	load(kernel);
 	if (!fg_kallsyms_find(&kernel->table, address, function))
 		return false;
@@ -171,8 +170,15 @@ uint32_t fg_kernel_names_locate(struct fg_kernel_names *kernel, uint64_t address
 	if (location)
 		return location;
 	struct fg_kernel_function function;
+	const struct fg_past_module *module;
 	if (find_function(kernel, address, &function)) {
 		location = locate_in(kernel, &function, address);
+	} else if (kernel->past && (module = fg_past_module_at(kernel->past, address))) {
+		FG_AUTO_FREE char *name = fg_format("[%s]", module->name);
+		function = (struct fg_kernel_function){
+			FG_KERNEL_MODULE, name, module->name, { UNPLACED, 1 }, 0
+		};
+		location = locate_in(kernel, &function, UNPLACED);
 	} else {
 		function = (struct fg_kernel_function){
 			FG_KERNEL_CORE, "[kernel]", "", { UNPLACED, 1 }, 0

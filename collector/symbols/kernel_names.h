@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "kallsyms.h"
+#include "past_kernel.h"
 #include <fgtrace/profile/profile.h>
 
 struct fg_kernel_code {
@@ -15,6 +15,8 @@ struct fg_kernel_code {
 struct fg_kernel_names {
 	struct fg_profile *profile;
 	const char *proc, *sys;
+	struct fg_past *past; /* if it is set, the running kernel is not the one to ask */
+	struct fg_past_table past_table;
 	struct fg_map locations; /* by address */
 	struct fg_map binaries;	 /* by the text of their paths */
 	bool loaded, sized;

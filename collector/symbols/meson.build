@@ -24,6 +24,8 @@ symbols_dep = declare_dependency(
     'kallsyms.c',
     'kernel_names.c',
     'later.c',
+    'past.c',
+    'past_kernel.c',
     'plt.c',
     'relocations.c',
     'renew.c',

@@ -25,6 +25,15 @@ struct fg_symbols *fg_symbols_create(struct fg_profile *profile, const char *pro
 	return symbols;
 }
 
+struct fg_symbols *fg_symbols_create_for(struct fg_profile *profile, struct fg_past *past)
+{
+	struct fg_symbols *symbols = fg_symbols_create(profile, NULL, NULL);
+	symbols->past = symbols->finder.past = symbols->kernel.past = past;
+	symbols->jits.past = past;
+	symbols->troubles.past = true;
+	return symbols;
+}
+
 void fg_symbols_destroy(struct fg_symbols *symbols)
 {
 	if (!symbols)
@@ -236,6 +245,20 @@ static void copy_our_vdso(struct fg_image *image)
 		fg_elf_deinit(&image->elf);
 }
 
+static void find_past_vdso(struct fg_image *image, bool like_ours)
+{
+	const struct fg_past *past = image->symbols->past;
+	const char *id = image->wanted.build_id.text;
+	image->known = fg_past_open_cached(past, &image->elf, id, "vdso");
+	if (image->known || !like_ours || !fg_past_ran_our_kernel(past))
+		return;
+	copy_our_vdso(image);
+	if (*id && !fg_is_recorded_id(id, image->elf.build_id.text)) {
+		fg_elf_deinit(&image->elf);
+		image->known = false;
+	}
+}
+
 static struct fg_image *kernel_made_image(struct fg_symbols *symbols, struct fg_wanted *wanted)
 {
 	/* A process with 32-bit addresses has another vDSO than ours. */
@@ -248,7 +271,9 @@ static struct fg_image *kernel_made_image(struct fg_symbols *symbols, struct fg_
 	struct fg_image *image = fg_map_get_pointer(&symbols->by_identity, key);
 	if (!image) {
 		image = add_image(symbols, FG_IMAGE_KERNEL_MADE, wanted, key);
-		if (ours)
+		if (symbols->past)
+			find_past_vdso(image, ours);
+		else if (ours)
 			copy_our_vdso(image);
 	}
 	return image;
@@ -314,17 +339,25 @@ struct fg_image *fg_symbols_image(struct fg_symbols *symbols, const struct fg_ma
 	FG_AUTO_FREE char *path =
 		fg_strndup(given, strlen(given) - (wanted.deleted ? strlen(FG_DELETED) : 0));
 	wanted.mapped.path = path;
+	wanted.mapped.program = NULL;
 	wanted.mapped.build_id = NULL;
 	wanted.mapped.build_id_size = 0;
 
+	if (symbols->past) {
+		wanted.mapped.wall_time = symbols->past->not_after;
+		if (!wanted.build_id.text[0])
+			wanted.build_id = fg_past_build_id(symbols->past, given);
+	}
+
 	struct fg_sighting *sighting = sight(symbols, mapped);
+	const char *program = mapped->program ?: sighting->first_path;
 	if (is_anonymous(path))
-		return jit_image(symbols, &wanted, sighting->first_path);
+		return jit_image(symbols, &wanted, program);
 	if (path[0] == '[')
 		return kernel_made_image(symbols, &wanted);
 	struct fg_image *image = file_image(symbols, &wanted, sighting->root);
 	if (is_scratch_file(image, &wanted))
-		return jit_image(symbols, &wanted, sighting->first_path);
+		return jit_image(symbols, &wanted, program);
 	sighting->first_path = sighting->first_path ?: image->wanted.mapped.path;
 	if (image->last_used)
 		image->last_used = ++symbols->clock;

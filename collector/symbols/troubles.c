@@ -1,12 +1,16 @@
 #include "troubles.h"
 #include <fgtrace/base/units.h>
 
+#define BRING_THEM                                                                                 \
+	"Unpack the recorded host's `perf archive` into ~/.debug, or give a copy of its files with --symfs."
+
 static const struct {
-	const char *code, *one, *many, *cause, *remedy;
+	const char *code, *one, *many, *cause, *remedy, *past_remedy;
 } kinds[FG_TROUBLE_COUNT] = {
 	[FG_TROUBLE_MISSING] = {
 		"binary-missing", "binary", "binaries", "could not be found",
 		"Record while the process is running, or pass the binary and its debug file to `fgtrace render --debug-dir`.",
+		BRING_THEM,
 	},
 	[FG_TROUBLE_DENIED] = {
 		"binary-denied", "binary", "binaries", "fgtrace may not read",
@@ -15,6 +19,11 @@ static const struct {
 	[FG_TROUBLE_REPLACED] = {
 		"binary-replaced", "binary", "binaries", "had been replaced or rewritten",
 		"Run fgtrace as root, which can reach a replaced file while it is mapped, or restart the process.",
+		BRING_THEM,
+	},
+	[FG_TROUBLE_UNIDENTIFIED] = {
+		"binary-unidentified", "binary", "binaries", "the recording has no build id for",
+		"Record with `perf record --buildid-mmap`, or give a copy of the recorded host's files with --symfs.",
 	},
 	[FG_TROUBLE_MALFORMED] = {
 		"binary-malformed", "binary", "binaries", "could not be read as ELF", NULL,
@@ -45,8 +54,9 @@ static void tell(struct fg_troubles *troubles, enum fg_trouble_kind kind)
 		return;
 	}
 	bool one = examples->len == 1;
+	const char *remedy = troubles->past ? kinds[kind].past_remedy : NULL;
 	fg_profile_notice(
-		troubles->profile, kinds[kind].code, NULL, kinds[kind].remedy,
+		troubles->profile, kinds[kind].code, NULL, remedy ?: kinds[kind].remedy,
 		"Names are missing from %s %s that %s%s %s.", fg_show_count(examples->len).text,
 		one ? kinds[kind].one : kinds[kind].many, kinds[kind].cause,
 		one ? ":" : ", such as", fg_profile_text(troubles->profile, examples->items[0]));

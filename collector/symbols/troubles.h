@@ -11,6 +11,7 @@ enum fg_trouble_kind {
 	FG_TROUBLE_MISSING,
 	FG_TROUBLE_DENIED,
 	FG_TROUBLE_REPLACED,
+	FG_TROUBLE_UNIDENTIFIED,
 	FG_TROUBLE_MALFORMED,
 	FG_TROUBLE_DESCRIPTORS,
 	FG_TROUBLE_JIT_REFUSED,
@@ -22,6 +23,7 @@ enum fg_trouble_kind {
 /* Set the profile, and zero the rest. */
 struct fg_troubles {
 	struct fg_profile *profile;
+	bool past; /* the recording is another tool's, which changes the remedies */
 	struct fg_ids examples[FG_TROUBLE_COUNT]; /* text, one for each file */
 };
 

@@ -9,7 +9,7 @@
 static bool read_cgroups(const struct fg_tasks *tasks, struct fg_live_thread *thread, uint64_t time)
 {
 	thread->cgroups_read_at = time ?: 1;
-	char *cgroups = thread->tid
+	char *cgroups = thread->tid && tasks->proc
 				? fg_proc_cgroups(tasks->proc, thread->process->pid, thread->tid)
 				: NULL;
 	if (!cgroups)
@@ -23,7 +23,8 @@ static bool read_cgroups(const struct fg_tasks *tasks, struct fg_live_thread *th
 static bool is_wanted(const struct fg_tasks *tasks, const struct fg_live_thread *thread)
 {
 	const struct fg_process *process = thread->process;
-	if (process->pid == tasks->own_pid || process->held || (!thread->tid && !tasks->idle))
+	bool own = tasks->proc && process->pid == tasks->own_pid;
+	if (own || process->held || (!thread->tid && !tasks->idle))
 		return false;
 	struct fg_task_facts facts = { thread->tid,   process->chosen,	   thread->name,
 				       process->name, process->executable, thread->cgroups };
@@ -48,7 +49,8 @@ void fg_tasks_judge(struct fg_tasks *tasks, struct fg_live_thread *thread, uint6
 	tasks->any_selected |= thread->selected;
 	remember_names(tasks, thread);
 	if (thread->selected) {
-		fg_tasks_hold_files(tasks, thread->process);
+		if (tasks->proc)
+			fg_tasks_hold_files(tasks, thread->process);
 		/* What a filter matched is worth telling even if it does nothing. */
 		if (fg_task_filter_names_tasks(tasks->filter))
 			fg_tasks_row(tasks, thread);
@@ -148,6 +150,8 @@ static bool read_maps(struct fg_tasks *tasks, struct fg_process *process, uint32
 static void load_maps(struct fg_tasks *tasks, struct fg_process *process)
 {
 	process->maps_known = true;
+	if (!tasks->proc)
+		return;
 	struct fg_maps maps = { 0 };
 	/* A leader that has exited shows no mappings, but its threads do; and so does a parent. */
 	if (!read_maps(tasks, process, process->pid, &maps) &&
@@ -169,6 +173,7 @@ static void find_image(struct fg_tasks *tasks, const struct fg_process *process,
 	struct fg_mapped mapped = mapping->origin->mapped;
 	mapped.pid = process->pid;
 	mapped.address_space = process->address_space;
+	mapped.program = *process->executable ? process->executable : NULL;
 	mapping->image = fg_symbols_image(tasks->symbols, &mapped);
 }
 

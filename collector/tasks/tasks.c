@@ -138,7 +138,7 @@ static struct fg_process *add_found_process(struct fg_tasks *tasks,
 	struct fg_process *process = add_process(tasks, leader->pid, leader->name, time);
 	process->kernel = leader->kernel;
 	process->maps_known = leader->kernel;
-	if (!leader->kernel)
+	if (!leader->kernel && tasks->proc)
 		set_text(&process->executable, fg_proc_executable(tasks->proc, leader->pid));
 	const struct fg_process *parent = find_process(tasks, leader->parent_pid);
 	if (late && parent)
@@ -165,7 +165,8 @@ static struct fg_proc_thread look_up(const struct fg_tasks *tasks, uint32_t pid,
 	struct fg_proc_thread found = { pid, tid, .kernel = !tid };
 	if (!tid)
 		otherwise = tasks->pid_namespace ? "[idle or outside the namespace]" : "swapper";
-	if (!tid || tid == NO_ID || !fg_proc_read_thread(tasks->proc, pid, tid, &found))
+	if (!tid || tid == NO_ID || !tasks->proc ||
+	    !fg_proc_read_thread(tasks->proc, pid, tid, &found))
 		set_name(found.name, otherwise);
 	return found;
 }
@@ -273,13 +274,15 @@ void fg_tasks_map(struct fg_tasks *tasks, const struct fg_mapped *mapped, uint64
 	if (!process || !fg_maps_add(&process->maps, mapped))
 		return;
 	/* The kernel maps the program before its interpreter. */
-	if (process->in_exec && mapped->path[0] == '/' && mapped->path[1] != '/') {
+	bool unnamed = process->in_exec || (!tasks->proc && !*process->executable);
+	if (unnamed && mapped->path[0] == '/' && mapped->path[1] != '/') {
 		set_text(&process->executable, fg_strdup(mapped->path));
 		fg_trim_deleted(process->executable);
 		process->in_exec = false;
 		judge_process(tasks, process, time);
 	}
-	for (struct fg_live_thread *thread = process->threads; thread; thread = thread->next) {
+	for (struct fg_live_thread *thread = process->threads; thread && tasks->proc;
+	     thread = thread->next) {
 		if (thread->selected) {
 			fg_tasks_mapping(tasks, process, mapped->start);
 			break;

@@ -55,7 +55,7 @@ struct fg_task_observer {
 
 /* The first group of members is borrowed, and set by the creator. Zero the rest. */
 struct fg_tasks {
-	const char *proc;
+	const char *proc; /* NULL for records of the past, of which /proc knows nothing */
 	struct fg_profile *profile;
 	struct fg_symbols *symbols;
 	const struct fg_task_filter *filter;

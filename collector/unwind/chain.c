@@ -41,7 +41,7 @@ static bool is_near_root(const struct fg_walk *walk)
 static bool breaks_chain(struct fg_walk *walk)
 {
 	fg_rules_read(walk->rules, &walk->site);
-	const struct fg_rule *rule = walk->site.rule;
+	const struct fg_frame_rule *rule = walk->site.rule;
 	return rule->kind == FG_RULE_SIMPLE && rule->from_eh_frame && !rule->keeps_chain;
 }
 

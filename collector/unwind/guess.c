@@ -77,7 +77,7 @@ bool fg_guess_is_caller(struct fg_walk *walk, uint64_t return_address)
 
 static bool sp_fits(struct fg_walk *walk, uint64_t sp, enum evidence least)
 {
-	const struct fg_rule *rule = walk->site.rule;
+	const struct fg_frame_rule *rule = walk->site.rule;
 	struct fg_stack_copy copy = walk->copy;
 	uint64_t address;
 	return fg_stack_read(&copy, sp + (uint64_t)((int64_t)rule->cfa_offset + rule->return_at),
@@ -93,7 +93,7 @@ bool fg_guess_stack_pointer(struct fg_walk *walk, uint64_t floor, uint64_t *sp)
 {
 	static const enum evidence standards[] = { CALL_HERE, CALL_ELSEWHERE };
 	const struct fg_arch *arch = walk->rules->arch;
-	const struct fg_rule *rule = walk->site.rule;
+	const struct fg_frame_rule *rule = walk->site.rule;
 	uint64_t by_record = walk->registers.values[arch->fp] -
 			     (uint64_t)((int64_t)rule->cfa_offset + rule->fp_at);
 	bool has_record = rule->keeps_chain && fg_register_known(&walk->registers, arch->fp) &&

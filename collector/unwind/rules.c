@@ -61,7 +61,7 @@ bool fg_rules_find(struct fg_rules *rules, struct fg_process *process, uint64_t 
 		}
 	}
 	uint64_t offset = address - mapping->start + mapping->offset;
-	struct fg_rule *rule = fg_map_get_pointer(&mapping->code->rule_at_offset, offset);
+	struct fg_frame_rule *rule = fg_map_get_pointer(&mapping->code->rule_at_offset, offset);
 	if (!rule) {
 		rule = fg_arena_alloc(&rules->arena, sizeof(*rule));
 		rule->location = fg_symbols_locate(rules->tasks->symbols, mapping->image, offset);
@@ -100,7 +100,7 @@ static enum saving read_saving(Dwarf_Frame *frame, int number, int32_t *at)
 }
 
 /* The tables of glibc's lazy binder on arm64 leave out of its frame what the PLT has pushed. */
-static void enclose_return_address(struct fg_rule *rule)
+static void enclose_return_address(struct fg_frame_rule *rule)
 {
 	if (rule->return_at != 8 || rule->cfa_offset > INT32_MAX - 16 ||
 	    rule->fp_at != FG_NOT_SAVED || rule->spare_at != FG_NOT_SAVED)
@@ -109,8 +109,8 @@ static void enclose_return_address(struct fg_rule *rule)
 	rule->return_at -= 16;
 }
 
-static enum fg_rule_kind digest(const struct fg_arch *arch, Dwarf_Frame *frame,
-				struct fg_rule *rule)
+static enum fg_frame_rule_kind digest(const struct fg_arch *arch, Dwarf_Frame *frame,
+				      struct fg_frame_rule *rule)
 {
 	int column = dwarf_frame_info(frame, NULL, NULL, &rule->signal);
 	Dwarf_Op *cfa;
@@ -175,7 +175,7 @@ static bool returns_from_signal(const struct fg_arch *arch, const struct fg_site
 
 void fg_rules_read(struct fg_rules *rules, const struct fg_site *site)
 {
-	struct fg_rule *rule = site->rule;
+	struct fg_frame_rule *rule = site->rule;
 	if (rule->kind != FG_RULE_UNREAD)
 		return;
 	struct fg_image *image = site->mapping->image;

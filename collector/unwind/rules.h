@@ -7,7 +7,7 @@
 #include "../tasks/tasks.h"
 #include "arch.h"
 
-enum fg_rule_kind {
+enum fg_frame_rule_kind {
 	FG_RULE_UNREAD, /* the tables have not been asked yet */
 	FG_RULE_NONE,
 	FG_RULE_SIMPLE,	 /* offsets from one register, as nearly all are */
@@ -19,7 +19,7 @@ enum fg_rule_kind {
 /* For a register that the frame has not saved. */
 #define FG_NOT_SAVED INT32_MIN
 
-struct fg_rule {
+struct fg_frame_rule {
 	uint32_t location;
 	uint8_t kind;
 	uint8_t cfa_register;
@@ -45,7 +45,7 @@ struct fg_rules {
 struct fg_site {
 	struct fg_mapping *mapping;
 	uint64_t offset;
-	struct fg_rule *rule;
+	struct fg_frame_rule *rule;
 };
 
 /* False if nothing executable is mapped there. `site` holds the last one found, or is zeroed. */

@@ -29,7 +29,8 @@ static void keep_only(struct fg_registers *registers, const struct fg_arch *arch
 	registers->known &= UINT64_C(1) << arch->fp | UINT64_C(1) << arch->spare;
 }
 
-static bool step_simply(struct fg_walk *walk, const struct fg_rule *rule, struct position *position)
+static bool step_simply(struct fg_walk *walk, const struct fg_frame_rule *rule,
+			struct position *position)
 {
 	const struct fg_arch *arch = walk->rules->arch;
 	struct fg_registers *registers = &walk->registers;
@@ -56,7 +57,7 @@ static bool step_simply(struct fg_walk *walk, const struct fg_rule *rule, struct
 	return true;
 }
 
-static bool step_generally(struct fg_walk *walk, const struct fg_rule *rule,
+static bool step_generally(struct fg_walk *walk, const struct fg_frame_rule *rule,
 			   struct position *position)
 {
 	const struct fg_arch *arch = walk->rules->arch;
@@ -164,7 +165,7 @@ static bool step_out_of_stub(struct fg_walk *walk, struct position *position)
 static bool step(struct fg_walk *walk, struct position *position)
 {
 	const struct fg_arch *arch = walk->rules->arch;
-	const struct fg_rule *rule = walk->site.rule;
+	const struct fg_frame_rule *rule = walk->site.rule;
 	struct fg_registers *registers = &walk->registers;
 	uint64_t fp;
 	bool needs_fp = rule->keeps_chain &&
@@ -200,7 +201,7 @@ static size_t place_in_chain(struct fg_walk *walk, uint64_t first_fp, uint64_t f
 static enum fg_ending finish(struct fg_walk *walk, const struct position *position)
 {
 	const struct fg_arch *arch = walk->rules->arch;
-	const struct fg_rule *rule = walk->site.rule;
+	const struct fg_frame_rule *rule = walk->site.rule;
 	bool has_fp = fg_register_known(&walk->registers, arch->fp);
 	uint64_t fp = walk->registers.values[arch->fp];
 	/* A copy also ends at a page that was never touched, as in a large unused buffer. */
@@ -226,7 +227,7 @@ enum fg_ending fg_walk_tables(struct fg_walk *walk)
 	}
 	for (size_t count = 1; count < MOST_FRAMES; count++) {
 		fg_rules_read(walk->rules, &walk->site);
-		const struct fg_rule *rule = walk->site.rule;
+		const struct fg_frame_rule *rule = walk->site.rule;
 		if (rule->kind == FG_RULE_ROOT)
 			return FG_ENDING_ROOT;
 		if (!step(walk, &position))

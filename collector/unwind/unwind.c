@@ -44,7 +44,8 @@ static void split_chain(const struct fg_perf_record *record, struct chain_part *
 		*part = (struct chain_part){ &sample->chain[i + 1] };
 	}
 	unsigned mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
-	if (!kernel->size && !user->size && sample->ip)
+	/* A guest's addresses mean nothing among the host's. */
+	if (!kernel->size && !user->size && sample->ip && mode <= PERF_RECORD_MISC_USER)
 		*(mode == PERF_RECORD_MISC_USER ? user : kernel) =
 			(struct chain_part){ &sample->ip, 1 };
 }
@@ -107,7 +108,7 @@ static bool chain_reaches(const struct fg_walk *walk, size_t frame_count)
 /* Go's tables go astray where its runtime changes stacks, but its frame pointers lead across. */
 static enum fg_ending retry_by_chain(struct fg_walk *walk, size_t kernel_count)
 {
-	const struct fg_rule *last = walk->site.rule;
+	const struct fg_frame_rule *last = walk->site.rule;
 	if (!last || last->from_eh_frame || last->kind != FG_RULE_SIMPLE)
 		return FG_ENDING_BROKEN;
 	struct fg_ids *frames = walk->frames;
@@ -190,6 +191,8 @@ struct fg_unwound fg_unwind_sample(struct fg_unwinder *unwinder, struct fg_proce
 		frames->len = kernel_count;
 		result.ending = FG_ENDING_ROOT;
 	}
+	if (unwinder->leaf_alone)
+		result.ending = FG_ENDING_ROOT;
 	result.has_user_frames = frames->len > kernel_count;
 	result.stack = intern_frames(unwinder, result.ending);
 	return result;

@@ -14,6 +14,7 @@ struct fg_unwinder {
 	struct fg_kernel_frames kernel;
 	size_t longest_chain; /* kernel.perf_event_max_stack */
 	size_t lbr_depth;     /* 0 if it is not known */
+	bool leaf_alone;      /* no stack was asked for, so none is broken */
 	struct fg_ids frames;
 };
 

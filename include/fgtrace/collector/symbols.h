@@ -33,10 +33,14 @@ struct fg_mapped {
 	 * build id, only this tells the file from a newer one that has been given its inode.
 	 */
 	uint64_t wall_time;
+	const char *program; /* the process's executable; NULL if that is not known */
 };
 
 /* `proc` and `sys` are where those file systems are; all three arguments are borrowed. */
 struct fg_symbols *fg_symbols_create(struct fg_profile *profile, const char *proc, const char *sys);
+/* For another tool's recording, which is borrowed. What it tells may grow until the first name. */
+struct fg_past;
+struct fg_symbols *fg_symbols_create_for(struct fg_profile *profile, struct fg_past *past);
 void fg_symbols_destroy(struct fg_symbols *symbols);
 
 /*

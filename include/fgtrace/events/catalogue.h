@@ -48,10 +48,15 @@ struct fg_event_type {
 	const char *recipe, *filter;
 };
 
+/* What any tracepoint is that has no row. */
+extern const struct fg_event_type fg_plain_tracepoint;
+
 /* The catalogue's rows, in the order in which to list them. */
 const struct fg_event_type *fg_catalogue(size_t *count);
 /* By name or alias; case, and '_' for '-', do not matter. NULL if there is none. */
 const struct fg_event_type *fg_catalogue_find(const char *name);
+/* By the type and config of a perf_event_attr. NULL if there is none, as for any tracepoint. */
+const struct fg_event_type *fg_catalogue_find_code(uint32_t perf_type, uint64_t config);
 const struct fg_event_type *fg_catalogue_view(enum fg_sched_view view);
 /* Adds every name and alias. */
 void fg_catalogue_names(struct fg_words *names);

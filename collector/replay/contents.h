@@ -1,0 +1,49 @@
+/*
+ * What a perf.data file says about itself: its events, its host and its binaries. It owns all that
+ * it holds. A part that is damaged costs what it would have told, and nothing more.
+ */
+#pragma once
+
+#include "../perf/abi.h"
+#include "../symbols/past.h"
+#include "format.h"
+#include "tracing.h"
+#include <fgtrace/base/text.h>
+
+struct fg_perf_event {
+	struct perf_event_attr attr;
+	uint32_t number;
+	const char *name; /* as perf showed it; NULL if the file does not say */
+};
+
+/* Set up `past`, and zero the rest. */
+struct fg_contents {
+	struct fg_past past;
+	FG_VEC(struct fg_perf_event *) events;
+	struct fg_map event_of_id;
+	struct fg_tracing tracing;
+
+	const char *machine;
+	struct fg_words command;
+	uint32_t cpus;
+	uint64_t clock_time, wall_time; /* one moment on both clocks; 0 if the file has none */
+	bool names_threads;		/* the events were opened on tasks */
+	bool in_pieces;			/* the records are in other files */
+};
+
+void fg_contents_deinit(struct fg_contents *contents);
+
+struct fg_error *fg_contents_add_event(struct fg_contents *contents, struct fg_cursor attr,
+				       struct fg_cursor ids);
+/* The table by which perf named events before Linux 3.11. */
+void fg_contents_add_event_types(struct fg_contents *contents, struct fg_cursor data);
+bool fg_contents_wants_feature(uint64_t feature);
+void fg_contents_add_feature(struct fg_contents *contents, uint64_t feature, struct fg_cursor data);
+/* Takes one of perf's own records, with its header. */
+struct fg_error *fg_contents_add_record(struct fg_contents *contents, struct fg_cursor record);
+
+/* The event that wrote one of the kernel's records; NULL if that cannot be told. */
+const struct fg_perf_event *fg_contents_event_of(const struct fg_contents *contents,
+						 struct fg_cursor record);
+/* Whether perf was given one of these flags, which are parted by spaces. */
+bool fg_contents_has_flag(const struct fg_contents *contents, const char *flags);

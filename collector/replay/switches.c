@@ -1,0 +1,174 @@
+#include "switches.h"
+#include <fgtrace/events/catalogue.h>
+
+#define HOW_TO_RECORD                                                                              \
+	"Record with `perf record -g -e sched:sched_switch -e sched:sched_waking --switch-events`."
+
+static const struct fg_perf_event *find_event(const struct fg_contents *contents, const char *name)
+{
+	fg_vec_each(event, &contents->events)
+		if ((*event)->attr.type == PERF_TYPE_TRACEPOINT &&
+		    fg_text_equal(fg_tracing_name(&contents->tracing, (*event)->attr.config), name))
+			return *event;
+	return NULL;
+}
+
+static bool takes_every_one(const struct fg_perf_event *event)
+{
+	return !event->attr.freq && event->attr.sample_period <= 1;
+}
+
+static struct tep_format_field *find_field(struct tep_format_field *room,
+					   const struct fg_contents *contents,
+					   const struct fg_perf_event *event, const char *name)
+{
+	if (!event || !(event->attr.sample_type & PERF_SAMPLE_RAW))
+		return NULL;
+	struct fg_field_place place =
+		fg_tracing_field(fg_tracing_format(&contents->tracing, event->attr.config), name);
+	*room = (struct tep_format_field){ .offset = place.offset, .size = place.size };
+	return place.size ? room : NULL;
+}
+
+static bool read_formats(struct fg_switches *switches, const struct fg_contents *contents)
+{
+	struct fg_sched_formats *formats = &switches->model->off_cpu.formats;
+	struct tep_format_field *room = switches->fields;
+	formats->prev_pid = find_field(room++, contents, switches->switching, "prev_pid");
+	formats->prev_state = find_field(room++, contents, switches->switching, "prev_state");
+	formats->next_pid = find_field(room++, contents, switches->switching, "next_pid");
+	formats->woken_pid = find_field(room++, contents, switches->waking, "pid");
+	formats->flags = find_field(room, contents, switches->waking, "common_flags");
+	fg_tracing_state_letters(
+		fg_tracing_format(&contents->tracing, switches->switching->attr.config),
+		formats->letters, sizeof(formats->letters));
+	/* Every kernel agrees on this one. */
+	return formats->prev_pid && formats->prev_state && formats->next_pid &&
+	       formats->letters[0] == 'S';
+}
+
+/* NULL if nothing does. */
+static const char *what_forbids_views(struct fg_switches *switches,
+				      const struct fg_contents *contents)
+{
+	const struct perf_event_attr *attr = &switches->switching->attr;
+	struct fg_off_cpu *off_cpu = &switches->model->off_cpu;
+	fg_vec_each(event, &contents->events)
+		off_cpu->has_switch_records |= (*event)->attr.context_switch;
+	off_cpu->per_task = contents->names_threads || attr->enable_on_exec ||
+			    (!fg_contents_has_flag(contents, "-a --all-cpus") &&
+			     fg_contents_has_flag(contents, "-p --pid -t --tid"));
+	uint64_t needed = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU;
+	if ((attr->sample_type & needed) != needed || !read_formats(switches, contents))
+		return "the recording lacks its fields or their format";
+	if (!takes_every_one(switches->switching))
+		return "only some of the switches were sampled";
+	if (off_cpu->per_task && !off_cpu->has_switch_records)
+		return "a recording of single tasks does not show them coming back to a CPU";
+	return NULL;
+}
+
+static void note_limits(const struct fg_switches *switches, const struct fg_contents *contents,
+			struct fg_profile *profile)
+{
+	if (!switches->waking)
+		fg_profile_notice(profile, "no-wakings", "off-cpu", HOW_TO_RECORD,
+				  "The recording has no wakings, so waits have no wakers, and a "
+				  "woken thread's wait for a CPU counts as sleep.");
+	if (switches->model->off_cpu.per_task)
+		fg_profile_notice(
+			profile, "no-preemptors", "off-cpu", "Record with perf's -a.",
+			"The recording has only its own tasks' switches, so it cannot show "
+			"preemptors, nor every waker.");
+	else if (fg_contents_has_flag(contents, "-C --cpu -G --cgroup --filter --exclude-perf"))
+		fg_profile_notice(profile, "switches-filtered", "off-cpu",
+				  "Record with perf's -a, and narrow the view afterwards.",
+				  "perf was told to leave out some CPUs or tasks, so a wait may "
+				  "include time in which its thread ran unseen.");
+}
+
+void fg_switches_set_up(struct fg_switches *switches, struct fg_tracks *tracks)
+{
+	const struct fg_contents *contents = tracks->contents;
+	struct fg_profile *profile = tracks->profile;
+	switches->switching = find_event(contents, "sched:sched_switch");
+	if (!switches->switching)
+		return;
+	switches->waking = find_event(contents, "sched:sched_waking")
+				   ?: find_event(contents, "sched:sched_wakeup");
+	const char *why_not = what_forbids_views(switches, contents);
+	if (why_not) {
+		fg_profile_notice(profile, "no-scheduler-views", NULL, HOW_TO_RECORD,
+				  "sched:sched_switch is counted, but gives no off-CPU time: %s.",
+				  why_not);
+		switches->switching = switches->waking = NULL;
+		return;
+	}
+	const struct fg_event_type *type = fg_catalogue_view(FG_VIEW_OFF_CPU);
+	switches->row = fg_tracks_add_row(profile, type, type->name);
+	fg_outlet_init(&switches->switch_outlet, FG_ROLE_SWITCH, &tracks->ring);
+	fg_outlet_init(&switches->waking_outlet, FG_ROLE_WAKING, &tracks->ring);
+	static const struct fg_ids all_cpus;
+	struct fg_model *model = switches->model;
+	model->has_off_cpu = model->off_cpu.waits_for_sight = true;
+	model->off_cpu.scheduler.cpus = &all_cpus;
+	model->off_cpu.scheduler.no_stack =
+		fg_profile_stack(profile, 0, fg_profile_marker(profile, FG_MARKER_NO_STACK));
+	note_limits(switches, contents, profile);
+}
+
+/* A thread is followed from the window's start, once a record has shown it doing something. */
+static void sight(struct fg_model *model, struct fg_live_thread *thread)
+{
+	if (!thread || thread->sched || thread->died)
+		return;
+	fg_off_cpu_thread(thread);
+	fg_off_cpu_review(&model->off_cpu, thread, model->start);
+}
+
+/* Of a task that a record only mentions. In a recording of single tasks it may be any other. */
+static void sight_other(struct fg_model *model, uint32_t tid)
+{
+	if (!model->off_cpu.per_task)
+		sight(model, fg_tasks_find(&model->tasks, tid));
+}
+
+static void sight_in_field(struct fg_model *model, uint32_t host_pid)
+{
+	if (!model->tasks.pid_namespace)
+		sight_other(model, host_pid);
+}
+
+void fg_switches_take(struct fg_switches *switches, const struct fg_entry *entry,
+		      const struct fg_perf_record *record)
+{
+	struct fg_model *model = switches->model;
+	struct fg_sched_formats *formats = &model->off_cpu.formats;
+	const struct fg_perf_event *event = fg_track_of_entry(entry)->event;
+	const struct fg_perf_sample *sample = &record->sample;
+	struct fg_switch_fields switched;
+	struct fg_waking_fields woken;
+	struct fg_entry own = *entry;
+	own.gear = switches->switch_outlet.lane.gear;
+	if (!model->has_off_cpu)
+		return;
+	if (record->type != PERF_RECORD_SAMPLE) {
+		if (record->type == PERF_RECORD_SWITCH_CPU_WIDE)
+			sight_other(model, record->other.tid);
+	} else if (event == switches->waking &&
+		   fg_sched_read_waking(formats, sample->raw, sample->raw_size, &woken)) {
+		own.gear = switches->waking_outlet.lane.gear;
+		sight_in_field(model, woken.pid);
+	} else if (event == switches->switching &&
+		   fg_sched_read_switch(formats, sample->raw, sample->raw_size, &switched)) {
+		/* Fields have the host's ids, and samples those of perf's namespace. */
+		model->tasks.pid_namespace |=
+			record->tid != switched.prev_pid && record->tid != UINT32_MAX;
+		sight_in_field(model, switched.next_pid);
+	} else {
+		return;
+	}
+	if (own.gear->lane->stream->role == FG_ROLE_SWITCH)
+		sight(model, fg_tasks_get(&model->tasks, record->pid, record->tid, entry->time));
+	fg_model_take_record(model, &own, record);
+}

@@ -1,0 +1,81 @@
+#include "past_kernel.h"
+#include <fgtrace/base/text.h>
+
+#define REMEDY "Save /proc/kallsyms as root on the recorded host, and give it with --kallsyms."
+
+/* Each boot puts the kernel somewhere else. False if nothing says where this one did. */
+static bool place(struct fg_past_table *kernel, const struct fg_past *past)
+{
+	uint64_t mark = past->kernel_mark ? fg_kallsyms_mark(&kernel->table, past->kernel_mark) : 0;
+	kernel->shift = mark ? mark - past->kernel_mark_address : 0;
+	return mark;
+}
+
+static bool try_copy(struct fg_past_table *kernel, const struct fg_past *past, const char *path)
+{
+	if (path && fg_kallsyms_load_copy(&kernel->table, path) == 0 && place(kernel, past))
+		return true;
+	fg_kallsyms_deinit(&kernel->table);
+	return false;
+}
+
+static void load_given(struct fg_past_table *kernel, const struct fg_past *past,
+		       struct fg_profile *profile)
+{
+	int failure = fg_kallsyms_load_copy(&kernel->table, past->kallsyms);
+	const char *why = failure == ENODATA ? "it lists no functions" : strerror(failure);
+	if (failure)
+		fg_profile_notice(profile, "kernel-symbols", NULL, REMEDY,
+				  "Kernel functions are shown as [kernel]: cannot use %s: %s.",
+				  past->kallsyms,
+				  failure == EADDRNOTAVAIL ? "its addresses are hidden" : why);
+	else
+		place(kernel, past);
+}
+
+static void load(struct fg_past_table *kernel, const struct fg_past *past,
+		 struct fg_profile *profile)
+{
+	kernel->loaded = true;
+	if (past->kallsyms) {
+		load_given(kernel, past, profile);
+		return;
+	}
+	bool ours = fg_past_ran_our_kernel(past);
+	FG_AUTO_FREE char *cached =
+		fg_past_cached_path(past, fg_past_kernel_build_id(past, NULL).text, "kallsyms");
+	if ((ours && try_copy(kernel, past, "/proc/kallsyms")) || try_copy(kernel, past, cached))
+		return;
+	const char *why = "the recording is not of this host and kernel";
+	if (!past->host)
+		why = "the recording does not name its host";
+	else if (ours)
+		why = past->kernel_mark ? "/proc/kallsyms hides its addresses from this user"
+					: "the recording does not say where the kernel was loaded";
+	fg_profile_notice(profile, "kernel-symbols", NULL, REMEDY,
+			  "Kernel functions are shown as [kernel]: %s.", why);
+}
+
+bool fg_past_table_find(struct fg_past_table *kernel, const struct fg_past *past,
+			struct fg_profile *profile, uint64_t address,
+			struct fg_kernel_function *function)
+{
+	if (!kernel->loaded)
+		load(kernel, past, profile);
+	const struct fg_past_module *module = fg_past_module_at(past, address);
+	/* Modules move apart from the kernel, so only a table of the same boot has them. */
+	if ((module && kernel->shift) ||
+	    !fg_kallsyms_find(&kernel->table, address + kernel->shift, function))
+		return false;
+	function->base -= kernel->shift;
+	function->span.start -= kernel->shift;
+	if (function->part == FG_KERNEL_CORE)
+		return !module;
+	if (function->part == FG_KERNEL_PROGRAM || kernel->shift)
+		return false;
+	if (!module)
+		return past->kallsyms;
+	/* Its first function is on its first page, unless it has been loaded elsewhere since. */
+	return fg_text_equal(module->name, function->module) &&
+	       function->base - module->start < 4096;
+}
