@@ -25,6 +25,11 @@ add_project_arguments(
   language: 'c',
 )
 
+if get_option('static')
+  add_project_arguments('-ffunction-sections', '-fdata-sections',
+    '-fno-asynchronous-unwind-tables', language: 'c')
+endif
+
 includes = include_directories('include')
 
 # As a custom_target's command: [embed, 'SYMBOL', '@OUTPUT@', '@INPUT@']
@@ -39,7 +44,13 @@ subdir('render')
 subdir('collector')
 subdir('cli')
 
-fgtrace = executable('fgtrace', 'cli/main.c', dependencies: cli_dep, install: true)
+fgtrace = executable('fgtrace', 'cli/main.c',
+  dependencies: cli_dep,
+  link_args: get_option('static') ? ['-static', '-s', '-Wl,--gc-sections'] + get_option('static_link_args') : [],
+  install: true,
+)
+
+subdir('packaging')
 
 # What scripts/run records when it is given no arguments.
 executable('fgtrace-demo', 'tests/workloads/demo.c',

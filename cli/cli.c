@@ -41,7 +41,7 @@ static void print_help(void)
 	     "\n"
 	     "Commands (record is the default):");
 	fg_array_each(command, commands)
-		printf("  %-7s %-26s %s\n", command->name, command->usage, command->purpose);
+		printf("  %-7s %-26s  %s\n", command->name, command->usage, command->purpose);
 	puts("\n'fgtrace COMMAND --help' lists a command's options.");
 }
 

@@ -157,7 +157,7 @@ static void print_help(const struct parser *parser)
 		if (flag->argument)
 			fg_buffer_printf(&text, " %s", flag->argument);
 		if (flag->help)
-			printf("  %-27s %s\n", fg_buffer_text(&text), flag->help);
+			printf("  %-26s  %s\n", fg_buffer_text(&text), flag->help);
 	}
 }
 
