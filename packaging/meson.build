@@ -20,3 +20,10 @@ if scdoc.found() and meson.can_run_host_binaries()
     )
   endforeach
 endif
+
+configure_file(
+  input: 'fgtrace-watch.service.in',
+  output: 'fgtrace-watch.service',
+  configuration: {'bindir': get_option('prefix') / get_option('bindir')},
+  install_dir: 'lib/systemd/system',
+)
