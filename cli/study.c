@@ -96,6 +96,10 @@ const struct fg_flag fg_view_flags[] = {
 	  fg_flag_true, STUDY(view.inlines) },
 	{ 0, "debug-dir", "DIR", "name unnamed frames from the debug files there, by build id",
 	  fg_flag_words, STUDY(naming.debug_dirs) },
+	{ 0, "symfs", "DIR", "for perf.data: a copy of the recorded host's files", fg_flag_text,
+	  STUDY(replay.symfs) },
+	{ 0, "kallsyms", "FILE", "for perf.data: a copy of the recorded host's /proc/kallsyms",
+	  fg_flag_text, STUDY(replay.kallsyms) },
 	{ 0, "state", "LIST", "only waits that are sleeping, uninterruptible, stopped or runnable",
 	  add_states, STUDY(view) },
 	{ 0, "min-wait", "TIME", "only waits at least this long", fg_flag_duration,
@@ -113,6 +117,8 @@ void fg_study_init(struct fg_study *study)
 	fg_selector_init(&study->selector, &study->view, &study->profile, &study->tee.sink);
 	study->reading =
 		(struct fg_reading){ &study->profile, &study->selector.sink, &study->view };
+	study->reading.extra = &fg_perf_data_reader;
+	study->reading.extra_settings = &study->replay;
 }
 
 void fg_study_deinit(struct fg_study *study)

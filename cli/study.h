@@ -5,6 +5,7 @@
 
 #include "flags.h"
 #include <fgtrace/analysis/waits.h>
+#include <fgtrace/collector/replay.h>
 #include <fgtrace/collector/symbols.h>
 #include <fgtrace/profile/input.h>
 #include <fgtrace/profile/tally.h>
@@ -16,6 +17,7 @@ struct fg_study {
 	struct fg_view view;
 	struct fg_words inputs;
 	struct fg_reading reading; /* how each is read */
+	struct fg_replay_settings replay;
 	struct fg_naming naming;
 	struct fg_selector selector; /* the way in */
 	struct fg_tee tee;
