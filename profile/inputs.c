@@ -5,6 +5,8 @@
 #include <sys/stat.h>
 
 #define HOUR (3600 * FG_SECOND)
+/* A running watch writes twice a second. */
+#define FRESH_FOR (2 * FG_SECOND)
 
 /* The file's own time tells, unless it is that of a copy made much later. */
 static uint64_t end_of(const struct fg_segment *last)
@@ -35,6 +37,7 @@ static struct fg_error *read_watch_directory(struct fg_merger *merger, struct fg
 					     const struct fg_reading *reading)
 {
 	FG_AUTO(fg_segments_deinit) struct fg_segments segments = { 0 };
+	uint64_t began = fg_clock_ns(CLOCK_REALTIME);
 	FG_TRY(fg_segments_list(whole.path, &segments));
 	if (!segments.len)
 		return fg_error_new(FG_ERROR_FAILURE, "%s has no segments yet", whole.path);
@@ -55,6 +58,8 @@ static struct fg_error *read_watch_directory(struct fg_merger *merger, struct fg
 		if (!fg_segment_overlaps(segment, range.from, range.to))
 			continue;
 		part.path = segment->path;
+		part.grows =
+			segment == fg_vec_last(&segments) && part.whole_end + FRESH_FOR >= began;
 		FG_TRY(read_segment(merger, &part, reading->profile));
 		part.continues = true;
 	}

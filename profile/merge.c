@@ -326,7 +326,8 @@ static void add_notices(struct fg_merger *merger)
 	struct source *source = merger->source;
 	const char *label = source->part->label;
 	fg_vec_each(notice, &source->profile.notices) {
-		bool ends_later = source->profile.status.end >= source->range.to;
+		bool ends_later =
+			source->part->grows || source->profile.status.end >= source->range.to;
 		if (!*notice->text || (ends_later && fg_text_equal(notice->code, "recording-cut")))
 			continue;
 		const struct fg_notice *known = NULL;
