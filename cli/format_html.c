@@ -1,11 +1,46 @@
 #include "output_format.h"
+#include <errno.h>
+#include <fgtrace/render/html.h>
 
-/* PLACEHOLDER */
+static void *start_html(struct fg_study *study, const struct fg_look *look)
+{
+	(void)look;
+	fg_study_want_summary(study);
+	return fg_history_create(study->tally, &study->profile, &study->view);
+}
+
+static struct fg_error *summarise(struct fg_study *study, char **text)
+{
+	size_t size;
+	FILE *stream = open_memstream(text, &size);
+	if (!stream)
+		return fg_error_os(errno, "cannot summarise");
+	struct fg_error *error = fg_study_summarise(study, stream, FG_SUMMARY_JSON);
+	if (fclose(stream) != 0 && !error)
+		return fg_error_os(errno, "cannot summarise");
+	return error;
+}
+
 static struct fg_error *write_html(const struct fg_writing *writing)
 {
-	(void)writing;
+	FG_AUTO_FREE char *summary = NULL;
+	FG_TRY(summarise(writing->study, &summary));
+	size_t count = writing->names->len;
+	FG_AUTO_FREE struct fg_graph *graphs = fg_alloc(count, sizeof(*graphs));
+	for (size_t i = 0; i < count; i++)
+		fg_tally_graph(writing->study->tally, writing->names->items[i], &graphs[i]);
+	struct fg_html_report report = { graphs, count, writing->state, summary };
+	fg_html_write(writing->out, &report);
+	for (size_t i = 0; i < count; i++)
+		fg_graph_deinit(&graphs[i]);
 	return NULL;
 }
 
-const struct fg_output_format fg_html_format = { "html", ".html", .whole = true,
-						 .write = write_html };
+static void stop_html(void *history)
+{
+	fg_history_destroy(history);
+}
+
+const struct fg_output_format fg_html_format = {
+	"html", ".html", .whole = true, .start = start_html, .write = write_html, .stop = stop_html,
+};

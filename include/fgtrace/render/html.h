@@ -1,0 +1,29 @@
+/*
+ * Writes report.html: one file that holds every graph of a profile, and the viewer for them.
+ */
+#pragma once
+
+#include <fgtrace/profile/tally.h>
+#include <stdio.h>
+
+/*
+ * When, and for which task, each weight of a tally came. It must be made before the first record,
+ * and borrows its arguments. Its size does not depend on the length of the input.
+ */
+struct fg_history;
+struct fg_history *fg_history_create(struct fg_tally *tally, const struct fg_profile *profile,
+				     const struct fg_view *view);
+void fg_history_destroy(struct fg_history *history);
+
+/* All of it is borrowed. Graphs that have a baseline need nothing else, and are shown as diffs. */
+struct fg_html_report {
+	struct fg_graph *graphs; /* at least one */
+	size_t graph_count;
+	struct fg_history *history; /* of the tally that made them; without it, no time or tasks */
+	const char *summary;	    /* what fg_summary_json() writes, or NULL */
+	const char *title;	    /* may be NULL */
+	bool icicle, reversed;	    /* how graphs are drawn at first */
+};
+
+/* The caller checks the stream for errors. */
+void fg_html_write(FILE *out, const struct fg_html_report *report);

@@ -1,0 +1,164 @@
+#include "buckets.h"
+#include <fgtrace/base/units.h>
+
+#define MINUTE (60 * FG_SECOND)
+
+/* Each divides the next, and the second, minute or hour that a heat map's column then is. */
+static const uint64_t widths[] = {
+	20 * FG_MS,	100 * FG_MS, 200 * FG_MS, FG_SECOND,   2 * FG_SECOND, 10 * FG_SECOND,
+	30 * FG_SECOND, MINUTE,	     5 * MINUTE,  10 * MINUTE, 30 * MINUTE,   60 * MINUTE,
+};
+
+static uint64_t wider_than(uint64_t width)
+{
+	fg_array_each(wider, widths)
+		if (*wider > width)
+			return *wider;
+	return 2 * width;
+}
+
+void fg_buckets_init(struct fg_buckets *buckets, uint64_t origin)
+{
+	*buckets = (struct fg_buckets){ origin, widths[0], origin, FG_MOST_RUNS };
+}
+
+void fg_buckets_deinit(struct fg_buckets *buckets)
+{
+	fg_map_deinit(&buckets->runs);
+	fg_vec_deinit(&buckets->newest);
+	free(buckets->sorted);
+	free(buckets->starts);
+}
+
+static uint64_t count_between(uint64_t from, uint64_t to, uint64_t width)
+{
+	return to > from ? (to - from - 1) / width + 1 : 1;
+}
+
+uint64_t fg_buckets_count(const struct fg_buckets *buckets)
+{
+	return count_between(buckets->origin, buckets->end, buckets->width);
+}
+
+static void store(struct fg_buckets *buckets, uint32_t strand, struct fg_run run)
+{
+	if (!run.weight)
+		return;
+	uint64_t key = fg_pair(strand, (uint32_t)run.first << 16 | run.length);
+	fg_map_put(&buckets->runs, key, fg_add_capped(fg_map_get(&buckets->runs, key), run.weight));
+}
+
+static struct fg_run run_in(const struct fg_map_slot *slot)
+{
+	return (struct fg_run){ (uint16_t)(slot->key >> 16), (uint16_t)slot->key, slot->value };
+}
+
+static void add_to_one(struct fg_buckets *buckets, uint32_t strand, uint64_t bucket,
+		       uint64_t weight)
+{
+	struct fg_run *newest = fg_vec_at(&buckets->newest, strand);
+	if (newest->first != bucket || !newest->length) {
+		store(buckets, strand, *newest);
+		*newest = (struct fg_run){ (uint16_t)bucket, 1 };
+	}
+	newest->weight = fg_add_capped(newest->weight, weight);
+}
+
+static void store_newest(struct fg_buckets *buckets)
+{
+	for (uint32_t strand = 0; strand < buckets->newest.len; strand++) {
+		store(buckets, strand, buckets->newest.items[strand]);
+		buckets->newest.items[strand] = (struct fg_run){ 0 };
+	}
+}
+
+/* Into a part of one bucket, a run of whole ones, and a part of another. Times are from origin. */
+static void spread(struct fg_buckets *buckets, uint32_t strand, uint64_t from, uint64_t length,
+		   uint64_t weight)
+{
+	uint64_t width = buckets->width;
+	uint64_t first = from / width;
+	uint64_t head = width - from % width;
+	if (length <= head) {
+		add_to_one(buckets, strand, first, weight);
+		return;
+	}
+	uint64_t whole = (length - head) / width;
+	uint64_t in_head = fg_scale(weight, head, length);
+	uint64_t before_tail = fg_scale(weight, head + whole * width, length);
+	add_to_one(buckets, strand, first, in_head);
+	store(buckets, strand,
+	      (struct fg_run){ (uint16_t)(first + 1), (uint16_t)whole, before_tail - in_head });
+	add_to_one(buckets, strand, first + 1 + whole, weight - before_tail);
+}
+
+/* The new origin is no later than the old. */
+static void rebucket(struct fg_buckets *buckets, uint64_t origin, uint64_t width)
+{
+	store_newest(buckets);
+	FG_AUTO(fg_map_deinit) struct fg_map old = buckets->runs;
+	uint64_t shift = buckets->origin - origin;
+	uint64_t old_width = buckets->width;
+	buckets->runs = (struct fg_map){ 0 };
+	buckets->origin = origin;
+	buckets->width = width;
+	fg_map_each(slot, &old) {
+		struct fg_run run = run_in(slot);
+		spread(buckets, (uint32_t)(slot->key >> 32), shift + run.first * old_width,
+		       run.length * old_width, run.weight);
+	}
+}
+
+static void cover(struct fg_buckets *buckets, uint64_t from, uint64_t to)
+{
+	uint64_t origin = buckets->origin;
+	uint64_t width = buckets->width;
+	/* Twice as far as is needed, so that an input in reverse order is not moved each time. */
+	if (from < origin) {
+		uint64_t back = fg_max(origin - from, buckets->end - origin);
+		origin = fg_sub_capped(origin, count_between(0, back, width) * width);
+		origin = fg_min(origin, from);
+	}
+	buckets->end = fg_max(buckets->end, to);
+	while (count_between(origin, buckets->end, width) > FG_MOST_BUCKETS)
+		width = wider_than(width);
+	if (origin != buckets->origin || width != buckets->width)
+		rebucket(buckets, origin, width);
+}
+
+void fg_buckets_add(struct fg_buckets *buckets, uint32_t strand, uint64_t from, uint64_t to,
+		    uint64_t weight)
+{
+	to = fg_max(to, fg_add_capped(from, 1));
+	from = fg_min(from, to - 1);
+	if (from < buckets->origin || to > buckets->end)
+		cover(buckets, from, to);
+	spread(buckets, strand, from - buckets->origin, to - from, weight);
+	if (buckets->runs.len > buckets->most_runs && fg_buckets_count(buckets) > FG_FEWEST_BUCKETS)
+		rebucket(buckets, buckets->origin, wider_than(buckets->width));
+}
+
+void fg_buckets_finish(struct fg_buckets *buckets, uint64_t from, uint64_t to)
+{
+	if (buckets->sorted)
+		return;
+	cover(buckets, from, to);
+	store_newest(buckets);
+	size_t strands = buckets->newest.len;
+	size_t *starts = fg_alloc(strands + 1, sizeof(*starts));
+	fg_map_each(slot, &buckets->runs)
+		starts[slot->key >> 32]++;
+	for (size_t i = 1; i <= strands; i++)
+		starts[i] += starts[i - 1];
+	buckets->sorted = fg_alloc(buckets->runs.len + 1, sizeof(*buckets->sorted));
+	fg_map_each(slot, &buckets->runs)
+		buckets->sorted[--starts[slot->key >> 32]] = run_in(slot);
+	buckets->starts = starts;
+	fg_map_deinit(&buckets->runs);
+}
+
+void fg_buckets_get(const struct fg_buckets *buckets, uint32_t strand, struct fg_runs *into)
+{
+	for (size_t at = buckets->starts[strand]; at < buckets->starts[strand + 1]; at++)
+		fg_vec_push(into, buckets->sorted[at]);
+}

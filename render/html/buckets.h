@@ -1,0 +1,47 @@
+/*
+ * Weights over time, for numbered strands. Buckets start 20 ms wide, and widen to keep the size
+ * down. A wait that covers many buckets is one run, so an idle thread costs next to nothing.
+ */
+#pragma once
+
+#include <fgtrace/base/map.h>
+#include <fgtrace/base/vec.h>
+
+#define FG_MOST_BUCKETS 60000
+/* Past this many runs buckets widen, unless that would leave too few for a timeline. */
+#define FG_MOST_RUNS 1500000
+#define FG_FEWEST_BUCKETS 500
+
+/* A weight that is spread evenly over `length` buckets. */
+struct fg_run {
+	uint16_t first, length;
+	uint64_t weight;
+};
+
+struct fg_runs {
+	struct fg_run *items;
+	size_t len, cap;
+};
+
+struct fg_buckets {
+	uint64_t origin, width; /* of bucket 0, in nanoseconds */
+	uint64_t end;		/* no weight lies at or after this time */
+	size_t most_runs;
+	struct fg_map runs; /* strand, first and length -> weight */
+	/* By strand: its newest bucket, which is not in `runs` while it may still grow. */
+	struct fg_runs newest;
+	/* Once finished: the runs of strand N are from starts[N] up to starts[N + 1]. */
+	struct fg_run *sorted;
+	size_t *starts;
+};
+
+void fg_buckets_init(struct fg_buckets *buckets, uint64_t origin);
+void fg_buckets_deinit(struct fg_buckets *buckets);
+/* Spreads a weight from one time up to another. They may be equal, and before the origin. */
+void fg_buckets_add(struct fg_buckets *buckets, uint32_t strand, uint64_t from, uint64_t to,
+		    uint64_t weight);
+/* Makes the buckets cover this period too, and sorts the runs. Nothing may be added after. */
+void fg_buckets_finish(struct fg_buckets *buckets, uint64_t from, uint64_t to);
+uint64_t fg_buckets_count(const struct fg_buckets *buckets);
+/* Appends a strand's runs, in no order. */
+void fg_buckets_get(const struct fg_buckets *buckets, uint32_t strand, struct fg_runs *into);

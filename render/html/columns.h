@@ -1,0 +1,24 @@
+/*
+ * A graph as columns of numbers, which viewer/data.js reads back.
+ *
+ * A frame is a name in its colours. A node is a frame under a parent. A cell is the weight that
+ * ends at a node for one task and state, and has runs that say when it came. In a diff the weights
+ * from before are in bucket 0, and those from after in bucket 1.
+ */
+#pragma once
+
+#include <fgtrace/render/html.h>
+
+/* What the graphs of a report share. A zeroed one is empty. */
+struct fg_html_tables {
+	struct fg_strings names;
+	struct fg_ids tasks;	    /* of the profile, in the order of their numbers here */
+	struct fg_ids task_numbers; /* by the profile's task; from 1 */
+};
+
+void fg_html_tables_deinit(struct fg_html_tables *tables);
+/* Adds bytes after their length. */
+void fg_html_add_section(struct fg_buffer *out, const void *bytes, size_t size);
+/* Adds a section for each column. The history is finished, or NULL. */
+void fg_html_add_columns(struct fg_buffer *out, struct fg_html_tables *tables,
+			 struct fg_graph *graph, const struct fg_history *history);

@@ -1,0 +1,123 @@
+#include "facts.h"
+#include "history.h"
+#include <fgtrace/base/json.h>
+#include <fgtrace/base/units.h>
+#include <fgtrace/render/palette.h>
+
+static void put_text(struct fg_json *json, const char *key, const char *text)
+{
+	fg_json_string(json, key, text ?: "");
+}
+
+static void put_swatches(struct fg_json *json, const char *key, const char *palette)
+{
+	fg_json_open(json, key, '[');
+	for (enum fg_frame_kind kind = 0; palette && kind <= FG_FRAME_SEPARATOR; kind++)
+		fg_json_number(json, NULL, fg_palette_swatch(fg_palette_find(palette), kind));
+	fg_json_close(json, ']');
+}
+
+static void put_baseline(struct fg_json *json, const struct fg_baseline *baseline)
+{
+	/* As text, since a share in JSON has six figures. */
+	FG_AUTO_FREE char *scale = fg_format("%.17g", baseline->scale);
+	fg_json_open(json, "baseline", '{');
+	put_text(json, "before", baseline->before);
+	put_text(json, "after", baseline->after);
+	put_text(json, "basis", baseline->basis);
+	put_text(json, "scale", scale);
+	fg_json_close(json, '}');
+}
+
+static void put_graph(struct fg_json *json, const struct fg_graph *graph)
+{
+	fg_json_open(json, NULL, '{');
+	put_text(json, "name", graph->name);
+	put_text(json, "meaning", graph->meaning);
+	put_text(json, "unit", graph->unit);
+	put_text(json, "one", fg_show_weight(1, graph->unit).text);
+	put_text(json, "two", fg_show_weight(2, graph->unit).text);
+	fg_json_number(json, "decimals", graph->decimals);
+	fg_json_number(json, "total", fg_graph_total(graph));
+	fg_json_number(json, "samples", fg_graph_samples(graph));
+	fg_json_bool(json, "waits", graph->waits);
+	fg_json_bool(json, "estimated", graph->estimated);
+	put_swatches(json, "swatches", graph->palette ?: "");
+	put_swatches(json, "otherSwatches", graph->other_palette);
+	fg_json_open(json, "notices", '[');
+	for (size_t i = 0; i < graph->profile->notices.len; i++)
+		if (fg_graph_has_notice(graph, &graph->profile->notices.items[i]))
+			fg_json_number(json, NULL, i);
+	fg_json_close(json, ']');
+	if (graph->baseline.before)
+		put_baseline(json, &graph->baseline);
+	fg_json_close(json, '}');
+}
+
+static void put_origin(struct fg_json *json, const struct fg_graph *graph)
+{
+	const struct fg_profile *profile = graph->profile;
+	const struct fg_header *header = &profile->header;
+	put_text(json, "host", fg_profile_text(profile, header->host));
+	put_text(json, "kernel", fg_profile_text(profile, header->kernel));
+	put_text(json, "machine", fg_profile_text(profile, header->machine));
+	put_text(json, "command", fg_profile_text(profile, header->command));
+	put_text(json, "selection", fg_profile_text(profile, header->selection));
+	put_text(json, "view", graph->selection);
+	fg_json_number(json, "cpus", header->cpus);
+	fg_json_number(json, "epochMs", header->wall_start / FG_MS);
+	fg_json_number(json, "window", graph->window_ns);
+	fg_json_open(json, "notices", '[');
+	fg_vec_each(notice, &profile->notices) {
+		fg_json_open(json, NULL, '{');
+		put_text(json, "text", notice->text);
+		put_text(json, "remedy", notice->remedy);
+		fg_json_close(json, '}');
+	}
+	fg_json_close(json, ']');
+}
+
+static void put_tasks(struct fg_json *json, const struct fg_profile *profile,
+		      const struct fg_ids *tasks)
+{
+	fg_json_open(json, "tasks", '[');
+	fg_vec_each(id, tasks) {
+		const struct fg_task *task = &profile->tasks.items[*id];
+		fg_json_open(json, NULL, '{');
+		fg_json_number(json, "pid", fg_profile_thread_of(profile, *id)->pid);
+		fg_json_number(json, "tid", fg_profile_thread_of(profile, *id)->tid);
+		put_text(json, "name", fg_profile_text(profile, task->name));
+		put_text(json, "process", fg_profile_text(profile, task->process));
+		fg_json_close(json, '}');
+	}
+	fg_json_close(json, ']');
+}
+
+static void put_buckets(struct fg_json *json, const struct fg_history *history)
+{
+	const struct fg_buckets *buckets = &history->buckets;
+	fg_json_open(json, "buckets", '{');
+	fg_json_number(json, "width", buckets->width);
+	fg_json_number(json, "count", fg_buckets_count(buckets));
+	fg_json_number(json, "lead", history->profile->header.start - buckets->origin);
+	fg_json_close(json, '}');
+}
+
+void fg_html_write_facts(FILE *out, const struct fg_html_report *report, const struct fg_ids *tasks)
+{
+	const struct fg_graph *first = &report->graphs[0];
+	struct fg_json json = { out };
+	fg_json_open(&json, NULL, '{');
+	put_text(&json, "title", report->title);
+	fg_json_bool(&json, "icicle", report->icicle);
+	fg_json_bool(&json, "reversed", report->reversed);
+	put_origin(&json, first);
+	if (report->history && report->history->timed && first->window_ns)
+		put_buckets(&json, report->history);
+	put_tasks(&json, first->profile, tasks);
+	fg_json_open(&json, "graphs", '[');
+	for (size_t i = 0; i < report->graph_count; i++)
+		put_graph(&json, &report->graphs[i]);
+	fg_json_close(&json, ']');
+	fg_json_close(&json, '}');
+}

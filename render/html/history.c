@@ -1,0 +1,84 @@
+#include "history.h"
+
+static bool is_for(const struct fg_strand *strand, const struct fg_contribution *part)
+{
+	return strand->task == part->task && strand->state == part->state;
+}
+
+static uint32_t add_strand(struct fg_history *history, const struct fg_contribution *part)
+{
+	fg_vec_push(&history->strands, (struct fg_strand){ part->task, part->state });
+	return (uint32_t)history->strands.len - 1;
+}
+
+/* Most cells have one strand. A waker's has one for each thread that it woke. */
+static uint32_t find_strand(struct fg_history *history, const struct fg_contribution *part)
+{
+	struct fg_ids *heads = fg_vec_at(&history->heads, part->series);
+	uint32_t *head = fg_vec_at(heads, part->cell);
+	if (!*head)
+		*head = add_strand(history, part);
+	if (is_for(&history->strands.items[*head], part))
+		return *head;
+	uint64_t key = fg_pair(*head, part->task * FG_STATE_COUNT + part->state);
+	uint32_t strand = (uint32_t)fg_map_get(&history->later_strands, key);
+	if (!strand) {
+		strand = add_strand(history, part);
+		fg_map_put(&history->later_strands, key, strand);
+		history->strands.items[strand].next = history->strands.items[*head].next;
+		history->strands.items[*head].next = strand;
+	}
+	return strand;
+}
+
+static void add(struct fg_tally_watcher *watcher, const struct fg_contribution *part)
+{
+	struct fg_history *history = fg_container_of(watcher, struct fg_history, watcher);
+	if (!history->buckets.width)
+		fg_buckets_init(&history->buckets, history->profile->header.start ?: part->from);
+	history->timed |= part->to != 0;
+	bool counted = history->view->count_samples;
+	fg_buckets_add(&history->buckets, find_strand(history, part), part->from,
+		       counted ? part->from : part->to, counted ? 1 : part->weight);
+}
+
+struct fg_history *fg_history_create(struct fg_tally *tally, const struct fg_profile *profile,
+				     const struct fg_view *view)
+{
+	struct fg_history *history = fg_new(struct fg_history);
+	*history = (struct fg_history){ { add }, tally, profile, view };
+	fg_vec_push(&history->strands, (struct fg_strand){ 0 });
+	fg_tally_watch(tally, &history->watcher);
+	return history;
+}
+
+void fg_history_destroy(struct fg_history *history)
+{
+	if (!history)
+		return;
+	fg_vec_each(heads, &history->heads)
+		fg_vec_deinit(heads);
+	fg_vec_deinit(&history->heads);
+	fg_vec_deinit(&history->strands);
+	fg_map_deinit(&history->later_strands);
+	fg_buckets_deinit(&history->buckets);
+	free(history);
+}
+
+void fg_history_finish(struct fg_history *history)
+{
+	const struct fg_profile *profile = history->profile;
+	if (!history->buckets.width)
+		fg_buckets_init(&history->buckets, profile->header.start);
+	if (history->timed)
+		fg_buckets_finish(&history->buckets, profile->header.start, profile->status.end);
+	else
+		fg_buckets_finish(&history->buckets, 0, 0);
+}
+
+uint32_t fg_history_first_strand(const struct fg_history *history, uint32_t series, uint32_t cell)
+{
+	if (series >= history->heads.len || cell >= history->heads.items[series].len)
+		return 0;
+	return history->heads.items[series].items[cell];
+}

@@ -1,0 +1,30 @@
+/*
+ * The inside of a history. A strand is the part of a tally's cell that has one task and one state.
+ */
+#pragma once
+
+#include "buckets.h"
+#include <fgtrace/render/html.h>
+
+struct fg_strand {
+	uint32_t task;
+	enum fg_state state;
+	uint32_t next; /* of the same cell; 0 after the last */
+};
+
+struct fg_history {
+	struct fg_tally_watcher watcher;
+	const struct fg_tally *tally;
+	const struct fg_profile *profile;
+	const struct fg_view *view;
+	FG_VEC(struct fg_ids) heads;	  /* by series and cell: the first strand */
+	FG_VEC(struct fg_strand) strands; /* from 1 */
+	struct fg_map later_strands;	  /* by the first of their cell, task and state */
+	struct fg_buckets buckets;
+	bool timed; /* some record had a time */
+};
+
+/* After the last record. The buckets then cover the profile's window. */
+void fg_history_finish(struct fg_history *history);
+/* 0 if the cell has none. */
+uint32_t fg_history_first_strand(const struct fg_history *history, uint32_t series, uint32_t cell);

@@ -1,0 +1,217 @@
+// Reads the block of data that html.c writes. columns.h explains frames, nodes, cells and runs.
+
+/**
+ * @typedef {{text: string, remedy: string}} Notice
+ * @typedef {{pid: number, tid: number, name: string, process: string}} Task
+ * @typedef {{before: string, after: string, basis: string, scale: string}} Baseline
+ */
+
+/**
+ * @typedef {object} GraphFacts
+ * @property {string} name
+ * @property {string} meaning
+ * @property {string} unit
+ * @property {string} one
+ * @property {string} two
+ * @property {number} decimals
+ * @property {number} total
+ * @property {number} samples
+ * @property {boolean} waits
+ * @property {boolean} estimated
+ * @property {number[]} swatches by kind of frame
+ * @property {number[]} otherSwatches empty if the graph has one palette
+ * @property {number[]} notices
+ * @property {Baseline} [baseline]
+ */
+
+/**
+ * Bucket N starts N * width - lead nanoseconds after the recording did.
+ * @typedef {{width: number, count: number, lead: number}} Buckets
+ */
+
+/**
+ * @typedef {object} Facts
+ * @property {string} title
+ * @property {boolean} icicle
+ * @property {boolean} reversed
+ * @property {string} host
+ * @property {string} kernel
+ * @property {string} machine
+ * @property {string} command
+ * @property {string} selection
+ * @property {string} view
+ * @property {number} cpus
+ * @property {number} epochMs 0 if the start is not known
+ * @property {number} window
+ * @property {Notice[]} notices
+ * @property {Buckets} [buckets] absent if the input has no times
+ * @property {Task[]} tasks cells count them from 1
+ * @property {GraphFacts[]} graphs
+ */
+
+/**
+ * The parts of `report --json` that are shown.
+ * @typedef {{subject: string, problem: string, share: number, remedy: string}} Flaw
+ * @typedef {{name: string, lost: number, samples: number, complete_share: number,
+ *   named_share: number, flaws: Flaw[]}} Quality
+ * @typedef {Task & Record<`${string}_ns` | "switches", number>} Thread
+ * @typedef {{kind: string, process: string, summary: string, evidence: string, stack: string[],
+ *   related?: {label: string, stack: string[]}[], next: string}} Finding
+ * @typedef {{events: Quality[], threads: Thread[], findings: Finding[],
+ *   cost: {cpu_ns: number, max_rss_bytes: number}}} Summary
+ */
+
+/**
+ * @typedef {{name: Int32Array, kind: Int32Array, fill: Int32Array, otherFill: Int32Array}} Frames
+ * @typedef {{node: Int32Array, task: Int32Array, state: Int32Array, end: Int32Array}} Cells
+ * @typedef {{first: Int32Array, length: Int32Array, weight: Float64Array}} Runs
+ * @typedef {GraphFacts & {frames: Frames, parent: Int32Array, frame: Int32Array, cells: Cells,
+ *   runs: Runs}} Graph
+ * @typedef {{facts: Facts, summary: Summary | null, names: string[],
+ *   graph: (index: number) => Graph}} Report
+ */
+
+/** The values of enum fg_frame_kind. */
+export const KIND = { user: 0, kernel: 1, jit: 2, inlined: 3, task: 4, marker: 5, state: 6, separator: 7 };
+/** By enum fg_state. */
+export const STATES = ["running", "runnable", "sleeping", "uninterruptible", "stopped"];
+export const LIGHT_INK = 1 << 24;
+
+const COLUMN_COUNT = 13;
+
+/** @param {string} base64 */
+async function inflate(base64) {
+	const text = atob(base64);
+	const bytes = new Uint8Array(text.length);
+	for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
+	const stream = new DecompressionStream("deflate");
+	const writer = stream.writable.getWriter();
+	// A fault in the bytes reaches the reader too.
+	writer.write(bytes).then(() => writer.close()).catch(() => undefined);
+	const parts = [];
+	const reader = stream.readable.getReader();
+	for (let part = await reader.read(); !part.done; part = await reader.read()) parts.push(part.value);
+	const whole = new Uint8Array(parts.reduce((size, part) => size + part.length, 0));
+	let at = 0;
+	for (const part of parts) {
+		whole.set(part, at);
+		at += part.length;
+	}
+	return whole;
+}
+
+/** @param {Uint8Array} bytes */
+function splitSections(bytes) {
+	const sections = [];
+	for (let at = 0; at < bytes.length; ) {
+		let size = 0;
+		for (let scale = 1, more = true; more; scale *= 128) {
+			more = bytes[at] >= 128;
+			size += (bytes[at++] & 127) * scale;
+		}
+		sections.push(bytes.subarray(at, at + size));
+		at += size;
+	}
+	return sections;
+}
+
+/**
+ * @template {Int32Array | Float64Array} T
+ * @param {Uint8Array} bytes LEB128
+ * @param {new (length: number) => T} Numbers
+ * @param {number} before zeros to put before the numbers
+ * @param {number} after zeros to put after them
+ */
+function readColumn(bytes, Numbers, before = 0, after = 0) {
+	let count = 0;
+	for (let at = 0; at < bytes.length; at++) count += 1 - (bytes[at] >> 7);
+	const numbers = new Numbers(before + count + after);
+	for (let at = 0, i = before; at < bytes.length; i++) {
+		let byte = bytes[at++];
+		let value = byte & 127;
+		for (let scale = 128; byte >= 128; scale *= 128) {
+			byte = bytes[at++];
+			value += (byte & 127) * scale;
+		}
+		numbers[i] = value;
+	}
+	return numbers;
+}
+
+/** @param {Int32Array} steps */
+function addUp(steps) {
+	for (let i = 1; i < steps.length; i++) steps[i] += steps[i - 1];
+	return steps;
+}
+
+/**
+ * The last frame is an added one, for stacks whose frames are all hidden.
+ * @param {GraphFacts} facts
+ * @param {Uint8Array[]} columns
+ * @param {number} hiddenName
+ * @returns {Frames}
+ */
+function readFrames(facts, columns, hiddenName) {
+	const [name, kind, fill, otherFill] = columns.map((bytes) => readColumn(bytes, Int32Array, 0, 1));
+	const last = name.length - 1;
+	name[last] = hiddenName;
+	kind[last] = KIND.marker;
+	fill[last] = otherFill[last] = facts.swatches[KIND.marker] | LIGHT_INK;
+	return { name, kind, fill, otherFill };
+}
+
+/**
+ * @param {GraphFacts} facts
+ * @param {Uint8Array[]} columns
+ * @param {number} hiddenName
+ * @param {number} skipped buckets from before the recording's start
+ * @returns {Graph}
+ */
+function readGraph(facts, columns, hiddenName, skipped) {
+	const [parent, frame] = columns.slice(4, 6).map((bytes) => readColumn(bytes, Int32Array, 1));
+	for (let node = 1; node < parent.length; node++) parent[node] = node - parent[node];
+	const [node, task, state, end, first, length] = columns.slice(6, 12).map((bytes) => readColumn(bytes, Int32Array));
+	addUp(end);
+	for (let cell = 0, run = 0; cell < end.length; cell++)
+		for (let bucket = -skipped; run < end[cell]; run++) first[run] = Math.max(0, (bucket += first[run]));
+	return {
+		...facts,
+		frames: readFrames(facts, columns.slice(0, 4), hiddenName),
+		parent,
+		frame,
+		cells: { node: addUp(node), task, state, end },
+		runs: { first, length, weight: readColumn(columns[12], Float64Array) },
+	};
+}
+
+/**
+ * A graph is decoded when it is first asked for.
+ * @param {string} base64
+ * @returns {Promise<Report>}
+ */
+export async function readReport(base64) {
+	const sections = splitSections(await inflate(base64));
+	const [lines, factsText, summaryText] = sections.slice(-3).map((bytes) => new TextDecoder().decode(bytes));
+	const names = lines.split("\n");
+	if (!names.includes("[hidden]")) names.push("[hidden]");
+	/** @type {Facts} */
+	const facts = JSON.parse(factsText);
+	const { buckets } = facts;
+	const skipped = buckets ? Math.floor(buckets.lead / buckets.width) : 0;
+	if (buckets) {
+		buckets.count -= skipped;
+		buckets.lead %= buckets.width;
+	}
+	/** @type {Graph[]} */
+	const graphs = [];
+	return {
+		facts,
+		summary: JSON.parse(summaryText),
+		names,
+		graph(index) {
+			const columns = sections.slice(index * COLUMN_COUNT, (index + 1) * COLUMN_COUNT);
+			if (!graphs[index]) graphs[index] = readGraph(facts.graphs[index], columns, names.indexOf("[hidden]"), skipped);
+			return graphs[index];
+		},
+	};
+}

@@ -1,0 +1,136 @@
+// Places a scene's frames, and paints them.
+import { FONT, css, diffFill, inkFor, readTheme } from "./colours.js";
+import { KIND } from "./data.js";
+
+/** @typedef {import("./scene.js").Scene} Scene */
+
+/**
+ * A frame; or, with `crowd`, so many neighbours that are each too narrow to draw.
+ * @typedef {{node: number, x: number, width: number, crowd: number, matched: boolean}} Box
+ */
+
+export const ROW = 18;
+const NARROWEST = 1;
+const PADDING = 4;
+
+/**
+ * The boxes of each row from left to right, the root's row first.
+ * @param {Scene} scene
+ * @param {number} width
+ */
+export function placeFrames(scene, width) {
+	const { child, sibling, name } = scene.shape;
+	const { total } = scene.nodes();
+	const { zoom, matches } = scene;
+	if (!total[0]) return [];
+	/** @type {(node: number, x: number, wide: number) => Box} */
+	const boxOf = (node, x, wide) => ({ node, x, width: wide, crowd: 0, matched: Boolean(matches?.names[name[node]]) });
+	const rows = [0, ...scene.pathTo(zoom)].map((node) => [boxOf(node, 0, width)]);
+	const scale = width / total[zoom];
+	for (;;) {
+		/** @type {Box[]} */
+		const row = [];
+		for (const parent of rows[rows.length - 1]) {
+			/** @type {Box | null} */
+			let crowd = null;
+			for (let node = parent.crowd ? 0 : child[parent.node], x = parent.x; node; node = sibling[node]) {
+				const wide = total[node] * scale;
+				if (wide >= NARROWEST) {
+					row.push(boxOf(node, x, wide));
+					crowd = null;
+				} else if (wide) {
+					if (!crowd) row.push((crowd = boxOf(node, x, 0)));
+					crowd.width += wide;
+					crowd.crowd++;
+					if (matches?.beyond[node]) crowd.matched = true;
+				}
+				x += wide;
+			}
+		}
+		if (!row.length) return rows;
+		rows.push(row);
+	}
+}
+
+/**
+ * Gives the fill of a node, and the part of it that is in the other palette.
+ * @param {Scene} scene
+ * @returns {(node: number) => {fill: number, otherFill: number, other: number}}
+ */
+export function colouring(scene) {
+	const { frames, swatches } = scene.graph;
+	const { frame } = scene.shape;
+	const { total } = scene.nodes("after");
+	const { other } = scene;
+	if (scene.isDiff) {
+		const before = scene.nodes("before").total;
+		const { scale } = scene;
+		return (node) => ({ fill: diffFill(total[node], before[node] * scale), otherFill: 0, other: 0 });
+	}
+	return (node) => ({
+		fill: node ? frames.fill[frame[node]] : swatches[KIND.task],
+		otherFill: frames.otherFill[frame[node]],
+		other: other ? other[node] / total[node] : 0,
+	});
+}
+
+/**
+ * As much of a name as fits. An annotation such as "_[k]" is shown by the colour.
+ * @param {CanvasRenderingContext2D} context
+ * @param {string} name
+ * @param {number} width
+ */
+export function fitLabel(context, name, width) {
+	const room = width - 2 * PADDING;
+	if (room < 18) return "";
+	const whole = name.replace(/(.)_\[[kjiw]\]$/, "$1").slice(0, room / 2);
+	const needed = context.measureText(whole).width;
+	if (needed <= room) return whole;
+	for (let length = Math.floor((whole.length * room) / needed) - 1; length >= 2; length--) {
+		const label = `${whole.slice(0, length).replace(/[\ud800-\udbff]$/, "")}…`;
+		if (context.measureText(label).width <= room) return label;
+	}
+	return "";
+}
+
+/**
+ * @param {CanvasRenderingContext2D} context
+ * @param {Scene} scene
+ * @param {Box[][]} rows
+ * @param {(row: number) => number} topOf
+ * @param {number} height
+ */
+export function paintFrames(context, scene, rows, topOf, height) {
+	const theme = readTheme();
+	const coloursOf = colouring(scene);
+	const searching = Boolean(scene.matches);
+	const zoomRow = scene.pathTo(scene.zoom).length;
+	context.font = `12px ${FONT}`;
+	context.strokeStyle = theme.text;
+	context.lineWidth = 1;
+	rows.forEach((row, index) => {
+		const top = topOf(index);
+		if (top <= -ROW || top >= height) return;
+		for (const { node, x, width, crowd, matched } of row) {
+			const left = Math.round(x);
+			const wide = Math.max(Number(matched || !crowd), Math.round(x + width) - left - Number(width >= 3));
+			if (!wide) continue;
+			const { fill, otherFill, other } = coloursOf(node);
+			const faded = searching ? !matched : crowd > 0 || index < zoomRow;
+			const split = Math.round(wide * (1 - other));
+			context.globalAlpha = faded ? 0.3 : 1;
+			context.fillStyle = css(fill);
+			context.fillRect(left, top, split, ROW - 1);
+			if (split < wide) {
+				context.fillStyle = css(otherFill);
+				context.fillRect(left + split, top, wide - split, ROW - 1);
+			}
+			context.globalAlpha = 1;
+			if (matched && wide > 4 && !crowd && !theme.dark) context.strokeRect(left + 0.5, top + 0.5, wide - 1, ROW - 2);
+			const label = crowd ? "" : fitLabel(context, scene.nameOf(node), wide);
+			if (!label) continue;
+			context.fillStyle = faded ? theme.text : inkFor(other > 0.5 ? otherFill : fill);
+			context.fillText(label, left + PADDING, top + ROW / 2);
+		}
+	});
+}

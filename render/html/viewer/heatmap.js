@@ -1,0 +1,57 @@
+// The subsecond-offset heat map: what repeats every second lies on a level stripe.
+import { FONT, heatFill } from "./colours.js";
+import { sumCells } from "./timeline.js";
+import { duration } from "./words.js";
+
+const COLUMNS = [1, 10, 60, 600, 3600, 86400].map((seconds) => seconds * 1e9);
+const MOST_COLUMNS = 600;
+const MOST_ROWS = 60;
+const FEWEST_ROWS = 5;
+
+/**
+ * @param {import("./data.js").Buckets} buckets
+ * @returns {import("./timeline.js").Grid}
+ */
+export function heatGrid({ width, count }) {
+	const time = COLUMNS.find((ns) => ns % width === 0 && ns / width >= FEWEST_ROWS && (count * width) / ns <= MOST_COLUMNS);
+	const perColumn = time ? time / width : MOST_ROWS * Math.ceil(count / MOST_COLUMNS / MOST_ROWS);
+	let perCell = Math.ceil(perColumn / MOST_ROWS);
+	while (perColumn % perCell) perCell++;
+	return { columns: Math.ceil(count / perColumn), rows: perColumn / perCell, perCell, perColumn };
+}
+
+/**
+ * Returns the weights of a cell at the two ends of the scale. With a search, only its matches count.
+ * @param {import("./timeline.js").Plot} plot
+ * @param {import("./scene.js").Scene} scene
+ */
+export function paintHeat({ context, grid, left, width, height, theme }, scene) {
+	const { facts } = scene.report;
+	const { all, matched } = scene.series;
+	const { sums } = sumCells(matched ?? all, grid, facts);
+	// Idle threads put a floor under every cell, and a few odd cells must not set the scale.
+	const sorted = sums.filter(Boolean).sort();
+	const odd = Math.floor(sorted.length / 200);
+	const most = sorted[sorted.length - 1 - odd] ?? 0;
+	const floor = sorted.length + odd + 1 >= sums.length ? (sorted[odd + 1] ?? 0) : 0;
+	const least = floor < most ? floor : 0;
+	const shades = Array.from({ length: 33 }, (_, step) => heatFill(scene.graph, theme.dark, step / 32));
+	const wide = width / grid.columns;
+	const high = height / grid.rows;
+	sums.forEach((sum, cell) => {
+		if (!sum) return;
+		const [column, row] = [Math.floor(cell / grid.rows), cell % grid.rows];
+		const [x, y] = [Math.round(left + column * wide), Math.round(row * high)];
+		context.fillStyle = shades[Math.round(32 * Math.max(0, Math.min(1, (sum - least) / (most - least))))];
+		context.fillRect(x, y, Math.round(left + (column + 1) * wide) - x - Number(wide >= 8), Math.round((row + 1) * high) - y);
+	});
+	context.fillStyle = theme.line;
+	context.fillRect(left - 1, 0, 1, height);
+	context.fillRect(left, height, width, 1);
+	context.font = `11px ${FONT}`;
+	context.fillStyle = theme.quiet;
+	context.textAlign = "right";
+	const column = grid.perColumn * (facts.buckets?.width ?? 0);
+	for (const part of [0, 0.5, 1]) context.fillText(part ? `+${duration(column * part)}` : "+0", left - 8, 6 + part * (height - 12));
+	return { least, most };
+}

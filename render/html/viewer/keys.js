@@ -1,0 +1,81 @@
+// The keys that work anywhere on the page, and the help that lists them.
+import { button, make } from "./dom.js";
+import { exactly } from "./view.js";
+
+/**
+ * @typedef {object} Target
+ * @property {import("./view.js").View} view
+ * @property {import("./view.js").Change} change
+ * @property {import("./tabs.js").Tabs} tabs
+ * @property {import("./explorer.js").Explorer} explorer
+ */
+
+/**
+ * The name of the frame that a key is meant for, or "".
+ * @param {Target} target
+ */
+function subjectOf({ view, explorer: { graph } }) {
+	if (view.page === "functions") return view.chosen;
+	return graph.subject && graph.scene ? graph.scene.nameOf(graph.subject) : "";
+}
+
+/** @param {Target} target */
+function startSearch({ view, change, explorer: { search } }) {
+	if (view.page === "overview" || view.page === "threads") change({ page: "graph" });
+	search.input.focus();
+	search.input.select();
+}
+
+/** @param {Target} target */
+function back({ view, change }) {
+	if (view.zoom) change({ zoom: "" });
+	else if (view.search) change({ search: "" });
+	else change({ time: "", each: "", compare: "" });
+}
+
+/** @type {{key: string, help: string, anywhere?: boolean, run: (target: Target, subject: string) => unknown}[]} */
+const KEYS = [
+	{ key: "]", help: "Next tab", anywhere: true, run: ({ tabs }) => tabs.step(1) },
+	{ key: "[", help: "Previous tab", anywhere: true, run: ({ tabs }) => tabs.step(-1) },
+	{ key: "/", help: "Search", anywhere: true, run: startSearch },
+	{ key: "n", help: "Zoom to the next match", run: ({ explorer }) => explorer.search.step(1) },
+	{ key: "N", help: "Zoom to the previous match", run: ({ explorer }) => explorer.search.step(-1) },
+	{ key: "Escape", help: "Drop the zoom, then the search, then the time", run: back },
+	{ key: "g", help: "Go to the graph; arrows then move, and Enter zooms", run: ({ explorer }) => explorer.graph.element.focus() },
+	{ key: "s", help: "Go to the time; arrows then select, and Shift extends", run: ({ explorer }) => explorer.time?.marks.focus() },
+	{ key: "f", help: "Focus on the frame", run: ({ change }, name) => name && change({ focus: exactly(name), zoom: "" }) },
+	{ key: "h", help: "Hide the frame", run: ({ view, change }, name) => name && change({ hide: [...view.hide, exactly(name)], zoom: "" }) },
+	{ key: "t", help: "Table of functions, or graph", run: ({ view, change }, chosen) => change({ page: view.page === "functions" ? "graph" : "functions", chosen }) },
+	{ key: "i", help: "Icicle or flame", run: ({ view, change }) => change({ icicle: !view.icicle }) },
+	{ key: "r", help: "Reverse stacks", run: ({ view, change }) => change({ reversed: !view.reversed, zoom: "" }) },
+	{ key: "c", help: "Collapse recursion", run: ({ view, change }) => change({ collapse: !view.collapse, zoom: "" }) },
+	{ key: "m", help: "Heat map or timeline", run: ({ view, change }) => change({ heat: !view.heat }) },
+	{ key: "d", help: "Compare the selected time with the rest", run: ({ view, change }) => view.time && change({ compare: view.compare ? "" : "rate" }) },
+	{ key: "?", help: "This help", anywhere: true, run: () => help.showModal() },
+];
+
+export const help = make(
+	"dialog",
+	{ "aria-label": "Keys" },
+	make("h2", {}, "Keys"),
+	make("dl", {}, ...KEYS.flatMap((row) => [make("dt", {}, make("kbd", {}, row.key.replace("Escape", "Esc"))), make("dd", {}, row.help)])),
+	make("p", { class: "quiet" }, "The address holds the whole view: copy it to share what you see. Back undoes a step."),
+	button("Close", {}, () => help.close()),
+);
+
+/**
+ * @param {KeyboardEvent} event
+ * @param {Target} target
+ */
+export function onKey(event, target) {
+	const { key, ctrlKey, metaKey, altKey } = event;
+	const onEvent = target.view.page !== "overview" && target.view.page !== "threads";
+	const typing = event.target instanceof HTMLInputElement || event.target instanceof HTMLSelectElement;
+	const row = KEYS.find((known) => known.key === key && (onEvent || known.anywhere));
+	if (help.open) return;
+	if ((ctrlKey || metaKey) && key === "f" && onEvent) startSearch(target);
+	else if (typing && key === "Escape") /** @type {HTMLElement} */ (event.target).blur();
+	else if (row && !typing && !metaKey && ctrlKey === altKey) row.run(target, subjectOf(target));
+	else return;
+	event.preventDefault();
+}

@@ -1,0 +1,87 @@
+// Puts the page together, and shows the view that the URL names.
+import { readReport } from "./data.js";
+import { button, fill, make } from "./dom.js";
+import { Explorer } from "./explorer.js";
+import { help, onKey } from "./keys.js";
+import { Overview } from "./overview.js";
+import { Scene } from "./scene.js";
+import { Tabs } from "./tabs.js";
+import { ThreadPage } from "./threads.js";
+import { hideTooltip, tooltip } from "./tooltip.js";
+import { firstView, parseView, spellView } from "./view.js";
+import { date, duration } from "./words.js";
+
+const prefersDark = matchMedia("(prefers-color-scheme: dark)");
+
+/** @param {import("./data.js").Facts} facts */
+function titleOf({ title, graphs: [{ baseline, name }], host, selection }) {
+	if (baseline) return title || `${baseline.before} → ${baseline.after}`;
+	return title || [host, selection].filter(Boolean).join("  ") || name;
+}
+
+class App {
+	/** @param {import("./data.js").Report} report */
+	constructor(report) {
+		this.report = report;
+		this.first = firstView(report);
+		this.view = parseView(location.hash, this.first);
+		/** @type {import("./view.js").Change} */
+		this.change = (changes, minor) => {
+			this.view = { ...this.view, ...changes };
+			this.show();
+			const fragment = spellView(this.view, this.first);
+			if (fragment !== (location.hash || "#")) history[minor ? "replaceState" : "pushState"](null, "", fragment);
+		};
+		this.tabs = new Tabs(report, this.change);
+		this.overview = new Overview(report, this.change);
+		this.threads = new ThreadPage(report, this.change);
+		this.explorer = new Explorer(report, this.change);
+		this.main = make("main", { role: "tabpanel" });
+		this.themeButton = button("", {}, () => this.change({ theme: this.isDark ? "light" : "dark" }, true));
+	}
+
+	get isDark() {
+		return this.view.theme ? this.view.theme === "dark" : prefersDark.matches;
+	}
+
+	start() {
+		const { facts } = this.report;
+		const when = [facts.epochMs && `${date(facts.epochMs)} UTC`, facts.window && duration(facts.window)].filter(Boolean).join(" · ");
+		const top = make(
+			"div",
+			{ class: "bar" },
+			make("span", { class: "brand" }, "fgtrace"),
+			make("h1", { title: titleOf(facts) }, titleOf(facts)),
+			make("span", { class: "quiet gap" }, when),
+			this.themeButton,
+			button("Keys", { title: "Keyboard shortcuts (?)" }, () => help.showModal()),
+		);
+		document.title = `${titleOf(facts)} – fgtrace`;
+		document.getElementById("waiting")?.replaceWith(make("header", {}, top, this.tabs.element), this.main, tooltip, help);
+		addEventListener("keydown", (event) => onKey(event, this));
+		addEventListener("resize", () => this.show());
+		prefersDark.addEventListener("change", () => this.show());
+		addEventListener("popstate", () => {
+			this.view = parseView(location.hash, this.first);
+			this.show();
+		});
+		this.show();
+	}
+
+	show() {
+		const { view, main } = this;
+		document.documentElement.dataset.theme = this.isDark ? "dark" : "light";
+		fill(this.themeButton, this.isDark ? "Light" : "Dark");
+		hideTooltip();
+		this.tabs.show(view);
+		const page = view.page === "overview" ? this.overview : view.page === "threads" ? this.threads : this.explorer;
+		if (main.firstChild !== page.element) fill(main, page.element).scrollTo(0, 0);
+		if (page instanceof Explorer) page.show(new Scene(this.report, view));
+		else page.show(view);
+	}
+}
+
+readReport(document.getElementById("data")?.textContent ?? "").then(
+	(report) => new App(report).start(),
+	(error) => fill(document.body, make("p", { id: "waiting" }, `This report is damaged, or this browser is too old for it: ${error}`)),
+);

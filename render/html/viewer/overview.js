@@ -1,0 +1,126 @@
+// The first tab: what was recorded, what was found, and how far the stacks can be trusted.
+import { css, mainColour, readTheme } from "./colours.js";
+import { button, fill, make, prepareCanvas, swatch } from "./dom.js";
+import { makeFinding } from "./findings.js";
+import { Scene } from "./scene.js";
+import { barGrid, paintBars } from "./timeline.js";
+import { firstView } from "./view.js";
+import { bytes, count, date, duration, several, share, time, weight } from "./words.js";
+
+/**
+ * @typedef {import("./data.js").Report} Report
+ * @typedef {import("./view.js").Change} Change
+ * @typedef {import("./dom.js").Child} Child
+ */
+
+const MOST_PROCESSES = 8;
+const SPARK_HEIGHT = 24;
+
+/** @type {(title: string, ...children: Child[]) => HTMLElement} */
+const card = (title, ...children) => make("section", { class: "card", "aria-label": title }, make("h2", {}, title), ...children);
+
+/** @param {Report} report */
+function describeMatch({ facts, summary }) {
+	const tasks = summary?.threads.length ? summary.threads : facts.tasks;
+	/** @type {Map<string, Set<number>>} */
+	const threads = new Map();
+	for (const { process, tid } of tasks) if (tid) threads.set(process, (threads.get(process) ?? new Set()).add(tid));
+	const listed = [...threads].sort((a, b) => b[1].size - a[1].size).map(([name, tids]) => `${name} (${several(tids.size, "thread")})`);
+	if (!listed.length) return facts.command && "No task";
+	return listed.slice(0, MOST_PROCESSES).join(", ") + (listed.length > MOST_PROCESSES ? `, and ${count(listed.length - MOST_PROCESSES)} more` : "");
+}
+
+/** @param {Report} report */
+function makeFacts(report) {
+	const { facts, summary } = report;
+	/** @type {(text: string) => Child} */
+	const code = (text) => text && make("code", {}, text);
+	/** @type {[string, Child][]} */
+	const rows = [
+		["Host", facts.host],
+		["Kernel", [facts.kernel, facts.machine, facts.cpus && several(facts.cpus, "CPU")].filter(Boolean).join(", ")],
+		["Started", facts.epochMs > 0 && `${date(facts.epochMs)} UTC`],
+		["Duration", facts.window > 0 && duration(facts.window)],
+		["Command", code(facts.command)],
+		["Selection", code(facts.selection)],
+		["View", code(facts.view)],
+		["Matched", describeMatch(report)],
+		["Own cost", summary && summary.cost.cpu_ns > 0 && `${time(summary.cost.cpu_ns)} of CPU, ${bytes(summary.cost.max_rss_bytes)}`],
+	];
+	const known = rows.filter(([, value]) => value);
+	return known.length > 0 && card("Recording", make("dl", {}, ...known.flatMap(([term, value]) => [make("dt", {}, term), make("dd", {}, value)])));
+}
+
+/** @type {(text: string, remedy: string) => HTMLElement} */
+const makeNotice = (text, remedy) => make("div", { class: "notice" }, make("p", {}, text), remedy && make("p", { class: "quiet" }, remedy));
+
+/** @param {Report} report */
+function makeQuality({ summary }) {
+	const events = summary?.events.filter(({ samples, lost }) => samples || lost) ?? [];
+	/** @type {(tag: "th" | "td", texts: string[]) => HTMLElement} */
+	const row = (tag, texts) => make("tr", {}, ...texts.map((text, at) => make(tag, { class: at > 0 && "number" }, text)));
+	const flaws = events.flatMap(({ name, flaws: own }) => own.map((flaw) => makeNotice(`${share(flaw.share)} of ${name}: ${flaw.subject}: ${flaw.problem}`, flaw.remedy)));
+	const rows = events.map((event) => row("td", [event.name, share(event.complete_share), share(event.named_share), count(event.lost)]));
+	return rows.length > 0 && card("Stack quality", make("table", {}, row("th", ["Event", "Complete", "Named", "Lost"]), ...rows), ...flaws);
+}
+
+/**
+ * @param {Report} report
+ * @param {Change} change
+ */
+function makeEvents({ facts }, change) {
+	const rows = facts.graphs.map((graph) => {
+		const row = make(
+			"div",
+			{ class: "event" },
+			make("span", {}, swatch(css(mainColour(graph))), button(graph.name, { class: "link" }, () => undefined)),
+			make("span", { class: "number" }, weight(graph.total, graph)),
+			facts.buckets ? make("canvas") : make("span"),
+			make("p", { class: "quiet" }, graph.meaning),
+		);
+		row.addEventListener("click", () => change({ page: "graph", event: graph.name, zoom: "" }));
+		return row;
+	});
+	return card("Graphs", ...rows);
+}
+
+/**
+ * @param {Report} report
+ * @param {Change} change
+ */
+function makeFindings({ facts, summary }, change) {
+	const findings = summary?.findings.map((finding) => makeFinding(finding, facts, change)) ?? [];
+	const none = make("p", { class: "quiet" }, "Nothing that fgtrace looks for stands out in these events.");
+	return summary && (findings.length > 0 || facts.command) && card("Findings", ...(findings.length ? findings : [none]));
+}
+
+export class Overview {
+	/**
+	 * @param {Report} report
+	 * @param {Change} change
+	 */
+	constructor(report, change) {
+		this.report = report;
+		this.change = change;
+		this.element = make("div", { class: "page overview" });
+	}
+
+	show() {
+		const { report, change } = this;
+		const { buckets, graphs } = report.facts;
+		const notices = report.facts.notices.filter(({ text }) => text).map(({ text, remedy }) => makeNotice(text, remedy));
+		fill(
+			this.element,
+			make("div", {}, makeFindings(report, change), makeEvents(report, change)),
+			make("div", {}, makeFacts(report), notices.length > 0 && card("Notices", ...notices), makeQuality(report)),
+		);
+		const theme = readTheme();
+		this.element.querySelectorAll("canvas").forEach((canvas, at) => {
+			const width = canvas.clientWidth;
+			if (!buckets || !width) return;
+			const scene = new Scene(report, { ...firstView(report), event: graphs[at].name, reversed: false });
+			const context = prepareCanvas(canvas, width, SPARK_HEIGHT + 1);
+			paintBars({ context, grid: barGrid(buckets, width / 4), left: 0, width, height: SPARK_HEIGHT, theme }, scene);
+		});
+	}
+}

@@ -1,0 +1,187 @@
+// One graph under one view. Each part is worked out when asked for, and kept while it still holds.
+import { chooseCells, countChosen, spanHolds, spanOf, weighBuckets, weighCells } from "./selection.js";
+import { matchNames, orderNames, shapeForward, shapeReversed } from "./shape.js";
+import { sumFunctions, sumMatches, sumNodes } from "./sums.js";
+
+/**
+ * @typedef {import("./shape.js").Shape} Shape
+ * @typedef {import("./sums.js").Sums} Sums
+ * @typedef {"after" | "before"} Side what is selected, or what that is compared with
+ */
+
+/** @type {Map<string, {inputs: unknown[], value: unknown}>} */
+const kept = new Map();
+
+export class Scene {
+	/**
+	 * @param {import("./data.js").Report} report
+	 * @param {import("./view.js").View} view
+	 */
+	constructor(report, view) {
+		this.report = report;
+		this.view = view;
+		this.index = Math.max(0, report.facts.graphs.findIndex((graph) => graph.name === view.event));
+		this.graph = report.graph(this.index);
+		this.span = spanOf(view, report.facts.buckets);
+		this.isDiff = Boolean(this.graph.baseline || (this.span && view.compare));
+		/** @type {Side} The side that gives frames their widths. */
+		this.drawn = this.isDiff && view.swap ? "before" : "after";
+	}
+
+	/**
+	 * @template T
+	 * @param {string} part
+	 * @param {unknown[]} inputs
+	 * @param {() => T} make
+	 * @returns {T}
+	 */
+	keep(part, inputs, make, key = `${this.index} ${part}`) {
+		const last = kept.get(key);
+		if (last?.inputs.every((input, at) => input === inputs[at])) return /** @type {T} */ (last.value);
+		const value = make();
+		kept.set(key, { inputs, value });
+		return value;
+	}
+
+	get order() {
+		return this.keep("order", [], () => orderNames(this.report.names), "order");
+	}
+
+	/** Callers first, whichever way the graph is drawn. */
+	get forward() {
+		const { focus, hide, collapse } = this.view;
+		return this.keep("forward", [focus, hide.join("\n"), collapse], () =>
+			shapeForward(this.graph, this.report.names, this.order, this.view),
+		);
+	}
+
+	get shape() {
+		const { forward } = this;
+		return this.view.reversed ? this.keep("reversed", [forward], () => shapeReversed(this.graph, forward, this.order)) : forward;
+	}
+
+	get chosenCells() {
+		const { process, thread, state } = this.view;
+		return this.keep("cells", [process, thread, state], () => chooseCells(this.graph, this.report.facts.tasks, this.view));
+	}
+
+	/** @param {Side} side */
+	chosenBuckets(side) {
+		const { span } = this;
+		const after = side === "after";
+		return this.keep(`buckets ${side}`, [this.view.time, this.view.each], () => {
+			if (this.graph.baseline) return countChosen(2, (bucket) => Boolean(bucket) === after);
+			return span && countChosen(this.report.facts.buckets?.count ?? 0, (bucket) => spanHolds(span, bucket) === after);
+		});
+	}
+
+	/** @param {Side} side */
+	cellWeights(side) {
+		const buckets = this.chosenBuckets(side);
+		return this.keep(`weights ${side}`, [this.chosenCells, buckets], () => weighCells(this.graph, this.chosenCells, buckets));
+	}
+
+	nodes(side = this.drawn, shape = this.shape) {
+		const weights = this.cellWeights(side);
+		return this.keep(`nodes ${side} ${shape === this.forward}`, [shape, weights], () => sumNodes(shape, weights));
+	}
+
+	/** By node, how much of its total is in the graph's other palette; null if none is. */
+	get other() {
+		if (this.isDiff || !this.graph.otherSwatches.length) return null;
+		const { shape } = this;
+		const weights = this.cellWeights("after");
+		const { state } = this.graph.cells;
+		return this.keep("other", [shape, weights], () => sumNodes(shape, weights.map((weight, cell) => weight * (state[cell] & 1))).total);
+	}
+
+	/** @param {Side} side */
+	functions(side = "after") {
+		const nodes = this.nodes(side, this.forward);
+		return this.keep(`functions ${side}`, [nodes], () => sumFunctions(this.forward, nodes, this.report.names.length));
+	}
+
+	/** @param {Side} side */
+	total(side = this.drawn) {
+		return this.nodes(side, this.forward).total[0];
+	}
+
+	/**
+	 * In nanoseconds.
+	 * @param {Side} side
+	 */
+	duration(side) {
+		const { buckets, window } = this.report.facts;
+		const before = this.chosenBuckets(side);
+		if (!buckets || !before) return window;
+		const { count, width, lead } = buckets;
+		const unused = (before[count] - before[count - 1]) * Math.min(width - 1, Math.max(0, count * width - lead - window));
+		return before[count] * width - unused - before[1] * lead;
+	}
+
+	/** What a weight from before is multiplied by, to compare with one from after. */
+	get scale() {
+		if (this.graph.baseline) return Number(this.graph.baseline.scale);
+		const asShares = this.view.compare === "share";
+		const before = asShares ? this.total("before") : this.duration("before");
+		return before ? (asShares ? this.total("after") : this.duration("after")) / before : 1;
+	}
+
+	get matches() {
+		const { search, anyCase } = this.view;
+		if (!search) return null;
+		const names = this.keep("names", [search, anyCase], () => matchNames(this.report.names, [search], anyCase ? "i" : ""));
+		return this.keep("matches", [names, this.nodes()], () => sumMatches(this.shape, this.nodes(), names));
+	}
+
+	/** By bucket: the chosen tasks' weight, and the part of it that the search matches. */
+	get series() {
+		const count = this.report.facts.buckets?.count ?? 0;
+		const { chosenCells, graph, matches } = this;
+		const { ofCell } = this.shape;
+		return {
+			all: this.keep("series", [chosenCells, this.forward], () =>
+				weighBuckets(graph, count, (cell) => chosenCells[cell] && ofCell[cell] >= 0),
+			),
+			matched: this.keep("matched series", [chosenCells, this.forward, matches?.names], () =>
+				matches && weighBuckets(graph, count, (cell) => chosenCells[cell] && ofCell[cell] >= 0 && matches.inside[ofCell[cell]]),
+			),
+		};
+	}
+
+	/** The node that fills the width: as far along the view's path as there is weight. */
+	get zoom() {
+		const { child, sibling, name } = this.shape;
+		const { total } = this.nodes();
+		let node = 0;
+		for (const step of this.view.zoom.split(".")) {
+			let next = child[node];
+			while (next && name[next] !== parseInt(step, 36)) next = sibling[next];
+			if (!next || !total[next]) break;
+			node = next;
+		}
+		return node;
+	}
+
+	/**
+	 * The nodes from the root's child to this one.
+	 * @param {number} node
+	 */
+	pathTo(node) {
+		const { parent } = this.shape;
+		const path = [];
+		for (; node; node = parent[node]) path.push(node);
+		return path.reverse();
+	}
+
+	/** @param {number} node */
+	zoomTo(node) {
+		const { name } = this.shape;
+		return { zoom: this.pathTo(node).map((step) => name[step].toString(36)).join(".") };
+	}
+
+	/** @param {number} node */
+	nameOf(node) {
+		return node ? this.report.names[this.shape.name[node]] : "all";
+	}
+}

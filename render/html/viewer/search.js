@@ -1,0 +1,48 @@
+// The search field, its matched share, and stepping through its matches.
+import { button, fill, make, toggle } from "./dom.js";
+import { count, several, share } from "./words.js";
+
+export class SearchBox {
+	/** @param {import("./view.js").Change} change */
+	constructor(change) {
+		this.change = change;
+		/** @type {import("./scene.js").Scene | null} */
+		this.scene = null;
+		this.input = make("input", { id: "search", placeholder: "Search by regular expression", "aria-label": "Search", title: "Search (/)", spellcheck: "false", autocomplete: "off" });
+		this.results = make("span", { class: "results" });
+		this.element = make("div", { class: "search", role: "search" }, this.input, this.results);
+		this.input.addEventListener("input", () => change({ search: this.input.value }, true));
+		this.input.addEventListener("keydown", (event) => {
+			if (event.key === "Enter") this.step(event.shiftKey ? -1 : 1);
+		});
+	}
+
+	/**
+	 * Zooms to the next match by weight, or the last.
+	 * @param {number} by
+	 */
+	step(by) {
+		const nodes = this.scene?.matches?.nodes;
+		if (!this.scene || !nodes?.length) return;
+		const at = nodes.indexOf(this.scene.zoom);
+		const next = at < 0 ? Math.min(0, by) : at + by;
+		this.change({ page: "graph", ...this.scene.zoomTo(nodes[(next + nodes.length) % nodes.length]) });
+	}
+
+	/** @param {import("./scene.js").Scene} scene */
+	show(scene) {
+		this.scene = scene;
+		const { view, matches } = scene;
+		if (this.input.value !== view.search) this.input.value = view.search;
+		const at = matches ? matches.nodes.indexOf(scene.zoom) : -1;
+		const found = matches?.nodes.length ?? 0;
+		const place = at < 0 ? `in ${several(found, "place")}` : `${count(at + 1)} of ${count(found)}`;
+		fill(
+			this.results,
+			matches && make("span", { id: "matched", role: "status" }, found ? make("b", {}, share(matches.weight, scene.total())) : "No match", found > 0 && ` ${place}`),
+			matches && button("‹", { title: "Previous match (Shift+N)", "aria-label": "Previous match" }, () => this.step(-1)),
+			matches && button("›", { title: "Next match (n)", "aria-label": "Next match" }, () => this.step(1)),
+			toggle("Aa", "Match case", !view.anyCase, () => this.change({ anyCase: !view.anyCase })),
+		);
+	}
+}

@@ -1,0 +1,121 @@
+// Sums the part of a graph's weight that the chosen tasks, state and times have.
+import { STATES } from "./data.js";
+
+/**
+ * @typedef {import("./data.js").Buckets} Buckets
+ * @typedef {import("./data.js").Graph} Graph
+ * @typedef {import("./view.js").View} View
+ */
+
+/**
+ * In buckets: from `from` up to `to`, and of each `period` only from `top` up to `bottom`.
+ * @typedef {{from: number, to: number, period: number, top: number, bottom: number}} Span
+ */
+
+/**
+ * @param {View} view
+ * @param {Buckets | undefined} buckets
+ * @returns {Span | null}
+ */
+export function spanOf(view, buckets) {
+	if (!buckets || !view.time) return null;
+	const { width, lead, count } = buckets;
+	const [start = NaN, end = NaN] = view.time.split(",").map((text) => (parseFloat(text) * 1e9 + lead) / width);
+	const from = Math.min(count - 1, Math.max(0, Math.floor(start + 1e-3) || 0));
+	const to = Math.max(from + 1, Math.min(count, Math.ceil(end - 1e-3) || count));
+	const [period, top, bottom] = view.each.split(",").map((text) => Math.round((Number(text) * 1e9) / width));
+	return period > 0 && bottom > top ? { from, to, period, top, bottom } : { from, to, period: 1, top: 0, bottom: 1 };
+}
+
+/**
+ * The opposite of spanOf().
+ * @param {Span} span
+ * @param {Buckets} buckets
+ */
+export function viewOfSpan({ from, to, period, top, bottom }, { width, lead }) {
+	return {
+		time: [from, to].map((bucket) => (bucket * width - lead) / 1e9).join(),
+		each: period > 1 ? [period, top, bottom].map((count) => (count * width) / 1e9).join() : "",
+	};
+}
+
+/**
+ * @param {Span} span
+ * @param {number} bucket
+ */
+export function spanHolds({ from, to, period, top, bottom }, bucket) {
+	return bucket >= from && bucket < to && bucket % period >= top && bucket % period < bottom;
+}
+
+/**
+ * For each bucket and the end, how many chosen ones come before it.
+ * @param {number} count
+ * @param {(bucket: number) => boolean} isChosen
+ */
+export function countChosen(count, isChosen) {
+	const before = new Int32Array(count + 1);
+	for (let bucket = 0; bucket < count; bucket++) before[bucket + 1] = before[bucket] + Number(isChosen(bucket));
+	return before;
+}
+
+/**
+ * By cell: 1 for those of the chosen tasks and state. As with --state, samples have any state.
+ * @param {Graph} graph
+ * @param {import("./data.js").Task[]} tasks
+ * @param {View} view
+ */
+export function chooseCells({ cells }, tasks, { process, thread, state }) {
+	const ofTask = tasks.map((task) => (!process || task.process === process) && (!thread || String(task.tid) === thread));
+	ofTask.unshift(!process && !thread);
+	const ofState = STATES.map((name, index) => !state || !index || name === state);
+	const chosen = new Uint8Array(cells.node.length);
+	for (let cell = 0; cell < chosen.length; cell++)
+		if (ofTask[cells.task[cell]] && (!state || ofState[cells.state[cell] >> 1])) chosen[cell] = 1;
+	return chosen;
+}
+
+/**
+ * By cell: its weight in the chosen buckets.
+ * @param {Graph} graph
+ * @param {Uint8Array} chosen
+ * @param {Int32Array | null} before from countChosen(); null for all of the time
+ */
+export function weighCells({ cells: { end }, runs: { first, length, weight } }, chosen, before) {
+	const sums = new Float64Array(end.length);
+	for (let cell = 0; cell < end.length; cell++) {
+		if (!chosen[cell]) continue;
+		let sum = 0;
+		for (let run = cell ? end[cell - 1] : 0; run < end[cell]; run++) {
+			const inside = before ? before[first[run] + length[run]] - before[first[run]] : length[run];
+			if (inside === length[run]) sum += weight[run];
+			else if (inside) sum += Math.round((weight[run] / length[run]) * inside);
+		}
+		sums[cell] = sum;
+	}
+	return sums;
+}
+
+/**
+ * By bucket: the weight of the chosen cells.
+ * @param {Graph} graph
+ * @param {number} count
+ * @param {(cell: number) => unknown} isChosen
+ */
+export function weighBuckets({ cells: { end }, runs: { first, length, weight } }, count, isChosen) {
+	const sums = new Float64Array(count);
+	const rises = new Float64Array(count + 1);
+	for (let cell = 0; cell < end.length; cell++) {
+		if (!isChosen(cell)) continue;
+		for (let run = cell ? end[cell - 1] : 0; run < end[cell]; run++) {
+			if (length[run] === 1) {
+				sums[first[run]] += weight[run];
+				continue;
+			}
+			const part = Math.round(weight[run] / length[run]);
+			rises[first[run]] += part;
+			rises[first[run] + length[run]] -= part;
+		}
+	}
+	for (let bucket = 0, level = 0; bucket < count; bucket++) sums[bucket] += level += rises[bucket];
+	return sums;
+}

@@ -1,0 +1,99 @@
+// Weights on a shape: by node, by function, by caller and callee, and of a search's matches.
+
+/**
+ * @typedef {import("./shape.js").Shape} Shape
+ * @typedef {{self: Float64Array, total: Float64Array}} Sums
+ */
+
+/**
+ * @param {Shape} shape
+ * @param {Float64Array} cellWeights
+ * @returns {Sums}
+ */
+export function sumNodes({ parent, ofCell }, cellWeights) {
+	const self = new Float64Array(parent.length);
+	for (let cell = 0; cell < ofCell.length; cell++) if (ofCell[cell] >= 0) self[ofCell[cell]] += cellWeights[cell];
+	const total = self.slice();
+	for (let node = parent.length - 1; node > 0; node--) total[parent[node]] += total[node];
+	return { self, total };
+}
+
+/**
+ * By name. A stack that has a function twice counts once.
+ * @param {Shape} shape
+ * @param {Sums} nodes
+ * @param {number} nameCount
+ * @returns {Sums}
+ */
+export function sumFunctions({ parent, child, sibling, name }, nodes, nameCount) {
+	const self = new Float64Array(nameCount);
+	const total = new Float64Array(nameCount);
+	const open = new Int32Array(nameCount);
+	for (let node = child[0]; node; ) {
+		self[name[node]] += nodes.self[node];
+		if (!open[name[node]]++) total[name[node]] += nodes.total[node];
+		if (child[node] && nodes.total[node]) {
+			node = child[node];
+			continue;
+		}
+		for (; node && !sibling[node]; node = parent[node]) open[name[node]]--;
+		open[name[node]]--;
+		node = sibling[node];
+	}
+	return { self, total };
+}
+
+/**
+ * Each stack counts for the caller of the function's outermost call, and the callee of its innermost.
+ * @param {Shape} shape
+ * @param {Sums} nodes
+ * @param {number} wanted a name
+ */
+export function sumNeighbours({ parent, name }, { self, total }, wanted) {
+	/** @type {Map<number, number>} */
+	const callers = new Map();
+	/** @type {Map<number, number>} */
+	const callees = new Map();
+	// By node: 0 outside the function, its own name in it, and else the name of the callee.
+	const through = new Int32Array(parent.length);
+	for (let node = 1; node < parent.length; node++) {
+		if (!total[node]) continue;
+		const caller = name[parent[node]];
+		through[node] = name[node] === wanted || caller === wanted ? name[node] : through[parent[node]];
+		if (through[node] && !through[parent[node]] && caller) callers.set(caller, (callers.get(caller) ?? 0) + total[node]);
+		if (through[node] && through[node] !== wanted && self[node])
+			callees.set(through[node], (callees.get(through[node]) ?? 0) + self[node]);
+	}
+	return { callers, callees };
+}
+
+/**
+ * @typedef {object} Matches
+ * @property {Uint8Array} names 1 for each name that matches
+ * @property {Uint8Array} inside by node: it or a caller matches
+ * @property {Uint8Array} beyond by node: it or a callee matches, and has weight
+ * @property {number[]} nodes the outermost matches that have weight, heaviest first
+ * @property {number} weight
+ */
+
+/**
+ * @param {Shape} shape
+ * @param {Sums} nodes
+ * @param {Uint8Array} names
+ * @returns {Matches}
+ */
+export function sumMatches({ parent, name }, { total }, names) {
+	const inside = new Uint8Array(parent.length);
+	const beyond = new Uint8Array(parent.length);
+	const nodes = [];
+	let weight = 0;
+	for (let node = 1; node < parent.length; node++) {
+		inside[node] = inside[parent[node]] | names[name[node]];
+		if (!names[name[node]] || !total[node]) continue;
+		for (let at = node; at && !beyond[at]; at = parent[at]) beyond[at] = 1;
+		if (inside[parent[node]]) continue;
+		nodes.push(node);
+		weight += total[node];
+	}
+	return { names, inside, beyond, weight, nodes: nodes.sort((a, b) => total[b] - total[a]) };
+}

@@ -1,0 +1,188 @@
+// The timeline or heat map on the page, and selecting in it by dragging or with keys.
+import { AXIS_HEIGHT, paintAxis } from "./axis.js";
+import { FONT, heatFill, readTheme } from "./colours.js";
+import { fill, make, prepareCanvas } from "./dom.js";
+import { heatGrid, paintHeat } from "./heatmap.js";
+import { viewOfSpan } from "./selection.js";
+import { barGrid, paintBars } from "./timeline.js";
+import { hideTooltip, showTooltip } from "./tooltip.js";
+import { duration, period, rate, weight } from "./words.js";
+
+/**
+ * @typedef {import("./selection.js").Span} Span
+ * @typedef {{column: number, row: number}} Cell
+ */
+
+const GUTTER = 60;
+const BAR_HEIGHT = 46;
+const HEAT_HEIGHT = 150;
+/** @type {Record<string, number[] | undefined>} */
+const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+
+/** @type {(value: number, count: number) => number} */
+const clamp = (value, count) => Math.max(0, Math.min(count - 1, Math.floor(value)));
+
+export class TimePane {
+	/**
+	 * @param {import("./data.js").Buckets} buckets
+	 * @param {import("./view.js").Change} change
+	 */
+	constructor(buckets, change) {
+		this.buckets = buckets;
+		this.change = change;
+		/** @type {import("./scene.js").Scene | null} */
+		this.scene = null;
+		this.grid = barGrid(buckets, 1);
+		/** @type {Cell} */
+		this.anchor = { column: 0, row: 0 };
+		this.head = this.anchor;
+		this.canvas = make("canvas");
+		this.marks = make("div", { id: "plot", tabindex: 0, role: "application", "aria-label": "Time. Arrows select a moment, and with Shift a range." });
+		this.caption = make("span", { class: "caption quiet" });
+		this.element = make("div", { id: "time" }, this.canvas, this.marks);
+		this.marks.style.left = `${GUTTER}px`;
+		this.marks.addEventListener("pointerdown", (event) => this.onPress(event));
+		this.marks.addEventListener("pointermove", (event) => this.onMove(event));
+		this.marks.addEventListener("pointerup", (event) => this.onRelease(event));
+		this.marks.addEventListener("pointerleave", hideTooltip);
+		this.marks.addEventListener("keydown", (event) => this.onKey(event));
+	}
+
+	/** @param {import("./scene.js").Scene} scene */
+	show(scene) {
+		this.scene = scene;
+		const { heat } = scene.view;
+		const width = this.element.clientWidth - GUTTER;
+		const height = heat ? HEAT_HEIGHT : BAR_HEIGHT;
+		const grid = (this.grid = heat ? heatGrid(this.buckets) : barGrid(this.buckets, Math.max(10, width / 5)));
+		const context = prepareCanvas(this.canvas, GUTTER + width, height + AXIS_HEIGHT);
+		const plot = { context, grid, left: GUTTER, width, height, theme: readTheme() };
+		const column = grid.perColumn * this.buckets.width;
+		this.marks.style.height = `${height}px`;
+		(heat ? this.showHeat : this.showBars).call(this, plot, scene);
+		paintAxis(context, scene.report.facts, { left: GUTTER, width, top: height, ns: grid.columns * column, least: column }, plot.theme.quiet);
+		this.mark(scene.span);
+	}
+
+	/**
+	 * @param {import("./timeline.js").Plot} plot
+	 * @param {import("./scene.js").Scene} scene
+	 */
+	showBars(plot, scene) {
+		const peak = rate(paintBars(plot, scene), 1, scene.graph);
+		const [number, ...unit] = peak.replace(" a second", "/s").split(" ");
+		Object.assign(plot.context, { font: `11px ${FONT}`, fillStyle: plot.theme.quiet, textAlign: "right" });
+		plot.context.fillText(number, GUTTER - 8, 6, GUTTER - 8);
+		plot.context.fillText(unit.join(" "), GUTTER - 8, 19, GUTTER - 8);
+		fill(this.caption, "Drag to select a time");
+	}
+
+	/**
+	 * @param {import("./timeline.js").Plot} plot
+	 * @param {import("./scene.js").Scene} scene
+	 */
+	showHeat(plot, scene) {
+		const { least, most } = paintHeat(plot, scene);
+		const stops = [0, 1, 2, 3].map((step) => heatFill(scene.graph, plot.theme.dark, step / 3));
+		fill(
+			this.caption,
+			least ? weight(least, scene.graph) : "0",
+			make("span", { class: "scale", style: `background:linear-gradient(90deg,${stops})` }),
+			`${weight(most, scene.graph)} in ${duration(plot.grid.perCell * this.buckets.width)}`,
+		);
+	}
+
+	/**
+	 * Outlines a selection. In a heat map, a range that passes a column's end has up to three parts.
+	 * @param {Span | null} span
+	 */
+	mark(span) {
+		const { columns, rows, perColumn } = this.grid;
+		/** @type {(from: number, to: number, top: number, bottom: number) => HTMLElement | false} */
+		const box = (from, to, top, bottom) => {
+			const style = `left:${(from / columns) * 100}%;width:${((to - from) / columns) * 100}%;top:${top * 100}%;height:${(bottom - top) * 100}%`;
+			return to > from && bottom > top && make("div", { class: "mark", style });
+		};
+		if (!span) return fill(this.marks);
+		const [from, to] = [span.from / perColumn, span.to / perColumn];
+		const [first, last] = [Math.floor(from), Math.floor(to)];
+		if (rows === 1) return fill(this.marks, box(from, to, 0, 1));
+		if (span.period === perColumn) return fill(this.marks, box(first, Math.ceil(to), span.top / perColumn, span.bottom / perColumn));
+		if (first === last) return fill(this.marks, box(first, first + 1, from - first, to - first));
+		return fill(this.marks, box(first, Math.ceil(from), from - first, 1), box(Math.ceil(from), last, 0, 1), box(last, last + 1, 0, to - last));
+	}
+
+	/**
+	 * The box between two cells; or, with `unbroken`, all the time between them.
+	 * @param {Cell} a
+	 * @param {Cell} b
+	 * @returns {Span}
+	 */
+	spanBetween(a, b, unbroken = false) {
+		const { rows, perCell, perColumn } = this.grid;
+		const { count } = this.buckets;
+		const [top, bottom] = [Math.min(a.row, b.row), Math.max(a.row, b.row) + 1];
+		if (!unbroken && a.column !== b.column && bottom - top < rows) {
+			const [from, to] = [Math.min(a.column, b.column) * perColumn, (Math.max(a.column, b.column) + 1) * perColumn];
+			return { from, to: Math.min(count, to), period: perColumn, top: top * perCell, bottom: bottom * perCell };
+		}
+		const whole = bottom - top === rows && !unbroken;
+		const starts = [a, b].map(({ column, row }) => Math.min(count - 1, column * perColumn + (whole ? 0 : row * perCell)));
+		const to = Math.min(count, Math.max(...starts) + (whole ? perColumn : perCell));
+		return { from: Math.min(...starts), to, period: 1, top: 0, bottom: 1 };
+	}
+
+	/** @param {PointerEvent} event */
+	cellAt({ clientX, clientY }) {
+		const { left, top, width, height } = this.marks.getBoundingClientRect();
+		const { columns, rows } = this.grid;
+		return { column: clamp(((clientX - left) / width) * columns, columns), row: clamp(((clientY - top) / height) * rows, rows) };
+	}
+
+	/** @param {PointerEvent} event */
+	onPress(event) {
+		if (event.button) return;
+		this.marks.setPointerCapture(event.pointerId);
+		this.anchor = this.head = this.cellAt(event);
+	}
+
+	/** @param {PointerEvent} event */
+	onMove(event) {
+		const { scene } = this;
+		if (!scene) return;
+		const dragging = this.marks.hasPointerCapture(event.pointerId);
+		const cell = this.cellAt(event);
+		const span = this.spanBetween(dragging ? this.anchor : cell, cell, event.shiftKey);
+		const sum = scene.series.all.subarray(span.from, span.to).reduce((a, b) => a + b, 0);
+		if (dragging) this.mark(span);
+		showTooltip(
+			event.clientX,
+			event.clientY,
+			make("div", { class: "quiet" }, period(span, scene.report.facts)),
+			!dragging && `${weight(sum, scene.graph)}: ${rate(sum, (span.to - span.from) * this.buckets.width, scene.graph)}`,
+		);
+	}
+
+	/**
+	 * A click without a drag drops the selection, if there is one.
+	 * @param {PointerEvent} event
+	 */
+	onRelease(event) {
+		if (!this.marks.hasPointerCapture(event.pointerId)) return;
+		this.head = this.cellAt(event);
+		const still = this.head.column === this.anchor.column && this.head.row === this.anchor.row;
+		if (still && this.scene?.span) this.change({ time: "", each: "", compare: "" });
+		else this.change(viewOfSpan(this.spanBetween(this.anchor, this.head, event.shiftKey), this.buckets));
+	}
+
+	/** @param {KeyboardEvent} event */
+	onKey(event) {
+		const move = ARROWS[event.key];
+		if (!move || event.altKey || event.ctrlKey || event.metaKey) return;
+		event.preventDefault();
+		const steps = this.scene?.span ? move : [0, 0];
+		this.head = { column: clamp(this.head.column + steps[0], this.grid.columns), row: clamp(this.head.row + steps[1], this.grid.rows) };
+		if (!event.shiftKey || !this.scene?.span) this.anchor = this.head;
+		this.change(viewOfSpan(this.spanBetween(this.anchor, this.head), this.buckets), true);
+	}
+}

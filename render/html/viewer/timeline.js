@@ -1,0 +1,75 @@
+// A graph's weight over time, as bars.
+import { ROUND_TIMES } from "./axis.js";
+import { css, mainColour } from "./colours.js";
+import { spanHolds } from "./selection.js";
+
+/**
+ * Time as a grid: columns from left to right, each of rows from top to bottom. A timeline has one row.
+ * @typedef {{columns: number, rows: number, perCell: number, perColumn: number}} Grid
+ */
+
+/**
+ * @typedef {object} Plot
+ * @property {CanvasRenderingContext2D} context
+ * @property {Grid} grid
+ * @property {number} left
+ * @property {number} width
+ * @property {number} height
+ * @property {ReturnType<typeof import("./colours.js").readTheme>} theme
+ */
+
+/**
+ * @param {import("./data.js").Buckets} buckets
+ * @param {number} most
+ * @returns {Grid}
+ */
+export function barGrid({ width, count }, most) {
+	const time = ROUND_TIMES.find((ns) => ns % width === 0 && (count * width) / ns <= most);
+	const perCell = time ? time / width : Math.ceil(count / most);
+	return { columns: Math.ceil(count / perCell), rows: 1, perCell, perColumn: perCell };
+}
+
+/**
+ * By cell of a grid: its weight, and that over the time that the recording has of the cell.
+ * @param {Float64Array} series
+ * @param {Grid} grid
+ * @param {import("./data.js").Facts} facts
+ */
+export function sumCells(series, { perCell }, { buckets, window }) {
+	const sums = new Float64Array(Math.ceil(series.length / perCell));
+	series.forEach((weight, bucket) => (sums[Math.floor(bucket / perCell)] += weight));
+	const length = perCell * (buckets?.width ?? 1);
+	// One sample in a sliver at the end would otherwise be the peak.
+	const rates = sums.map((sum, cell) => sum / Math.max(length / 2, Math.min(length, window - cell * length)));
+	return { sums, rates };
+}
+
+/**
+ * Returns the rate that the top stands for.
+ * @param {Plot} plot
+ * @param {import("./scene.js").Scene} scene
+ */
+export function paintBars({ context, grid, left, width, height, theme }, scene) {
+	const { all, matched } = scene.series;
+	const { span } = scene;
+	const { rates } = sumCells(all, grid, scene.report.facts);
+	const peak = Math.max(...rates);
+	const step = width / grid.columns;
+	/** @type {(values: Float64Array, colour: string, alpha: number) => void} */
+	const paint = (values, colour, alpha) => {
+		context.fillStyle = colour;
+		values.forEach((value, column) => {
+			const x = Math.round(left + column * step);
+			const high = value ? Math.max(1, Math.round((value / peak) * (height - 1))) : 0;
+			const outside = span && span.period === 1 && !spanHolds(span, Math.floor((column + 0.5) * grid.perColumn));
+			context.globalAlpha = alpha * (outside ? 0.5 : 1);
+			context.fillRect(x, height - high, Math.round(left + (column + 1) * step) - x - Number(step >= 4), high);
+		});
+	};
+	paint(rates, css(mainColour(scene.graph)), matched ? 0.3 : 1);
+	if (matched) paint(sumCells(matched, grid, scene.report.facts).rates, css(mainColour(scene.graph)), 1);
+	context.globalAlpha = 1;
+	context.fillStyle = theme.line;
+	context.fillRect(left, height, width, 1);
+	return peak;
+}

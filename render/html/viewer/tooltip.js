@@ -1,0 +1,87 @@
+// The one tooltip, and what it says of a frame.
+import { css, mainColour } from "./colours.js";
+import { fill, make, swatch } from "./dom.js";
+import { Scene } from "./scene.js";
+import { growth, share, weight } from "./words.js";
+
+const KINDS = ["user", "kernel", "JIT", "inlined", "task", "something is missing here", "", "the waker follows"];
+const LONGEST_NAME = 600;
+const GAP = 14;
+
+export const tooltip = make("div", { id: "tooltip", role: "status", hidden: true });
+
+export function hideTooltip() {
+	tooltip.hidden = true;
+}
+
+/**
+ * Beside a point in the window, on the sides that have room.
+ * @param {number} x
+ * @param {number} y
+ * @param {import("./dom.js").Child[]} content
+ */
+export function showTooltip(x, y, ...content) {
+	fill(tooltip, ...content).hidden = false;
+	tooltip.style.left = "0";
+	const { offsetWidth: width, offsetHeight: height } = tooltip;
+	tooltip.style.left = `${Math.max(4, x + GAP + width < innerWidth ? x + GAP : x - GAP - width)}px`;
+	tooltip.style.top = `${Math.max(4, y + GAP + height < innerHeight ? y + GAP : y - GAP - height)}px`;
+}
+
+/**
+ * @param {import("./dom.js").Child[]} label
+ * @param {string[]} numbers
+ */
+const line = (label, ...numbers) => make("tr", {}, make("th", {}, ...label), ...numbers.map((text) => make("td", {}, text)));
+
+/**
+ * What the two sides of a diff are called.
+ * @param {Scene} scene
+ */
+export const sidesOf = ({ graph }) => (graph.baseline ? { before: "Before", after: "After" } : { before: "The rest", after: "Selection" });
+
+/**
+ * @param {Scene} scene
+ * @param {number} node
+ */
+function ownLines(scene, node) {
+	const { self, total } = scene.nodes("after");
+	/** @type {(label: string, value: number, whole?: number) => HTMLElement} */
+	const weighed = (label, value, whole = total[0]) => line([label], weight(value, scene.graph), share(value, whole));
+	if (!scene.isDiff) return [weighed("Total", total[node]), !scene.view.reversed && weighed("Self", self[node])];
+	const before = scene.nodes("before").total;
+	const sides = sidesOf(scene);
+	return [
+		weighed(sides.after, total[node]),
+		weighed(sides.before, before[node], before[0]),
+		line(["Change"], "", growth(total[node], before[node] * scene.scale)),
+	];
+}
+
+/**
+ * The share of each graph's stacks that have the name anywhere, for the same tasks and time.
+ * @param {Scene} scene
+ * @param {number} name
+ */
+function eventLines({ report, view }, name) {
+	return report.facts.graphs.map((graph) => {
+		const other = new Scene(report, { ...view, event: graph.name });
+		const value = other.functions().total[name];
+		return line([swatch(css(mainColour(graph))), graph.name], value ? weight(value, graph) : "", value ? share(value, other.total("after")) : "–");
+	});
+}
+
+/**
+ * @param {Scene} scene
+ * @param {number} node
+ */
+export function describeFrame(scene, node) {
+	const name = scene.nameOf(node);
+	const kind = node ? KINDS[scene.graph.frames.kind[scene.shape.frame[node]]] : "";
+	const heading = make("tr", {}, make("th", { colspan: 3, class: "heading" }, "Wherever it appears"));
+	return [
+		make("div", { class: "name" }, name.length > LONGEST_NAME ? `${name.slice(0, LONGEST_NAME)}…` : name),
+		kind && make("div", { class: "quiet" }, kind),
+		make("table", {}, ...ownLines(scene, node), ...(node ? [heading, ...eventLines(scene, scene.shape.name[node])] : [])),
+	];
+}

@@ -1,0 +1,115 @@
+// What is being looked at. All of it lives in the URL's fragment, so a link shows the same thing.
+
+/**
+ * @typedef {object} View
+ * @property {string} page "overview", "threads", "graph" or "functions"
+ * @property {string} event
+ * @property {string} time "FROM,TO", in seconds from the start
+ * @property {string} each "PERIOD,FROM,TO", in seconds: only that part of each period
+ * @property {string} compare with the rest of the time: "rate", "share", or "" for not at all
+ * @property {boolean} swap a diff's widths are those of what it is compared with
+ * @property {string} process
+ * @property {string} thread
+ * @property {string} state
+ * @property {string} focus
+ * @property {string[]} hide
+ * @property {boolean} collapse
+ * @property {boolean} reversed
+ * @property {boolean} icicle
+ * @property {boolean} heat
+ * @property {string} search
+ * @property {boolean} anyCase
+ * @property {string} zoom the numbers of the names on the way from the root, with dots
+ * @property {string} sort a column of the table, after "-" if its order is turned around
+ * @property {string} chosen the function whose callers are shown
+ * @property {string} theme "light", "dark", or "" for the system's
+ */
+
+/** @typedef {(changes: Partial<View>, minor?: boolean) => void} Change a minor one is no step for Back */
+
+/**
+ * @param {import("./data.js").Report} report
+ * @returns {View}
+ */
+export function firstView({ facts, summary }) {
+	const described = summary && (facts.command || summary.findings.length || facts.graphs.length > 1);
+	return {
+		page: described ? "overview" : "graph",
+		event: facts.graphs[0].name,
+		time: "",
+		each: "",
+		compare: "",
+		swap: false,
+		process: "",
+		thread: "",
+		state: "",
+		focus: "",
+		hide: [],
+		collapse: false,
+		reversed: facts.reversed,
+		icicle: facts.icicle,
+		heat: false,
+		search: "",
+		anyCase: false,
+		zoom: "",
+		sort: "",
+		chosen: "",
+		theme: "",
+	};
+}
+
+/**
+ * @param {string} fragment
+ * @param {View} first
+ * @returns {View}
+ */
+export function parseView(fragment, first) {
+	const given = new URLSearchParams(fragment.replace(/^#/, ""));
+	const entries = Object.entries(first).map(([key, usual]) => {
+		if (!given.has(key)) return [key, usual];
+		if (Array.isArray(usual)) return [key, given.getAll(key)];
+		return [key, typeof usual === "boolean" ? given.get(key) !== "0" : given.get(key)];
+	});
+	return Object.fromEntries(entries);
+}
+
+/**
+ * @param {View} view
+ * @param {View} first
+ */
+export function spellView(view, first) {
+	const usual = new Map(Object.entries(first));
+	const fragment = new URLSearchParams();
+	for (const [key, value] of Object.entries(view)) {
+		if (Array.isArray(value)) value.forEach((item) => fragment.append(key, item));
+		else if (value !== usual.get(key)) fragment.set(key, typeof value === "boolean" ? String(Number(value)) : value);
+	}
+	return `#${String(fragment).replace(/%2C/g, ",")}`;
+}
+
+/** @param {string} text */
+const escapePattern = (text) => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+
+/** @param {string} name */
+export const exactly = (name) => `^${escapePattern(name)}$`;
+
+/**
+ * The name that exactly() was given, or else the pattern.
+ * @param {string} pattern
+ */
+export function describePattern(pattern) {
+	const name = pattern.slice(1, -1).replace(/\\(.)/g, "$1");
+	return exactly(name) === pattern ? name : `/${pattern}/`;
+}
+
+/**
+ * Text that is no regular expression, such as "operator(", is taken as it stands.
+ * @param {string} pattern
+ */
+export function compile(pattern, flags = "") {
+	try {
+		return new RegExp(pattern, flags);
+	} catch {
+		return new RegExp(escapePattern(pattern), flags);
+	}
+}
