@@ -71,6 +71,34 @@ static bool is_field(const struct fg_profile *profile, const struct fg_location 
 		       FG_FIELD_BINARY);
 }
 
+/* stackcollapse-perf.pl takes the vDSO for the kernel's, and so must text that it could read. */
+static bool is_printed_vdso(const struct fg_profile *profile, const struct fg_location *location)
+{
+	const char *path = fg_profile_text(profile, profile->binaries.items[location->binary].path);
+	return location->offset >= FG_NAMED_FRAME && fg_text_equal(path, "[vdso]");
+}
+
+void fg_annotate_frames(struct fg_profile *profile, enum fg_location_kind kind)
+{
+	FG_AUTO_BUFFER struct fg_buffer text = { 0 };
+	for (uint32_t id = 1; id < profile->locations.len; id++) {
+		const struct fg_location *location = &profile->locations.items[id];
+		if ((is_printed_vdso(profile, location) ? FG_LOCATION_KERNEL : location->kind) !=
+			    kind ||
+		    is_field(profile, location))
+			continue;
+		text.len = 0;
+		fg_add_location_name(&text, profile, id);
+		if (fg_annotation_of(fg_buffer_text(&text)))
+			continue;
+		fg_buffer_add_text(&text, kind == FG_LOCATION_JIT ? "_[j]" : "_[k]");
+		uint64_t start = location->name ? profile->names.items[location->name].start
+						: location->offset;
+		fg_profile_name(profile, id, fg_profile_intern(profile, fg_buffer_text(&text)),
+				start, NULL);
+	}
+}
+
 void fg_framer_add_stack(struct fg_framer *framer, uint32_t stack)
 {
 	static const enum fg_frame_kind kinds[] = {
@@ -136,6 +164,15 @@ static void add_cgroup(struct fg_buffer *out, const char *cgroups)
 	fg_buffer_add_text(out, best);
 }
 
+/* Text inputs often lack the pid. The one task that really has pid 0 is the kernel's. */
+static void add_with_pid(struct fg_buffer *out, const char *name, const struct fg_thread *thread)
+{
+	if (thread->pid || thread->kernel)
+		fg_buffer_printf(out, "%s-%u", name, thread->pid);
+	else
+		fg_buffer_printf(out, "%s-?", name);
+}
+
 static void end_task_frame(struct fg_framer *framer, struct fg_buffer *name)
 {
 	fg_framer_add(framer, name->len ? fg_buffer_text(name) : "[unknown]", FG_FRAME_TASK);
@@ -152,6 +189,11 @@ void fg_framer_add_task(struct fg_framer *framer, enum fg_grouping by, uint32_t 
 	const struct fg_thread *thread = &profile->threads.items[row->thread];
 	const char *process = fg_profile_text(profile, row->process);
 	const char *own_name = fg_profile_text(profile, row->name);
+	/* The name of a task without a thread is only there for --comm to match. */
+	bool placeholder = !row->thread && !row->process;
+	bool unnamed = placeholder || fg_text_equal(process, FG_UNNAMED_PROCESS);
+	if ((placeholder && by != FG_BY_HOST) || (unnamed && by == FG_BY_PROCESS))
+		return;
 	FG_AUTO_BUFFER struct fg_buffer name = { 0 };
 	switch (by) {
 	case FG_BY_PROCESS:
@@ -161,10 +203,11 @@ void fg_framer_add_task(struct fg_framer *framer, enum fg_grouping by, uint32_t 
 		add_pool_name(&name, own_name);
 		break;
 	case FG_BY_PID:
-		fg_buffer_printf(&name, "%s-%u", process, thread->pid);
+		add_with_pid(&name, process, thread);
 		break;
 	case FG_BY_TID:
-		fg_buffer_printf(&name, "%s-%u/%u", own_name, thread->pid, thread->tid);
+		add_with_pid(&name, own_name, thread);
+		fg_buffer_printf(&name, "/%u", thread->tid);
 		break;
 	case FG_BY_CGROUP:
 		add_cgroup(&name, fg_profile_text(profile, row->cgroups));
@@ -181,7 +224,7 @@ void fg_framer_add_task(struct fg_framer *framer, enum fg_grouping by, uint32_t 
 	}
 	end_task_frame(framer, &name);
 	/* These three say where, and the process after them says who. */
-	if (by == FG_BY_CGROUP || by == FG_BY_CPU || by == FG_BY_HOST) {
+	if (!unnamed && (by == FG_BY_CGROUP || by == FG_BY_CPU || by == FG_BY_HOST)) {
 		fg_buffer_add_text(&name, process);
 		end_task_frame(framer, &name);
 	}

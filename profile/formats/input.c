@@ -19,6 +19,10 @@ static const struct fg_reader binary_formats[] = {
 
 /* The strictest come first. */
 static const struct fg_reader text_formats[] = {
+	{ fg_bpftrace_recognise, fg_bpftrace_read },
+	{ fg_backtrace_recognise, fg_backtrace_read },
+	{ fg_script_recognise, fg_script_read },
+	{ fg_counted_recognise, fg_counted_read },
 	{ fg_folded_recognise, fg_folded_read },
 };
 

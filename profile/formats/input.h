@@ -12,6 +12,15 @@ struct fg_error *fg_pprof_read(struct fg_input *input, const struct fg_reading *
 bool fg_folded_recognise(struct fg_input *input);
 struct fg_error *fg_folded_read(struct fg_input *input, const struct fg_reading *reading);
 
+bool fg_bpftrace_recognise(struct fg_input *input);
+struct fg_error *fg_bpftrace_read(struct fg_input *input, const struct fg_reading *reading);
+bool fg_backtrace_recognise(struct fg_input *input);
+struct fg_error *fg_backtrace_read(struct fg_input *input, const struct fg_reading *reading);
+bool fg_script_recognise(struct fg_input *input);
+struct fg_error *fg_script_read(struct fg_input *input, const struct fg_reading *reading);
+bool fg_counted_recognise(struct fg_input *input);
+struct fg_error *fg_counted_read(struct fg_input *input, const struct fg_reading *reading);
+
 /* The error for a file that is plainly no input, such as a picture; NULL if it may be text. */
 struct fg_error *fg_refuse_stranger(struct fg_input *input);
 /* The error for text that no reader knows. */

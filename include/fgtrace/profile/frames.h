@@ -6,6 +6,9 @@
 #include <fgtrace/profile/tree.h>
 #include <fgtrace/profile/view.h>
 
+/* The process of a task from a thread dump, which has no root frame unless --by asks for one. */
+#define FG_UNNAMED_PROCESS "[process]"
+
 /* Builds one path at a time, root first. It borrows the profile and the table of names. */
 struct fg_framer {
 	const struct fg_profile *profile;
@@ -25,3 +28,5 @@ void fg_framer_reverse(struct fg_framer *framer, size_t from);
 /* Adds a location's function, or for want of one "[libfoo.so+0x1a2b0]". The bytes are raw. */
 void fg_add_location_name(struct fg_buffer *out, const struct fg_profile *profile,
 			  uint32_t location);
+/* Renames the frames of one kind to end in the FlameGraph scripts' "_[k]" or "_[j]". */
+void fg_annotate_frames(struct fg_profile *profile, enum fg_location_kind kind);

@@ -27,6 +27,32 @@ static inline const char *fg_input_bytes(const struct fg_input *input)
 	return input->buffer.bytes + input->at;
 }
 
+/* A frame as `perf script` printed it. */
+struct fg_printed_frame {
+	const char *path, *function;
+	uint64_t address; /* in the file, in its layout or in a process: perf has used all three */
+	uint64_t offset;  /* from the function's start */
+	bool has_offset;
+	bool caller; /* the address is where a call returns to */
+};
+
+/* Its owner embeds one of these. */
+struct fg_inliner {
+	/* Adds the function and those inlined in it, outermost first; nothing if it cannot tell. */
+	void (*expand)(struct fg_inliner *inliner, const struct fg_printed_frame *frame,
+		       struct fg_words *names);
+};
+
+/* How to read `perf script` text. A zeroed one is the usual way. */
+struct fg_script_style {
+	bool addresses;	   /* a frame without a symbol shows its address */
+	bool source_lines; /* a frame shows what -F srcline printed under it */
+	/* As in stackcollapse-perf.pl, an unended last sample is lost and an empty symbol is " ".
+	 */
+	bool script_faults;
+	struct fg_inliner *inliner; /* may be NULL */
+};
+
 struct fg_reading;
 
 /*
@@ -45,6 +71,7 @@ struct fg_reading {
 	/* One more format, whose reader lives in a higher layer, and its settings. May be NULL. */
 	const struct fg_reader *extra;
 	const void *extra_settings;
+	struct fg_script_style script;
 };
 
 /* The path may be a file, an output directory, or "-" for standard input. */

@@ -1,0 +1,144 @@
+#include "builder.h"
+#include <fgtrace/base/units.h>
+#include <fgtrace/profile/frames.h>
+
+#define SAMPLES_PER_FLUSH 65536
+
+void fg_builder_deinit(struct fg_builder *builder)
+{
+	fg_vec_deinit(&builder->frames);
+	fg_vec_deinit(&builder->path);
+	fg_buffer_deinit(&builder->name);
+	fg_map_deinit(&builder->threads);
+	fg_map_deinit(&builder->events);
+	fg_error_destroy(builder->error);
+}
+
+uint32_t fg_builder_frame(struct fg_builder *builder, enum fg_location_kind kind,
+			  struct fg_line binary)
+{
+	struct fg_profile *profile = builder->profile;
+	struct fg_line name = { builder->name.bytes, builder->name.len };
+	builder->name.len = 0;
+	if (!name.size || fg_line_is(name, "[unknown]"))
+		return fg_profile_marker(profile, FG_MARKER_UNKNOWN);
+	const char *path = fg_profile_text(profile, fg_builder_text(builder, binary));
+	return fg_profile_named_frame(profile, kind,
+				      *path ? fg_profile_binary(profile, path, "", UINT64_MAX) : 0,
+				      fg_builder_text(builder, name));
+}
+
+uint32_t fg_builder_task(struct fg_builder *builder, uint64_t pid, uint64_t tid,
+			 struct fg_line name, bool names_process)
+{
+	struct fg_profile *profile = builder->profile;
+	struct fg_thread thread = { pid <= INT32_MAX ? (uint32_t)pid : 0,
+				    tid <= INT32_MAX ? (uint32_t)tid : 0 };
+	struct fg_task task = { .selected = 1 };
+	task.name = fg_builder_text(builder, name.size ? name : fg_line_of("[thread]"));
+	task.process = names_process && name.size ? task.name
+						  : fg_profile_intern(profile, FG_UNNAMED_PROCESS);
+	task.thread = (uint32_t)fg_map_get(&builder->threads, fg_pair(thread.pid, thread.tid));
+	if (!task.thread) {
+		/* So that -p finds at least a process's first thread, whose id is the same. */
+		if (!thread.pid && thread.tid) {
+			FG_AUTO_FREE char *own = fg_format("%u", thread.tid);
+			thread.ancestors = fg_profile_intern(profile, own);
+		}
+		task.thread = fg_profile_add_thread(profile, &thread);
+		fg_map_put(&builder->threads, fg_pair(thread.pid, thread.tid), task.thread);
+		builder->facts |= (thread.pid ? FG_FACT_PID : 0) | (thread.tid ? FG_FACT_TID : 0);
+	}
+	return fg_profile_task(profile, &task);
+}
+
+uint32_t fg_builder_event(struct fg_builder *builder, struct fg_line name, const char *unit,
+			  const char *palette, const char *meaning)
+{
+	struct fg_profile *profile = builder->profile;
+	uint32_t text = fg_builder_text(builder, name);
+	if (!fg_map_get(&builder->events, text)) {
+		struct fg_event event = { text, text, fg_profile_intern(profile, unit) };
+		event.palette = fg_profile_intern(profile, palette);
+		event.meaning = fg_profile_intern(profile, meaning);
+		fg_vec_push(&profile->events, event);
+		fg_map_put(&builder->events, text, profile->events.len);
+	}
+	return (uint32_t)fg_map_get(&builder->events, text) - 1;
+}
+
+/* Stacks that follow each other mostly share their outer frames, which then need no search. */
+static uint32_t intern_stack(struct fg_builder *builder)
+{
+	size_t depth = builder->frames.len;
+	const uint32_t *frames = builder->frames.items;
+	fg_vec_reserve(&builder->path, depth);
+	struct fg_stack *path = builder->path.items;
+	size_t shared = fg_min(depth, builder->path.len);
+	size_t at = 0;
+	while (at < shared && path[at].location == frames[depth - 1 - at])
+		at++;
+	uint32_t stack = at ? path[at - 1].parent : 0;
+	for (; at < depth; at++) {
+		stack = fg_profile_stack(builder->profile, stack, frames[depth - 1 - at]);
+		path[at] = (struct fg_stack){ stack, frames[depth - 1 - at] };
+	}
+	builder->path.len = depth;
+	return stack;
+}
+
+void fg_builder_sample(struct fg_builder *builder, struct fg_sample sample)
+{
+	struct fg_profile *profile = builder->profile;
+	if (builder->too_deep) {
+		fg_vec_push(&builder->frames, fg_profile_marker(profile, FG_MARKER_TRUNCATED));
+		builder->deep_stacks++;
+		builder->too_deep = false;
+	}
+	sample.stack = intern_stack(builder);
+	builder->frames.len = 0;
+	if (!builder->samples || sample.time < profile->header.start)
+		profile->header.start = sample.time;
+	if (sample.time && sample.time >= profile->status.end)
+		profile->status.end = fg_add_capped(sample.time, 1);
+	fg_sink_sample(builder->reading->sink, &sample);
+	if (++builder->samples % SAMPLES_PER_FLUSH == 0 && !builder->error)
+		builder->error = fg_sink_flush(builder->reading->sink);
+}
+
+/* What the view needs and the input does not say, or NULL. */
+static const char *find_lack(const struct fg_view *view, unsigned facts)
+{
+	if ((view->by == FG_BY_CPU || view->tasks.cpus.len) && !(facts & FG_FACT_CPU))
+		return "CPU";
+	if ((view->tasks.tids.len && !(facts & FG_FACT_TID)) ||
+	    (view->tasks.pids.len && !(facts & (FG_FACT_PID | FG_FACT_TID))))
+		return view->tasks.tids.len ? "thread" : "process";
+	return view->by == FG_BY_CGROUP || view->tasks.cgroups.len ? "cgroup" : NULL;
+}
+
+struct fg_error *fg_builder_finish(struct fg_builder *builder, const char *remedy)
+{
+	struct fg_profile *profile = builder->profile;
+	const struct fg_view *view = builder->reading->view;
+	FG_TRY(fg_steal(builder->error));
+	FG_TRY(fg_lines_finish(&builder->lines, profile, builder->samples));
+	const char *lack = view ? find_lack(view, builder->facts) : NULL;
+	if (lack) {
+		struct fg_error *error = fg_error_new(
+			FG_ERROR_FAILURE, "the input does not say which %s a stack is from", lack);
+		bool curable = remedy && !fg_text_equal(lack, "cgroup");
+		return curable ? fg_error_advise(error, "%s", remedy) : error;
+	}
+	if (view && view->tasks.pids.len && !(builder->facts & FG_FACT_PID))
+		fg_profile_notice(profile, "no-pids", NULL, remedy,
+				  "The input has thread ids but no process ids, so -p keeps only "
+				  "the first thread of each process.");
+	if (builder->deep_stacks)
+		fg_profile_notice(profile, "deep-stacks", NULL, NULL,
+				  "Stacks are cut to %s frames; this cut %s.",
+				  fg_show_count(FG_DEEPEST_STACK).text,
+				  fg_show_count(builder->deep_stacks).text);
+	profile->status.finished = true;
+	return fg_sink_flush(builder->reading->sink);
+}

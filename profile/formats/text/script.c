@@ -1,0 +1,264 @@
+/*
+ * Reads `perf script` text: a heading for each sample, and under it a line for each frame.
+ */
+#include "../input.h"
+#include "script_facts.h"
+#include "script_frames.h"
+#include <fgtrace/base/units.h>
+#include <inttypes.h>
+
+/* A tab, and an address that is padded to 16. */
+#define ADDRESS_END 17
+
+struct reader {
+	struct fg_builder builder;
+	struct fg_script_frames frames;
+	/*
+	 * Whether headings can be told by their fields. Then the next one ends a sample, and blank
+	 * lines mean nothing. Otherwise a blank line ends it, and a heading is what stands above
+	 * frames.
+	 */
+	bool sure_headings;
+	bool open;	 /* a sample is being read */
+	bool gap;	 /* the line before was blank, or there was none */
+	bool lone_frame; /* its frame is from its heading, and gives way to a call chain */
+	struct fg_sample sample;
+	uint64_t sample_line;
+	struct fg_buffer doubted; /* a line that is a heading if a frame comes next */
+	uint64_t doubted_line;
+	uint64_t lost;
+};
+
+static bool is_comment(struct fg_line line)
+{
+	return *line.at == '#' && (line.size == 1 || line.at[1] == ' ');
+}
+
+static bool parse_stack_line(struct fg_line line, struct fg_script_frame *frame)
+{
+	return fg_script_parse_frame(line, frame) && (fg_is_blank(*line.at) || frame->has_binary);
+}
+
+static bool is_surely_frame(struct fg_line line)
+{
+	struct fg_script_frame frame;
+	return parse_stack_line(line, &frame) &&
+	       ((frame.has_binary && frame.symbol.size) ||
+		(*line.at == '\t' && fg_line_end(frame.address_text) == line.at + ADDRESS_END));
+}
+
+static bool is_sure_heading(struct fg_line line, struct fg_script_heading *heading)
+{
+	return fg_script_parse_heading(line, heading) && *line.at != '\t' && !is_comment(line);
+}
+
+bool fg_script_recognise(struct fg_input *input)
+{
+	struct fg_lines lines = { input };
+	struct fg_script_heading heading;
+	for (struct fg_line line; fg_lines_peek(&lines, &line);) {
+		if (!line.size || is_comment(line))
+			continue;
+		bool sure = is_sure_heading(line, &heading);
+		/* A folded stack ends in a number, and a frame in one might look like anything. */
+		bool folded = fg_line_find(line, ";") && fg_is_digit(line.at[line.size - 1]);
+		if (!folded && sure &&
+		    (heading.has_time || !heading.rest.size || fg_line_find(heading.event, ":")))
+			return true;
+		if (!folded && (is_surely_frame(line) || fg_line_find(heading.frame, " ")))
+			return true;
+	}
+	return false;
+}
+
+static bool has_sure_headings(struct fg_input *input)
+{
+	struct fg_lines lines = { input };
+	struct fg_script_heading heading;
+	for (struct fg_line line; fg_lines_peek(&lines, &line);)
+		if (line.size && is_sure_heading(line, &heading) &&
+		    (heading.has_time || !is_surely_frame(line)))
+			return true;
+	return false;
+}
+
+static void close_sample(struct reader *reader)
+{
+	if (reader->open)
+		fg_builder_sample(&reader->builder, reader->sample);
+	reader->open = reader->lone_frame = false;
+}
+
+/* What --show-mmap-events and the like print. */
+static bool skip_side_band(struct reader *reader, const struct fg_script_heading *heading)
+{
+	struct fg_line rest = fg_line_trim(heading->rest);
+	uint64_t lost;
+	if (heading->event.size || !fg_line_take(&rest, "PERF_RECORD_"))
+		return false;
+	if (fg_line_take(&rest, "LOST lost ") && fg_line_is_number(rest, &lost))
+		reader->lost = fg_add_capped(reader->lost, lost);
+	return true;
+}
+
+static void open_sample(struct reader *reader, const struct fg_script_heading *heading)
+{
+	struct fg_builder *builder = &reader->builder;
+	close_sample(reader);
+	if (heading->rest.size && skip_side_band(reader, heading))
+		return;
+	reader->sample = (struct fg_sample){ heading->time, fg_max(heading->period, 1),
+					     fg_script_event(builder, heading) };
+	if (heading->comm.size || heading->has_ids)
+		reader->sample.task =
+			fg_builder_task(builder, heading->pid, heading->tid, heading->comm, true);
+	if (heading->has_cpu) {
+		reader->sample.cpu = (uint32_t)fg_min(heading->cpu, UINT16_MAX);
+		builder->facts |= FG_FACT_CPU;
+	}
+	reader->open = true;
+	reader->sample_line = builder->lines.number;
+	reader->frames.java = fg_line_starts(heading->comm, "java");
+	reader->lone_frame = heading->frame.size;
+	struct fg_script_frame frame;
+	if (reader->lone_frame && !fg_script_frames_recall(&reader->frames, heading->frame) &&
+	    fg_script_parse_frame(heading->frame, &frame))
+		fg_script_frames_add(&reader->frames, heading->frame, &frame);
+}
+
+static void settle_doubt(struct reader *reader, bool frame_follows)
+{
+	struct fg_line line = { reader->doubted.bytes, reader->doubted.len };
+	if (!line.size)
+		return;
+	struct fg_script_heading heading;
+	fg_script_parse_heading(line, &heading);
+	reader->doubted.len = 0;
+	if (frame_follows || (heading.has_ids && reader->builder.samples))
+		open_sample(reader, &heading);
+	else
+		fg_lines_reject_at(&reader->builder.lines, line, reader->doubted_line);
+}
+
+static void add_frame(struct reader *reader, struct fg_line line,
+		      const struct fg_script_frame *frame)
+{
+	struct fg_builder *builder = &reader->builder;
+	settle_doubt(reader, true);
+	if (!reader->open && !reader->sure_headings)
+		open_sample(reader, &(struct fg_script_heading){ 0 });
+	/* The last line of a file that was cut has lost its binary, and perhaps half of its name.
+	 */
+	bool cut = reader->frames.any_binary && !frame->has_binary && builder->lines.input->ended &&
+		   !fg_input_fill(builder->lines.input, 1);
+	if (!reader->open || cut) {
+		fg_lines_reject(&builder->lines, line);
+		return;
+	}
+	if (reader->lone_frame)
+		builder->frames.len = reader->lone_frame = false;
+	if (!fg_script_frames_recall(&reader->frames, line))
+		fg_script_frames_add(&reader->frames, line, frame);
+}
+
+static void read_stray_line(struct reader *reader, struct fg_line line)
+{
+	/* In the middle of a stack it is a warning, and the stack goes on after it. */
+	if (reader->gap || reader->lone_frame)
+		close_sample(reader);
+	if (reader->open || reader->sure_headings) {
+		fg_lines_reject(&reader->builder.lines, line);
+		return;
+	}
+	settle_doubt(reader, false);
+	close_sample(reader);
+	fg_buffer_add(&reader->doubted, line.at, line.size);
+	reader->doubted_line = reader->builder.lines.number;
+}
+
+static void read_new_line(struct reader *reader, struct fg_line line)
+{
+	struct fg_script_frame frame;
+	struct fg_script_heading heading;
+	struct fg_line place;
+	if (*line.at == '\t' && fg_script_parse_frame(line, &frame)) {
+		add_frame(reader, line, &frame);
+		return;
+	}
+	if (is_comment(line)) {
+		fg_script_read_comment(&reader->builder, line);
+		return;
+	}
+	bool sure = fg_script_parse_heading(line, &heading);
+	bool in_chain = reader->open && !reader->gap && !reader->lone_frame;
+	bool is_heading = sure ? heading.has_time || !in_chain || !is_surely_frame(line)
+			       : heading.frame.size && !reader->sure_headings;
+	if (is_heading) {
+		settle_doubt(reader, false);
+		open_sample(reader, &heading);
+	} else if (parse_stack_line(line, &frame)) {
+		add_frame(reader, line, &frame);
+	} else if (reader->builder.frames.len && fg_script_parse_source(line, &place)) {
+		fg_script_frames_add_source(&reader->frames, line, place);
+	} else if (*line.at != '|' && !fg_line_starts(line, "PERF_RECORD_")) {
+		/* Those two are what -F srccode and --show-round-events print. */
+		read_stray_line(reader, line);
+	}
+}
+
+static void read_lines(struct reader *reader)
+{
+	struct fg_line line;
+	while (!reader->builder.error && fg_lines_next(&reader->builder.lines, &line)) {
+		if (!line.size) {
+			if (!reader->sure_headings) {
+				settle_doubt(reader, false);
+				close_sample(reader);
+			}
+		} else if (!reader->open || reader->lone_frame ||
+			   (reader->gap && *line.at != '\t') ||
+			   !fg_script_frames_recall(&reader->frames, line)) {
+			read_new_line(reader, line);
+		}
+		reader->gap = !line.size;
+	}
+	settle_doubt(reader, false);
+}
+
+static void read_end(struct reader *reader)
+{
+	struct fg_builder *builder = &reader->builder;
+	bool unended = reader->open && !reader->gap && !reader->lone_frame && builder->frames.len;
+	if (unended && reader->frames.style.script_faults && builder->samples)
+		fg_profile_notice(builder->profile, "last-sample", NULL,
+				  "Add a blank line to the input to have it counted.",
+				  "The last sample, at line %" PRIu64 ", has no blank line after "
+				  "it. As with stackcollapse-perf.pl, this flag leaves it out.",
+				  reader->sample_line);
+	else if (!unended || !builder->lines.input->cut)
+		close_sample(reader);
+	if (reader->lost)
+		fg_profile_notice(builder->profile, "lost", NULL,
+				  "Record again with a larger -m, or a lower -F.",
+				  "perf lost %s records while it made this recording.",
+				  fg_show_count(reader->lost).text);
+}
+
+struct fg_error *fg_script_read(struct fg_input *input, const struct fg_reading *reading)
+{
+	struct reader reader = {
+		.builder = { { input }, reading, reading->profile },
+		.frames = { &reader.builder, reading->script },
+		.sure_headings = has_sure_headings(input),
+		.gap = true,
+	};
+	read_lines(&reader);
+	read_end(&reader);
+	struct fg_error *error =
+		fg_builder_finish(&reader.builder, "Print it with 'perf script -F +pid,+cpu'; "
+						   "CPUs need 'perf record --sample-cpu'.");
+	fg_buffer_deinit(&reader.doubted);
+	fg_script_frames_deinit(&reader.frames);
+	fg_builder_deinit(&reader.builder);
+	return error;
+}

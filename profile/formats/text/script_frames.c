@@ -1,0 +1,177 @@
+#include "script_frames.h"
+#include "symbol.h"
+#include <xxhash.h>
+
+/* Addresses can be all different, as in JIT code. Forgetting keeps the table under 32 MiB. */
+#define MOST_KNOWN 1500000
+
+/* The high half of what a line means; the low half is as noted. */
+enum meaning {
+	MEANS_FRAME = 1, /* a location */
+	MEANS_FRAMES,	 /* an index in `runs` */
+	MEANS_SOURCE,	 /* text */
+};
+
+/* What the line before says about a frame's address. */
+enum role {
+	ROLE_LEAF,
+	ROLE_CALLER,   /* it is where a call returns to */
+	ROLE_EXPANDED, /* perf has printed what is inlined there */
+};
+
+void fg_script_frames_deinit(struct fg_script_frames *frames)
+{
+	fg_map_deinit(&frames->known);
+	fg_map_deinit(&frames->placed);
+	fg_vec_deinit(&frames->runs);
+}
+
+static enum role role_of_next(const struct fg_builder *builder)
+{
+	if (!builder->frames.len)
+		return ROLE_LEAF;
+	const struct fg_location *callee =
+		&builder->profile->locations.items[*fg_vec_last(&builder->frames)];
+	if (callee->kind == FG_LOCATION_USER && !callee->binary)
+		return ROLE_EXPANDED;
+	return callee->kind == FG_LOCATION_KERNEL ? ROLE_LEAF : ROLE_CALLER;
+}
+
+/* Two of a million distinct lines share a hash once in 40 million inputs, so none is kept. */
+static uint64_t hash_line(const struct fg_script_frames *frames, struct fg_line line)
+{
+	unsigned role = frames->style.inliner ? role_of_next(frames->builder) : 0;
+	return XXH3_64bits(line.at, line.size) + role * 2UL + frames->java;
+}
+
+static void add_place(struct fg_script_frames *frames, uint32_t place)
+{
+	struct fg_builder *builder = frames->builder;
+	struct fg_profile *profile = builder->profile;
+	if (!place || frames->last >= builder->frames.len)
+		return;
+	uint32_t *id = &builder->frames.items[frames->last];
+	struct fg_location location = profile->locations.items[*id];
+	if (location.kind == FG_LOCATION_MARKER)
+		return;
+	uint64_t key = fg_pair(*id, place);
+	if (!fg_map_get(&frames->placed, key)) {
+		FG_AUTO_FREE char *name = fg_format("%s:%s", fg_profile_function(profile, *id),
+						    fg_profile_text(profile, place));
+		fg_map_put(&frames->placed, key,
+			   fg_profile_named_frame(profile, location.kind, location.binary,
+						  fg_profile_intern(profile, name)));
+	}
+	*id = (uint32_t)fg_map_get(&frames->placed, key);
+}
+
+static inline void apply(struct fg_script_frames *frames, uint64_t meaning)
+{
+	uint32_t value = (uint32_t)meaning;
+	if (meaning >> 32 == MEANS_SOURCE) {
+		add_place(frames, value);
+		return;
+	}
+	frames->last = frames->builder->frames.len;
+	if (meaning >> 32 == MEANS_FRAME)
+		fg_builder_push(frames->builder, value);
+	else
+		for (uint32_t i = 1; i <= frames->runs.items[value]; i++)
+			fg_builder_push(frames->builder, frames->runs.items[value + i]);
+}
+
+bool fg_script_frames_recall(struct fg_script_frames *frames, struct fg_line line)
+{
+	uint64_t meaning = fg_map_get(&frames->known, hash_line(frames, line));
+	if (meaning)
+		apply(frames, meaning);
+	return meaning;
+}
+
+static void learn(struct fg_script_frames *frames, struct fg_line line, enum meaning meaning,
+		  uint32_t value)
+{
+	fg_map_put(&frames->known, hash_line(frames, line), fg_pair(meaning, value));
+	apply(frames, fg_pair(meaning, value));
+	if (frames->known.len >= MOST_KNOWN) {
+		fg_map_deinit(&frames->known);
+		frames->runs.len = 0;
+	}
+}
+
+/* These two add a line's locations, outermost first. */
+
+static void spell_from_binary(struct fg_script_frames *frames, const struct fg_script_frame *frame,
+			      struct fg_ids *locations)
+{
+	struct fg_builder *builder = frames->builder;
+	struct fg_inliner *inliner = frames->style.inliner;
+	enum role role = role_of_next(builder);
+	if (role == ROLE_EXPANDED || !frame->binary.size || *frame->binary.at == '[')
+		return;
+	FG_AUTO_FREE char *path = fg_strndup(frame->binary.at, frame->binary.size);
+	struct fg_line symbol = fg_symbol_without_arguments(frame->symbol);
+	FG_AUTO_FREE char *function = fg_strndup(symbol.at, symbol.size);
+	struct fg_printed_frame printed = { path,	   function,	      frame->address,
+					    frame->offset, frame->has_offset, role == ROLE_CALLER };
+	FG_AUTO_WORDS struct fg_words names = { 0 };
+	inliner->expand(inliner, &printed, &names);
+	fg_vec_each(name, &names) {
+		fg_buffer_add_text(&builder->name, *name);
+		fg_vec_push(locations, fg_builder_frame(builder, FG_LOCATION_USER, frame->binary));
+	}
+}
+
+static void spell_from_text(struct fg_script_frames *frames, const struct fg_script_frame *frame,
+			    enum fg_location_kind kind, struct fg_ids *locations)
+{
+	struct fg_builder *builder = frames->builder;
+	struct fg_buffer *name = &builder->name;
+	struct fg_line symbols = frame->symbol;
+	do {
+		struct fg_line symbol = fg_symbol_take_outermost(&symbols);
+		if (!symbol.size && !frame->has_binary)
+			fg_buffer_printf(name, "0x%llx", (unsigned long long)frame->address);
+		else if (!symbol.size && frames->style.script_faults)
+			fg_buffer_add_char(name, ' ');
+		else if (!symbol.size || fg_line_is(symbol, "[unknown]"))
+			fg_symbol_add_unknown(name, frame->binary,
+					      frames->style.addresses ? frame->address_text
+								      : (struct fg_line){ 0 });
+		else
+			fg_symbol_add(name, fg_symbol_without_arguments(symbol), frames->java);
+		if (locations->len && !strstr(fg_buffer_text(name), "_[i]"))
+			fg_buffer_add_text(name, "_[i]");
+		fg_vec_push(locations, fg_builder_frame(builder, kind, frame->binary));
+	} while (symbols.size && locations->len < FG_DEEPEST_STACK);
+}
+
+void fg_script_frames_add(struct fg_script_frames *frames, struct fg_line line,
+			  const struct fg_script_frame *frame)
+{
+	/* Unwinding that has gone astray gives such addresses as -1, which are not the kernel's. */
+	bool named = frame->binary.size || !fg_line_is(frame->symbol, "[unknown]");
+	enum fg_location_kind kind = fg_binary_kind(frame->binary, named ? frame->address : 0);
+	frames->any_binary |= frame->has_binary;
+	FG_AUTO_VEC struct fg_ids locations = { 0 };
+	if (frames->style.inliner && kind == FG_LOCATION_USER)
+		spell_from_binary(frames, frame, &locations);
+	if (!locations.len)
+		spell_from_text(frames, frame, kind, &locations);
+	if (locations.len == 1) {
+		learn(frames, line, MEANS_FRAME, locations.items[0]);
+		return;
+	}
+	uint32_t run = (uint32_t)frames->runs.len;
+	fg_vec_push(&frames->runs, (uint32_t)locations.len);
+	while (locations.len)
+		fg_vec_push(&frames->runs, locations.items[--locations.len]);
+	learn(frames, line, MEANS_FRAMES, run);
+}
+
+void fg_script_frames_add_source(struct fg_script_frames *frames, struct fg_line line,
+				 struct fg_line place)
+{
+	learn(frames, line, MEANS_SOURCE,
+	      frames->style.source_lines ? fg_builder_text(frames->builder, place) : 0);
+}

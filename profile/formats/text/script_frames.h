@@ -1,0 +1,28 @@
+/*
+ * The frames of `perf script` text. Lines repeat, so each is parsed once and then known by its
+ * hash.
+ */
+#pragma once
+
+#include "builder.h"
+#include "script_line.h"
+
+/* Make one with { builder, style }. It borrows those, and owns the rest. */
+struct fg_script_frames {
+	struct fg_builder *builder;
+	struct fg_script_style style;
+	bool java;	      /* the sample is a JVM's */
+	bool any_binary;      /* the layout has that field */
+	size_t last;	      /* in the builder's frames: the innermost of the last line */
+	struct fg_map known;  /* a line's hash -> what it means */
+	struct fg_ids runs;   /* for lines of several frames: a count, then locations, leaf first */
+	struct fg_map placed; /* a location and a place in the source -> the location of both */
+};
+
+void fg_script_frames_deinit(struct fg_script_frames *frames);
+/* Adds a line of a stack to the builder if it has been seen before. */
+bool fg_script_frames_recall(struct fg_script_frames *frames, struct fg_line line);
+void fg_script_frames_add(struct fg_script_frames *frames, struct fg_line line,
+			  const struct fg_script_frame *frame);
+void fg_script_frames_add_source(struct fg_script_frames *frames, struct fg_line line,
+				 struct fg_line place);
