@@ -38,6 +38,7 @@ static struct fg_error *settle(const struct folding *folding, struct fg_study *s
 		study->view.by = by;
 	}
 	struct fg_script_style *style = &study->reading.script;
+	style->context = folding->context;
 	style->addresses = folding->addresses;
 	style->source_lines = folding->source_lines;
 	/* The script's own tests, which use these flags, expect two of its faults. */

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <fgtrace/base/buffer.h>
+#include <fgtrace/profile/inliner.h>
 #include <fgtrace/profile/view.h>
 
 /* A window onto a stream: `buffer` from `at` on is what has been read and not yet used. */
@@ -27,22 +28,6 @@ static inline const char *fg_input_bytes(const struct fg_input *input)
 	return input->buffer.bytes + input->at;
 }
 
-/* A frame as `perf script` printed it. */
-struct fg_printed_frame {
-	const char *path, *function;
-	uint64_t address; /* in the file, in its layout or in a process: perf has used all three */
-	uint64_t offset;  /* from the function's start */
-	bool has_offset;
-	bool caller; /* the address is where a call returns to */
-};
-
-/* Its owner embeds one of these. */
-struct fg_inliner {
-	/* Adds the function and those inlined in it, outermost first; nothing if it cannot tell. */
-	void (*expand)(struct fg_inliner *inliner, const struct fg_printed_frame *frame,
-		       struct fg_words *names);
-};
-
 /* How to read `perf script` text. A zeroed one is the usual way. */
 struct fg_script_style {
 	bool addresses;	   /* a frame without a symbol shows its address */
@@ -50,6 +35,7 @@ struct fg_script_style {
 	/* As in stackcollapse-perf.pl, an unended last sample is lost and an empty symbol is " ".
 	 */
 	bool script_faults;
+	bool context; /* for whoever makes the inliner: its names say where in the source */
 	struct fg_inliner *inliner; /* may be NULL */
 };
 

@@ -23,7 +23,7 @@ struct fg_builder {
 	uint64_t samples, deep_stacks;
 	bool too_deep;
 	FG_VEC(struct fg_stack)
-		path; /* the last stack, root first; `parent` is each node's own id */
+	path; /* the last stack, root first; `parent` is each node's own id */
 	struct fg_map threads, events;
 	struct fg_error *error; /* the sink's */
 };

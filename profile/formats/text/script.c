@@ -9,6 +9,7 @@
 
 /* A tab, and an address that is padded to 16. */
 #define ADDRESS_END 17
+#define HEADINGS_TO_SEE 100
 
 struct reader {
 	struct fg_builder builder;
@@ -19,8 +20,9 @@ struct reader {
 	 * frames.
 	 */
 	bool sure_headings;
-	bool open;	 /* a sample is being read */
-	bool gap;	 /* the line before was blank, or there was none */
+	bool timed, without_ids, wide_ids; /* some of the first headings are so */
+	bool open;			   /* a sample is being read */
+	bool gap;			   /* the line before was blank, or there was none */
 	bool lone_frame; /* its frame is from its heading, and gives way to a call chain */
 	struct fg_sample sample;
 	uint64_t sample_line;
@@ -71,15 +73,25 @@ bool fg_script_recognise(struct fg_input *input)
 	return false;
 }
 
-static bool has_sure_headings(struct fg_input *input)
+static void find_layout(struct reader *reader)
 {
-	struct fg_lines lines = { input };
+	struct fg_lines lines = { reader->builder.lines.input };
 	struct fg_script_heading heading;
-	for (struct fg_line line; fg_lines_peek(&lines, &line);)
-		if (line.size && is_sure_heading(line, &heading) &&
-		    (heading.has_time || !is_surely_frame(line)))
-			return true;
-	return false;
+	unsigned seen = 0;
+	for (struct fg_line line; seen < HEADINGS_TO_SEE && fg_lines_peek(&lines, &line);) {
+		/* perf has found them already. */
+		if (fg_line_ends(line, " (inlined)"))
+			reader->frames.style.inliner = NULL;
+		if (!line.size || !is_sure_heading(line, &heading) ||
+		    (!heading.has_time && is_surely_frame(line)))
+			continue;
+		seen++;
+		reader->timed |= heading.has_time;
+		reader->without_ids |= !heading.has_ids;
+		reader->wide_ids |= heading.has_ids && !heading.long_comm.size;
+	}
+	reader->sure_headings = seen;
+	reader->without_ids |= !seen;
 }
 
 static void close_sample(struct reader *reader)
@@ -109,7 +121,9 @@ static void open_sample(struct reader *reader, const struct fg_script_heading *h
 		return;
 	reader->sample = (struct fg_sample){ heading->time, fg_max(heading->period, 1),
 					     fg_script_event(builder, heading) };
-	if (heading->comm.size || heading->has_ids)
+	if (heading->long_comm.size && reader->without_ids && !reader->wide_ids)
+		reader->sample.task = fg_builder_task(builder, 0, 0, heading->long_comm, true);
+	else if (heading->comm.size || heading->has_ids)
 		reader->sample.task =
 			fg_builder_task(builder, heading->pid, heading->tid, heading->comm, true);
 	if (heading->has_cpu) {
@@ -176,6 +190,17 @@ static void read_stray_line(struct reader *reader, struct fg_line line)
 	reader->doubted_line = reader->builder.lines.number;
 }
 
+/* What -F srccode, insn, iregs and brstack print under a call chain, and --show-round-events. */
+static bool is_extra(struct fg_line line)
+{
+	static const char *const starts[] = { "|", "ilen: ", "insn: ", "ABI:", "PERF_RECORD_" };
+	line = fg_line_trim(line);
+	fg_array_each(start, starts)
+		if (fg_line_starts(line, *start))
+			return true;
+	return fg_line_starts(line, "0x") && fg_line_find(line, "/0x");
+}
+
 static void read_new_line(struct reader *reader, struct fg_line line)
 {
 	struct fg_script_frame frame;
@@ -185,14 +210,17 @@ static void read_new_line(struct reader *reader, struct fg_line line)
 		add_frame(reader, line, &frame);
 		return;
 	}
+	if (reader->open && *line.at == ' ' && line.at[1] != ' ' && is_extra(line))
+		return;
 	if (is_comment(line)) {
 		fg_script_read_comment(&reader->builder, line);
 		return;
 	}
 	bool sure = fg_script_parse_heading(line, &heading);
 	bool in_chain = reader->open && !reader->gap && !reader->lone_frame;
-	bool is_heading = sure ? heading.has_time || !in_chain || !is_surely_frame(line)
-			       : heading.frame.size && !reader->sure_headings;
+	bool is_heading =
+		sure ? heading.has_time || (!reader->timed && (!in_chain || !is_surely_frame(line)))
+		     : heading.frame.size && !reader->sure_headings;
 	if (is_heading) {
 		settle_doubt(reader, false);
 		open_sample(reader, &heading);
@@ -200,8 +228,7 @@ static void read_new_line(struct reader *reader, struct fg_line line)
 		add_frame(reader, line, &frame);
 	} else if (reader->builder.frames.len && fg_script_parse_source(line, &place)) {
 		fg_script_frames_add_source(&reader->frames, line, place);
-	} else if (*line.at != '|' && !fg_line_starts(line, "PERF_RECORD_")) {
-		/* Those two are what -F srccode and --show-round-events print. */
+	} else if (!is_extra(line)) {
 		read_stray_line(reader, line);
 	}
 }
@@ -249,9 +276,9 @@ struct fg_error *fg_script_read(struct fg_input *input, const struct fg_reading 
 	struct reader reader = {
 		.builder = { { input }, reading, reading->profile },
 		.frames = { &reader.builder, reading->script },
-		.sure_headings = has_sure_headings(input),
 		.gap = true,
 	};
+	find_layout(&reader);
 	read_lines(&reader);
 	read_end(&reader);
 	struct fg_error *error =

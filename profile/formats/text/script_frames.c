@@ -12,13 +12,6 @@ enum meaning {
 	MEANS_SOURCE,	 /* text */
 };
 
-/* What the line before says about a frame's address. */
-enum role {
-	ROLE_LEAF,
-	ROLE_CALLER,   /* it is where a call returns to */
-	ROLE_EXPANDED, /* perf has printed what is inlined there */
-};
-
 void fg_script_frames_deinit(struct fg_script_frames *frames)
 {
 	fg_map_deinit(&frames->known);
@@ -26,22 +19,19 @@ void fg_script_frames_deinit(struct fg_script_frames *frames)
 	fg_vec_deinit(&frames->runs);
 }
 
-static enum role role_of_next(const struct fg_builder *builder)
+/* Whether the next frame's address is where a call returns to. An interrupt's is not. */
+static bool next_is_caller(const struct fg_builder *builder)
 {
-	if (!builder->frames.len)
-		return ROLE_LEAF;
-	const struct fg_location *callee =
-		&builder->profile->locations.items[*fg_vec_last(&builder->frames)];
-	if (callee->kind == FG_LOCATION_USER && !callee->binary)
-		return ROLE_EXPANDED;
-	return callee->kind == FG_LOCATION_KERNEL ? ROLE_LEAF : ROLE_CALLER;
+	return builder->frames.len &&
+	       builder->profile->locations.items[*fg_vec_last(&builder->frames)].kind !=
+		       FG_LOCATION_KERNEL;
 }
 
 /* Two of a million distinct lines share a hash once in 40 million inputs, so none is kept. */
 static uint64_t hash_line(const struct fg_script_frames *frames, struct fg_line line)
 {
-	unsigned role = frames->style.inliner ? role_of_next(frames->builder) : 0;
-	return XXH3_64bits(line.at, line.size) + role * 2UL + frames->java;
+	bool caller = frames->style.inliner && next_is_caller(frames->builder);
+	return XXH3_64bits(line.at, line.size) + caller * 2UL + frames->java;
 }
 
 static void add_place(struct fg_script_frames *frames, uint32_t place)
@@ -106,14 +96,15 @@ static void spell_from_binary(struct fg_script_frames *frames, const struct fg_s
 {
 	struct fg_builder *builder = frames->builder;
 	struct fg_inliner *inliner = frames->style.inliner;
-	enum role role = role_of_next(builder);
-	if (role == ROLE_EXPANDED || !frame->binary.size || *frame->binary.at == '[')
+	if (!frame->binary.size || *frame->binary.at == '[')
 		return;
 	FG_AUTO_FREE char *path = fg_strndup(frame->binary.at, frame->binary.size);
 	struct fg_line symbol = fg_symbol_without_arguments(frame->symbol);
 	FG_AUTO_FREE char *function = fg_strndup(symbol.at, symbol.size);
-	struct fg_printed_frame printed = { path,	   function,	      frame->address,
-					    frame->offset, frame->has_offset, role == ROLE_CALLER };
+	struct fg_printed_frame printed = {
+		path,	       function,	  frame->address,
+		frame->offset, frame->has_offset, next_is_caller(builder)
+	};
 	FG_AUTO_WORDS struct fg_words names = { 0 };
 	inliner->expand(inliner, &printed, &names);
 	fg_vec_each(name, &names) {

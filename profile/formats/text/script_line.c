@@ -3,9 +3,10 @@
 #include <fgtrace/base/units.h>
 
 /*
- * Only their columns tell some numbers apart. With the space before them, perf pads a period to
- * 11 characters and an address to 17, and no thread id is as wide as either.
+ * Only their columns tell some numbers apart. With the space before them, perf pads a thread id to
+ * 6 characters or 8, a period to 11 and an address to 17.
  */
+#define ID_WIDTH 6
 #define PERIOD_WIDTH 11
 #define ADDRESS_WIDTH 17
 #define MOST_WORDS 24
@@ -102,6 +103,9 @@ static void parse_task(const struct word *words, size_t count, struct fg_script_
 	heading->has_cpu = count && parse_cpu(words[count - 1].text, &heading->cpu);
 	count -= heading->has_cpu;
 	heading->has_ids = count && parse_ids(words[count - 1].text, &heading->pid, &heading->tid);
+	if (heading->has_ids && count > 1 && words[count - 1].width < ID_WIDTH)
+		heading->long_comm =
+			fg_line_between(words[0].text.at, fg_line_end(words[count - 1].text));
 	count -= heading->has_ids;
 	if (count)
 		heading->comm =

@@ -10,6 +10,8 @@ struct fg_script_heading {
 	struct fg_line comm, event;
 	struct fg_line frame; /* without call chains, the sample's one frame */
 	struct fg_line rest;
+	/* The name and the id, if that is too narrow for its column: it may be "worker 3". */
+	struct fg_line long_comm;
 	uint64_t pid, tid, cpu, time, period;
 	bool has_ids, has_cpu, has_time, has_period;
 };
