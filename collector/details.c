@@ -67,7 +67,8 @@ uint32_t fg_leaf_of(struct fg_leaves *leaves, struct fg_tasks *tasks,
 	    !fg_map_get(&leaves->by_text, fg_strings_find(&profile->strings, text.bytes, text.len)))
 		return merged_leaf(profile, stream);
 	location = fg_profile_field_value(profile, fg_buffer_text(&text));
-	fg_map_put(&leaves->by_text, profile->locations.items[location].offset, location);
+	fg_map_put(&leaves->by_text, fg_strings_find(&profile->strings, text.bytes, text.len),
+		   location);
 	if (by_number && leaves->by_number.len < MOST_LEAVES)
 		fg_map_put(&leaves->by_number, number, location);
 	return location;

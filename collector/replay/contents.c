@@ -272,3 +272,13 @@ bool fg_contents_has_flag(const struct fg_contents *contents, const char *flags)
 	}
 	return false;
 }
+
+bool fg_contents_is_per_task(const struct fg_contents *contents)
+{
+	bool on_command = false;
+	fg_vec_each(event, &contents->events)
+		on_command |= (*event)->attr.enable_on_exec;
+	return contents->names_threads || on_command ||
+	       (!fg_contents_has_flag(contents, "-a --all-cpus") &&
+		fg_contents_has_flag(contents, "-p --pid -t --tid"));
+}

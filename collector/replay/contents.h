@@ -47,3 +47,5 @@ const struct fg_perf_event *fg_contents_event_of(const struct fg_contents *conte
 						 struct fg_cursor record);
 /* Whether perf was given one of these flags, which are parted by spaces. */
 bool fg_contents_has_flag(const struct fg_contents *contents, const char *flags);
+/* Whether the events were opened on tasks, and not on whole CPUs. */
+bool fg_contents_is_per_task(const struct fg_contents *contents);

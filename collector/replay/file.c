@@ -157,7 +157,7 @@ static struct fg_error *open_file_form(struct fg_perf_file *file, struct fg_inpu
 		return fg_error_advise(fg_error_new(FG_ERROR_FORMAT,
 						    "its records are in other files, as "
 						    "`perf record --threads` leaves them"),
-				       "join them with: perf inject -i DIRECTORY -o perf.data");
+				       "pipe `perf script -i DIRECTORY` into fgtrace");
 	fg_perf_file_skip(file, header->data.offset);
 	file->left = header->data.size ?: UINT64_MAX;
 	return NULL;

@@ -87,6 +87,8 @@ static void write_header(struct fg_profile *profile, const struct fg_contents *c
 	header->kernel = fg_profile_intern(profile, contents->past.release);
 	header->machine = fg_profile_intern(profile, contents->machine);
 	header->command = fg_profile_intern(profile, fg_buffer_text(&command));
+	if (fg_contents_is_per_task(contents))
+		header->selection = fg_profile_intern(profile, "the tasks that perf followed");
 	header->cpus = contents->cpus;
 	header->start = profile->status.end = start;
 	if (contents->wall_time)

@@ -23,6 +23,7 @@ struct replay {
 	struct fg_orderer orderer;
 	struct fg_buffer untimed;      /* room for an entry that does not wait */
 	uint64_t latest, round_latest; /* of all records so far, and up to the last round's end */
+	uint64_t settled;	       /* up to the end of the round before that */
 	FG_VEC(uint64_t) latest_on_cpu;
 	bool dated; /* past.not_after is the file's own time */
 };
@@ -40,9 +41,9 @@ static struct fg_error *play_until(struct replay *replay, uint64_t time)
 static struct fg_error *end_round(struct fg_record_taker *taker)
 {
 	struct replay *replay = fg_container_of(taker, struct replay, taker);
-	uint64_t safe = replay->round_latest;
+	replay->settled = replay->round_latest;
 	replay->round_latest = replay->latest;
-	return play_until(replay, safe);
+	return play_until(replay, replay->settled);
 }
 
 /* When the queue is full, the earlier half of the time in it has to go. */
@@ -58,13 +59,18 @@ static struct fg_error *add_entry(struct replay *replay, size_t size, struct fg_
 }
 
 /* The scheduler must hear of a loss before it is told of anything in that time. */
-static struct fg_error *note_time(struct replay *replay, const struct fg_perf_record *record)
+static struct fg_error *note_time(struct replay *replay, const struct perf_event_attr *attr,
+				  const struct fg_perf_record *record)
 {
-	uint64_t *latest = fg_vec_at(&replay->latest_on_cpu, record->cpu % FG_PERF_MOST_CPUS);
-	uint64_t from = *latest;
-	*latest = fg_max(from, record->time);
+	uint64_t from = replay->settled;
+	if (attr->sample_type & PERF_SAMPLE_CPU) {
+		uint64_t *latest =
+			fg_vec_at(&replay->latest_on_cpu, record->cpu % FG_PERF_MOST_CPUS);
+		from = *latest;
+		*latest = fg_max(from, record->time);
+	}
 	replay->latest = fg_max(replay->latest, record->time);
-	if (record->type != PERF_RECORD_LOST || !from)
+	if (record->type != PERF_RECORD_LOST)
 		return NULL;
 	struct fg_entry *gap;
 	FG_TRY(add_entry(replay, 0, &gap));
@@ -98,7 +104,7 @@ static struct fg_error *take(struct fg_record_taker *taker, struct fg_cursor byt
 	size_t size = (bytes.left + 7) & ~(size_t)7;
 	struct fg_entry *entry;
 	if (waits) {
-		FG_TRY(note_time(replay, &record));
+		FG_TRY(note_time(replay, &event->attr, &record));
 		FG_TRY(add_entry(replay, size, &entry));
 	} else {
 		entry = memset(fg_buffer_room(&replay->untimed, sizeof(*entry) + size), 0,

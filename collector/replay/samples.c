@@ -52,11 +52,12 @@ static void prepare(struct fg_model *model, const struct perf_event_attr *attr,
 	model->unwinder.longest_chain = attr->sample_max_stack ?: PERF_MAX_STACK_DEPTH;
 }
 
-static void count(struct fg_samples *samples, struct fg_track *track, struct fg_entry entry,
+static void count(struct fg_samples *samples, struct fg_track *track, const struct fg_entry *taken,
 		  const struct fg_perf_record *record, uint64_t weight)
 {
 	fg_track_name(samples->tracks, track);
 	track->samples++;
+	struct fg_entry entry = *taken;
 	entry.gear = track->outlet.lane.gear;
 	entry.period = track->fixed_weight ?: fg_max(weight, 1);
 	fg_model_take_record(samples->model, &entry, record);
@@ -77,7 +78,7 @@ static void count_members(struct fg_samples *samples, const struct fg_entry *ent
 							   record->tid, member[0])
 				       : 0;
 		if (moved)
-			count(samples, fg_track_of(samples->tracks, event), *entry, record, moved);
+			count(samples, fg_track_of(samples->tracks, event), entry, record, moved);
 	}
 }
 
@@ -90,11 +91,11 @@ static void pass_on(struct fg_samples *samples, const struct fg_entry *entry,
 	if (sample->member_count && attr->read_format & PERF_FORMAT_ID)
 		count_members(samples, entry, record);
 	else if (attr->sample_type & PERF_SAMPLE_READ)
-		count(samples, track, *entry, record,
+		count(samples, track, entry, record,
 		      fg_tracks_advance(samples->tracks, track->event, record->id, record->tid,
 					sample->reading.count));
 	else
-		count(samples, track, *entry, record, sample->period);
+		count(samples, track, entry, record, sample->period);
 }
 
 static bool is_deferred(const struct fg_perf_sample *sample)

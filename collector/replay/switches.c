@@ -55,15 +55,13 @@ static const char *what_forbids_views(struct fg_switches *switches,
 	struct fg_off_cpu *off_cpu = &switches->model->off_cpu;
 	fg_vec_each(event, &contents->events)
 		off_cpu->has_switch_records |= (*event)->attr.context_switch;
-	off_cpu->per_task = contents->names_threads || attr->enable_on_exec ||
-			    (!fg_contents_has_flag(contents, "-a --all-cpus") &&
-			     fg_contents_has_flag(contents, "-p --pid -t --tid"));
+	switches->per_task = fg_contents_is_per_task(contents);
 	uint64_t needed = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU;
 	if ((attr->sample_type & needed) != needed || !read_formats(switches, contents))
 		return "the recording lacks its fields or their format";
 	if (!takes_every_one(switches->switching))
 		return "only some of the switches were sampled";
-	if (off_cpu->per_task && !off_cpu->has_switch_records)
+	if (switches->per_task && !off_cpu->has_switch_records)
 		return "a recording of single tasks does not show them coming back to a CPU";
 	return NULL;
 }
@@ -75,11 +73,11 @@ static void note_limits(const struct fg_switches *switches, const struct fg_cont
 		fg_profile_notice(profile, "no-wakings", "off-cpu", HOW_TO_RECORD,
 				  "The recording has no wakings, so waits have no wakers, and a "
 				  "woken thread's wait for a CPU counts as sleep.");
-	if (switches->model->off_cpu.per_task)
+	if (switches->per_task)
 		fg_profile_notice(
-			profile, "no-preemptors", "off-cpu", "Record with perf's -a.",
-			"The recording has only its own tasks' switches, so it cannot show "
-			"preemptors, nor every waker.");
+			profile, "own-tasks-only", "off-cpu", "Record with perf's -a.",
+			"The recording has only its own tasks' events. It shows no preemptors, and where it lacks a waking, "
+			"the wait for a CPU counts as sleep.");
 	else if (fg_contents_has_flag(contents, "-C --cpu -G --cgroup --filter --exclude-perf"))
 		fg_profile_notice(profile, "switches-filtered", "off-cpu",
 				  "Record with perf's -a, and narrow the view afterwards.",
@@ -117,26 +115,27 @@ void fg_switches_set_up(struct fg_switches *switches, struct fg_tracks *tracks)
 	note_limits(switches, contents, profile);
 }
 
-/* A thread is followed from the window's start, once a record has shown it doing something. */
-static void sight(struct fg_model *model, struct fg_live_thread *thread)
+/* A thread is followed, from a time, once a record has shown it doing something. */
+static void sight(struct fg_model *model, struct fg_live_thread *thread, uint64_t from)
 {
 	if (!thread || thread->sched || thread->died)
 		return;
 	fg_off_cpu_thread(thread);
-	fg_off_cpu_review(&model->off_cpu, thread, model->start);
+	fg_off_cpu_review(&model->off_cpu, thread, from);
 }
 
 /* Of a task that a record only mentions. In a recording of single tasks it may be any other. */
-static void sight_other(struct fg_model *model, uint32_t tid)
+static void sight_other(struct fg_switches *switches, uint32_t tid)
 {
-	if (!model->off_cpu.per_task)
-		sight(model, fg_tasks_find(&model->tasks, tid));
+	if (!switches->per_task)
+		sight(switches->model, fg_tasks_find(&switches->model->tasks, tid),
+		      switches->model->start);
 }
 
-static void sight_in_field(struct fg_model *model, uint32_t host_pid)
+static void sight_in_field(struct fg_switches *switches, uint32_t host_pid)
 {
-	if (!model->tasks.pid_namespace)
-		sight_other(model, host_pid);
+	if (!switches->model->tasks.pid_namespace)
+		sight_other(switches, host_pid);
 }
 
 void fg_switches_take(struct fg_switches *switches, const struct fg_entry *entry,
@@ -154,21 +153,24 @@ void fg_switches_take(struct fg_switches *switches, const struct fg_entry *entry
 		return;
 	if (record->type != PERF_RECORD_SAMPLE) {
 		if (record->type == PERF_RECORD_SWITCH_CPU_WIDE)
-			sight_other(model, record->other.tid);
+			sight_other(switches, record->other.tid);
 	} else if (event == switches->waking &&
 		   fg_sched_read_waking(formats, sample->raw, sample->raw_size, &woken)) {
 		own.gear = switches->waking_outlet.lane.gear;
-		sight_in_field(model, woken.pid);
+		sight_in_field(switches, woken.pid);
 	} else if (event == switches->switching &&
 		   fg_sched_read_switch(formats, sample->raw, sample->raw_size, &switched)) {
 		/* Fields have the host's ids, and samples those of perf's namespace. */
 		model->tasks.pid_namespace |=
 			record->tid != switched.prev_pid && record->tid != UINT32_MAX;
-		sight_in_field(model, switched.next_pid);
+		sight_in_field(switches, switched.next_pid);
 	} else {
 		return;
 	}
+	/* Without switch records its arrival may have been missed, so it need not have run all
+	 * along. */
 	if (own.gear->lane->stream->role == FG_ROLE_SWITCH)
-		sight(model, fg_tasks_get(&model->tasks, record->pid, record->tid, entry->time));
+		sight(model, fg_tasks_get(&model->tasks, record->pid, record->tid, entry->time),
+		      model->off_cpu.has_switch_records ? model->start : entry->time);
 	fg_model_take_record(model, &own, record);
 }

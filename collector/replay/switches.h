@@ -12,7 +12,8 @@ struct fg_switches {
 	const struct fg_perf_event *switching, *waking; /* NULL unless they feed the views */
 	struct fg_outlet switch_outlet, waking_outlet;
 	struct tep_format_field fields[5];
-	uint32_t row; /* of off-cpu in the profile */
+	bool per_task; /* the switches of other tasks are not seen */
+	uint32_t row;  /* of off-cpu in the profile */
 };
 
 /* Before the window begins. What stands in the way becomes a notice. */

@@ -34,7 +34,6 @@ struct fg_off_cpu {
 	 * one that is older than the window is followed only once it has machine state.
 	 */
 	bool waits_for_sight;
-	bool per_task; /* the switches of other tasks are not seen */
 	FG_VEC(struct fg_traced_cpu) cpus;
 	struct fg_map tid_of_host_pid; /* inside a pid namespace */
 

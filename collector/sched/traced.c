@@ -37,8 +37,7 @@ static void arrive(struct fg_off_cpu *off_cpu, struct fg_traced_cpu *cpu, uint32
 	struct fg_sched_thread *thread = followed(off_cpu, tid);
 	struct finder finder = { { find_preemptors }, off_cpu->tasks, cpu };
 	if (thread)
-		fg_sched_switch_in(&off_cpu->scheduler, thread, time,
-				   off_cpu->per_task ? NULL : &finder.finder);
+		fg_sched_switch_in(&off_cpu->scheduler, thread, time, &finder.finder);
 	cpu->newest = (cpu->newest + 1) % FG_TRACED_RUNS;
 	cpu->runs[cpu->newest] = (struct fg_cpu_run){ time, tid };
 }
@@ -92,6 +91,15 @@ static void take_waking(struct fg_off_cpu *off_cpu, const struct fg_entry *entry
 	fg_sched_wake(&off_cpu->scheduler, woken, &waker);
 }
 
+static void leave_unsampled(struct fg_off_cpu *off_cpu, struct fg_sched_thread *thread,
+			    uint64_t time, const struct fg_perf_record *record)
+{
+	bool preempted = record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT;
+	struct fg_wait wait = { .cpu = record->cpu,
+				.state = preempted ? FG_STATE_RUNNABLE : FG_STATE_UNKNOWN };
+	fg_sched_switch_out(&off_cpu->scheduler, thread, time, &wait);
+}
+
 /*
  * Each switch gives two records, one from either side, and either is enough. The switch is dated
  * by its sample: the kernel charges the time that taking it costs to the task that arrives.
@@ -110,27 +118,22 @@ static void take_switch_record(struct fg_off_cpu *off_cpu, struct fg_traced_cpu 
 	cpu->left_at = 0;
 	note_leaver(off_cpu, cpu, leaver);
 	struct fg_sched_thread *thread = out && !sampled ? followed(off_cpu, leaver) : NULL;
-	if (thread) {
-		bool preempted = record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT;
-		struct fg_wait wait = { .cpu = record->cpu,
-					.state = preempted ? FG_STATE_RUNNABLE : FG_STATE_UNKNOWN };
-		fg_sched_switch_out(&off_cpu->scheduler, thread, time, &wait);
-	}
+	if (thread)
+		leave_unsampled(off_cpu, thread, time, record);
 	arrive(off_cpu, cpu, arriver, time);
 }
 
-/* A task's own event tells of its side alone. */
-static void take_own_switch_record(struct fg_off_cpu *off_cpu, struct fg_traced_cpu *cpu,
-				   const struct fg_entry *entry,
+/* A task's own event tells of its side alone, and may not name the CPU. */
+static void take_own_switch_record(struct fg_off_cpu *off_cpu, const struct fg_entry *entry,
 				   const struct fg_perf_record *record)
 {
-	if (record->misc & PERF_RECORD_MISC_SWITCH_OUT) {
-		struct fg_perf_record to_nobody = *record;
-		to_nobody.other.tid = 0;
-		take_switch_record(off_cpu, cpu, entry, &to_nobody);
-	} else {
-		arrive(off_cpu, cpu, record->tid, entry->time);
-	}
+	struct fg_sched_thread *thread = followed(off_cpu, record->tid);
+	if (!thread)
+		return;
+	if (!(record->misc & PERF_RECORD_MISC_SWITCH_OUT))
+		fg_sched_switch_in(&off_cpu->scheduler, thread, entry->time, NULL);
+	else if (thread->undecided || thread->state == FG_STATE_RUNNING)
+		leave_unsampled(off_cpu, thread, entry->time, record);
 }
 
 void fg_traced_take(struct fg_off_cpu *off_cpu, const struct fg_entry *entry,
@@ -140,7 +143,7 @@ void fg_traced_take(struct fg_off_cpu *off_cpu, const struct fg_entry *entry,
 	if (record->type == PERF_RECORD_SWITCH_CPU_WIDE)
 		take_switch_record(off_cpu, cpu, entry, record);
 	else if (record->type == PERF_RECORD_SWITCH)
-		take_own_switch_record(off_cpu, cpu, entry, record);
+		take_own_switch_record(off_cpu, entry, record);
 	else if (entry->gear->lane->stream->role == FG_ROLE_SWITCH)
 		take_switch(off_cpu, cpu, entry, record);
 	else
