@@ -1,0 +1,35 @@
+/*
+ * Turns what is read from the host into counter records. It borrows the host, profile and sink.
+ */
+#pragma once
+
+#include <fgtrace/collector/host.h>
+#include <fgtrace/profile/sink.h>
+
+struct fg_last_total {
+	uint64_t value, time;
+	bool told;
+};
+
+/* Set the first three, and zero the rest. */
+struct fg_meter {
+	const struct fg_host *host;
+	struct fg_profile *profile;
+	struct fg_sink *sink;
+	uint64_t before, now; /* when the last round of readings began, and this one */
+	struct fg_map rows;   /* kind and subject to a place in `totals`, plus 1 */
+	FG_VEC(struct fg_last_total) totals;
+};
+
+void fg_meter_deinit(struct fg_meter *meter);
+void fg_meter_put(struct fg_meter *meter, struct fg_counter counter);
+/* For a count since boot. Records what it has grown by since it was last given, and returns that. */
+uint64_t fg_meter_total(struct fg_meter *meter, enum fg_counter_kind kind, const char *subject,
+			uint64_t total);
+void fg_meter_level(struct fg_meter *meter, enum fg_counter_kind kind, uint32_t task,
+		    const char *subject, uint64_t value);
+
+/* The number after `key` on the line that begins with it and a space or colon; else 0. */
+uint64_t fg_keyed_number(const char *text, const char *key);
+/* Reads up to `most` numbers parted by blanks, and zeroes the rest. Returns how many. */
+size_t fg_scan_numbers(const char *text, uint64_t *numbers, size_t most);

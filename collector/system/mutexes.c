@@ -1,0 +1,148 @@
+#include "../tasks/proc.h"
+#include "sources.h"
+#include <fgtrace/base/file.h>
+#include <fgtrace/base/units.h>
+#include <linux/futex.h>
+#include <string.h>
+#include <sys/uio.h>
+
+#define PATIENCE (100 * FG_MS)
+#define TIME_TO_READ (30 * FG_MS)
+
+/* How pthread_mutex_t begins in every glibc. */
+struct mutex {
+	uint32_t lock, count, owner;
+};
+
+/* The value of a plain mutex's lock while it is held and has waiters. */
+#define CONTENDED 2
+
+struct question {
+	struct fg_errand errand;
+	const char *proc;
+	uint32_t pid, tid;
+	bool on_mutex;
+	uint32_t owner; /* as the process knows it */
+};
+
+/* A wait with a timeout ends by itself, so it is no part of a deadlock. */
+static void find_owner(struct fg_errand *errand)
+{
+	enum { ADDRESS = 1, OPERATION, EXPECTED, TIMEOUT, WORDS = 9 };
+	struct question *question = fg_container_of(errand, struct question, errand);
+	FG_AUTO_FREE char *call =
+		fg_read_text("%s/%u/task/%u/syscall", question->proc, question->pid, question->tid);
+	uint64_t words[WORDS];
+	if (fg_scan_numbers(call, words, WORDS) < WORDS || words[TIMEOUT])
+		return;
+	int operation = (int)words[OPERATION] & FUTEX_CMD_MASK;
+	uint32_t expected = (uint32_t)words[EXPECTED];
+	/* The lock of a robust mutex, or of one that inherits priority, holds its owner too. */
+	bool plain = operation == FUTEX_WAIT && expected == CONTENDED;
+	bool robust = operation == FUTEX_WAIT && expected & FUTEX_WAITERS;
+	if (!plain && !robust && operation != FUTEX_LOCK_PI)
+		return;
+	question->on_mutex = true;
+	struct mutex mutex;
+	struct iovec local = { &mutex, sizeof(mutex) };
+	struct iovec remote = { (void *)(uintptr_t)words[ADDRESS], sizeof(mutex) };
+	if (process_vm_readv((pid_t)question->tid, &local, 1, &remote, 1, 0) == sizeof(mutex) &&
+	    (plain ? mutex.lock == CONTENDED : (mutex.lock & FUTEX_TID_MASK) == mutex.owner))
+		question->owner = mutex.owner;
+}
+
+static void destroy_question(struct fg_errand *errand)
+{
+	free(fg_container_of(errand, struct question, errand));
+}
+
+/* A thread's id in its own pid namespace; 0 if the process has no such thread. */
+static uint32_t inner_tid(const char *proc, uint32_t pid, uint32_t tid)
+{
+	FG_AUTO_FREE char *status = fg_read_text("%s/%u/task/%u/status", proc, pid, tid);
+	if (!status)
+		return 0;
+	uint64_t ids[34];
+	size_t count = fg_scan_numbers(fg_find_field(status, "NSpid"), ids, FG_COUNT(ids));
+	return count ? (uint32_t)ids[count - 1] : tid;
+}
+
+/* Only a thread of the process is an owner, so no other word of its memory is ever recorded. */
+static uint32_t outer_tid(const struct question *question, struct fg_map *known)
+{
+	const char *proc = question->proc;
+	uint32_t pid = question->pid;
+	if (inner_tid(proc, pid, question->owner) == question->owner)
+		return question->owner;
+	if (inner_tid(proc, pid, question->tid) == question->tid)
+		return 0;
+	if (!fg_map_get(known, fg_pair(pid, 0))) {
+		FG_AUTO_VEC struct fg_census census = { 0 };
+		fg_proc_add_process(proc, pid, &census);
+		fg_vec_each(thread, &census)
+			fg_map_put(known, fg_pair(pid, inner_tid(proc, pid, thread->tid)),
+				   thread->tid);
+		fg_map_put(known, fg_pair(pid, 0), 1);
+	}
+	return (uint32_t)fg_map_get(known, fg_pair(pid, question->owner));
+}
+
+void fg_mutexes_see(struct fg_mutexes *mutexes, const struct fg_profile *profile,
+		    const struct fg_thread_times *times)
+{
+	bool waits = times->open && times->state == FG_STATE_SLEEPING && times->futex;
+	fg_map_put(&mutexes->waiters, profile->tasks.items[times->task].thread,
+		   waits ? times->task : 0);
+}
+
+/* Returns whether there is any point in asking again during this wait. */
+static bool ask(struct fg_mutexes *mutexes, struct fg_meter *meter, uint32_t task,
+		struct fg_map *known)
+{
+	const struct fg_thread *thread = fg_profile_thread_of(meter->profile, task);
+	if (fg_map_get(&mutexes->stuck_pids, thread->pid))
+		return false;
+	struct question *question = fg_new(struct question);
+	*question = (struct question){
+		{ find_owner, destroy_question }, meter->host->proc, thread->pid, thread->tid
+	};
+	uint64_t from = fg_clock_ns(CLOCK_MONOTONIC);
+	if (!fg_errand_run(&mutexes->errands, &question->errand, PATIENCE)) {
+		fg_map_put(&mutexes->stuck_pids, thread->pid, 1);
+		fg_profile_notice(meter->profile, "owners-unread", NULL, NULL,
+				  "The memory of pid %u could not be read in time, so a deadlock in "
+				  "it would show only as lock contention.",
+				  thread->pid);
+		return false;
+	}
+	FG_AUTO_FREE struct question *answer = question;
+	uint64_t to = fg_clock_ns(CLOCK_MONOTONIC);
+	uint32_t owner = answer->owner ? outer_tid(answer, known) : 0;
+	if (owner)
+		fg_meter_put(meter,
+			     (struct fg_counter){ from, to, owner, FG_COUNTER_MUTEX_OWNER, task });
+	return answer->on_mutex;
+}
+
+void fg_mutexes_read(struct fg_mutexes *mutexes, struct fg_meter *meter)
+{
+	uint64_t deadline = fg_clock_ns(CLOCK_MONOTONIC) + TIME_TO_READ;
+	FG_AUTO(fg_map_deinit) struct fg_map known = { 0 };
+	if (!mutexes->turns.len)
+		fg_map_each(slot, &mutexes->waiters)
+			fg_vec_push(&mutexes->turns, (uint32_t)slot->key);
+	while (mutexes->turns.len && fg_clock_ns(CLOCK_MONOTONIC) < deadline) {
+		uint32_t thread = mutexes->turns.items[--mutexes->turns.len];
+		uint32_t task = (uint32_t)fg_map_get(&mutexes->waiters, thread);
+		if (task && !ask(mutexes, meter, task, &known))
+			fg_map_put(&mutexes->waiters, thread, 0);
+	}
+}
+
+void fg_mutexes_deinit(struct fg_mutexes *mutexes)
+{
+	fg_errands_deinit(&mutexes->errands);
+	fg_map_deinit(&mutexes->waiters);
+	fg_map_deinit(&mutexes->stuck_pids);
+	fg_vec_deinit(&mutexes->turns);
+}

@@ -1,0 +1,74 @@
+/*
+ * Where the host's counters come from. A zeroed source is ready, and owns what it holds.
+ * What a host lacks, or does not let this user read, is left out.
+ */
+#pragma once
+
+#include "diag.h"
+#include "meter.h"
+#include <fgtrace/base/errand.h>
+#include <fgtrace/base/text.h>
+
+/* machine.c: CPUs, pressure, memory and disks. */
+void fg_machine_read(struct fg_meter *meter);
+
+/* cgroups.c: those that have a limit, among the selected tasks' own and all above them. */
+struct fg_limited_cgroup {
+	char *line, *directory;
+	bool unified;
+	uint64_t quota, memory_limit; /* 0 for none */
+};
+
+struct fg_cgroups {
+	char *mounts;
+	struct fg_strings seen;
+	FG_VEC(struct fg_limited_cgroup) limited;
+};
+
+void fg_cgroups_add(struct fg_cgroups *cgroups, const struct fg_host *host, const char *lines);
+void fg_cgroups_read(const struct fg_cgroups *cgroups, struct fg_meter *meter);
+void fg_cgroups_deinit(struct fg_cgroups *cgroups);
+
+/* sockets.c: which processes' sockets the losses of one network namespace fell on. */
+struct fg_sockets {
+	uint64_t read_at;	 /* 0 if never */
+	uint64_t not_before;	 /* reading many sockets is slow, so it is then done less often */
+	struct fg_map by_inode;	 /* to a place in `lossy`, plus 1 */
+	struct fg_socket_list lossy;
+};
+
+/* network.c */
+struct fg_network_space {
+	char *name;	     /* empty for the recorder's */
+	struct fg_ids tasks; /* one for each selected process in it */
+	size_t first_living;
+	struct fg_sockets sockets;
+};
+
+struct fg_network {
+	char *own; /* the recorder's namespace */
+	struct fg_map pids;
+	FG_VEC(struct fg_network_space) spaces;
+	size_t next;
+};
+
+void fg_network_add(struct fg_network *network, const struct fg_meter *meter, uint32_t task);
+void fg_network_read(struct fg_network *network, struct fg_meter *meter);
+void fg_network_deinit(struct fg_network *network);
+
+/* `directory` is that of a process in the namespace, under /proc. */
+void fg_sockets_read(struct fg_network_space *space, struct fg_meter *meter, const char *directory);
+void fg_sockets_deinit(struct fg_sockets *sockets);
+
+/* mutexes.c: who has the glibc mutexes on which threads are waiting. */
+struct fg_mutexes {
+	struct fg_map waiters; /* a thread's row to its task */
+	struct fg_ids turns;   /* the threads that a short round left for the next */
+	struct fg_map stuck_pids;
+	struct fg_errands errands;
+};
+
+void fg_mutexes_see(struct fg_mutexes *mutexes, const struct fg_profile *profile,
+		    const struct fg_thread_times *times);
+void fg_mutexes_read(struct fg_mutexes *mutexes, struct fg_meter *meter);
+void fg_mutexes_deinit(struct fg_mutexes *mutexes);

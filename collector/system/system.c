@@ -1,0 +1,123 @@
+#include "sources.h"
+#include <fgtrace/base/file.h>
+#include <fgtrace/base/units.h>
+#include <fgtrace/collector/system.h>
+#include <string.h>
+
+#define SHORTEST_ROUND (400 * FG_MS)
+/* A thread's CPUs are of interest once it has waited for one for this share of its time. */
+#define QUEUED_PERCENT 5
+#define MOST_AFFINITIES 256
+
+struct fg_system {
+	struct fg_sink sink;
+	struct fg_meter meter;
+	struct fg_cgroups cgroups;
+	struct fg_network network;
+	struct fg_mutexes mutexes;
+	size_t tasks_seen;
+	struct fg_map cgroups_seen; /* texts */
+	struct fg_map queued;	    /* tasks whose affinity is to be read */
+};
+
+static void see_times(struct fg_system *system, const struct fg_thread_times *times)
+{
+	fg_mutexes_see(&system->mutexes, system->meter.profile, times);
+	uint64_t enough = fg_scale(times->to - times->from, QUEUED_PERCENT, 100);
+	if (times->open && times->ns[FG_STATE_RUNNABLE] > enough)
+		fg_map_put(&system->queued, times->task, 1);
+}
+
+static void put(struct fg_sink *sink, struct fg_record record)
+{
+	struct fg_system *system = fg_container_of(sink, struct fg_system, sink);
+	if (record.kind == FG_RECORD_THREAD_TIMES)
+		see_times(system, record.times);
+	system->meter.sink->put(system->meter.sink, record);
+}
+
+static void see_new_tasks(struct fg_system *system)
+{
+	const struct fg_profile *profile = system->meter.profile;
+	for (; system->tasks_seen < profile->tasks.len; system->tasks_seen++) {
+		const struct fg_task *task = &profile->tasks.items[system->tasks_seen];
+		if (!task->selected)
+			continue;
+		if (!fg_map_get(&system->cgroups_seen, task->cgroups))
+			fg_cgroups_add(&system->cgroups, system->meter.host,
+				       fg_profile_text(profile, task->cgroups));
+		fg_map_put(&system->cgroups_seen, task->cgroups, 1);
+		fg_network_add(&system->network, &system->meter, (uint32_t)system->tasks_seen);
+	}
+}
+
+static void read_affinity(struct fg_meter *meter, uint32_t task)
+{
+	const struct fg_thread *thread = fg_profile_thread_of(meter->profile, task);
+	FG_AUTO_FREE char *status =
+		fg_read_text("%s/%u/task/%u/status", meter->host->proc, thread->pid, thread->tid);
+	const char *field = status ? fg_find_field(status, "Cpus_allowed_list") : NULL;
+	if (!field)
+		return;
+	FG_AUTO_FREE char *list = fg_strndup(field, strcspn(field, "\n"));
+	FG_AUTO_VEC struct fg_ids cpus = { 0 };
+	FG_AUTO_ERROR struct fg_error *error = fg_parse_ids(list, true, 0, UINT16_MAX, &cpus);
+	if (!error)
+		fg_meter_level(meter, FG_COUNTER_AFFINITY, task, list, cpus.len);
+}
+
+static void read_affinities(struct fg_system *system)
+{
+	unsigned count = 0;
+	fg_map_each(slot, &system->queued)
+		if (count++ < MOST_AFFINITIES)
+			read_affinity(&system->meter, (uint32_t)slot->key);
+	fg_map_deinit(&system->queued);
+}
+
+static struct fg_error *flush(struct fg_sink *sink)
+{
+	struct fg_system *system = fg_container_of(sink, struct fg_system, sink);
+	struct fg_meter *meter = &system->meter;
+	bool finished = meter->profile->status.finished;
+	uint64_t now = fg_clock_ns(CLOCK_MONOTONIC);
+	if (finished || now >= meter->now + SHORTEST_ROUND) {
+		meter->before = meter->now;
+		meter->now = now;
+		fg_machine_read(meter);
+		see_new_tasks(system);
+		fg_cgroups_read(&system->cgroups, meter);
+		fg_network_read(&system->network, meter);
+		read_affinities(system);
+		if (!finished)
+			fg_mutexes_read(&system->mutexes, meter);
+	}
+	return fg_sink_flush(meter->sink);
+}
+
+struct fg_system *fg_system_create(const struct fg_host *host, struct fg_profile *profile,
+				   struct fg_sink *output)
+{
+	struct fg_system *system = fg_new(struct fg_system);
+	system->sink = (struct fg_sink){ put, flush };
+	system->meter = (struct fg_meter){ host, profile, output };
+	return system;
+}
+
+struct fg_sink *fg_system_sink(struct fg_system *system)
+{
+	return &system->sink;
+}
+
+void fg_system_destroy(struct fg_system *system)
+{
+	if (!system)
+		return;
+	fg_meter_deinit(&system->meter);
+	fg_cgroups_deinit(&system->cgroups);
+	fg_network_deinit(&system->network);
+	fg_mutexes_deinit(&system->mutexes);
+	fg_map_deinit(&system->cgroups_seen);
+	fg_map_deinit(&system->queued);
+	free(system);
+}

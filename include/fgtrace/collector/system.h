@@ -1,0 +1,16 @@
+/*
+ * A sink that passes a live recording on, and adds the host's counters to it as it is flushed.
+ * Cgroups, network namespaces, sockets and threads are those of the selected tasks.
+ */
+#pragma once
+
+#include <fgtrace/collector/host.h>
+#include <fgtrace/profile/sink.h>
+
+struct fg_system;
+
+/* Borrows all three. It adds strings and notices to the profile. */
+struct fg_system *fg_system_create(const struct fg_host *host, struct fg_profile *profile,
+				   struct fg_sink *output);
+struct fg_sink *fg_system_sink(struct fg_system *system);
+void fg_system_destroy(struct fg_system *system);
