@@ -12,6 +12,7 @@ struct fg_judge {
 	FG_VEC(uint8_t) kernel_reasons, user_reasons; /* by function's text; plus 1 */
 	FG_VEC(uint8_t) devices;		      /* by stack; an ending plus 1 */
 	struct fg_ids looks;			      /* by stack */
+	struct fg_ids spelt; /* by location */
 	struct fg_strings spellings;
 };
 
@@ -21,12 +22,17 @@ struct fg_judgement {
 	enum fg_verdict verdict;
 };
 
+/* Whether a function fits one of some patterns, which spaces part. They may be NULL. */
+bool fg_fits(const char *patterns, const char *function);
+
 /* These two go by kernel frames alone, so they need not wait for late names. */
 enum fg_ending fg_judge_ending(struct fg_judge *judge, const struct fg_wait *wait);
 bool fg_judge_surely_for_work(struct fg_judge *judge, uint32_t stack, enum fg_state state);
 
 struct fg_judgement fg_judge_wait(struct fg_judge *judge, uint32_t stack, enum fg_state state,
 				  bool on_futex, enum fg_ending ending);
+/* A number that locations share if they have the same name. */
+uint32_t fg_judge_spelling(struct fg_judge *judge, uint32_t location);
 /* A number that stacks share if their frames have the same names. */
 uint32_t fg_judge_look(struct fg_judge *judge, uint32_t stack);
 void fg_judge_deinit(struct fg_judge *judge);

@@ -157,7 +157,7 @@ const char *fg_ending_name(enum fg_ending ending)
 	return endings[ending].name;
 }
 
-static bool matches(const char *patterns, const char *function)
+bool fg_fits(const char *patterns, const char *function)
 {
 	if (!patterns || !*function)
 		return false;
@@ -180,7 +180,7 @@ static enum fg_reason function_reason(struct fg_judge *judge, uint32_t function,
 				: fg_vec_at(&judge->user_reasons, function);
 	const char *name = fg_profile_text(judge->profile, function);
 	for (enum fg_reason reason = 0; !*known && reason < FG_REASON_COUNT; reason++)
-		if (matches(kernel ? reasons[reason].kernel : reasons[reason].user, name))
+		if (fg_fits(kernel ? reasons[reason].kernel : reasons[reason].user, name))
 			*known = (uint8_t)(reason + 1);
 	*known = *known ?: FG_REASON_UNKNOWN + 1;
 	return *known - 1;
@@ -300,7 +300,7 @@ static enum fg_ending find_device(const struct fg_profile *profile, uint32_t sta
 	for (; is_kernel(profile, stack); stack = profile->stacks.items[stack].parent) {
 		const char *name = fg_profile_text(profile, leaf_name(profile, stack)->function);
 		for (enum fg_ending ending = 0; ending < FG_ENDING_COUNT; ending++)
-			if (matches(endings[ending].patterns, name))
+			if (fg_fits(endings[ending].patterns, name))
 				return ending;
 	}
 	return FG_ENDING_UNSEEN;
@@ -324,19 +324,25 @@ enum fg_ending fg_judge_ending(struct fg_judge *judge, const struct fg_wait *wai
 	return interrupt ? FG_ENDING_INTERRUPT : FG_ENDING_THREAD;
 }
 
+uint32_t fg_judge_spelling(struct fg_judge *judge, uint32_t location)
+{
+	uint32_t *known = fg_vec_at(&judge->spelt, location);
+	if (*known)
+		return *known;
+	FG_AUTO_BUFFER struct fg_buffer name = { 0 };
+	fg_add_location_name(&name, judge->profile, location);
+	return *known = fg_intern(&judge->spellings, fg_buffer_text(&name));
+}
+
 uint32_t fg_judge_look(struct fg_judge *judge, uint32_t stack)
 {
 	const struct fg_profile *profile = judge->profile;
 	uint32_t *known = fg_vec_at(&judge->looks, stack);
 	if (*known || !stack)
 		return *known;
-	FG_AUTO_BUFFER struct fg_buffer name = { 0 };
 	FG_AUTO_VEC struct fg_ids names = { 0 };
-	for (; stack; stack = profile->stacks.items[stack].parent) {
-		name.len = 0;
-		fg_add_location_name(&name, profile, profile->stacks.items[stack].location);
-		fg_vec_push(&names, fg_intern(&judge->spellings, fg_buffer_text(&name)));
-	}
+	for (; stack; stack = profile->stacks.items[stack].parent)
+		fg_vec_push(&names, fg_judge_spelling(judge, profile->stacks.items[stack].location));
 	*known = fg_intern_bytes(&judge->spellings, names.items, names.len * sizeof(*names.items));
 	return *known;
 }
@@ -347,5 +353,6 @@ void fg_judge_deinit(struct fg_judge *judge)
 	fg_vec_deinit(&judge->user_reasons);
 	fg_vec_deinit(&judge->devices);
 	fg_vec_deinit(&judge->looks);
+	fg_vec_deinit(&judge->spelt);
 	fg_strings_deinit(&judge->spellings);
 }

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "judge.h"
+#include "sums.h"
 #include "timeline.h"
 #include <fgtrace/analysis/waits.h>
 
@@ -95,21 +96,6 @@ struct fg_step {
 	uint32_t site;		/* 0 if it is not counted */
 	struct fg_futex *futex; /* may be NULL */
 };
-
-static inline void fg_add_to(struct fg_map *sums, uint64_t key, uint64_t ns)
-{
-	fg_map_put(sums, key, fg_add_capped(fg_map_get(sums, key), ns));
-}
-
-/* The key with the greatest sum, the lowest of equals; 0 if there is none. */
-static inline uint32_t fg_greatest(const struct fg_map *sums)
-{
-	struct fg_map_slot best = { 0 };
-	fg_map_each(slot, sums)
-		if (slot->value > best.value || (slot->value == best.value && slot->key < best.key))
-			best = *slot;
-	return (uint32_t)best.key;
-}
 
 /* How many waits a record stands for. */
 static inline uint64_t fg_waits_in(const struct fg_wait *wait, uint64_t weight, uint64_t length)

@@ -1,0 +1,120 @@
+#include "rules.h"
+
+#define LEAST_PERCENT 10
+
+/* Locks that a stack gives away. The first that fits counts. */
+static const struct known_lock {
+	const char *frames, *cause, *name, *next;
+} known_locks[] = {
+	{ "lock_wait lock_wait_suspend_thread", "row-lock", "InnoDB row locks",
+	  "mysql -e 'SELECT * FROM sys.innodb_lock_waits\\G'" },
+	{ "MDL_wait::timed_wait", "metadata-lock", "metadata locks",
+	  "mysql -e 'SHOW FULL PROCESSLIST'" },
+	{ "wait_for_lock", "table-lock", "table locks", "mysql -e 'SHOW FULL PROCESSLIST'" },
+	{ "log_write_up_to group_commit_lock::acquire", "redo-log", "InnoDB's redo log" },
+	{ "take_gil", "gil", "Python's global interpreter lock" },
+	{ "ObjectMonitor::[eE]nter*", "monitor", "a Java monitor" },
+};
+
+static struct known_lock identify(const struct fg_profile *profile, const struct fg_long_wait *row)
+{
+	static const char *const names[FG_REASON_COUNT] = {
+		[FG_REASON_MUTEX] = "a mutex",
+		[FG_REASON_RWLOCK] = "a read-write lock",
+		[FG_REASON_FILE_LOCK] = "a file lock",
+		[FG_REASON_KERNEL_LOCK] = "a lock in the kernel",
+		[FG_REASON_CONDITION] = "other threads, in mid-work",
+	};
+	fg_array_each(lock, known_locks)
+		if (row->reason == FG_REASON_PROGRAM_LOCK &&
+		    fg_stack_has(profile, row->stack, lock->frames))
+			return *lock;
+	return (struct known_lock){ NULL, fg_reason_name(row->reason),
+				    names[row->reason] ?: "a lock" };
+}
+
+static bool cite_owner(const struct fg_triage *triage, struct fg_finding *finding,
+		       const struct fg_long_wait *row)
+{
+	uint32_t waiter = triage->profile->tasks.items[row->task].thread;
+	const struct fg_thread_facts *owner =
+		row->hung ? fg_owner_of(triage, &triage->threads.items[waiter]) : NULL;
+	if (!owner)
+		return false;
+	fg_evidence(finding, "%s held the mutex.", fg_show_thread(triage, owner->task).text);
+	if (fg_is_blocked_at_end(triage, owner))
+		fg_relate(finding, fg_strdup("holder waits at"), owner->last.stack);
+	return true;
+}
+
+static void cite_blocker(const struct fg_triage *triage, struct fg_finding *finding,
+			 const struct fg_program *program)
+{
+	static const struct {
+		const char *doing, *label;
+	} kinds[FG_ROOT_COUNT] = {
+		[FG_ROOT_RUNNING] = { "was running", "holder ran until" },
+		[FG_ROOT_RUNNABLE] = { "was waiting for a CPU" },
+		[FG_ROOT_SLEEP] = { "was asleep", "holder slept at" },
+		[FG_ROOT_DISK] = { "was waiting for the disk", "holder waited at" },
+		[FG_ROOT_NETWORK] = { "was waiting for the network", "holder waited at" },
+		[FG_ROOT_STOPPED] = { "was stopped", "holder stood at" },
+		[FG_ROOT_UNSEEN] = { "was outside the filter" },
+	};
+	fg_vec_each(root, &triage->setting.waits->roots) {
+		if (fg_program_of(triage, root->victim) != program ||
+		    !fg_is_lock(root->victim_reason) || !kinds[root->kind].doing)
+			continue;
+		uint32_t name = triage->profile->tasks.items[root->tasks.items[0]].process;
+		uint64_t caused = fg_min(root->caused_ns, finding->cost_ns);
+		if (!fg_reaches(caused, LEAST_PERCENT, finding->cost_ns))
+			return;
+		fg_evidence(finding, "For %s of the time, the thread that they depended on%s%s %s.",
+			    fg_show_share(fg_share(caused, finding->cost_ns)).text,
+			    name == program->name ? "" : " in ",
+			    name == program->name ? "" : fg_facts_text(triage, name),
+			    kinds[root->kind].doing);
+		if (kinds[root->kind].label && root->stack)
+			fg_relate(finding, fg_strdup(kinds[root->kind].label), root->stack);
+		return;
+	}
+}
+
+/* Beside a deadlock, the worst of the waits that are not part of it. */
+static const struct fg_long_wait *worst_that_ended(struct fg_triage *triage,
+						   const struct fg_program *program)
+{
+	const struct fg_long_wait *worst = NULL;
+	fg_vec_each(row, &triage->setting.waits->longest)
+		if (!row->hung && fg_program_of(triage, row->task) == program &&
+		    fg_hindrance_of(triage, row) == FG_HINDRANCE_LOCK &&
+		    (!worst || row->total_ns > worst->total_ns))
+			worst = row;
+	return worst;
+}
+
+void fg_find_lock_contention(struct fg_triage *triage)
+{
+	fg_vec_each(program, &triage->programs) {
+		struct fg_hindered *locks = &program->hindered[FG_HINDRANCE_LOCK];
+		if (!fg_matters(triage, locks->ns, LEAST_PERCENT, program->cpu_ns))
+			continue;
+		if (program->deadlocked)
+			locks->worst = worst_that_ended(triage, program) ?: locks->worst;
+		const struct fg_long_wait *row = locks->worst;
+		struct known_lock lock = identify(triage->profile, row);
+		struct fg_finding *finding = fg_found(
+			triage,
+			(struct fg_finding){ FG_FINDING_LOCK_CONTENTION, lock.cause, row->task,
+					     row->stack, locks->ns },
+			"%s had %s threads waiting for %s", fg_show_program(triage, program).text,
+			fg_show_average(triage, locks->ns).text, lock.name);
+		fg_cite_waits(finding, locks);
+		if (!cite_owner(triage, finding, row))
+			cite_blocker(triage, finding, program);
+		if (lock.next)
+			finding->next = fg_strdup(lock.next);
+		else
+			fg_suggest_view(triage, finding, row->hung ? "wall" : "off-wake", program);
+	}
+}

@@ -1,0 +1,180 @@
+/*
+ * What the rules go by: a recording summed by thread, by program and by stack. The triage owns it.
+ *
+ * Rules run from the most specific to the least. One that explains some CPU time, or some waiting
+ * for a CPU, takes it out of `cpu_left` or `queued_left`, so that no later rule reports it again.
+ */
+#pragma once
+
+#include "../judge.h"
+#include "../sums.h"
+#include <fgtrace/analysis/findings.h>
+#include <fgtrace/base/text.h>
+#include <fgtrace/base/units.h>
+
+/* The events that rules read. */
+enum fg_measure {
+	FG_MEASURE_CLOCK,
+	FG_MEASURE_FAULTS,
+	FG_MEASURE_SWITCHES,
+	FG_MEASURE_FORKS,
+	FG_MEASURE_CYCLES,
+	FG_MEASURE_INSTRUCTIONS,
+	FG_MEASURE_CACHE_MISSES,
+	FG_MEASURE_QUEUED, /* not an event: the runnable parts of waits */
+	FG_MEASURE_COUNT,
+};
+
+/* What a stack shows. Of the first three, it has only the earliest that fits. */
+enum fg_trait {
+	FG_TRAIT_RECLAIM,
+	FG_TRAIT_LIFECYCLE, /* fork, exec or exit */
+	FG_TRAIT_PAGING,    /* a page fault, or the unmapping of memory */
+	FG_TRAIT_KERNEL,
+	FG_TRAIT_PAGE_READ,
+	FG_TRAIT_SOCKET,
+	FG_TRAIT_UNLOCK,
+	FG_TRAIT_COUNT,
+};
+
+#define FG_ANY_TRAIT FG_TRAIT_COUNT
+
+/* The rule that a blocked wait belongs to. */
+enum fg_hindrance {
+	FG_HINDRANCE_NONE,
+	FG_HINDRANCE_LOCK,
+	FG_HINDRANCE_IO,
+	FG_HINDRANCE_MEMORY,
+	FG_HINDRANCE_FAULT,
+	FG_HINDRANCE_SOCKET, /* a hindrance only if packets were lost */
+	FG_HINDRANCE_COUNT,
+};
+
+struct fg_hindered {
+	uint64_t ns, waits;
+	const struct fg_long_wait *worst; /* the row with the most time; NULL if there is none */
+};
+
+/* The processes that have one name, as a graph's root frame has them. */
+struct fg_program {
+	uint32_t name, task; /* the task is that of its busiest thread */
+	uint32_t processes;
+	bool deadlocked;
+	uint64_t cpu_ns, cpu_left;
+	uint64_t totals[FG_MEASURE_COUNT];
+	uint64_t trait_ns[FG_TRAIT_COUNT]; /* of its CPU time */
+	struct fg_hindered hindered[FG_HINDRANCE_COUNT];
+};
+
+/* A blocked wait whose end was not seen. */
+struct fg_open_wait {
+	uint64_t start, end;
+	uint32_t stack;
+};
+
+struct fg_thread_facts {
+	uint32_t task; /* its latest; 0 if it is not selected */
+	bool timed;
+	uint64_t from, to; /* of its life in the window */
+	uint64_t running_ns, queued_ns, queued_left, switches;
+	uint64_t sampled_ns;
+	uint32_t affinity; /* text; empty if it was not read */
+	struct fg_open_wait last;
+	bool claimed; /* see fg_claim_thread() */
+	struct fg_counter owner; /* the latest that was read of a mutex that it waited on */
+};
+
+/* One socket, or several that are described alike. */
+struct fg_socket_facts {
+	uint32_t task, description;
+	uint64_t sent, retransmits, drops;
+};
+
+struct fg_triage {
+	struct fg_sink sink;
+	const struct fg_profile *profile;
+	struct fg_diagnosis diagnosis;
+	bool finished;
+
+	/* Gathered as the records pass. */
+	FG_VEC(uint8_t) event_measures; /* FG_MEASURE_COUNT for an event that no rule reads */
+	bool has[FG_MEASURE_COUNT];
+	struct fg_map cells[FG_MEASURE_COUNT];	/* task and stack to weight */
+	struct fg_map preemptions;		/* the waiter's and the other's names to time */
+	FG_VEC(struct fg_thread_facts) threads; /* numbered as the profile's */
+	FG_VEC(struct fg_socket_facts) sockets;
+	struct fg_map socket_rows;
+
+	/* Worked out at the end. */
+	struct fg_triage_setting setting;
+	uint64_t window;
+	bool filtered; /* so the host's counters may be of other tasks' doing */
+	struct fg_judge judge;
+	FG_VEC(uint8_t) function_traits, stack_traits;
+	FG_VEC(struct fg_program) programs;
+	struct fg_map program_rows;
+	struct fg_map threads_by_id; /* pid and tid to the latest thread that had them */
+};
+
+/* gather.c */
+void fg_facts_see_events(struct fg_triage *triage);
+void fg_facts_put(struct fg_sink *sink, struct fg_record record);
+
+/* traits.c */
+bool fg_stack_shows(struct fg_triage *triage, uint32_t stack, enum fg_trait trait);
+/* Whether any frame's function fits one of some patterns, which spaces part. */
+bool fg_stack_has(const struct fg_profile *profile, uint32_t stack, const char *patterns);
+enum fg_hindrance fg_hindrance_of(struct fg_triage *triage, const struct fg_long_wait *row);
+bool fg_is_lock(enum fg_reason reason);
+
+/* programs.c */
+void fg_programs_sum(struct fg_triage *triage);
+/* NULL for a task outside the selection. */
+struct fg_program *fg_program_of(const struct fg_triage *triage, uint32_t task);
+/* The program with the greatest sum in a table whose keys are names; NULL if it is empty. */
+struct fg_program *fg_greatest_program(const struct fg_triage *triage, const struct fg_map *sums);
+/* The owner of the mutex that a thread was waiting on to the end; NULL if none is known. */
+struct fg_thread_facts *fg_owner_of(const struct fg_triage *triage,
+				    const struct fg_thread_facts *waiter);
+bool fg_is_blocked_at_end(const struct fg_triage *triage, const struct fg_thread_facts *thread);
+/* NULL if none ran. */
+struct fg_program *fg_busiest_program(const struct fg_triage *triage);
+/* For a thread that a rule has explained: its running, and as much queueing, are taken out. */
+uint64_t fg_claim_thread(struct fg_triage *triage, struct fg_thread_facts *thread);
+/* The task's cgroup in some hierarchy is this one, or lies below it. */
+bool fg_task_is_in(const struct fg_profile *profile, uint32_t task, uint32_t cgroup);
+
+/* The function outside the kernel that has the most weight, and its heaviest stack. */
+struct fg_hot_spot {
+	uint32_t task, stack; /* 0 if no stack fits */
+	uint32_t location;
+	double share; /* the function's, of the stacks that fit */
+};
+
+struct fg_hot_spot fg_hot_spot(struct fg_triage *triage, const struct fg_program *program,
+			       enum fg_measure measure, enum fg_trait trait);
+
+static inline const char *fg_facts_text(const struct fg_triage *triage, uint32_t text)
+{
+	return fg_profile_text(triage->profile, text);
+}
+
+static inline uint64_t fg_host_total(const struct fg_triage *triage, enum fg_counter_kind kind)
+{
+	return triage->diagnosis.vitals.totals[kind];
+}
+
+static inline uint64_t fg_per_second(const struct fg_triage *triage, uint64_t count)
+{
+	return fg_scale(count, FG_SECOND, triage->window);
+}
+
+static inline bool fg_reaches(uint64_t part, unsigned percent, uint64_t whole)
+{
+	return part && part >= fg_scale(whole, percent, 100);
+}
+
+static inline void fg_accrue(uint64_t *sum, uint64_t amount)
+{
+	*sum = fg_add_capped(*sum, amount);
+}

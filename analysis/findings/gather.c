@@ -1,0 +1,162 @@
+#include "facts.h"
+
+static const struct {
+	const char *name;
+	enum fg_measure measure;
+} events[] = {
+	{ "cpu-clock", FG_MEASURE_CLOCK },
+	{ "task-clock", FG_MEASURE_CLOCK },
+	{ "page-faults", FG_MEASURE_FAULTS },
+	{ "context-switches", FG_MEASURE_SWITCHES },
+	{ "forks", FG_MEASURE_FORKS },
+	{ "cycles", FG_MEASURE_CYCLES },
+	{ "instructions", FG_MEASURE_INSTRUCTIONS },
+	{ "cache-misses", FG_MEASURE_CACHE_MISSES },
+};
+
+/* Of two events that measure the same, the first counts. */
+static enum fg_measure choose_measure(struct fg_triage *triage, const struct fg_event *event)
+{
+	fg_array_each(known, events) {
+		if (triage->has[known->measure] ||
+		    !fg_text_equal(fg_facts_text(triage, event->name), known->name))
+			continue;
+		/* Another tool's text may give a clock's samples without their length. */
+		if (known->measure == FG_MEASURE_CLOCK &&
+		    !fg_text_equal(fg_facts_text(triage, event->unit), "ns"))
+			continue;
+		triage->has[known->measure] = true;
+		return known->measure;
+	}
+	triage->has[FG_MEASURE_QUEUED] |= event->waits;
+	return FG_MEASURE_COUNT;
+}
+
+void fg_facts_see_events(struct fg_triage *triage)
+{
+	const struct fg_profile *profile = triage->profile;
+	while (triage->event_measures.len < profile->events.len)
+		fg_vec_push(&triage->event_measures,
+			    (uint8_t)choose_measure(
+				    triage, &profile->events.items[triage->event_measures.len]));
+}
+
+static struct fg_thread_facts *see_thread(struct fg_triage *triage, uint32_t task)
+{
+	struct fg_thread_facts *thread =
+		fg_vec_at(&triage->threads, triage->profile->tasks.items[task].thread);
+	thread->task = (uint32_t)fg_max(thread->task, task);
+	return thread;
+}
+
+static bool is_selected(const struct fg_triage *triage, uint32_t task)
+{
+	return triage->profile->tasks.items[task].selected;
+}
+
+static void put_sample(struct fg_triage *triage, const struct fg_sample *sample)
+{
+	fg_facts_see_events(triage);
+	enum fg_measure measure = triage->event_measures.items[sample->event];
+	/* Idle is thread 0, which --idle and other tools' recordings keep. */
+	if (measure == FG_MEASURE_COUNT || !is_selected(triage, sample->task) ||
+	    !fg_profile_thread_of(triage->profile, sample->task)->tid)
+		return;
+	struct fg_thread_facts *thread = see_thread(triage, sample->task);
+	if (measure == FG_MEASURE_CLOCK)
+		fg_accrue(&thread->sampled_ns, sample->weight);
+	fg_add_to(&triage->cells[measure], fg_pair(sample->task, sample->stack), sample->weight);
+}
+
+static void put_wait(struct fg_triage *triage, const struct fg_wait *wait)
+{
+	if (wait->flags & FG_WAIT_CONTEXT || !is_selected(triage, wait->task))
+		return;
+	struct fg_thread_facts *thread = see_thread(triage, wait->task);
+	if (wait->flags & FG_WAIT_REMAINDER)
+		return;
+	if (wait->flags & FG_WAIT_OPEN_END && wait->wake == wait->end &&
+	    wait->state != FG_STATE_RUNNABLE && wait->end >= thread->last.end) {
+		/* A watch directory has a long wait in pieces, one for each segment. */
+		bool goes_on = wait->flags & FG_WAIT_OPEN_START && wait->start == thread->last.end;
+		thread->last = (struct fg_open_wait){ goes_on ? thread->last.start : wait->start,
+						      wait->end, wait->stack };
+	}
+	if (!wait->runnable_weight)
+		return;
+	fg_add_to(&triage->cells[FG_MEASURE_QUEUED], fg_pair(wait->task, wait->stack),
+		  wait->runnable_weight);
+	const struct fg_task *tasks = triage->profile->tasks.items;
+	for (uint32_t i = 0; i < wait->preemptor_count; i++) {
+		const struct fg_preemptor *other = &wait->preemptors[i];
+		if (fg_profile_thread_of(triage->profile, other->task)->tid)
+			fg_add_to(&triage->preemptions,
+				  fg_pair(tasks[wait->task].process, tasks[other->task].process),
+				  fg_scale(other->ns, wait->runnable_weight, wait->end - wait->wake));
+	}
+}
+
+static void put_times(struct fg_triage *triage, const struct fg_thread_times *times)
+{
+	if (!is_selected(triage, times->task))
+		return;
+	struct fg_thread_facts *thread = see_thread(triage, times->task);
+	thread->from = thread->timed ? fg_min(thread->from, times->from) : times->from;
+	thread->to = fg_max(thread->to, times->to);
+	thread->timed = true;
+	fg_accrue(&thread->running_ns, times->ns[FG_STATE_RUNNING]);
+	fg_accrue(&thread->queued_ns, times->ns[FG_STATE_RUNNABLE]);
+	fg_accrue(&thread->switches, times->switches);
+}
+
+static struct fg_socket_facts *see_socket(struct fg_triage *triage,
+					  const struct fg_counter *counter)
+{
+	uint64_t key = fg_pair(counter->task, counter->subject);
+	size_t row = fg_map_get(&triage->socket_rows, key) ?: triage->sockets.len + 1;
+	fg_map_put(&triage->socket_rows, key, row);
+	struct fg_socket_facts *socket = fg_vec_at(&triage->sockets, row - 1);
+	socket->task = counter->task;
+	socket->description = counter->subject;
+	return socket;
+}
+
+static void put_counter(struct fg_triage *triage, const struct fg_counter *counter)
+{
+	if (!counter->task) {
+		fg_vitals_add(&triage->diagnosis.vitals, counter);
+		return;
+	}
+	if (!is_selected(triage, counter->task))
+		return;
+	struct fg_thread_facts *thread = see_thread(triage, counter->task);
+	if (counter->kind == FG_COUNTER_AFFINITY)
+		thread->affinity = counter->subject;
+	else if (counter->kind == FG_COUNTER_MUTEX_OWNER)
+		thread->owner = *counter;
+	else if (counter->kind == FG_COUNTER_SOCKET_SENT)
+		fg_accrue(&see_socket(triage, counter)->sent, counter->value);
+	else if (counter->kind == FG_COUNTER_SOCKET_RETRANSMITS)
+		fg_accrue(&see_socket(triage, counter)->retransmits, counter->value);
+	else if (counter->kind == FG_COUNTER_SOCKET_DROPS)
+		fg_accrue(&see_socket(triage, counter)->drops, counter->value);
+}
+
+void fg_facts_put(struct fg_sink *sink, struct fg_record record)
+{
+	struct fg_triage *triage = fg_container_of(sink, struct fg_triage, sink);
+	switch (record.kind) {
+	case FG_RECORD_SAMPLE:
+		put_sample(triage, record.sample);
+		break;
+	case FG_RECORD_WAIT:
+		put_wait(triage, record.wait);
+		break;
+	case FG_RECORD_THREAD_TIMES:
+		put_times(triage, record.times);
+		break;
+	case FG_RECORD_COUNTER:
+		put_counter(triage, record.counter);
+		break;
+	}
+}

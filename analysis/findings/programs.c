@@ -1,0 +1,204 @@
+#include "facts.h"
+#include <string.h>
+
+/* A wait that is open this near the window's end was open at its end. */
+#define NEAR_THE_END (10 * FG_MS)
+
+static struct fg_program *program_named(const struct fg_triage *triage, uint32_t name)
+{
+	size_t row = fg_map_get(&triage->program_rows, name);
+	return row ? &triage->programs.items[row - 1] : NULL;
+}
+
+struct fg_program *fg_program_of(const struct fg_triage *triage, uint32_t task)
+{
+	const struct fg_task *row = &triage->profile->tasks.items[task];
+	return row->selected ? program_named(triage, row->process) : NULL;
+}
+
+struct fg_program *fg_greatest_program(const struct fg_triage *triage, const struct fg_map *sums)
+{
+	return sums->len ? program_named(triage, fg_greatest(sums)) : NULL;
+}
+
+struct fg_program *fg_busiest_program(const struct fg_triage *triage)
+{
+	struct fg_program *busiest = NULL;
+	fg_vec_each(program, &triage->programs)
+		if (program->cpu_ns > (busiest ? busiest->cpu_ns : 0))
+			busiest = program;
+	return busiest;
+}
+
+static uint64_t running_of(const struct fg_triage *triage, uint32_t task)
+{
+	return triage->threads.items[triage->profile->tasks.items[task].thread].running_ns;
+}
+
+/* Every name that a thread has had is a program, since its samples stay under that name. */
+static void list_programs(struct fg_triage *triage)
+{
+	const struct fg_profile *profile = triage->profile;
+	FG_AUTO(fg_map_deinit) struct fg_map counted = { 0 };
+	for (uint32_t id = 1; id < profile->tasks.len; id++) {
+		const struct fg_task *task = &profile->tasks.items[id];
+		if (!task->selected || !triage->threads.items[task->thread].task)
+			continue;
+		if (!program_named(triage, task->process)) {
+			fg_vec_push(&triage->programs, (struct fg_program){ task->process, id });
+			fg_map_put(&triage->program_rows, task->process, triage->programs.len);
+		}
+		struct fg_program *program = program_named(triage, task->process);
+		if (running_of(triage, id) > running_of(triage, program->task))
+			program->task = id;
+		uint64_t process = fg_pair(task->process, profile->threads.items[task->thread].pid);
+		program->processes += !fg_map_get(&counted, process);
+		fg_map_put(&counted, process, 1);
+	}
+}
+
+static void sum_cells(struct fg_triage *triage, enum fg_measure measure)
+{
+	fg_map_each(cell, &triage->cells[measure]) {
+		struct fg_program *program = fg_program_of(triage, (uint32_t)(cell->key >> 32));
+		fg_accrue(&program->totals[measure], cell->value);
+		if (measure != FG_MEASURE_CLOCK)
+			continue;
+		for (enum fg_trait trait = 0; trait <= FG_TRAIT_KERNEL; trait++)
+			if (fg_stack_shows(triage, (uint32_t)cell->key, trait))
+				fg_accrue(&program->trait_ns[trait], cell->value);
+	}
+}
+
+static void sum_waits(struct fg_triage *triage)
+{
+	fg_vec_each(row, &triage->setting.waits->longest) {
+		struct fg_program *program = fg_program_of(triage, row->task);
+		if (!program)
+			continue;
+		struct fg_hindered *hindered = &program->hindered[fg_hindrance_of(triage, row)];
+		fg_accrue(&hindered->ns, row->total_ns);
+		fg_accrue(&hindered->waits, row->waits);
+		if (!hindered->worst || row->total_ns > hindered->worst->total_ns)
+			hindered->worst = row;
+	}
+}
+
+void fg_programs_sum(struct fg_triage *triage)
+{
+	const struct fg_profile *profile = triage->profile;
+	(void)fg_vec_at(&triage->threads, profile->threads.len - 1);
+	for (uint32_t id = 0; id < triage->threads.len; id++) {
+		struct fg_thread_facts *thread = &triage->threads.items[id];
+		const struct fg_thread *ids = &profile->threads.items[id];
+		thread->running_ns = thread->timed ? thread->running_ns : thread->sampled_ns;
+		thread->queued_left = thread->queued_ns;
+		if (thread->task)
+			fg_map_put_pointer(&triage->threads_by_id, fg_pair(ids->pid, ids->tid),
+					   thread);
+	}
+	list_programs(triage);
+	for (enum fg_measure measure = 0; measure < FG_MEASURE_COUNT; measure++)
+		sum_cells(triage, measure);
+	sum_waits(triage);
+	fg_vec_each(thread, &triage->threads)
+		if (thread->task)
+			fg_accrue(&fg_program_of(triage, thread->task)->cpu_ns, thread->running_ns);
+	fg_vec_each(program, &triage->programs) {
+		/* Unlike thread times, samples follow -C and go on through a thread's exit. */
+		if (triage->has[FG_MEASURE_CLOCK])
+			program->cpu_ns = program->totals[FG_MEASURE_CLOCK];
+		program->cpu_left = program->cpu_ns;
+	}
+}
+
+uint64_t fg_claim_thread(struct fg_triage *triage, struct fg_thread_facts *thread)
+{
+	struct fg_program *program = fg_program_of(triage, thread->task);
+	/* Any longer in the queue is the doing of whatever else wanted the CPU. */
+	uint64_t queued = fg_min(thread->queued_left, thread->running_ns);
+	thread->queued_left -= queued;
+	thread->claimed = true;
+	program->cpu_left = fg_sub_capped(program->cpu_left, thread->running_ns);
+	return fg_add_capped(thread->running_ns, queued);
+}
+
+bool fg_is_blocked_at_end(const struct fg_triage *triage, const struct fg_thread_facts *thread)
+{
+	return thread->last.end &&
+	       fg_add_capped(thread->last.end, NEAR_THE_END) >= triage->profile->status.end;
+}
+
+struct fg_thread_facts *fg_owner_of(const struct fg_triage *triage,
+				    const struct fg_thread_facts *waiter)
+{
+	const struct fg_counter *owner = &waiter->owner;
+	if (!owner->task || !fg_is_blocked_at_end(triage, waiter) ||
+	    owner->from < waiter->last.start || owner->value > UINT32_MAX)
+		return NULL;
+	uint32_t pid = fg_profile_thread_of(triage->profile, waiter->task)->pid;
+	return fg_map_get_pointer(&triage->threads_by_id, fg_pair(pid, (uint32_t)owner->value));
+}
+
+bool fg_task_is_in(const struct fg_profile *profile, uint32_t task, uint32_t cgroup)
+{
+	const char *wanted = fg_profile_text(profile, cgroup);
+	if (fg_ends_with(wanted, ":/"))
+		return true;
+	const char *lines = fg_profile_text(profile, profile->tasks.items[task].cgroups);
+	for (const char *at = lines; *wanted && (at = strstr(at, wanted)); at++)
+		if ((at == lines || at[-1] == '\n') && strchr("/\n", at[strlen(wanted)]))
+			return true;
+	return false;
+}
+
+/* The innermost frame outside the kernel; or if there is none, the innermost. */
+static uint32_t own_location(const struct fg_profile *profile, uint32_t stack)
+{
+	const struct fg_stack *stacks = profile->stacks.items;
+	for (uint32_t at = stack; at; at = stacks[at].parent) {
+		enum fg_location_kind kind = profile->locations.items[stacks[at].location].kind;
+		if (kind != FG_LOCATION_KERNEL && kind != FG_LOCATION_MARKER)
+			return stacks[at].location;
+	}
+	return stacks[stack].location;
+}
+
+struct candidate {
+	uint32_t task, stack, function;
+	uint64_t weight;
+};
+
+struct fg_hot_spot fg_hot_spot(struct fg_triage *triage, const struct fg_program *program,
+			       enum fg_measure measure, enum fg_trait trait)
+{
+	FG_AUTO_VEC FG_VEC(struct candidate) candidates = { 0 };
+	FG_AUTO(fg_map_deinit) struct fg_map functions = { 0 };
+	uint64_t total = 0;
+	fg_map_each(cell, &triage->cells[measure]) {
+		uint32_t task = (uint32_t)(cell->key >> 32);
+		uint32_t stack = (uint32_t)cell->key;
+		if (!stack || fg_program_of(triage, task) != program ||
+		    !fg_stack_shows(triage, stack, trait))
+			continue;
+		uint32_t function =
+			fg_judge_spelling(&triage->judge, own_location(triage->profile, stack));
+		fg_vec_push(&candidates, (struct candidate){ task, stack, function, cell->value });
+		fg_add_to(&functions, function, cell->value);
+		fg_accrue(&total, cell->value);
+	}
+	uint32_t function = fg_greatest(&functions);
+	FG_AUTO(fg_map_deinit) struct fg_map looks = { 0 };
+	fg_vec_each(cell, &candidates)
+		if (cell->function == function)
+			fg_add_to(&looks, fg_judge_look(&triage->judge, cell->stack), cell->weight);
+	uint32_t look = fg_greatest(&looks);
+	struct candidate best = { 0 };
+	fg_vec_each(cell, &candidates)
+		if (cell->function == function && cell->weight > best.weight &&
+		    fg_judge_look(&triage->judge, cell->stack) == look)
+			best = *cell;
+	return (struct fg_hot_spot){ best.task, best.stack,
+				     own_location(triage->profile, best.stack),
+				     fg_share(fg_map_get(&functions, function), total) };
+}

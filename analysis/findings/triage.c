@@ -1,0 +1,129 @@
+#include "rules.h"
+
+/* In the order in which they run, which also settles ties. */
+static const struct {
+	const char *name;
+	void (*find)(struct fg_triage *triage);
+} rules[FG_FINDING_KIND_COUNT] = {
+	[FG_FINDING_DEADLOCK] = { "deadlock", fg_find_deadlocks },
+	[FG_FINDING_MEMORY_PRESSURE] = { "memory-pressure", fg_find_memory_pressure },
+	[FG_FINDING_CPU_THROTTLED] = { "cpu-throttled", fg_find_throttling },
+	[FG_FINDING_NETWORK_LOSS] = { "network-loss", fg_find_network_loss },
+	[FG_FINDING_IO_WAIT] = { "io-wait", fg_find_io_waits },
+	[FG_FINDING_LOCK_CONTENTION] = { "lock-contention", fg_find_lock_contention },
+	[FG_FINDING_FORK_STORM] = { "fork-storm", fg_find_fork_storms },
+	[FG_FINDING_SWITCH_STORM] = { "switch-storm", fg_find_switch_storms },
+	[FG_FINDING_FAULT_STORM] = { "fault-storm", fg_find_fault_storms },
+	[FG_FINDING_CPU_SATURATED] = { "cpu-saturated", fg_find_saturation },
+	[FG_FINDING_CPU_BOUND] = { "cpu-bound", fg_find_cpu_bound },
+};
+
+const char *fg_finding_kind_name(enum fg_finding_kind kind)
+{
+	return rules[kind].name;
+}
+
+struct fg_triage *fg_triage_create(const struct fg_profile *profile)
+{
+	struct fg_triage *triage = fg_new(struct fg_triage);
+	triage->sink.put = fg_facts_put;
+	triage->profile = triage->judge.profile = triage->diagnosis.profile = profile;
+	return triage;
+}
+
+struct fg_sink *fg_triage_sink(struct fg_triage *triage)
+{
+	return &triage->sink;
+}
+
+static int costliest_first(const void *left, const void *right)
+{
+	const struct fg_finding *a = left;
+	const struct fg_finding *b = right;
+	int order = fg_compare(b->cost_ns, a->cost_ns) ?: fg_compare(a->kind, b->kind);
+	return order ?: fg_compare(a->task, b->task);
+}
+
+static int busiest_first(const void *left, const void *right)
+{
+	const struct fg_consumer *a = left;
+	const struct fg_consumer *b = right;
+	return fg_compare(b->cpu_ns, a->cpu_ns) ?: fg_compare(a->task, b->task);
+}
+
+static void list_consumers(struct fg_triage *triage)
+{
+	struct fg_diagnosis *diagnosis = &triage->diagnosis;
+	fg_vec_each(program, &triage->programs)
+		if (program->cpu_ns)
+			fg_vec_push(&diagnosis->consumers,
+				    (struct fg_consumer){ program->task, program->processes,
+							  program->cpu_ns });
+	fg_vec_sort(&diagnosis->consumers, busiest_first);
+	diagnosis->consumers.len = fg_min(diagnosis->consumers.len, FG_MOST_CONSUMERS);
+	fg_vec_each(consumer, &diagnosis->consumers)
+		consumer->stack = fg_hot_spot(triage, fg_program_of(triage, consumer->task),
+					      FG_MEASURE_CLOCK, FG_ANY_TRAIT)
+					  .stack;
+}
+
+const struct fg_diagnosis *fg_triage_finish(struct fg_triage *triage,
+					    const struct fg_triage_setting *setting)
+{
+	struct fg_diagnosis *diagnosis = &triage->diagnosis;
+	if (triage->finished)
+		return diagnosis;
+	triage->finished = true;
+	triage->setting = *setting;
+	triage->window = fg_profile_window(triage->profile);
+	triage->filtered = setting->narrowed || triage->profile->header.selection;
+	/* Every threshold is a share of the window, which some tools' profiles lack. */
+	if (!triage->window)
+		return diagnosis;
+	fg_facts_see_events(triage);
+	diagnosis->saw_waits = triage->has[FG_MEASURE_QUEUED];
+	diagnosis->saw_cpu = triage->has[FG_MEASURE_CLOCK] || diagnosis->saw_waits;
+	fg_programs_sum(triage);
+	fg_array_each(rule, rules)
+		rule->find(triage);
+	fg_vec_sort(&diagnosis->findings, costliest_first);
+	list_consumers(triage);
+	return diagnosis;
+}
+
+static void deinit_diagnosis(struct fg_diagnosis *diagnosis)
+{
+	fg_vec_each(finding, &diagnosis->findings) {
+		free(finding->summary);
+		free(finding->next);
+		fg_buffer_deinit(&finding->evidence);
+		fg_vec_deinit(&finding->figures);
+		fg_vec_each(related, &finding->related)
+			free(related->label);
+		fg_vec_deinit(&finding->related);
+	}
+	fg_vec_deinit(&diagnosis->findings);
+	fg_vec_deinit(&diagnosis->consumers);
+	fg_vitals_deinit(&diagnosis->vitals);
+}
+
+void fg_triage_destroy(struct fg_triage *triage)
+{
+	if (!triage)
+		return;
+	deinit_diagnosis(&triage->diagnosis);
+	fg_array_each(cells, triage->cells)
+		fg_map_deinit(cells);
+	fg_vec_deinit(&triage->event_measures);
+	fg_map_deinit(&triage->preemptions);
+	fg_vec_deinit(&triage->threads);
+	fg_vec_deinit(&triage->sockets);
+	fg_map_deinit(&triage->socket_rows);
+	fg_judge_deinit(&triage->judge);
+	fg_vec_deinit(&triage->function_traits);
+	fg_vec_deinit(&triage->stack_traits);
+	fg_vec_deinit(&triage->programs);
+	fg_map_deinit(&triage->program_rows);
+	fg_map_deinit(&triage->threads_by_id);
+	free(triage);
+}

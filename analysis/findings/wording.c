@@ -1,0 +1,161 @@
+#include "rules.h"
+#include <fgtrace/profile/frames.h>
+#include <stdio.h>
+#include <string.h>
+
+/* Less than this is a few ticks of the clock, however short the window. */
+#define LEAST_COST (50 * FG_MS)
+
+bool fg_matters(const struct fg_triage *triage, uint64_t lost_ns, unsigned percent, uint64_t cpu_ns)
+{
+	return lost_ns >= LEAST_COST && fg_reaches(lost_ns, percent, fg_max(triage->window, cpu_ns));
+}
+
+struct fg_finding *fg_found(struct fg_triage *triage, struct fg_finding finding, const char *format,
+			    ...)
+{
+	struct fg_buffer summary = { 0 };
+	va_list args;
+	va_start(args, format);
+	fg_buffer_vprintf(&summary, format, args);
+	va_end(args);
+	finding.summary = fg_buffer_take(&summary);
+	finding.cause = finding.cause ?: "";
+	fg_buffer_text(&finding.evidence);
+	fg_vec_push(&triage->diagnosis.findings, finding);
+	return fg_vec_last(&triage->diagnosis.findings);
+}
+
+void fg_evidence(struct fg_finding *finding, const char *format, ...)
+{
+	if (finding->evidence.len)
+		fg_buffer_add_char(&finding->evidence, ' ');
+	va_list args;
+	va_start(args, format);
+	fg_buffer_vprintf(&finding->evidence, format, args);
+	va_end(args);
+	fg_buffer_text(&finding->evidence);
+}
+
+void fg_figure(struct fg_finding *finding, const char *name, uint64_t value)
+{
+	fg_vec_push(&finding->figures, (struct fg_figure){ name, value });
+}
+
+/* NOLINTNEXTLINE(readability-non-const-parameter): it is taken, to be freed. */
+void fg_relate(struct fg_finding *finding, char *label, uint32_t stack)
+{
+	fg_vec_push(&finding->related, (struct fg_related){ label, stack });
+}
+
+void fg_suggest_view(const struct fg_triage *triage, struct fg_finding *finding, const char *graph,
+		     const struct fg_program *program)
+{
+	struct fg_buffer command = { 0 };
+	fg_buffer_add_text(&command, "fgtrace view ");
+	fg_add_shell_word(&command, triage->setting.recording);
+	fg_buffer_printf(&command, " -e %s", graph);
+	if (program && program->processes == 1) {
+		fg_buffer_printf(&command, " -p %u",
+				 fg_profile_thread_of(triage->profile, program->task)->pid);
+	} else if (program) {
+		fg_buffer_add_text(&command, " --comm ");
+		fg_add_shell_word(&command, fg_facts_text(triage, program->name));
+	}
+	finding->next = fg_buffer_take(&command);
+}
+
+void fg_cite_pressure(const struct fg_triage *triage, struct fg_finding *finding,
+		      enum fg_counter_kind kind, const char *resource)
+{
+	uint64_t stalled = fg_min(fg_host_total(triage, kind), triage->window);
+	if (!fg_reaches(stalled, 1, triage->window))
+		return;
+	fg_evidence(finding, "Some task of the host was stalled on %s %s of the time.", resource,
+		    fg_show_share(fg_share(stalled, triage->window)).text);
+	fg_figure(finding, "host_stalled_ns", stalled);
+}
+
+void fg_cite_waits(struct fg_finding *finding, const struct fg_hindered *hindered)
+{
+	const struct fg_long_wait *worst = hindered->worst;
+	fg_evidence(finding, "%s of %s on average; %s at the stack below, by %u thread%s.",
+		    fg_show_weight(hindered->waits, hindered->waits == 1 ? "wait" : "waits").text,
+		    fg_show_time(hindered->ns / fg_max(hindered->waits, 1)).text,
+		    fg_show_share(fg_share(worst->total_ns, hindered->ns)).text, worst->threads,
+		    worst->threads == 1 ? "" : "s");
+	if (worst->hung)
+		fg_evidence(finding, "One had lasted %s%s, and had not ended.",
+			    worst->open_start ? "over " : "", fg_show_time(worst->ns).text);
+	fg_figure(finding, "waits", hindered->waits);
+	fg_figure(finding, "waited_ns", hindered->ns);
+	fg_figure(finding, "longest_ns", worst->ns);
+}
+
+void fg_cite_hot_spot(const struct fg_triage *triage, struct fg_finding *finding,
+		      const struct fg_hot_spot *spot, const char *what)
+{
+	if (!spot->stack)
+		return;
+	FG_AUTO_BUFFER struct fg_buffer name = { 0 };
+	fg_add_location_name(&name, triage->profile, spot->location);
+	fg_evidence(finding, "%.60s has %s of %s.", fg_buffer_text(&name),
+		    fg_show_share(spot->share).text, what);
+}
+
+struct fg_short_text fg_show_program(const struct fg_triage *triage,
+				     const struct fg_program *program)
+{
+	struct fg_short_text shown;
+	const char *name = fg_facts_text(triage, program->name);
+	if (program->processes > 1)
+		snprintf(shown.text, sizeof(shown.text), "%.32s (%u processes)", name,
+			 program->processes);
+	else
+		snprintf(shown.text, sizeof(shown.text), "%.32s (pid %u)", name,
+			 fg_profile_thread_of(triage->profile, program->task)->pid);
+	return shown;
+}
+
+struct fg_short_text fg_show_thread(const struct fg_triage *triage, uint32_t task)
+{
+	struct fg_short_text shown;
+	snprintf(shown.text, sizeof(shown.text), "%.32s (tid %u)",
+		 fg_facts_text(triage, triage->profile->tasks.items[task].name),
+		 fg_profile_thread_of(triage->profile, task)->tid);
+	return shown;
+}
+
+struct fg_short_text fg_show_average(const struct fg_triage *triage, uint64_t ns)
+{
+	struct fg_short_text shown;
+	double average = fg_share(ns, triage->window);
+	snprintf(shown.text, sizeof(shown.text), "%.*f", average < 0.95 ? 2 : 1, average);
+	return shown;
+}
+
+const char *fg_cgroup_path(const struct fg_triage *triage, uint32_t cgroup)
+{
+	const char *line = fg_facts_text(triage, cgroup);
+	const char *colon = strchr(line, ':');
+	return colon ? colon + 1 : line;
+}
+
+const char *fg_cpu_graph(const struct fg_triage *triage)
+{
+	for (size_t i = 0; i < triage->event_measures.len; i++)
+		if (triage->event_measures.items[i] == FG_MEASURE_CLOCK)
+			return fg_facts_text(triage, triage->profile->events.items[i].name);
+	return "off-cpu";
+}
+
+struct fg_finding fg_at_work(struct fg_triage *triage, const struct fg_program *program,
+			     struct fg_finding finding)
+{
+	struct fg_hot_spot spot = fg_hot_spot(triage, program, FG_MEASURE_CLOCK, FG_ANY_TRAIT);
+	if (!spot.stack)
+		spot = fg_hot_spot(triage, program, FG_MEASURE_QUEUED, FG_ANY_TRAIT);
+	finding.task = spot.task ?: program->task;
+	finding.stack = spot.stack;
+	return finding;
+}

@@ -1,0 +1,82 @@
+/*
+ * Works out from a stream of records what is wrong, and ranks it by the time that it costs.
+ * The triage borrows the profile and owns its diagnosis. Texts are raw bytes.
+ */
+#pragma once
+
+#include <fgtrace/analysis/vitals.h>
+#include <fgtrace/analysis/waits.h>
+#include <fgtrace/base/buffer.h>
+
+enum fg_finding_kind {
+	FG_FINDING_DEADLOCK,
+	FG_FINDING_MEMORY_PRESSURE,
+	FG_FINDING_CPU_THROTTLED,
+	FG_FINDING_NETWORK_LOSS,
+	FG_FINDING_IO_WAIT,
+	FG_FINDING_LOCK_CONTENTION,
+	FG_FINDING_FORK_STORM,
+	FG_FINDING_SWITCH_STORM,
+	FG_FINDING_FAULT_STORM,
+	FG_FINDING_CPU_SATURATED,
+	FG_FINDING_CPU_BOUND,
+	FG_FINDING_KIND_COUNT,
+};
+
+/* "deadlock", "memory-pressure"... */
+const char *fg_finding_kind_name(enum fg_finding_kind kind);
+
+/* A number of the evidence, for scripts. */
+struct fg_figure {
+	const char *name;
+	uint64_t value;
+};
+
+/* Another stack that bears on a finding. */
+struct fg_related {
+	char *label;
+	uint32_t stack;
+};
+
+struct fg_finding {
+	enum fg_finding_kind kind;
+	const char *cause; /* a word that tells the cases of one kind apart; may be empty */
+	uint32_t task;	   /* one of the process responsible; 0 if none could be named */
+	uint32_t stack;
+	uint64_t cost_ns; /* summed over threads */
+	char *summary, *next;
+	struct fg_buffer evidence; /* sentences, with a NUL after them */
+	FG_VEC(struct fg_figure) figures;
+	FG_VEC(struct fg_related) related;
+};
+
+/* The processes that have one name. */
+struct fg_consumer {
+	uint32_t task, processes;
+	uint64_t cpu_ns;
+	uint32_t stack; /* its hottest */
+};
+
+#define FG_MOST_CONSUMERS 5
+
+struct fg_diagnosis {
+	const struct fg_profile *profile;
+	FG_VEC(struct fg_finding) findings;   /* the costliest first */
+	FG_VEC(struct fg_consumer) consumers; /* of CPU time; the greatest first */
+	struct fg_vitals vitals;
+	bool saw_cpu, saw_waits; /* the rules that need what was not seen found nothing */
+};
+
+/* What the records do not say about themselves. All of it is borrowed. */
+struct fg_triage_setting {
+	const struct fg_wait_report *waits; /* of the same records */
+	const char *recording;		    /* its path, for the commands to run next */
+	bool narrowed;			    /* a view has left some tasks out */
+};
+
+struct fg_triage *fg_triage_create(const struct fg_profile *profile);
+struct fg_sink *fg_triage_sink(struct fg_triage *triage);
+/* After the last record and the last name. Later calls return the same diagnosis. */
+const struct fg_diagnosis *fg_triage_finish(struct fg_triage *triage,
+					    const struct fg_triage_setting *setting);
+void fg_triage_destroy(struct fg_triage *triage);
