@@ -12,7 +12,7 @@ struct fg_judge {
 	FG_VEC(uint8_t) kernel_reasons, user_reasons; /* by function's text; plus 1 */
 	FG_VEC(uint8_t) devices;		      /* by stack; an ending plus 1 */
 	struct fg_ids looks;			      /* by stack */
-	struct fg_ids spelt; /* by location */
+	struct fg_ids spelt;			      /* by location */
 	struct fg_strings spellings;
 };
 

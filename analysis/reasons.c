@@ -342,7 +342,8 @@ uint32_t fg_judge_look(struct fg_judge *judge, uint32_t stack)
 		return *known;
 	FG_AUTO_VEC struct fg_ids names = { 0 };
 	for (; stack; stack = profile->stacks.items[stack].parent)
-		fg_vec_push(&names, fg_judge_spelling(judge, profile->stacks.items[stack].location));
+		fg_vec_push(&names,
+			    fg_judge_spelling(judge, profile->stacks.items[stack].location));
 	*known = fg_intern_bytes(&judge->spellings, names.items, names.len * sizeof(*names.items));
 	return *known;
 }

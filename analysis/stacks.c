@@ -54,9 +54,7 @@ size_t fg_heaviest_stacks(const struct fg_tree *tree, struct fg_heavy_stack *sta
 	return count;
 }
 
-static const struct runtime {
-	const char *prefix, *for_names, *for_stacks;
-} runtimes[] = {
+static const struct fg_runtime runtimes[] = {
 	{ "node", "start it as node --perf-basic-prof --interpreted-frames-native-stack" },
 	{ "java", "run 'jcmd PID Compiler.perfmap' (JDK 17 or later) before the recording ends",
 	  "start the JVM with -XX:+PreserveFramePointer" },
@@ -65,14 +63,19 @@ static const struct runtime {
 	{ "", "have the runtime write /tmp/perf-PID.map" },
 };
 
-/* The path is "[jit:EXECUTABLE:PID]". */
-static const struct runtime *runtime_of(const char *path)
+const struct fg_runtime *fg_runtime_named(const char *program)
 {
-	const char *name = strchr(path, ':');
-	const struct runtime *runtime = runtimes;
-	while (!fg_starts_with(name ? name + 1 : "", runtime->prefix))
+	const struct fg_runtime *runtime = runtimes;
+	while (!fg_starts_with(program, runtime->prefix))
 		runtime++;
 	return runtime;
+}
+
+/* The path is "[jit:EXECUTABLE:PID]". */
+static const struct fg_runtime *runtime_of(const char *path)
+{
+	const char *name = strchr(path, ':');
+	return fg_runtime_named(name ? name + 1 : "");
 }
 
 static void add(struct fg_flaws *flaws, const char *subject, const char *problem,
@@ -100,7 +103,7 @@ static void add_blame(struct fg_flaws *flaws, const struct fg_graph *graph,
 	double broken = fg_share(blame->broken, fg_graph_total(graph));
 	double unnamed = fg_share(blame->unnamed, fg_graph_total(graph));
 	if (blame->kind == FG_LOCATION_JIT) {
-		const struct runtime *runtime = runtime_of(path);
+		const struct fg_runtime *runtime = runtime_of(path);
 		add(flaws, path, "JIT code has no names", runtime->for_names, unnamed);
 		add(flaws, path, "stacks break in JIT code",
 		    runtime->for_stacks ?: "have the runtime keep frame pointers", broken);

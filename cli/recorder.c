@@ -1,5 +1,6 @@
 #include "recorder.h"
 #include <fgtrace/base/units.h>
+#include <fgtrace/collector/system.h>
 #include <signal.h>
 #include <unistd.h>
 
@@ -23,7 +24,7 @@ void fg_recorder_deinit(struct fg_recorder *recorder)
 static void count_record(struct fg_sink *sink, struct fg_record record)
 {
 	fg_container_of(sink, struct fg_progress, sink)->samples +=
-		record.kind != FG_RECORD_THREAD_TIMES;
+		record.kind == FG_RECORD_SAMPLE || record.kind == FG_RECORD_WAIT;
 }
 
 static struct fg_error *show_progress(struct fg_sink *sink)
@@ -125,7 +126,14 @@ struct fg_error *fg_recorder_run(struct fg_recorder *recorder, struct fg_invocat
 		return error;
 	}
 	FG_TRY(fg_outputs_publish(&recorder->outputs));
-	recorder->cut = fg_collector_run(recorder->collector, &study->tee.sink, &recorder->outcome);
+	fg_vec_each(output, &recorder->outputs.items)
+		if (output->recording.stream && !study->recording)
+			study->recording = output->path;
+	struct fg_system *system =
+		fg_system_create(options->host, &study->profile, &study->tee.sink);
+	recorder->cut =
+		fg_collector_run(recorder->collector, fg_system_sink(system), &recorder->outcome);
+	fg_system_destroy(system);
 	if (recorder->cut)
 		fg_profile_notice(&study->profile, "recording-cut", NULL,
 				  "Choose a place with more room with -o.",

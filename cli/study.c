@@ -125,6 +125,7 @@ void fg_study_deinit(struct fg_study *study)
 {
 	if (study->waits)
 		fg_wait_analysis_destroy(study->waits);
+	fg_triage_destroy(study->triage);
 	fg_tally_destroy(study->tally);
 	fg_tee_deinit(&study->tee);
 	fg_selector_deinit(&study->selector);
@@ -140,6 +141,8 @@ void fg_study_want_summary(struct fg_study *study)
 		return;
 	study->waits = fg_wait_analysis_create(&study->profile);
 	fg_tee_add(&study->tee, fg_wait_analysis_sink(study->waits));
+	study->triage = fg_triage_create(&study->profile);
+	fg_tee_add(&study->tee, fg_triage_sink(study->triage));
 }
 
 void fg_study_connect(struct fg_study *study, bool for_summary)
@@ -195,6 +198,22 @@ struct fg_error *fg_study_read(struct fg_study *study)
 	return fg_sink_flush(&study->tee.sink);
 }
 
+static const struct fg_diagnosis *diagnose(struct fg_study *study)
+{
+	if (!study->analysed)
+		fg_wait_analysis_finish(study->waits);
+	study->analysed = true;
+	const struct fg_words *inputs = &study->inputs;
+	const struct fg_task_filter *filter = &study->view.tasks;
+	bool has_path = inputs->len == 1 && !fg_text_equal(inputs->items[0], "-");
+	struct fg_triage_setting setting = {
+		fg_wait_analysis_report(study->waits),
+		has_path ? inputs->items[0] : study->recording ?: "RECORDING",
+		fg_task_filter_names_tasks(filter) || filter->cpus.len,
+	};
+	return fg_triage_finish(study->triage, &setting);
+}
+
 struct fg_error *fg_study_summarise(struct fg_study *study, FILE *out, enum fg_summary_form form)
 {
 	const struct fg_profile *profile = &study->profile;
@@ -203,7 +222,7 @@ struct fg_error *fg_study_summarise(struct fg_study *study, FILE *out, enum fg_s
 		fg_vec_each(event, &profile->events)
 			fg_words_add(&names, event->waits ? "off-cpu"
 							  : fg_profile_text(profile, event->name));
-	else
+	else if (form != FG_SUMMARY_TRIAGE)
 		FG_TRY(fg_tally_chosen(study->tally, &names));
 	FG_AUTO_FREE struct fg_graph *graphs = fg_alloc(names.len, sizeof(*graphs));
 	for (size_t i = 0; i < names.len; i++)
@@ -214,9 +233,6 @@ struct fg_error *fg_study_summarise(struct fg_study *study, FILE *out, enum fg_s
 		    fg_selector_wants_task(&study->selector, task))
 			fg_vec_push(&tasks, task);
 
-	if (!study->analysed)
-		fg_wait_analysis_finish(study->waits);
-	study->analysed = true;
 	struct fg_summary summary = {
 		profile,
 		graphs,
@@ -225,8 +241,12 @@ struct fg_error *fg_study_summarise(struct fg_study *study, FILE *out, enum fg_s
 		&tasks,
 		form == FG_SUMMARY_BRIEF,
 		fg_may_use_bold(fileno(out)),
+		diagnose(study),
 	};
-	(form == FG_SUMMARY_JSON ? fg_summary_json : fg_summary_print)(out, &summary);
+	if (form == FG_SUMMARY_TRIAGE)
+		fg_summary_triage(out, &summary);
+	else
+		(form == FG_SUMMARY_JSON ? fg_summary_json : fg_summary_print)(out, &summary);
 	for (size_t i = 0; i < names.len; i++)
 		fg_graph_deinit(&graphs[i]);
 	return NULL;

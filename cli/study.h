@@ -4,7 +4,7 @@
 #pragma once
 
 #include "flags.h"
-#include <fgtrace/analysis/waits.h>
+#include <fgtrace/analysis/findings.h>
 #include <fgtrace/collector/replay.h>
 #include <fgtrace/collector/symbols.h>
 #include <fgtrace/profile/input.h>
@@ -23,6 +23,8 @@ struct fg_study {
 	struct fg_tee tee;
 	struct fg_tally *tally;
 	struct fg_wait_analysis *waits; /* NULL unless a summary is wanted */
+	struct fg_triage *triage;	/* likewise */
+	const char *recording;		/* borrowed: where one is being written, or NULL */
 	bool analysed;
 };
 
@@ -49,6 +51,7 @@ enum fg_summary_form {
 	FG_SUMMARY_BRIEF,
 	FG_SUMMARY_FULL,
 	FG_SUMMARY_JSON,
+	FG_SUMMARY_TRIAGE,
 };
 
 struct fg_error *fg_study_summarise(struct fg_study *study, FILE *out, enum fg_summary_form form);

@@ -1,10 +1,61 @@
 #include <fgtrace/profile/counter.h>
 
+static const struct {
+	const char *name;
+	bool level;
+} kinds[FG_COUNTER_KIND_COUNT] = {
+	[FG_COUNTER_CPU_USER] = { "cpu_user_ns" },
+	[FG_COUNTER_CPU_SYSTEM] = { "cpu_system_ns" },
+	[FG_COUNTER_CPU_INTERRUPTS] = { "cpu_interrupts_ns" },
+	[FG_COUNTER_CPU_STEAL] = { "cpu_steal_ns" },
+	[FG_COUNTER_CPU_IDLE] = { "cpu_idle_ns" },
+	[FG_COUNTER_CPU_IOWAIT] = { "cpu_iowait_ns" },
+	[FG_COUNTER_PRESSURE_CPU] = { "pressure_cpu_ns" },
+	[FG_COUNTER_PRESSURE_MEMORY] = { "pressure_memory_ns" },
+	[FG_COUNTER_PRESSURE_IO] = { "pressure_io_ns" },
+	[FG_COUNTER_SWITCHES] = { "switches" },
+	[FG_COUNTER_FORKS] = { "forks" },
+	[FG_COUNTER_FAULTS] = { "faults" },
+	[FG_COUNTER_MAJOR_FAULTS] = { "major_faults" },
+	[FG_COUNTER_PAGES_SCANNED] = { "pages_scanned" },
+	[FG_COUNTER_RECLAIM_STALLS] = { "reclaim_stalls" },
+	[FG_COUNTER_REFAULTS] = { "refaults" },
+	[FG_COUNTER_SWAP_INS] = { "swap_ins" },
+	[FG_COUNTER_SWAP_OUTS] = { "swap_outs" },
+	[FG_COUNTER_OOM_KILLS] = { "oom_kills" },
+	[FG_COUNTER_MEMORY_TOTAL] = { "memory_total_bytes", true },
+	[FG_COUNTER_MEMORY_AVAILABLE] = { "memory_available_bytes", true },
+	[FG_COUNTER_DISK_BUSY] = { "disk_busy_ns" },
+	[FG_COUNTER_DISK_REQUESTS] = { "disk_requests" },
+	[FG_COUNTER_DISK_WAIT] = { "disk_wait_ns" },
+	[FG_COUNTER_DISK_BYTES] = { "disk_bytes" },
+	[FG_COUNTER_TCP_SENT] = { "tcp_sent" },
+	[FG_COUNTER_TCP_RETRANSMITS] = { "tcp_retransmits" },
+	[FG_COUNTER_LISTEN_DROPS] = { "listen_drops" },
+	[FG_COUNTER_UDP_DROPS] = { "udp_drops" },
+	[FG_COUNTER_LINK_PACKETS] = { "link_packets" },
+	[FG_COUNTER_LINK_DROPS] = { "link_drops" },
+	[FG_COUNTER_PERIODS] = { "periods" },
+	[FG_COUNTER_THROTTLED_PERIODS] = { "throttled_periods" },
+	[FG_COUNTER_THROTTLED] = { "throttled_ns" },
+	[FG_COUNTER_QUOTA] = { "quota_ns_per_second", true },
+	[FG_COUNTER_LIMIT_HITS] = { "limit_hits" },
+	[FG_COUNTER_MEMORY_LIMIT] = { "memory_limit_bytes", true },
+	[FG_COUNTER_SOCKET_SENT] = { "socket_sent" },
+	[FG_COUNTER_SOCKET_RETRANSMITS] = { "socket_retransmits" },
+	[FG_COUNTER_SOCKET_DROPS] = { "socket_drops" },
+	[FG_COUNTER_AFFINITY] = { "affinity", true },
+	[FG_COUNTER_MUTEX_OWNER] = { "mutex_owner", true },
+};
+
+const char *fg_counter_name(enum fg_counter_kind kind)
+{
+	return kinds[kind].name;
+}
+
 bool fg_counter_is_level(enum fg_counter_kind kind)
 {
-	return kind == FG_COUNTER_MEMORY_TOTAL || kind == FG_COUNTER_MEMORY_AVAILABLE ||
-	       kind == FG_COUNTER_QUOTA || kind == FG_COUNTER_MEMORY_LIMIT ||
-	       kind == FG_COUNTER_AFFINITY || kind == FG_COUNTER_MUTEX_OWNER;
+	return kinds[kind].level;
 }
 
 bool fg_counter_clip(struct fg_counter *counter, uint64_t from, uint64_t to)

@@ -1,7 +1,7 @@
+#include "summary_parts.h"
 #include <fgtrace/analysis/stacks.h>
 #include <fgtrace/base/text.h>
 #include <fgtrace/base/units.h>
-#include <fgtrace/render/summary.h>
 #include <fgtrace/render/waits.h>
 #include <string.h>
 
@@ -9,15 +9,16 @@
 #define STACK_WIDTH 74
 #define LONGEST_FRAME 40
 #define MOST_STACKS 8
+#define MOST_FINDINGS_IN_FULL 20
 
-static void heading(FILE *out, const struct fg_summary *summary, const char *text,
-		    const char *after)
+void fg_print_heading(FILE *out, const struct fg_summary *summary, const char *text,
+		      const char *after)
 {
 	FG_AUTO_FREE char *safe = fg_printable(text);
 	fprintf(out, summary->bold ? "\n\033[1m%s\033[0m%s" : "\n%s%s", safe, after);
 }
 
-static void wrap(FILE *out, const char *first, const char *text)
+void fg_print_wrapped(FILE *out, const char *first, const char *text)
 {
 	FG_AUTO_FREE char *safe = fg_printable(text);
 	size_t indent = strlen(first);
@@ -87,10 +88,10 @@ static void print_matches(FILE *out, const struct fg_summary *summary)
 	}
 	if (shown < matches.len)
 		fg_buffer_printf(&text, ", and %zu more names", matches.len - shown);
-	wrap(out, "Matched: ", text.len ? fg_buffer_text(&text) : "nothing");
+	fg_print_wrapped(out, "Matched: ", text.len ? fg_buffer_text(&text) : "nothing");
 }
 
-static void print_header(FILE *out, const struct fg_summary *summary)
+void fg_print_title(FILE *out, const struct fg_summary *summary)
 {
 	const struct fg_profile *profile = summary->profile;
 	const struct fg_header *header = &profile->header;
@@ -103,11 +104,18 @@ static void print_header(FILE *out, const struct fg_summary *summary)
 		fg_show_time(fg_profile_window(profile)).text, what,
 		fg_profile_text(profile, header->host), fg_profile_text(profile, header->kernel),
 		fg_show_weight(header->cpus, "CPUs").text, fg_show_date(header->wall_start).text);
-	wrap(out, "Recorded ", line);
+	fg_print_wrapped(out, "Recorded ", line);
+}
+
+static void print_header(FILE *out, const struct fg_summary *summary)
+{
+	const struct fg_profile *profile = summary->profile;
+	const struct fg_header *header = &profile->header;
+	fg_print_title(out, summary);
 	if (!summary->brief)
-		wrap(out, "Command: ", fg_profile_text(profile, header->command));
+		fg_print_wrapped(out, "Command: ", fg_profile_text(profile, header->command));
 	if (summary->graph_count && *summary->graphs[0].selection)
-		wrap(out, "Showing: ", summary->graphs[0].selection);
+		fg_print_wrapped(out, "Showing: ", summary->graphs[0].selection);
 	print_matches(out, summary);
 }
 
@@ -193,7 +201,7 @@ static void print_quality(FILE *out, const struct fg_graph *graph)
 static void print_graph(FILE *out, const struct fg_summary *summary, const struct fg_graph *graph)
 {
 	uint64_t total = fg_graph_total(graph);
-	heading(out, summary, graph->name, total ? ": " : ": none\n");
+	fg_print_heading(out, summary, graph->name, total ? ": " : ": none\n");
 	if (!total)
 		return;
 	fprintf(out, "%s in %s", fg_show_weight(total, graph->unit).text,
@@ -218,34 +226,40 @@ static void print_flaws(FILE *out, const struct fg_summary *summary)
 	for (size_t i = 0; i < summary->graph_count; i++)
 		fg_flaws_add(&flaws, &summary->graphs[i]);
 	if (flaws.len)
-		heading(out, summary, "For better stacks", "\n");
+		fg_print_heading(out, summary, "For better stacks", "\n");
 	for (size_t i = 0; i < fg_min(flaws.len, summary->brief ? 3 : 10); i++) {
 		const struct fg_flaw *flaw = &flaws.items[i];
 		FG_AUTO_FREE char *text =
 			fg_format("%s: %s (%s of a graph): %s.", flaw->subject, flaw->problem,
 				  fg_show_share(flaw->share).text, flaw->remedy);
-		wrap(out, "  - ", text);
+		fg_print_wrapped(out, "  - ", text);
 	}
 }
 
-static void print_notice(FILE *out, const char *first, const struct fg_notice *notice)
+void fg_print_notice(FILE *out, const char *first, const struct fg_notice *notice)
 {
 	FG_AUTO_FREE char *text =
 		fg_format("%s%s%s", notice->text, *notice->remedy ? " " : "", notice->remedy);
-	wrap(out, first, text);
+	fg_print_wrapped(out, first, text);
 }
 
 void fg_notices_print(FILE *out, const struct fg_profile *profile)
 {
 	fg_vec_each(notice, &profile->notices)
 		if (*notice->text)
-			print_notice(out, "notice: ", notice);
+			fg_print_notice(out, "notice: ", notice);
 }
 
 void fg_summary_print(FILE *out, const struct fg_summary *summary)
 {
 	const struct fg_profile *profile = summary->profile;
 	print_header(out, summary);
+	if (!summary->brief) {
+		if (summary->diagnosis->findings.len)
+			fg_print_heading(out, summary, "Findings", FG_FINDINGS_ORDER);
+		fg_print_findings(out, summary, MOST_FINDINGS_IN_FULL, SIZE_MAX);
+		fg_print_vitals(out, summary);
+	}
 	for (size_t i = 0; i < summary->graph_count; i++)
 		print_graph(out, summary, &summary->graphs[i]);
 	fg_waits_print(out, summary->waits, summary->brief);
@@ -256,9 +270,9 @@ void fg_summary_print(FILE *out, const struct fg_summary *summary)
 		if (!*notice->text)
 			continue;
 		if (first)
-			heading(out, summary, "Notices", "\n");
+			fg_print_heading(out, summary, "Notices", "\n");
 		first = false;
-		print_notice(out, "  - ", notice);
+		fg_print_notice(out, "  - ", notice);
 	}
 	fprintf(out, "\nfgtrace itself used %s of CPU time and %s of memory.\n",
 		fg_show_time(profile->status.cpu_ns).text,

@@ -1,6 +1,5 @@
+#include "summary_parts.h"
 #include <fgtrace/analysis/stacks.h>
-#include <fgtrace/base/json.h>
-#include <fgtrace/render/summary.h>
 #include <fgtrace/render/waits.h>
 
 static void write_flaws(struct fg_json *json, const struct fg_graph *graph)
@@ -69,8 +68,7 @@ void fg_summary_json(FILE *out, const struct fg_summary *summary)
 	fg_json_close(&json, ']');
 	fg_waits_json(&json, summary->waits);
 	write_notices(&json, profile);
-	fg_json_open(&json, "findings", '[');
-	fg_json_close(&json, ']');
+	fg_findings_json(&json, summary->diagnosis);
 	fg_json_open(&json, "cost", '{');
 	fg_json_number(&json, "cpu_ns", profile->status.cpu_ns);
 	fg_json_number(&json, "max_rss_bytes", profile->status.max_rss_bytes);

@@ -1,3 +1,4 @@
+#include "summary_parts.h"
 #include <fgtrace/profile/frames.h>
 #include <fgtrace/render/waits.h>
 #include <inttypes.h>
@@ -14,15 +15,15 @@ static void add_task(struct fg_json *json, const struct fg_profile *profile, uin
 	fg_json_string(json, "name", fg_profile_text(profile, task->name));
 }
 
-static void add_process(struct fg_json *json, const struct fg_profile *profile, uint32_t task)
+void fg_json_process(struct fg_json *json, const struct fg_profile *profile, uint32_t task)
 {
 	fg_json_number(json, "pid", fg_profile_thread_of(profile, task)->pid);
 	fg_json_string(json, "process",
 		       fg_profile_text(profile, profile->tasks.items[task].process));
 }
 
-static void add_stack(struct fg_json *json, const char *key, const struct fg_profile *profile,
-		      uint32_t stack)
+void fg_json_stack(struct fg_json *json, const char *key, const struct fg_profile *profile,
+		   uint32_t stack)
 {
 	FG_AUTO_VEC struct fg_ids locations = { 0 };
 	for (; stack; stack = profile->stacks.items[stack].parent)
@@ -96,13 +97,13 @@ static void add_long_wait(struct fg_json *json, const struct fg_profile *profile
 	fg_json_bool(json, "hung", wait->hung);
 	if (wait->futex)
 		add_address(json, "futex", wait->futex);
-	add_stack(json, "stack", profile, wait->stack);
+	fg_json_stack(json, "stack", profile, wait->stack);
 	if (wait->state != FG_STATE_RUNNABLE) {
 		fg_json_open(json, "waker", '{');
 		fg_json_string(json, "kind", fg_ending_name(wait->ending));
 		if (wait->waker)
 			add_task(json, profile, wait->waker);
-		add_stack(json, "stack", profile, wait->waker_stack);
+		fg_json_stack(json, "stack", profile, wait->waker_stack);
 		fg_json_close(json, '}');
 	}
 	fg_json_open(json, "alike", '{');
@@ -120,7 +121,7 @@ static void add_root(struct fg_json *json, const struct fg_wait_report *report,
 	const struct fg_profile *profile = report->profile;
 	fg_json_open(json, NULL, '{');
 	fg_json_string(json, "kind", fg_root_kind_name(root->kind));
-	add_process(json, profile, root->tasks.items[0]);
+	fg_json_process(json, profile, root->tasks.items[0]);
 	fg_json_number(json, "caused_ns", root->caused_ns);
 	fg_json_share(json, "share",
 		      fg_share(root->caused_ns, report->blocked_ns[FG_VERDICT_HELD_UP]));
@@ -134,12 +135,12 @@ static void add_root(struct fg_json *json, const struct fg_wait_report *report,
 		fg_json_close(json, '}');
 	}
 	fg_json_close(json, ']');
-	add_stack(json, "stack", profile, root->stack);
-	add_stack(json, "interrupt_stack", profile, root->interrupt_stack);
+	fg_json_stack(json, "stack", profile, root->stack);
+	fg_json_stack(json, "interrupt_stack", profile, root->interrupt_stack);
 	fg_json_open(json, "victim", '{');
-	add_process(json, profile, root->victim);
+	fg_json_process(json, profile, root->victim);
 	fg_json_string(json, "reason", fg_reason_name(root->victim_reason));
-	add_stack(json, "stack", profile, root->victim_stack);
+	fg_json_stack(json, "stack", profile, root->victim_stack);
 	fg_json_close(json, '}');
 	fg_json_close(json, '}');
 }
@@ -148,7 +149,7 @@ static void add_lock(struct fg_json *json, const struct fg_profile *profile,
 		     const struct fg_lock *lock)
 {
 	fg_json_open(json, NULL, '{');
-	add_process(json, profile, lock->task);
+	fg_json_process(json, profile, lock->task);
 	add_address(json, "address", lock->address);
 	fg_json_string(json, "kind", fg_reason_name(lock->kind));
 	fg_json_string(json, "verdict", fg_verdict_name(lock->verdict));
@@ -157,8 +158,8 @@ static void add_lock(struct fg_json *json, const struct fg_profile *profile,
 	fg_json_number(json, "waits", lock->waits);
 	fg_json_number(json, "threads", lock->threads);
 	fg_json_bool(json, "estimated", lock->estimated);
-	add_stack(json, "stack", profile, lock->stack);
-	add_stack(json, "waker_stack", profile, lock->waker_stack);
+	fg_json_stack(json, "stack", profile, lock->stack);
+	fg_json_stack(json, "waker_stack", profile, lock->waker_stack);
 	fg_json_close(json, '}');
 }
 

@@ -6,7 +6,6 @@
 
 /* In bytes, since no character takes more columns than it has bytes. */
 #define WIDTH 100
-#define LABEL_WIDTH 18
 #define LONGEST_NAME 60
 
 /* Frames that every wait, waking or thread has, as patterns parted by spaces. */
@@ -96,7 +95,7 @@ static void collect(const struct fg_profile *profile, uint32_t stack, bool kerne
 
 static void print_frames(FILE *out, const char *label, const struct fg_words *names, unsigned lines)
 {
-	const size_t room = WIDTH - LABEL_WIDTH - strlen(" ") - strlen(" < ...");
+	const size_t room = WIDTH - FG_LABEL_WIDTH - strlen(" ") - strlen(" < ...");
 	FG_AUTO_BUFFER struct fg_buffer line = { 0 };
 	for (size_t next = 0; next < names->len && lines--; label = "<") {
 		line.len = 0;
@@ -104,27 +103,43 @@ static void print_frames(FILE *out, const char *label, const struct fg_words *na
 			fg_buffer_add_item(&line, " < ", names->items[next++]);
 		while (next < names->len &&
 		       line.len + strlen(" < ") + strlen(names->items[next]) <= room);
-		fg_print_line(out, "%*s %s%s", LABEL_WIDTH, label, fg_buffer_text(&line),
+		fg_print_line(out, "%*s %s%s", FG_LABEL_WIDTH, label, fg_buffer_text(&line),
 			      !lines && next < names->len ? " < ..." : "");
 	}
+}
+
+/* Leaves `kernel` empty if its frames had to stand in for the others. */
+static void choose(const struct fg_profile *profile, uint32_t stack, struct fg_words *chosen,
+		   struct fg_words *kernel)
+{
+	collect(profile, stack, false, chosen);
+	elide_addresses(chosen);
+	collect(profile, stack, true, kernel);
+	/* A lone frame in brackets, a marker or a bare address, says less than the kernel. */
+	if (!kernel->len || chosen->len > 1 || (chosen->len && chosen->items[0][0] != '['))
+		return;
+	if (chosen->len)
+		fg_words_add(kernel, chosen->items[0]);
+	fg_words_deinit(chosen);
+	*chosen = *kernel;
+	*kernel = (struct fg_words){ 0 };
 }
 
 void fg_print_stack(FILE *out, const char *label, const struct fg_profile *profile, uint32_t stack,
 		    unsigned lines, bool with_kernel)
 {
-	FG_AUTO_WORDS struct fg_words user = { 0 };
+	FG_AUTO_WORDS struct fg_words chosen = { 0 };
 	FG_AUTO_WORDS struct fg_words kernel = { 0 };
-	collect(profile, stack, false, &user);
-	elide_addresses(&user);
-	collect(profile, stack, true, &kernel);
-	/* A lone frame in brackets, a marker or a bare address, says less than the kernel. */
-	if (kernel.len && (!user.len || (user.len == 1 && user.items[0][0] == '['))) {
-		if (user.len)
-			fg_words_add(&kernel, user.items[0]);
-		print_frames(out, label, &kernel, lines);
-		return;
-	}
-	print_frames(out, label, &user, lines);
+	choose(profile, stack, &chosen, &kernel);
+	print_frames(out, label, &chosen, lines);
 	if (with_kernel)
 		print_frames(out, "kernel:", &kernel, 1);
+}
+
+char *fg_spell_stack(const struct fg_profile *profile, uint32_t stack)
+{
+	FG_AUTO_WORDS struct fg_words chosen = { 0 };
+	FG_AUTO_WORDS struct fg_words kernel = { 0 };
+	choose(profile, stack, &chosen, &kernel);
+	return fg_words_join(&chosen, " < ");
 }

@@ -6,6 +6,8 @@
 #include <fgtrace/profile/profile.h>
 #include <stdio.h>
 
+#define FG_LABEL_WIDTH 18
+
 /* Any bytes will do. A line that is too long is cut. */
 void fg_print_line(FILE *out, const char *format, ...) FG_PRINTF(2, 3);
 
@@ -15,3 +17,5 @@ void fg_print_line(FILE *out, const char *format, ...) FG_PRINTF(2, 3);
  */
 void fg_print_stack(FILE *out, const char *label, const struct fg_profile *profile, uint32_t stack,
 		    unsigned lines, bool with_kernel);
+/* The same frames as one text, which the caller frees. */
+char *fg_spell_stack(const struct fg_profile *profile, uint32_t stack);

@@ -29,7 +29,8 @@ static void describe_cycle(const struct fg_triage *triage, struct fg_finding *fi
 		const struct fg_thread_facts *owner = stuck_owner(triage, thread);
 		fg_evidence(finding, "%s waits for a mutex that %s holds.",
 			    fg_show_thread(triage, thread->task).text,
-			    owner == thread ? "it itself" : fg_show_thread(triage, owner->task).text);
+			    owner == thread ? "it itself"
+					    : fg_show_thread(triage, owner->task).text);
 		uint32_t tid = fg_profile_thread_of(triage->profile, thread->task)->tid;
 		fg_relate(finding, fg_format("tid %u", tid), thread->last.stack);
 		formed = fg_max(formed, thread->last.start);
@@ -63,11 +64,12 @@ static void report(struct fg_triage *triage, const struct fg_thread_facts *first
 	program->deadlocked = true;
 
 	uint32_t pid = fg_profile_thread_of(triage->profile, first->task)->pid;
-	struct fg_finding *finding = fg_found(
-		triage,
-		(struct fg_finding){ FG_FINDING_DEADLOCK, NULL, first->task, first->last.stack, cost },
-		"%s (pid %u) is deadlocked, with %u thread%s stuck",
-		fg_facts_text(triage, program->name), pid, stuck, stuck == 1 ? "" : "s");
+	struct fg_finding *finding =
+		fg_found(triage,
+			 (struct fg_finding){ FG_FINDING_DEADLOCK, NULL, first->task,
+					      first->last.stack, cost },
+			 "%s (pid %u) is deadlocked, with %u thread%s stuck",
+			 fg_facts_text(triage, program->name), pid, stuck, stuck == 1 ? "" : "s");
 	describe_cycle(triage, finding, first);
 	fg_figure(finding, "stuck_threads", stuck);
 	/* It will have to be restarted, and that destroys the evidence. */

@@ -80,7 +80,7 @@ struct fg_thread_facts {
 	uint64_t sampled_ns;
 	uint32_t affinity; /* text; empty if it was not read */
 	struct fg_open_wait last;
-	bool claimed; /* see fg_claim_thread() */
+	bool claimed;		 /* see fg_claim_thread() */
 	struct fg_counter owner; /* the latest that was read of a mutex that it waited on */
 };
 

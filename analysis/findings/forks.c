@@ -54,7 +54,8 @@ static void report(struct fg_triage *triage, struct fg_program *program, uint64_
 	/* Its children bear its name until they exec, so the name's count of processes misleads. */
 	struct fg_finding *finding = fg_found(
 		triage, (struct fg_finding){ FG_FINDING_FORK_STORM, what, task, spot.stack, cost },
-		"%s (pid %u) started %s short-lived %s a second", fg_facts_text(triage, program->name),
+		"%s (pid %u) started %s short-lived %s a second",
+		fg_facts_text(triage, program->name),
 		fg_profile_thread_of(triage->profile, task)->pid,
 		fg_show_count(fg_per_second(triage, count)).text, what);
 	uint32_t name = fg_greatest(&names);

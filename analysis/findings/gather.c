@@ -90,9 +90,10 @@ static void put_wait(struct fg_triage *triage, const struct fg_wait *wait)
 	for (uint32_t i = 0; i < wait->preemptor_count; i++) {
 		const struct fg_preemptor *other = &wait->preemptors[i];
 		if (fg_profile_thread_of(triage->profile, other->task)->tid)
-			fg_add_to(&triage->preemptions,
-				  fg_pair(tasks[wait->task].process, tasks[other->task].process),
-				  fg_scale(other->ns, wait->runnable_weight, wait->end - wait->wake));
+			fg_add_to(
+				&triage->preemptions,
+				fg_pair(tasks[wait->task].process, tasks[other->task].process),
+				fg_scale(other->ns, wait->runnable_weight, wait->end - wait->wake));
 	}
 }
 

@@ -38,15 +38,15 @@ void fg_find_io_waits(struct fg_triage *triage)
 			continue;
 		uint64_t behind = queued_behind(triage, program);
 		bool storage = io->worst->reason != FG_REASON_UNINTERRUPTIBLE;
-		struct fg_finding *finding = fg_found(
-			triage,
-			(struct fg_finding){ FG_FINDING_IO_WAIT,
-					     storage ? "storage" : "uninterruptible",
-					     io->worst->task, io->worst->stack,
-					     fg_add_capped(io->ns, behind) },
-			"%s had %s threads %s", fg_show_program(triage, program).text,
-			fg_show_average(triage, io->ns).text,
-			storage ? "waiting for storage" : "in uninterruptible waits");
+		struct fg_finding *finding =
+			fg_found(triage,
+				 (struct fg_finding){ FG_FINDING_IO_WAIT,
+						      storage ? "storage" : "uninterruptible",
+						      io->worst->task, io->worst->stack,
+						      fg_add_capped(io->ns, behind) },
+				 "%s had %s threads %s", fg_show_program(triage, program).text,
+				 fg_show_average(triage, io->ns).text,
+				 storage ? "waiting for storage" : "in uninterruptible waits");
 		fg_cite_waits(finding, io);
 		if (behind)
 			fg_evidence(finding, "Other threads waited %s for locks behind them.",

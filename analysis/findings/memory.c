@@ -24,7 +24,8 @@ static void cite_host(const struct fg_triage *triage, struct fg_finding *finding
 			    fg_show_bytes(totals[FG_COUNTER_MEMORY_TOTAL]).text);
 	uint64_t swapped = fg_add_capped(totals[FG_COUNTER_SWAP_INS], totals[FG_COUNTER_SWAP_OUTS]);
 	if (swapped || totals[FG_COUNTER_REFAULTS])
-		fg_evidence(finding, "Each second it swapped %s pages and read back %s evicted ones.",
+		fg_evidence(finding,
+			    "Each second it swapped %s pages and read back %s evicted ones.",
 			    fg_show_count(fg_per_second(triage, swapped)).text,
 			    fg_show_count(fg_per_second(triage, totals[FG_COUNTER_REFAULTS])).text);
 	if (totals[FG_COUNTER_OOM_KILLS]) {
@@ -67,11 +68,11 @@ static void report_program(struct fg_triage *triage, const struct fg_program *pr
 	struct fg_hot_spot spot = fg_hot_spot(triage, program, FG_MEASURE_CLOCK, FG_TRAIT_RECLAIM);
 	if (waits->worst && waits->ns > reclaiming)
 		spot = (struct fg_hot_spot){ waits->worst->task, waits->worst->stack };
-	struct fg_finding *finding =
-		fg_found(triage,
-			 (struct fg_finding){ FG_FINDING_MEMORY_PRESSURE, NULL, spot.task, spot.stack,
-					      cost },
-			 "%s was stalled for want of memory", fg_show_program(triage, program).text);
+	struct fg_finding *finding = fg_found(triage,
+					      (struct fg_finding){ FG_FINDING_MEMORY_PRESSURE, NULL,
+								   spot.task, spot.stack, cost },
+					      "%s was stalled for want of memory",
+					      fg_show_program(triage, program).text);
 	fg_evidence(finding, "It spent %s freeing memory, and waited %s for it.",
 		    fg_show_time(reclaiming).text, fg_show_time(waits->ns).text);
 	fg_figure(finding, "reclaiming_ns", reclaiming);

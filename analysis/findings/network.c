@@ -51,11 +51,13 @@ static bool judge_program(struct fg_triage *triage, const struct fg_program *pro
 	if (!worst || !fg_matters(triage, cost, LEAST_PERCENT, 0))
 		return false;
 	/* Packets are dropped while a program does something other than read them. */
-	uint32_t stack = waits->worst && worst->retransmits >= worst->drops
-				 ? waits->worst->stack
-				 : fg_hot_spot(triage, program, FG_MEASURE_CLOCK, FG_ANY_TRAIT).stack;
+	uint32_t stack =
+		waits->worst && worst->retransmits >= worst->drops
+			? waits->worst->stack
+			: fg_hot_spot(triage, program, FG_MEASURE_CLOCK, FG_ANY_TRAIT).stack;
 	struct fg_finding *finding = fg_found(
-		triage, (struct fg_finding){ FG_FINDING_NETWORK_LOSS, NULL, worst->task, stack, cost },
+		triage,
+		(struct fg_finding){ FG_FINDING_NETWORK_LOSS, NULL, worst->task, stack, cost },
 		"%s lost %s packets", fg_show_program(triage, program).text,
 		fg_show_count(lost).text);
 	cite_socket(triage, finding, worst);
@@ -107,8 +109,8 @@ static void judge_namespace(struct fg_triage *triage, const struct fg_subject *s
 		fg_figure(finding, kinds[i].figure, counts[i]);
 	}
 	fg_evidence(finding, "No process could be tied to that. The cost is an estimate.");
-	finding->next = fg_strdup(counts[0] ? "fgtrace -e tcp-retransmits -d 10"
-					    : "nstat -a; ip -s link");
+	finding->next =
+		fg_strdup(counts[0] ? "fgtrace -e tcp-retransmits -d 10" : "nstat -a; ip -s link");
 }
 
 void fg_find_network_loss(struct fg_triage *triage)

@@ -56,7 +56,8 @@ static void cite_preemptor(const struct fg_triage *triage, struct fg_finding *fi
 static struct fg_finding blame(struct fg_triage *triage, const char *cause,
 			       const struct fg_program *program, uint64_t cost)
 {
-	return fg_at_work(triage, program, (struct fg_finding){ FG_FINDING_CPU_SATURATED, cause, .cost_ns = cost });
+	return fg_at_work(triage, program,
+			  (struct fg_finding){ FG_FINDING_CPU_SATURATED, cause, .cost_ns = cost });
 }
 
 /* Sums the idle time and all time of the CPUs in a list such as "0-3,8". */
@@ -95,7 +96,8 @@ static void judge_pinning(struct fg_triage *triage, uint32_t affinity)
 		fg_found(triage, blame(triage, "pinned", program, queue.queued_ns),
 			 "%s is pinned to CPU %s, and waited there while others were idle",
 			 fg_show_program(triage, program).text, list);
-	fg_evidence(finding, "%s threads were waiting, on average. CPU %s was %s idle, the rest %s.",
+	fg_evidence(finding,
+		    "%s threads were waiting, on average. CPU %s was %s idle, the rest %s.",
 		    fg_show_average(triage, queue.queued_ns).text, list,
 		    fg_show_share(fg_share(idle, all)).text,
 		    fg_show_share(fg_share(spare, fg_sub_capped(fg_cpu_all(host), all))).text);
@@ -131,9 +133,10 @@ static void judge_steal(struct fg_triage *triage)
 		fg_found(triage, blame(triage, "steal", program, cost),
 			 "the hypervisor kept %s of the CPU time that this machine asked for",
 			 fg_show_share(fg_share(steal, wanted)).text);
-	fg_evidence(finding,
-		    "%s was stolen, by other guests or a cap on this one. %s ran most, and lost most.",
-		    fg_show_time(steal).text, fg_show_program(triage, program).text);
+	fg_evidence(
+		finding,
+		"%s was stolen, by other guests or a cap on this one. %s ran most, and lost most.",
+		fg_show_time(steal).text, fg_show_program(triage, program).text);
 	fg_figure(finding, "steal_ns", steal);
 	finding->next = fg_strdup("vmstat 1 10");
 }
@@ -172,9 +175,10 @@ static void judge_the_rest(struct fg_triage *triage)
 	const struct fg_program *waiter = fg_greatest_program(triage, &queue.programs);
 	const struct fg_program *busiest = fg_busiest_program(triage) ?: waiter;
 	const struct fg_program *program = triage->filtered ? waiter : busiest;
-	struct fg_finding *finding = fg_found(triage, blame(triage, cause, program, queue.queued_ns),
-					      "%s threads were waiting for a CPU%s",
-					      fg_show_average(triage, queue.queued_ns).text, why);
+	struct fg_finding *finding =
+		fg_found(triage, blame(triage, cause, program, queue.queued_ns),
+			 "%s threads were waiting for a CPU%s",
+			 fg_show_average(triage, queue.queued_ns).text, why);
 	fg_evidence(finding, "%s used %s CPUs of %u.", fg_show_program(triage, program).text,
 		    fg_show_average(triage, program->cpu_ns).text, triage->profile->header.cpus);
 	cite_cpus(triage, finding);

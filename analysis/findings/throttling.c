@@ -8,8 +8,9 @@ static void report(struct fg_triage *triage, const struct fg_subject *cgroup,
 	const uint64_t *values = cgroup->values;
 	struct fg_finding found = { FG_FINDING_CPU_THROTTLED, "quota", .cost_ns = cost };
 	struct fg_finding *finding = fg_found(triage, fg_at_work(triage, program, found),
-		"%s was held back by its cgroup's quota of %.2f CPUs",
-		fg_show_program(triage, program).text, fg_share(values[FG_COUNTER_QUOTA], FG_SECOND));
+					      "%s was held back by its cgroup's quota of %.2f CPUs",
+					      fg_show_program(triage, program).text,
+					      fg_share(values[FG_COUNTER_QUOTA], FG_SECOND));
 	fg_evidence(finding, "Cgroup %s was throttled in %s of %s periods, for %s.",
 		    fg_cgroup_path(triage, cgroup->name),
 		    fg_show_count(values[FG_COUNTER_THROTTLED_PERIODS]).text,

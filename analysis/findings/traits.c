@@ -5,7 +5,7 @@
 #define THRASHING_REFAULTS 100
 
 /* The kernel's patterns are for Linux 3.10 on. */
-static const char *const patterns[FG_TRAIT_COUNT] = {
+static const char *const signs[FG_TRAIT_COUNT] = {
 	[FG_TRAIT_RECLAIM] = "*try_to_free_pages try_to_free_mem_cgroup_pages shrink_node* "
 			     "shrink_zone* balance_pgdat *mem_cgroup_handle_over_high "
 			     "__alloc_pages_direct_* try_to_compact_pages reclaim_throttle "
@@ -30,7 +30,7 @@ static unsigned frame_traits(struct fg_triage *triage, uint32_t location)
 	uint32_t function = profile->names.items[place->name].function;
 	uint8_t *known = fg_vec_at(&triage->function_traits, function);
 	for (enum fg_trait trait = 0; !(*known & KNOWN) && trait < FG_TRAIT_COUNT; trait++)
-		*known |= fg_fits(patterns[trait], fg_profile_text(profile, function)) << trait;
+		*known |= fg_fits(signs[trait], fg_profile_text(profile, function)) << trait;
 	*known |= KNOWN;
 	const unsigned of_programs = 1U << FG_TRAIT_UNLOCK;
 	if (place->kind == FG_LOCATION_KERNEL)

@@ -8,7 +8,8 @@
 
 bool fg_matters(const struct fg_triage *triage, uint64_t lost_ns, unsigned percent, uint64_t cpu_ns)
 {
-	return lost_ns >= LEAST_COST && fg_reaches(lost_ns, percent, fg_max(triage->window, cpu_ns));
+	return lost_ns >= LEAST_COST &&
+	       fg_reaches(lost_ns, percent, fg_max(triage->window, cpu_ns));
 }
 
 struct fg_finding *fg_found(struct fg_triage *triage, struct fg_finding finding, const char *format,

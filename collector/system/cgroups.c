@@ -16,7 +16,11 @@ static bool lists(const char *list, const char *word)
 /* Where a line of mountinfo shows a cgroup, or NULL. `controller` is NULL for version 2. */
 static char *directory_in_mount(const char *mount, const char *controller, const char *path)
 {
-	enum { ROOT = 3, POINT, TYPE_FROM_END = 3 };
+	enum {
+		ROOT = 3,
+		POINT,
+		TYPE_FROM_END = 3
+	};
 	FG_AUTO_WORDS struct fg_words fields = { 0 };
 	fg_words_split(&fields, mount, ' ');
 	if (fields.len <= POINT + TYPE_FROM_END ||
@@ -107,7 +111,8 @@ void fg_cgroups_add(struct fg_cgroups *cgroups, const struct fg_host *host, cons
 {
 	if (!cgroups->mounts) {
 		cgroups->mounts = fg_read_text("%s/self/mountinfo", host->proc) ?: fg_strdup("");
-		/* Tasks do not list the root, which inside a container has the container's limits. */
+		/* Tasks do not list the root, which inside a container has the container's limits.
+		 */
 		char roots[][16] = { ":/", "cpu:/", "memory:/" };
 		fg_array_each(root, roots)
 			add_with_ancestors(cgroups, *root);

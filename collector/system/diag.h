@@ -5,7 +5,8 @@
 
 #include <fgtrace/base/vec.h>
 
-/* The counts are since the socket was made. `sent` is 0 before Linux 4.2, and `drops` before 4.7. */
+/* The counts are since the socket was made. `sent` is 0 before Linux 4.2, and `drops` before 4.7.
+ */
 struct fg_socket {
 	uint32_t inode, sent, retransmits, drops;
 	uint16_t port, peer_port;

@@ -9,7 +9,17 @@
 
 static void read_cpu(struct fg_meter *meter, char *line)
 {
-	enum { USER, NICE, SYSTEM, IDLE, IOWAIT, IRQ, SOFTIRQ, STEAL, COLUMNS };
+	enum {
+		USER,
+		NICE,
+		SYSTEM,
+		IDLE,
+		IOWAIT,
+		IRQ,
+		SOFTIRQ,
+		STEAL,
+		COLUMNS
+	};
 	const char *cpu = strsep(&line, " ");
 	uint64_t ticks[COLUMNS];
 	fg_scan_numbers(line, ticks, COLUMNS);
@@ -106,7 +116,15 @@ static bool is_whole_disk(const struct fg_meter *meter, const char *name)
 
 static void read_disks(struct fg_meter *meter)
 {
-	enum { READS, READ_SECTORS = 2, READ_MS, WRITES, WRITE_SECTORS = 6, WRITE_MS, BUSY_MS = 9 };
+	enum {
+		READS,
+		READ_SECTORS = 2,
+		READ_MS,
+		WRITES,
+		WRITE_SECTORS = 6,
+		WRITE_MS,
+		BUSY_MS = 9
+	};
 	FG_AUTO_FREE char *text = fg_read_text("%s/diskstats", meter->host->proc);
 	for (char *rest = text; rest;) {
 		char *line = strsep(&rest, "\n");

@@ -23,7 +23,8 @@ struct fg_meter {
 
 void fg_meter_deinit(struct fg_meter *meter);
 void fg_meter_put(struct fg_meter *meter, struct fg_counter counter);
-/* For a count since boot. Records what it has grown by since it was last given, and returns that. */
+/* For a count since boot. Records what it has grown by since it was last given, and returns that.
+ */
 uint64_t fg_meter_total(struct fg_meter *meter, enum fg_counter_kind kind, const char *subject,
 			uint64_t total);
 void fg_meter_level(struct fg_meter *meter, enum fg_counter_kind kind, uint32_t task,

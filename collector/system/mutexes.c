@@ -28,7 +28,13 @@ struct question {
 /* A wait with a timeout ends by itself, so it is no part of a deadlock. */
 static void find_owner(struct fg_errand *errand)
 {
-	enum { ADDRESS = 1, OPERATION, EXPECTED, TIMEOUT, WORDS = 9 };
+	enum {
+		ADDRESS = 1,
+		OPERATION,
+		EXPECTED,
+		TIMEOUT,
+		WORDS = 9
+	};
 	struct question *question = fg_container_of(errand, struct question, errand);
 	FG_AUTO_FREE char *call =
 		fg_read_text("%s/%u/task/%u/syscall", question->proc, question->pid, question->tid);
@@ -109,10 +115,11 @@ static bool ask(struct fg_mutexes *mutexes, struct fg_meter *meter, uint32_t tas
 	uint64_t from = fg_clock_ns(CLOCK_MONOTONIC);
 	if (!fg_errand_run(&mutexes->errands, &question->errand, PATIENCE)) {
 		fg_map_put(&mutexes->stuck_pids, thread->pid, 1);
-		fg_profile_notice(meter->profile, "owners-unread", NULL, NULL,
-				  "The memory of pid %u could not be read in time, so a deadlock in "
-				  "it would show only as lock contention.",
-				  thread->pid);
+		fg_profile_notice(
+			meter->profile, "owners-unread", NULL, NULL,
+			"The memory of pid %u could not be read in time, so a deadlock in "
+			"it would show only as lock contention.",
+			thread->pid);
 		return false;
 	}
 	FG_AUTO_FREE struct question *answer = question;

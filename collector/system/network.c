@@ -55,7 +55,15 @@ static uint64_t column(const char *text, const char *group, const char *name)
 static void read_links(struct fg_meter *meter, const char *directory, const char *name)
 {
 	/* Received packets that no protocol wants count as dropped, so that column is left out. */
-	enum { RX = 1, RX_ERRORS, RX_OVERRUNS = 4, TX = 9, TX_ERRORS, TX_DROPS, COLUMNS };
+	enum {
+		RX = 1,
+		RX_ERRORS,
+		RX_OVERRUNS = 4,
+		TX = 9,
+		TX_ERRORS,
+		TX_DROPS,
+		COLUMNS
+	};
 	FG_AUTO_FREE char *text = fg_read_text("%s/net/dev", directory);
 	uint64_t packets = 0;
 	uint64_t drops = 0;

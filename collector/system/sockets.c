@@ -13,10 +13,11 @@
 static uint32_t describe(struct fg_profile *profile, const struct fg_socket *socket)
 {
 	bool outward = socket->peer_port && socket->peer_port < socket->port;
-	FG_AUTO_FREE char *text = fg_format(
-		"%s %s port %u", socket->tcp ? "TCP" : "UDP",
-		socket->listening ? "listening on" : outward ? "to" : "on",
-		outward ? socket->peer_port : socket->port);
+	FG_AUTO_FREE char *text = fg_format("%s %s port %u", socket->tcp ? "TCP" : "UDP",
+					    socket->listening ? "listening on"
+					    : outward	      ? "to"
+							      : "on",
+					    outward ? socket->peer_port : socket->port);
 	return fg_profile_intern(profile, text);
 }
 
@@ -24,16 +25,17 @@ static void charge(const struct fg_sockets *before, struct fg_meter *meter, uint
 		   const struct fg_socket *socket)
 {
 	uint64_t row = fg_map_get(&before->by_inode, socket->inode);
-	/* One that was not listed had lost nothing. Its earlier traffic then understates the loss. */
+	/* One that was not listed had lost nothing. Its earlier traffic then understates the loss.
+	 */
 	struct fg_socket old = row ? before->lossy.items[row - 1] : (struct fg_socket){ 0 };
 	const uint32_t growths[] = { socket->sent - old.sent, socket->retransmits - old.retransmits,
 				     socket->drops - old.drops };
 	for (unsigned i = 0; i < FG_COUNT(growths); i++)
 		if (growths[i])
-			fg_meter_put(meter, (struct fg_counter){
-						    before->read_at, meter->now, growths[i],
-						    FG_COUNTER_SOCKET_SENT + i, task,
-						    describe(meter->profile, socket) });
+			fg_meter_put(meter,
+				     (struct fg_counter){ before->read_at, meter->now, growths[i],
+							  FG_COUNTER_SOCKET_SENT + i, task,
+							  describe(meter->profile, socket) });
 }
 
 /* Charges the wanted sockets that a process has open, and takes them off that list. */
@@ -95,10 +97,11 @@ void fg_sockets_read(struct fg_network_space *space, struct fg_meter *meter, con
 		*sockets = next;
 	} else {
 		fg_sockets_deinit(&next);
-		fg_profile_notice(meter->profile, "sockets-unread", NULL,
-				  "'ss -tiomp' shows the counts of each socket.",
-				  "Packets were lost, and the sockets were too many or could not be "
-				  "listed, so not all of that loss is traced to a process.");
+		fg_profile_notice(
+			meter->profile, "sockets-unread", NULL,
+			"'ss -tiomp' shows the counts of each socket.",
+			"Packets were lost, and the sockets were too many or could not be "
+			"listed, so not all of that loss is traced to a process.");
 	}
 	sockets->not_before = began + REST * (fg_clock_ns(CLOCK_MONOTONIC) - began);
 }

@@ -31,9 +31,9 @@ void fg_cgroups_deinit(struct fg_cgroups *cgroups);
 
 /* sockets.c: which processes' sockets the losses of one network namespace fell on. */
 struct fg_sockets {
-	uint64_t read_at;	 /* 0 if never */
-	uint64_t not_before;	 /* reading many sockets is slow, so it is then done less often */
-	struct fg_map by_inode;	 /* to a place in `lossy`, plus 1 */
+	uint64_t read_at;	/* 0 if never */
+	uint64_t not_before;	/* reading many sockets is slow, so it is then done less often */
+	struct fg_map by_inode; /* to a place in `lossy`, plus 1 */
 	struct fg_socket_list lossy;
 };
 

@@ -31,3 +31,12 @@ struct fg_flaws {
 /* Adds the flaws that touch at least 1% of a graph, unless the list has them. Worst first. */
 void fg_flaws_add(struct fg_flaws *flaws, const struct fg_graph *graph);
 void fg_flaws_deinit(struct fg_flaws *flaws);
+
+/* How to have a runtime name its generated code, and keep stacks whole through it. */
+struct fg_runtime {
+	const char *prefix; /* of its program's name; empty for any other runtime */
+	const char *for_names;
+	const char *for_stacks; /* may be NULL */
+};
+
+const struct fg_runtime *fg_runtime_named(const char *program);

@@ -73,6 +73,8 @@ struct fg_counter {
 	uint32_t subject; /* text */
 };
 
+/* Its key in the JSON report, such as "cpu_steal_ns". */
+const char *fg_counter_name(enum fg_counter_kind kind);
 bool fg_counter_is_level(enum fg_counter_kind kind);
 /* Cuts it down to its share of a window. False if none of it is inside. */
 bool fg_counter_clip(struct fg_counter *counter, uint64_t from, uint64_t to);

@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include <fgtrace/analysis/waits.h>
+#include <fgtrace/analysis/findings.h>
 #include <fgtrace/profile/graph.h>
 #include <stdio.h>
 
@@ -16,9 +16,12 @@ struct fg_summary {
 	const struct fg_ids *tasks; /* those that matched */
 	bool brief;
 	bool bold; /* headings, for a terminal */
+	const struct fg_diagnosis *diagnosis;
 };
 
 void fg_summary_print(FILE *out, const struct fg_summary *summary);
+/* One screen: the findings, the top consumers and the host. It uses no graph. */
+void fg_summary_triage(FILE *out, const struct fg_summary *summary);
 void fg_summary_json(FILE *out, const struct fg_summary *summary);
 /* For the commands whose output has no room for them. */
 void fg_notices_print(FILE *out, const struct fg_profile *profile);

@@ -1,0 +1,31 @@
+/*
+ * What the summary, the findings and the triage screen share. The caller owns the stream.
+ */
+#pragma once
+
+#include <fgtrace/base/json.h>
+#include <fgtrace/render/summary.h>
+
+#define FG_FINDINGS_ORDER ", by the thread time that they cost\n"
+
+/* After a blank line. */
+void fg_print_heading(FILE *out, const struct fg_summary *summary, const char *text,
+		      const char *after);
+/* Any bytes will do. Lines after the first are indented as far as `first` is long. */
+void fg_print_wrapped(FILE *out, const char *first, const char *text);
+/* "Recorded 10.0 s of ..." */
+void fg_print_title(FILE *out, const struct fg_summary *summary);
+void fg_print_notice(FILE *out, const char *first, const struct fg_notice *notice);
+
+/* The first `in_full` get their evidence and stacks; the others, up to `most` in all, a line. */
+void fg_print_findings(FILE *out, const struct fg_summary *summary, size_t in_full, size_t most);
+/* The host's counters in a few lines; nothing if there are none. */
+void fg_print_vitals(FILE *out, const struct fg_summary *summary);
+/* Adds "findings", "consumers" and "counters" to the open object. */
+void fg_findings_json(struct fg_json *json, const struct fg_diagnosis *diagnosis);
+
+/* An array of names, root first. */
+void fg_json_stack(struct fg_json *json, const char *key, const struct fg_profile *profile,
+		   uint32_t stack);
+/* Adds "pid" and "process". */
+void fg_json_process(struct fg_json *json, const struct fg_profile *profile, uint32_t task);

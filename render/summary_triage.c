@@ -1,0 +1,88 @@
+#include "summary_parts.h"
+#include "waits_stack.h"
+#include <fgtrace/base/text.h>
+#include <fgtrace/base/units.h>
+
+#define FINDINGS_IN_FULL 3
+#define MOST_FINDINGS 6
+#define NOTICES_IN_FULL 2
+
+static void print_consumers(FILE *out, const struct fg_summary *summary, size_t most)
+{
+	const struct fg_diagnosis *diagnosis = summary->diagnosis;
+	const struct fg_profile *profile = summary->profile;
+	if (diagnosis->consumers.len)
+		fg_print_heading(out, summary, "Top consumers", ", in percent of one CPU\n");
+	for (size_t i = 0; i < fg_min(diagnosis->consumers.len, most); i++) {
+		const struct fg_consumer *consumer = &diagnosis->consumers.items[i];
+		const char *name =
+			fg_profile_text(profile, profile->tasks.items[consumer->task].process);
+		bool one = consumer->processes == 1;
+		FG_AUTO_FREE char *who =
+			fg_format("%s (%s%u%s)", name, one ? "pid " : "",
+				  one ? fg_profile_thread_of(profile, consumer->task)->pid
+				      : consumer->processes,
+				  one ? "" : " processes");
+		FG_AUTO_FREE char *where = fg_spell_stack(profile, consumer->stack);
+		fg_print_line(out, "  %6.1f%%  %-29s %s",
+			      100 * fg_share(consumer->cpu_ns, fg_profile_window(profile)), who,
+			      where);
+	}
+}
+
+/* These mean that the findings may lack something, or are about less than was meant. */
+static bool bears_on_findings(const struct fg_notice *notice)
+{
+	static const char *const codes[] = {
+		"no-match",	  "event-skipped", "recording-cut",  "user-only",
+		"kernel-symbols", "pid-namespace", "time-unknown",   "process-stuck",
+		"samples-lost",	  "owners-unread", "sockets-unread", "stacks-not-taken",
+	};
+	fg_array_each(code, codes)
+		if (fg_text_equal(notice->code, *code))
+			return true;
+	return false;
+}
+
+static void print_blind_spots(FILE *out, const struct fg_summary *summary)
+{
+	unsigned shown = 0;
+	FG_AUTO_WORDS struct fg_words others = { 0 };
+	fg_vec_each(notice, &summary->profile->notices) {
+		if (!*notice->text)
+			continue;
+		if (!shown && !others.len)
+			fputc('\n', out);
+		if (shown < NOTICES_IN_FULL && bears_on_findings(notice)) {
+			fg_print_notice(out, "Notice: ", notice);
+			shown++;
+		} else if (!fg_words_contain(&others, notice->code)) {
+			fg_words_add(&others, notice->code);
+		}
+	}
+	FG_AUTO_FREE char *codes = fg_words_join(&others, ", ");
+	if (others.len)
+		fg_print_wrapped(out, "'fgtrace report' explains these notices: ", codes);
+}
+
+void fg_summary_triage(FILE *out, const struct fg_summary *summary)
+{
+	const struct fg_diagnosis *diagnosis = summary->diagnosis;
+	fg_print_title(out, summary);
+	if (diagnosis->findings.len) {
+		fg_print_heading(out, summary, "Findings", FG_FINDINGS_ORDER);
+		fg_print_findings(out, summary, FINDINGS_IN_FULL, MOST_FINDINGS);
+	} else if (!summary->tasks->len) {
+		fg_print_heading(out, summary, "No task was seen, so nothing can be said.", "\n");
+	} else {
+		fg_print_heading(out, summary, "Verdict: nothing stands out",
+				 summary->profile->header.selection ? " in these tasks.\n" : ".\n");
+	}
+	if (!diagnosis->saw_waits)
+		fputs("Waits were not recorded, so locks, deadlocks, I/O and queueing for a CPU were "
+		      "not looked for.\n",
+		      out);
+	print_consumers(out, summary, diagnosis->findings.len ? 3 : FG_MOST_CONSUMERS);
+	fg_print_vitals(out, summary);
+	print_blind_spots(out, summary);
+}
