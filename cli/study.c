@@ -1,4 +1,5 @@
 #include "study.h"
+#include <fgtrace/collector/inliner.h>
 #include <fgtrace/events/spec.h>
 #include <fgtrace/profile/inputs.h>
 #include <fgtrace/render/summary.h>
@@ -126,6 +127,7 @@ void fg_study_deinit(struct fg_study *study)
 	if (study->waits)
 		fg_wait_analysis_destroy(study->waits);
 	fg_triage_destroy(study->triage);
+	fg_inliner_destroy(study->reading.script.inliner);
 	fg_tally_destroy(study->tally);
 	fg_tee_deinit(&study->tee);
 	fg_selector_deinit(&study->selector);
@@ -184,7 +186,12 @@ struct fg_error *fg_study_parse(struct fg_study *study, const struct fg_invocati
 struct fg_error *fg_study_read(struct fg_study *study)
 {
 	bool estimated;
+	struct fg_script_style *script = &study->reading.script;
+	if (study->view.inlines)
+		script->inliner = fg_inliner_create(&study->naming.debug_dirs, script->context);
 	FG_TRY(fg_read_inputs(&study->inputs, &study->reading, &estimated));
+	if (script->inliner)
+		fg_inliner_tell(script->inliner, &study->profile);
 	if (estimated && study->waits)
 		fg_profile_notice(
 			&study->profile, "times-apportioned", NULL,
