@@ -2,12 +2,15 @@
 
 #define LEAST_PERCENT 10
 
+#define ON_A_ROW                                                                                   \
+	"handler::ha_index_* handler::ha_rnd_* handler::ha_*_row handler::read_range_* row_search_mvcc"
+#define ROW_LOCK_QUERY "mysql -e 'SELECT * FROM sys.innodb_lock_waits\\G'"
+
 /* Locks that a stack gives away. The first that fits counts. */
 static const struct known_lock {
 	const char *frames, *cause, *name, *next;
 } known_locks[] = {
-	{ "lock_wait lock_wait_suspend_thread", "row-lock", "InnoDB row locks",
-	  "mysql -e 'SELECT * FROM sys.innodb_lock_waits\\G'" },
+	{ "lock_wait lock_wait_suspend_thread", "row-lock", "InnoDB row locks", ROW_LOCK_QUERY },
 	{ "MDL_wait::timed_wait", "metadata-lock", "metadata locks",
 	  "mysql -e 'SHOW FULL PROCESSLIST'" },
 	{ "wait_for_lock", "table-lock", "table locks", "mysql -e 'SHOW FULL PROCESSLIST'" },
@@ -29,6 +32,10 @@ static struct known_lock identify(const struct fg_profile *profile, const struct
 		if (row->reason == FG_REASON_PROGRAM_LOCK &&
 		    fg_stack_has(profile, row->stack, lock->frames))
 			return *lock;
+	/* A stripped server keeps the names of the calls into its storage engine. */
+	if (row->reason == FG_REASON_CONDITION && fg_stack_has(profile, row->stack, ON_A_ROW))
+		return (struct known_lock){ NULL, "row-lock", "row locks, it seems",
+					    ROW_LOCK_QUERY };
 	return (struct known_lock){ NULL, fg_reason_name(row->reason),
 				    names[row->reason] ?: "a lock" };
 }

@@ -51,7 +51,7 @@ static void report(struct fg_triage *triage, struct fg_program *program, uint64_
 			: fg_hot_spot(triage, program, FG_MEASURE_CLOCK, FG_TRAIT_LIFECYCLE);
 	const char *what = processes * 2 >= count ? "processes" : "threads";
 	uint32_t task = spot.task ?: program->task;
-	/* Its children bear its name until they exec, so the name's count of processes misleads. */
+	/* Children that do not exec keep its name, so the name's count of processes misleads. */
 	struct fg_finding *finding = fg_found(
 		triage, (struct fg_finding){ FG_FINDING_FORK_STORM, what, task, spot.stack, cost },
 		"%s (pid %u) started %s short-lived %s a second",

@@ -49,7 +49,12 @@ static void list_programs(struct fg_triage *triage)
 			fg_map_put(&triage->program_rows, task->process, triage->programs.len);
 		}
 		struct fg_program *program = program_named(triage, task->process);
-		if (running_of(triage, id) > running_of(triage, program->task))
+		/* A child has its parent's name until it execs, and is then another program. */
+		uint32_t latest = triage->threads.items[task->thread].task;
+		if (profile->tasks.items[latest].process != task->process)
+			continue;
+		if (!program->processes ||
+		    running_of(triage, id) > running_of(triage, program->task))
 			program->task = id;
 		uint64_t process = fg_pair(task->process, profile->threads.items[task->thread].pid);
 		program->processes += !fg_map_get(&counted, process);
@@ -109,6 +114,7 @@ void fg_programs_sum(struct fg_triage *triage)
 		if (triage->has[FG_MEASURE_CLOCK])
 			program->cpu_ns = program->totals[FG_MEASURE_CLOCK];
 		program->cpu_left = program->cpu_ns;
+		program->processes = program->processes ?: 1;
 	}
 }
 
