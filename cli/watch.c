@@ -2,6 +2,7 @@
  * watch: its flags, and the joining of a collector to the parts in watch/.
  */
 #include "capture.h"
+#include "watch/hotplug.h"
 #include "watch/segmenter.h"
 #include "watch/sentry.h"
 #include <ctype.h>
@@ -21,6 +22,7 @@ struct watch {
 	struct fg_profile profile;
 	struct fg_segmenter segmenter;
 	struct fg_sentry sentry;
+	struct fg_hotplug hotplug;
 	struct fg_tee tee;
 	struct fg_collector *collector;
 };
@@ -158,25 +160,60 @@ static void announce(const struct watch *watch)
 	fg_notices_print(stderr, profile);
 }
 
-static struct fg_error *run(struct watch *watch)
+/* Records until the end, or until the hotplug sink has seen a change. */
+static struct fg_error *record(struct watch *watch, struct fg_collector_outcome *outcome)
 {
 	const struct fg_collector_options *options = &watch->capture.options;
+	struct fg_profile *profile = &watch->profile;
+	const char *change = watch->hotplug.change;
+	fg_hotplug_deinit(&watch->hotplug);
+	fg_hotplug_init(&watch->hotplug, options->host->sys);
+	FG_TRY(fg_collector_create(options, profile, &watch->collector));
+	FG_TRY(fg_sentry_start(&watch->sentry, profile, options->host->proc,
+			       options->filter.cpus.len ?: profile->header.cpus));
+	FG_TRY(fg_collector_start(watch->collector, outcome));
+	if (change)
+		fg_profile_notice(profile, "events-reopened", NULL, NULL,
+				  "The events were opened anew at %s, since %s. A moment before "
+				  "that is missing.",
+				  fg_show_date(profile->header.wall_start).text, change);
+	announce(watch);
+	return fg_collector_run(watch->collector, &watch->tee.sink, outcome);
+}
+
+static struct fg_error *keep_recording(struct watch *watch, struct fg_collector_outcome *outcome)
+{
+	uint64_t *duration = &watch->capture.options.duration;
+	uint64_t end = *duration ? fg_clock_ns(CLOCK_MONOTONIC) + *duration : UINT64_MAX;
+	for (;;) {
+		FG_AUTO_ERROR struct fg_error *error = record(watch, outcome);
+		if (!watch->hotplug.change)
+			return fg_steal(error);
+		uint64_t now = fg_clock_ns(CLOCK_MONOTONIC);
+		if (now >= end || fg_collector_was_signalled(watch->collector) ||
+		    outcome->strict_error)
+			return NULL;
+		*duration = *duration ? end - now : 0;
+		fg_sentry_finish(&watch->sentry);
+		fg_collector_destroy(fg_steal(watch->collector));
+		fg_profile_deinit(&watch->profile);
+		fg_profile_init(&watch->profile);
+	}
+}
+
+static struct fg_error *run(struct watch *watch)
+{
 	struct fg_profile *profile = &watch->profile;
 	fg_sentry_take_signal();
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
 	FG_TRY(fg_store_open(&watch->store));
 	fg_segmenter_init(&watch->segmenter, &watch->store, profile, watch->segment_length);
-	FG_TRY(fg_collector_create(options, profile, &watch->collector));
-	FG_TRY(fg_sentry_start(&watch->sentry, profile, options->host->proc,
-			       options->filter.cpus.len ?: profile->header.cpus));
 	fg_tee_add(&watch->tee, &watch->segmenter.sink);
 	fg_tee_add(&watch->tee, &watch->sentry.sink);
-
+	fg_tee_add(&watch->tee, &watch->hotplug.sink);
 	struct fg_collector_outcome outcome = { 0 };
-	FG_TRY(fg_collector_start(watch->collector, &outcome));
-	announce(watch);
-	struct fg_error *error = fg_collector_run(watch->collector, &watch->tee.sink, &outcome);
+	struct fg_error *error = keep_recording(watch, &outcome);
 	fg_sentry_finish(&watch->sentry);
 	if (!error && watch->segmenter.failure)
 		error = fg_error_new(
@@ -192,6 +229,7 @@ static void watch_deinit(struct watch *watch)
 	fg_segmenter_deinit(&watch->segmenter);
 	fg_sentry_deinit(&watch->sentry);
 	fg_store_deinit(&watch->store);
+	fg_hotplug_deinit(&watch->hotplug);
 	fg_tee_deinit(&watch->tee);
 	fg_profile_deinit(&watch->profile);
 	fg_capture_deinit(&watch->capture);

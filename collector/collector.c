@@ -22,9 +22,16 @@ static bool should_end(struct fg_ender *ender)
 	bool told = false;
 	for (struct signalfd_siginfo signal; read(ender->fd, &signal, sizeof(signal)) > 0;)
 		told |= signal.ssi_signo != SIGCHLD;
+	collector->signalled |= told;
 	/* Ctrl-C reaches the command too, and then it is not the command that has ended things. */
 	collector->ended_by_command = !told && fg_command_poll(&collector->command);
 	return told || collector->ended_by_command;
+}
+
+bool fg_collector_was_signalled(struct fg_collector *collector)
+{
+	should_end(&collector->ender);
+	return collector->signalled;
 }
 
 static void window_ended(struct fg_ender *ender, uint64_t end)

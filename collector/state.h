@@ -23,7 +23,7 @@ struct fg_collector {
 	struct fg_model model;
 	struct fg_ender ender;
 	sigset_t old_mask;
-	bool ended_by_command;
+	bool ended_by_command, signalled;
 	uint64_t repaired_losses;
 	struct fg_renewal renewal;
 	uint64_t earlier_cpu_ns; /* what the segments before this one have cost */

@@ -25,7 +25,7 @@ static void put(struct fg_sink *sink, struct fg_record record)
 	struct fg_sentry *sentry = fg_container_of(sink, struct fg_sentry, sink);
 	if (record.kind == FG_RECORD_SAMPLE && record.sample->event == sentry->clock &&
 	    fg_profile_thread_of(sentry->profile, record.sample->task)->tid)
-		sentry->cpu_ns += record.sample->weight;
+		sentry->cpu_ns += record.sample->weight / sentry->cpus;
 }
 
 /* Takes the sentence. */
@@ -53,7 +53,7 @@ static void end_episode(struct fg_sentry *sentry)
 static void read_triggers(struct fg_sentry *sentry, uint64_t now)
 {
 	fg_vec_each(trigger, &sentry->triggers) {
-		struct fg_trigger_point point = { now, sentry->cpu_ns / sentry->cpus };
+		struct fg_trigger_point point = { now, sentry->cpu_ns };
 		FG_AUTO_ERROR struct fg_error *error =
 			trigger->kind->pressure ? fg_trigger_read_pressure(
 							  trigger->kind, sentry->proc, &point.total)

@@ -17,8 +17,8 @@ struct fg_sentry {
 	struct fg_sink sink;
 	const struct fg_profile *profile;
 	const char *proc;
-	size_t clock; /* the event that measures CPU time */
-	uint64_t cpus, cpu_ns;
+	size_t clock;	       /* the event that measures CPU time */
+	uint64_t cpus, cpu_ns; /* the latter is the mean of the CPUs */
 	/* Times are on the clock of the samples. */
 	uint64_t began;
 	struct fg_trigger *fired; /* that of the episode which is going on, or NULL */

@@ -69,6 +69,8 @@ struct fg_error *fg_collector_start(struct fg_collector *collector,
 /* Records until the end. After an error from the sink, the profile is still whole. */
 struct fg_error *fg_collector_run(struct fg_collector *collector, struct fg_sink *sink,
 				  struct fg_collector_outcome *outcome);
+/* Afterwards: whether a signal has asked for the end, whatever it was that ended it. */
+bool fg_collector_was_signalled(struct fg_collector *collector);
 void fg_collector_destroy(struct fg_collector *collector);
 
 /* Tells whether events work on a host, by opening them. */
