@@ -2,6 +2,20 @@
 #include <string.h>
 #include <xxhash.h>
 
+/*
+ * An id fits in the bits that number the slots. The bits above those hold the hash's, which spares
+ * a look at the rows of most other strings.
+ */
+static uint32_t id_in(const struct fg_strings *strings, uint32_t slot)
+{
+	return slot & (uint32_t)(strings->slot_count - 1);
+}
+
+static uint32_t slot_for(const struct fg_strings *strings, uint32_t id, uint32_t hash)
+{
+	return (hash & ~(uint32_t)(strings->slot_count - 1)) | id;
+}
+
 static uint32_t *find_slot(const struct fg_strings *strings, const struct fg_interned *wanted)
 {
 	size_t mask = strings->slot_count - 1;
@@ -9,7 +23,9 @@ static uint32_t *find_slot(const struct fg_strings *strings, const struct fg_int
 		uint32_t *slot = &strings->slots[at];
 		if (!*slot)
 			return slot;
-		const struct fg_interned *row = &strings->rows.items[*slot - 1];
+		if ((*slot ^ wanted->hash) & ~mask)
+			continue;
+		const struct fg_interned *row = &strings->rows.items[id_in(strings, *slot) - 1];
 		if (row->hash == wanted->hash && row->size == wanted->size &&
 		    !memcmp(row->bytes, wanted->bytes, row->size))
 			return slot;
@@ -21,8 +37,10 @@ static void grow(struct fg_strings *strings)
 	free(strings->slots);
 	strings->slot_count = strings->slot_count ? strings->slot_count * 2 : 64;
 	strings->slots = fg_alloc(strings->slot_count, sizeof(*strings->slots));
-	for (uint32_t i = 0; i < strings->rows.len; i++)
-		*find_slot(strings, &strings->rows.items[i]) = i + 1;
+	for (uint32_t i = 0; i < strings->rows.len; i++) {
+		const struct fg_interned *row = &strings->rows.items[i];
+		*find_slot(strings, row) = slot_for(strings, i + 1, row->hash);
+	}
 }
 
 static struct fg_interned describe(const void *bytes, size_t size)
@@ -41,9 +59,9 @@ uint32_t fg_intern_bytes(struct fg_strings *strings, const void *bytes, size_t s
 	if (!*slot) {
 		row.bytes = fg_arena_copy(&strings->arena, bytes, size);
 		fg_vec_push(&strings->rows, row);
-		*slot = (uint32_t)strings->rows.len;
+		*slot = slot_for(strings, (uint32_t)strings->rows.len, row.hash);
 	}
-	return *slot;
+	return id_in(strings, *slot);
 }
 
 uint32_t fg_intern(struct fg_strings *strings, const char *text)
@@ -56,7 +74,7 @@ uint32_t fg_strings_find(const struct fg_strings *strings, const void *bytes, si
 	if (!size || !strings->slot_count)
 		return 0;
 	struct fg_interned wanted = describe(bytes, size);
-	return *find_slot(strings, &wanted);
+	return id_in(strings, *find_slot(strings, &wanted));
 }
 
 void fg_strings_deinit(struct fg_strings *strings)
