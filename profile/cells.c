@@ -1,4 +1,5 @@
 #include "cells.h"
+#include "graft.h"
 #include "quality.h"
 #include <fgtrace/profile/frames.h>
 
@@ -91,6 +92,68 @@ bool fg_cell_frames(struct fg_framer *framer, struct fg_transformer *transformer
 	return fg_transformer_apply(transformer, framer->path.items, &framer->path.len);
 }
 
+struct drawer {
+	const struct fg_view *view;
+	struct fg_tree *tree;
+	struct fg_framer framer;
+	struct fg_transformer transformer;
+	struct fg_graft graft;
+	bool grafts;	     /* a stack's frames are the same whatever comes after them */
+	struct fg_map bases; /* from a task and a CPU to the node of their frames, plus one */
+};
+
+static void drawer_deinit(struct drawer *drawer)
+{
+	fg_framer_deinit(&drawer->framer);
+	fg_transformer_deinit(&drawer->transformer);
+	fg_graft_deinit(&drawer->graft);
+	fg_map_deinit(&drawer->bases);
+}
+
+/* Returns the leaf of the framer's path, and adds the weight of the frames in the other palette. */
+static uint32_t grow_path(struct drawer *drawer, uint64_t weight)
+{
+	uint32_t at = 0;
+	fg_vec_each(frame, &drawer->framer.path) {
+		uint32_t parent = at;
+		at = fg_tree_grow(drawer->tree, parent, frame);
+		struct fg_node *nodes = drawer->tree->nodes.items;
+		if (frame->other)
+			nodes[at].other = fg_add_capped(nodes[at].other, weight);
+		if (frame->other && !parent)
+			nodes[0].other = fg_add_capped(nodes[0].other, weight);
+	}
+	return at;
+}
+
+/* 0 if the view drops the cell. */
+static uint32_t find_leaf(struct drawer *drawer, const struct fg_cell_key *key, uint64_t weight)
+{
+	enum fg_grouping by = drawer->view->by;
+	if (!drawer->grafts || key->shape != FG_CELL_STACK || !key->stack)
+		return fg_cell_frames(&drawer->framer, &drawer->transformer, by, key)
+			       ? grow_path(drawer, weight)
+			       : 0;
+	uint64_t base = fg_map_get(&drawer->bases, fg_pair(key->task, key->cpu));
+	if (!base) {
+		drawer->framer.path.len = 0;
+		fg_framer_add_task(&drawer->framer, by, key->task, key->cpu);
+		base = grow_path(drawer, 0) + 1;
+		fg_map_put(&drawer->bases, fg_pair(key->task, key->cpu), base);
+	}
+	return fg_graft_stack(&drawer->graft, (uint32_t)base - 1, key->stack);
+}
+
+static void judge_cell(struct fg_judge *judge, const struct fg_cell_key *key, uint64_t weight)
+{
+	/* Preemptors have no stacks, so none of theirs is missing. */
+	if (key->shape == FG_CELL_PREEMPTOR)
+		judge->quality->complete = fg_add_capped(judge->quality->complete, weight);
+	else
+		fg_judge_stack(judge, key->shape == FG_CELL_WAKER ? key->waker_stack : key->stack,
+			       weight);
+}
+
 void fg_cells_draw(const struct fg_cells *cells, const struct fg_view *view, struct fg_graph *graph)
 {
 	/* One record of folded stacks is many samples, and its weight says how many. */
@@ -101,29 +164,33 @@ void fg_cells_draw(const struct fg_cells *cells, const struct fg_view *view, str
 		graph->unit = "samples";
 		graph->decimals = 0;
 	}
-	fg_tree_init(&graph->tree);
-	FG_AUTO(fg_framer_deinit)
-	struct fg_framer framer = { graph->profile, &graph->tree.names, view->inlines };
-	FG_AUTO(fg_transformer_deinit)
-	struct fg_transformer transformer = { &view->transform, &graph->tree.names };
+	struct fg_tree *tree = &graph->tree;
+	fg_tree_init(tree);
+	FG_AUTO(drawer_deinit)
+	struct drawer drawer = {
+		.view = view,
+		.tree = tree,
+		.framer = { graph->profile, &tree->names, view->inlines },
+		.transformer = { &view->transform, &tree->names },
+		.graft = { tree, &drawer.framer },
+		.grafts = !view->inlines && fg_transform_is_empty(&view->transform),
+	};
 	struct fg_judge judge = { graph->profile, &graph->quality };
 	for (uint32_t id = 1; id < cells->sums.len; id++) {
 		const struct fg_cell_key *key = (const void *)fg_string(&cells->keys, id);
 		const struct fg_cell *cell = &cells->sums.items[id];
 		uint64_t weight = by_samples ? cell->samples : cell->weight;
-		if (!fg_cell_frames(&framer, &transformer, view->by, key))
+		uint32_t leaf = find_leaf(&drawer, key, weight);
+		if (!leaf)
 			continue;
-		fg_tree_add(&graph->tree, framer.path.items, framer.path.len, weight,
-			    counted ? fg_max(weight / one, 1) : cell->samples);
-		/* Preemptors have no stacks, so none of theirs is missing. */
-		if (key->shape == FG_CELL_PREEMPTOR)
-			graph->quality.complete = fg_add_capped(graph->quality.complete, weight);
-		else
-			fg_judge_stack(&judge,
-				       key->shape == FG_CELL_WAKER ? key->waker_stack : key->stack,
-				       weight);
+		struct fg_node *node = &tree->nodes.items[leaf];
+		node->self = fg_add_capped(node->self, weight);
+		node->samples = fg_add_capped(node->samples,
+					      counted ? fg_max(weight / one, 1) : cell->samples);
+		judge_cell(&judge, key, weight);
 	}
 	fg_judge_finish(&judge);
-	fg_tree_sort(&graph->tree);
+	fg_tree_sum(tree);
+	fg_tree_sort(tree);
 	graph->estimated = cells->estimated;
 }

@@ -21,6 +21,21 @@ static bool is_named(const struct fg_profile *profile, uint32_t location)
 	       (*function != '[' || profile->locations.items[location].kind == FG_LOCATION_JIT);
 }
 
+/* Most stacks have nothing wrong, and this spares them the walk. */
+static uint32_t flawless_depth(struct fg_judge *judge, uint32_t stack)
+{
+	const struct fg_profile *profile = judge->profile;
+	while (judge->named.len < profile->locations.len)
+		fg_vec_push(&judge->named, is_named(profile, (uint32_t)judge->named.len));
+	while (judge->flawless.len <= stack) {
+		const struct fg_stack *row = &profile->stacks.items[judge->flawless.len];
+		uint32_t above = row->parent ? judge->flawless.items[row->parent] : 0;
+		bool flawless = judge->named.items[row->location] && (above || !row->parent);
+		fg_vec_push(&judge->flawless, flawless ? above + 1 : 0);
+	}
+	return judge->flawless.items[stack];
+}
+
 void fg_judge_stack(struct fg_judge *judge, uint32_t stack, uint64_t weight)
 {
 	const struct fg_profile *profile = judge->profile;
@@ -29,7 +44,10 @@ void fg_judge_stack(struct fg_judge *judge, uint32_t stack, uint64_t weight)
 	const struct fg_location *outermost = NULL;
 	uint64_t *verdict = stack ? &quality->complete : &quality->broken;
 
-	for (; stack; stack = profile->stacks.items[stack].parent) {
+	uint32_t depth = flawless_depth(judge, stack);
+	judge->frames += (double)weight * depth;
+	judge->named_frames += (double)weight * depth;
+	for (; stack && !depth; stack = profile->stacks.items[stack].parent) {
 		uint32_t id = profile->stacks.items[stack].location;
 		const struct fg_location *location = &profile->locations.items[id];
 		if (location->kind == FG_LOCATION_MARKER && location->offset != FG_MARKER_UNKNOWN) {
@@ -39,7 +57,7 @@ void fg_judge_stack(struct fg_judge *judge, uint32_t stack, uint64_t weight)
 		}
 		outermost = location;
 		judge->frames += (double)weight;
-		if (is_named(profile, id)) {
+		if (judge->named.items[id]) {
 			judge->named_frames += (double)weight;
 		} else if (location->binary && !fg_ids_contain(&blamed, location->binary)) {
 			fg_vec_push(&blamed, location->binary);
@@ -68,4 +86,6 @@ void fg_judge_finish(struct fg_judge *judge)
 	judge->quality->named_share = judge->frames > 0 ? judge->named_frames / judge->frames : 1;
 	fg_vec_sort(&judge->quality->blames, worst_first);
 	fg_map_deinit(&judge->blame_of_binary);
+	fg_vec_deinit(&judge->flawless);
+	fg_vec_deinit(&judge->named);
 }

@@ -11,6 +11,9 @@ struct fg_judge {
 	struct fg_quality *quality;
 	double frames, named_frames;
 	struct fg_map blame_of_binary;
+	/* By stack, its depth if all its frames are named; otherwise 0. */
+	struct fg_ids flawless;
+	FG_VEC(bool) named; /* by location */
 };
 
 void fg_judge_stack(struct fg_judge *judge, uint32_t stack, uint64_t weight);

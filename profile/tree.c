@@ -77,6 +77,17 @@ void fg_tree_add(struct fg_tree *tree, const struct fg_frame *frames, size_t cou
 	tree->nodes.items[at].self = fg_add_capped(tree->nodes.items[at].self, weight);
 }
 
+void fg_tree_sum(struct fg_tree *tree)
+{
+	for (size_t at = tree->nodes.len; at-- > 0;) {
+		struct fg_node *node = &tree->nodes.items[at];
+		node->total = fg_add_capped(node->total, node->self);
+		if (at)
+			add_weight(&tree->nodes.items[node->parent], node->total, node->samples,
+				   false);
+	}
+}
+
 void fg_tree_append(struct fg_tree *tree, const struct fg_frame *frames, size_t count,
 		    uint64_t weight, uint64_t samples)
 {

@@ -56,6 +56,8 @@ void fg_tree_add(struct fg_tree *tree, const struct fg_frame *frames, size_t cou
 uint32_t fg_tree_child(const struct fg_tree *tree, uint32_t parent, uint32_t name);
 /* The same, but a child without weight is added if need be. */
 uint32_t fg_tree_grow(struct fg_tree *tree, uint32_t parent, const struct fg_frame *frame);
+/* For a tree in which each node has only its own weight and samples so far: fills in the totals. */
+void fg_tree_sum(struct fg_tree *tree);
 /* Makes a chart: as fg_tree_add(), but frames merge only with those of the stack just before. */
 void fg_tree_append(struct fg_tree *tree, const struct fg_frame *frames, size_t count,
 		    uint64_t weight, uint64_t samples);
