@@ -5,8 +5,10 @@
 #define RANKS (1U << 15)
 
 struct measures {
-	/* Each node's total, added up again, since the tree's own sums stop at UINT64_MAX. */
+	const struct fg_node *nodes;
+	/* Each node's total, added up again; NULL unless the tree's own sums will not do. */
 	double *weights;
+	double whole;
 	/* How well each node deserves room. No child outranks its parent; 0 is never kept. */
 	uint16_t *ranks;
 };
@@ -27,6 +29,11 @@ static void weigh(const struct fg_tree *tree, const double *own_widths, double *
 	}
 }
 
+static double weight_of(const struct measures *measures, uint32_t node)
+{
+	return measures->weights ? measures->weights[node] : (double)measures->nodes[node].total;
+}
+
 /* Positive doubles are ordered as their bits are. */
 static uint16_t coarsen(double value)
 {
@@ -40,27 +47,26 @@ static uint16_t coarsen(double value)
  * one busy process would take all the room and leave nothing to see on zooming into another.
  */
 static void rank(const struct fg_tree *tree, const struct fg_layout_limits *limits,
-		 struct measures *measures)
+		 struct measures *measures, uint32_t *counts)
 {
-	const double *weights = measures->weights;
 	FG_AUTO_FREE uint32_t *processes = fg_alloc(tree->nodes.len, sizeof(*processes));
-	for (uint32_t i = 1; i < tree->nodes.len; i++) {
-		uint32_t parent = tree->nodes.items[i].parent;
-		processes[i] = parent ? processes[parent] : i;
-		double share = weights[i] / weights[0];
+	for (uint32_t at = 1; at < tree->nodes.len; at++) {
+		double weight = weight_of(measures, at);
+		double share = weight / measures->whole;
 		if (share <= 0 || share < limits->least)
 			continue;
-		double claim = share * (weights[i] / weights[processes[i]]);
-		measures->ranks[i] = share >= limits->sure ? RANKS - 1 : coarsen(claim);
+		uint32_t parent = tree->nodes.items[at].parent;
+		processes[at] = parent ? processes[parent] : at;
+		double claim = share * (weight / weight_of(measures, processes[at]));
+		measures->ranks[at] = share >= limits->sure ? RANKS - 1 : coarsen(claim);
+		counts[measures->ranks[at]]++;
 	}
-	measures->ranks[0] = RANKS - 1;
+	/* The root. */
+	counts[RANKS - 1]++;
 }
 
-static uint16_t lowest_rank_with_room(const uint16_t *ranks, size_t count, size_t room)
+static uint16_t lowest_rank_with_room(const uint32_t *counts, size_t room)
 {
-	FG_AUTO_FREE uint32_t *counts = fg_alloc(RANKS, sizeof(*counts));
-	for (size_t i = 0; i < count; i++)
-		counts[ranks[i]]++;
 	uint16_t lowest = RANKS - 1;
 	size_t kept = counts[lowest];
 	while (lowest > 1 && kept + counts[lowest - 1] <= room)
@@ -78,7 +84,6 @@ static void place(struct fg_layout *layout, const struct fg_tree *tree,
 		  const struct measures *measures, uint16_t lowest)
 {
 	FG_AUTO_VEC FG_VEC(struct open_box) path = { 0 };
-	const double *weights = measures->weights;
 	fg_vec_push(&layout->boxes, (struct fg_box){ .width = 1 });
 	fg_vec_push(&path, (struct open_box){ 0 });
 	bool kept = true;
@@ -86,7 +91,7 @@ static void place(struct fg_layout *layout, const struct fg_tree *tree,
 		const struct fg_node *node = &tree->nodes.items[at];
 		struct open_box *parent = &path.items[node->depth - 1];
 		double start = parent->next;
-		parent->next += weights[at];
+		parent->next += weight_of(measures, at);
 		if (fg_tree_is_chart(tree))
 			start += (double)tree->self_before.items[at];
 		kept = measures->ranks[at] >= lowest;
@@ -96,10 +101,11 @@ static void place(struct fg_layout *layout, const struct fg_tree *tree,
 			continue;
 		}
 		*fg_vec_at(&path, node->depth) = (struct open_box){ layout->boxes.len, start };
-		fg_vec_push(&layout->boxes, (struct fg_box){ .node = at,
-							     .row = node->depth,
-							     .start = start / weights[0],
-							     .width = weights[at] / weights[0] });
+		fg_vec_push(&layout->boxes,
+			    (struct fg_box){ .node = at,
+					     .row = node->depth,
+					     .start = start / measures->whole,
+					     .width = weight_of(measures, at) / measures->whole });
 	}
 	layout->rows = (uint32_t)path.len;
 }
@@ -108,16 +114,18 @@ void fg_layout_init(struct fg_layout *layout, const struct fg_tree *tree,
 		    const struct fg_layout_limits *limits)
 {
 	*layout = (struct fg_layout){ 0 };
-	size_t count = tree->nodes.len;
-	FG_AUTO(measures_deinit) struct measures measures = { 0 };
-	measures.weights = fg_alloc(count, sizeof(*measures.weights));
-	measures.ranks = fg_alloc(count, sizeof(*measures.ranks));
-	weigh(tree, limits->own_widths, measures.weights);
-	if (measures.weights[0] <= 0)
+	FG_AUTO(measures_deinit) struct measures measures = { tree->nodes.items };
+	if (limits->own_widths || tree->nodes.items[0].total == UINT64_MAX) {
+		measures.weights = fg_alloc(tree->nodes.len, sizeof(*measures.weights));
+		weigh(tree, limits->own_widths, measures.weights);
+	}
+	if (weight_of(&measures, 0) <= 0)
 		return;
-	layout->weight = measures.weights[0] += limits->spare;
-	rank(tree, limits, &measures);
-	place(layout, tree, &measures, lowest_rank_with_room(measures.ranks, count, limits->room));
+	layout->weight = measures.whole = weight_of(&measures, 0) + limits->spare;
+	measures.ranks = fg_alloc(tree->nodes.len, sizeof(*measures.ranks));
+	FG_AUTO_FREE uint32_t *counts = fg_alloc(RANKS, sizeof(*counts));
+	rank(tree, limits, &measures, counts);
+	place(layout, tree, &measures, lowest_rank_with_room(counts, limits->room));
 }
 
 void fg_layout_deinit(struct fg_layout *layout)

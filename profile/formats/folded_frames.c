@@ -5,10 +5,15 @@
 #include "folded_frames.h"
 #include "folded_line.h"
 #include <fgtrace/base/text.h>
+#include <xxhash.h>
+
+#define RECENT_NAMES (1U << 17)
+/* So many frames are fetched from memory side by side. */
+#define BATCH 8
 
 void fg_folded_frames_deinit(struct fg_folded_frames *frames)
 {
-	fg_vec_deinit(&frames->locations);
+	free(frames->recent);
 	fg_vec_deinit(&frames->tasks);
 	fg_vec_deinit(&frames->names);
 	fg_buffer_deinit(&frames->last_text);
@@ -36,17 +41,18 @@ static uint32_t add_location(struct fg_profile *profile, uint32_t text)
 				      text);
 }
 
-static uint32_t find_location(struct fg_folded_frames *frames, const char *name, size_t size)
+static uint32_t find_location(struct fg_folded_frames *frames, struct fg_line name,
+			      struct fg_folded_name *slot)
 {
+	if (slot->location && slot->size == name.size &&
+	    memcmp(slot->bytes, name.at, name.size) == 0)
+		return slot->location;
 	struct fg_strings *strings = &frames->profile->strings;
-	uint32_t text = fg_intern_bytes(strings, name, size);
-	uint32_t *location = fg_vec_at(&frames->locations, text);
-	if (!*location) {
-		*location = add_location(frames->profile, text);
-		*fg_vec_at(&frames->names, *location) =
-			(struct fg_line){ fg_string(strings, text), size };
-	}
-	return *location;
+	uint32_t text = fg_intern_bytes(strings, name.at, name.size);
+	*slot = (struct fg_folded_name){ fg_string(strings, text), (uint32_t)name.size,
+					 add_location(frames->profile, text) };
+	*fg_vec_at(&frames->names, slot->location) = *slot;
+	return slot->location;
 }
 
 static size_t shared_size(const char *a, const char *b, size_t size)
@@ -80,10 +86,10 @@ static size_t guess_next(const struct fg_folded_frames *frames, uint32_t stack, 
 	uint32_t location = profile->stacks.items[stack + 1].location;
 	if (location >= frames->names.len)
 		return 0;
-	struct fg_line name = frames->names.items[location];
+	struct fg_folded_name name = frames->names.items[location];
 	bool ends = name.size == size ||
 		    (name.size + 1 < size && text[name.size] == ';' && text[name.size + 1] != ' ');
-	return name.size && ends && memcmp(text, name.at, name.size) == 0 ? name.size : 0;
+	return name.size && ends && memcmp(text, name.bytes, name.size) == 0 ? name.size : 0;
 }
 
 static uint32_t task_named_after(struct fg_folded_frames *frames, uint32_t stack)
@@ -111,22 +117,50 @@ static uint32_t cut_to_depth(struct fg_folded_frames *frames)
 	return stack;
 }
 
+/* Adds a step for each of up to `most` frames from `at` on. Returns where the next one starts. */
+static size_t look_up(struct fg_folded_frames *frames, struct fg_line text, size_t at,
+		      uint32_t *stack, size_t most)
+{
+	struct fg_line names[BATCH];
+	struct fg_folded_name *slots[BATCH];
+	size_t count = 0;
+	for (; count < most && at < text.size; count++) {
+		size_t size = fg_folded_frame_size(text.at + at, text.size - at);
+		names[count] = (struct fg_line){ text.at + at, size };
+		slots[count] = &frames->recent[XXH3_64bits(text.at + at, size) % RECENT_NAMES];
+		__builtin_prefetch(slots[count]);
+		at += size + 1;
+	}
+	for (size_t i = 0; i < count; i++)
+		__builtin_prefetch(slots[i]->bytes);
+	for (size_t i = 0; i < count; i++) {
+		*stack = fg_profile_stack(frames->profile, *stack,
+					  find_location(frames, names[i], slots[i]));
+		uint32_t end = (uint32_t)(names[i].at + names[i].size - text.at);
+		fg_vec_push(&frames->steps, (struct fg_folded_step){ end, *stack });
+	}
+	return at;
+}
+
 uint32_t fg_folded_stack(struct fg_folded_frames *frames, struct fg_line text, uint32_t *task)
 {
+	if (!frames->recent)
+		frames->recent = fg_alloc(RECENT_NAMES, sizeof(*frames->recent));
 	keep_shared_steps(frames, text);
 	bool shares = frames->steps.len;
 	uint32_t stack = shares ? fg_vec_last(&frames->steps)->stack : 0;
-	for (size_t at = shares ? fg_vec_last(&frames->steps)->end + 1 : 0; at < text.size; at++) {
+	size_t at = shares ? fg_vec_last(&frames->steps)->end + 1 : 0;
+	while (at < text.size) {
 		size_t size = guess_next(frames, stack, text.at + at, text.size - at);
 		if (size) {
-			stack++;
+			fg_vec_push(&frames->steps,
+				    (struct fg_folded_step){ (uint32_t)(at + size), ++stack });
+			at += size + 1;
 		} else {
-			size = fg_folded_frame_size(text.at + at, text.size - at);
-			stack = fg_profile_stack(frames->profile, stack,
-						 find_location(frames, text.at + at, size));
+			/* Beyond the latest row, there is nothing to guess from. */
+			bool all_new = stack + 1 == frames->profile->stacks.len;
+			at = look_up(frames, text, at, &stack, all_new ? BATCH : 1);
 		}
-		at += size;
-		fg_vec_push(&frames->steps, (struct fg_folded_step){ (uint32_t)at, stack });
 	}
 	*task = stack ? task_named_after(frames, frames->steps.items[0].stack) : 0;
 	return frames->steps.len > FG_DEEPEST_STACK ? cut_to_depth(frames) : stack;

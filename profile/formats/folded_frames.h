@@ -11,12 +11,18 @@ struct fg_folded_step {
 	uint32_t stack;
 };
 
+/* The profile's copy of a name. */
+struct fg_folded_name {
+	const char *bytes;
+	uint32_t size, location;
+};
+
 /* It borrows the profile, and owns the rest. Make one with { profile }. */
 struct fg_folded_frames {
 	struct fg_profile *profile;
-	struct fg_ids locations;      /* by text */
-	struct fg_ids tasks;	      /* by the location of a first frame */
-	FG_VEC(struct fg_line) names; /* by location; empty unless it can be guessed */
+	struct fg_ids tasks;		     /* by the location of a first frame */
+	FG_VEC(struct fg_folded_name) names; /* by location */
+	struct fg_folded_name *recent; /* by hash; a later name takes an earlier one's place */
 	struct fg_buffer last_text;
 	FG_VEC(struct fg_folded_step) steps;
 };

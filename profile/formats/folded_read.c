@@ -18,7 +18,7 @@ struct reader {
 	bool in_order;
 	FG_VEC(struct row) rows;
 	FG_VEC(fg_folded_count) counts; /* `columns` for each row */
-	struct fg_map row_of_stack;	/* plus one */
+	struct fg_ids row_of_stack;	/* plus one */
 };
 
 static void reader_deinit(struct reader *reader)
@@ -26,7 +26,7 @@ static void reader_deinit(struct reader *reader)
 	fg_folded_frames_deinit(&reader->frames);
 	fg_vec_deinit(&reader->rows);
 	fg_vec_deinit(&reader->counts);
-	fg_map_deinit(&reader->row_of_stack);
+	fg_vec_deinit(&reader->row_of_stack);
 }
 
 /* How many of the first lines are of each form. */
@@ -76,12 +76,12 @@ static size_t count_columns(struct fg_input *input)
 
 static size_t row_for(struct reader *reader, struct row row)
 {
-	size_t known = fg_map_get(&reader->row_of_stack, row.stack);
-	if (known && (!reader->in_order || known == reader->rows.len))
-		return known - 1;
-	fg_vec_push(&reader->rows, row);
-	fg_map_put(&reader->row_of_stack, row.stack, reader->rows.len);
-	return reader->rows.len - 1;
+	uint32_t *known = fg_vec_at(&reader->row_of_stack, row.stack);
+	if (!*known || (reader->in_order && *known != reader->rows.len)) {
+		fg_vec_push(&reader->rows, row);
+		*known = (uint32_t)reader->rows.len;
+	}
+	return *known - 1;
 }
 
 static bool read_line(struct reader *reader, struct fg_line line)
@@ -145,7 +145,7 @@ static void pass_on(const struct reader *reader)
 		struct fg_sample sample = {
 			.weight = weight < UINT64_MAX ? (uint64_t)weight : UINT64_MAX,
 			.event = (uint32_t)(i % reader->columns),
-			.task = reader->reading->view && reader->reading->view->tasks.comms.len ? row->task : 0,
+			.task = row->task,
 			.stack = row->stack,
 		};
 		if (sample.weight)
@@ -167,7 +167,7 @@ struct fg_error *fg_folded_read(struct fg_input *input, const struct fg_reading 
 		if (!fg_folded_is_idle(line) && !read_line(&reader, line))
 			fg_lines_reject(&reader.lines, line);
 	FG_TRY(fg_lines_finish(&reader.lines, reading->profile, reader.rows.len));
-	fg_map_deinit(&reader.row_of_stack);
+	fg_vec_deinit(&reader.row_of_stack);
 	pass_on(&reader);
 	reading->profile->status.finished = true;
 	return fg_sink_flush(reading->sink);
