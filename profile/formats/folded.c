@@ -95,6 +95,13 @@ static void take_next(struct writer *writer, struct fg_ids *nodes)
 	fg_buffer_add_text(&writer->path, first.text);
 }
 
+/* Rounded down, as by difffolded.pl -n; but not for an error in the scale's last bit. */
+static uint64_t scaled(uint64_t weight, double scale)
+{
+	uint64_t nearest = fg_weight_times(weight, scale);
+	return nearest - ((double)nearest > (double)weight * scale * (1 + 1e-14));
+}
+
 static void write_line(FILE *out, struct writer *writer, const struct fg_ids *nodes)
 {
 	const struct fg_graph *graph = writer->graph;
@@ -105,10 +112,10 @@ static void write_line(FILE *out, struct writer *writer, const struct fg_ids *no
 		before = fg_add_capped(before, before_of(graph, *node).self);
 	}
 	if (graph->baseline.before)
-		fg_buffer_add_item(&writer->path, " ",
-				   fg_spell_decimal(fg_weight_times(before, graph->baseline.scale),
-						    graph->decimals)
-					   .text);
+		fg_buffer_add_item(
+			&writer->path, " ",
+			fg_spell_decimal(scaled(before, graph->baseline.scale), graph->decimals)
+				.text);
 	fg_buffer_printf(&writer->path, " %s\n", fg_spell_decimal(weight, graph->decimals).text);
 	fwrite(writer->path.bytes, 1, writer->path.len, out);
 }
