@@ -23,7 +23,7 @@ struct fg_error *fg_contents_add_event(struct fg_contents *contents, struct fg_c
 				       struct fg_cursor ids)
 {
 	if (attr.left < PERF_ATTR_SIZE_VER0)
-		return fg_error_new(FG_ERROR_FORMAT, "the description of an event is damaged");
+		return fg_error_new(FG_ERROR_FORMAT, "its description of an event is damaged");
 	if (contents->events.len == MOST_EVENTS)
 		return fg_error_new(FG_ERROR_FORMAT, "it has more than %d events", MOST_EVENTS);
 	struct fg_perf_event *event = fg_new(struct fg_perf_event);

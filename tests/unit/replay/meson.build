@@ -1,0 +1,1 @@
+unit_tests += executable('replay', 'forge.c', 'replay_test.c', dependencies: seam_dep)
