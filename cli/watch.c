@@ -2,6 +2,7 @@
  * watch: its flags, and the joining of a collector to the parts in watch/.
  */
 #include "capture.h"
+#include "watch/gauges.h"
 #include "watch/hotplug.h"
 #include "watch/segmenter.h"
 #include "watch/sentry.h"
@@ -24,6 +25,7 @@ struct watch {
 	struct fg_sentry sentry;
 	struct fg_hotplug hotplug;
 	struct fg_tee tee;
+	struct fg_gauges gauges; /* the way in */
 	struct fg_collector *collector;
 };
 
@@ -178,7 +180,7 @@ static struct fg_error *record(struct watch *watch, struct fg_collector_outcome 
 				  "that is missing.",
 				  fg_show_date(profile->header.wall_start).text, change);
 	announce(watch);
-	return fg_collector_run(watch->collector, &watch->tee.sink, outcome);
+	return fg_collector_run(watch->collector, &watch->gauges.sink, outcome);
 }
 
 static struct fg_error *keep_recording(struct watch *watch, struct fg_collector_outcome *outcome)
@@ -212,6 +214,7 @@ static struct fg_error *run(struct watch *watch)
 	fg_tee_add(&watch->tee, &watch->segmenter.sink);
 	fg_tee_add(&watch->tee, &watch->sentry.sink);
 	fg_tee_add(&watch->tee, &watch->hotplug.sink);
+	fg_gauges_init(&watch->gauges, watch->capture.options.host, profile, &watch->tee.sink);
 	struct fg_collector_outcome outcome = { 0 };
 	struct fg_error *error = keep_recording(watch, &outcome);
 	fg_sentry_finish(&watch->sentry);
@@ -226,6 +229,7 @@ static struct fg_error *run(struct watch *watch)
 static void watch_deinit(struct watch *watch)
 {
 	fg_collector_destroy(watch->collector);
+	fg_gauges_deinit(&watch->gauges);
 	fg_segmenter_deinit(&watch->segmenter);
 	fg_sentry_deinit(&watch->sentry);
 	fg_store_deinit(&watch->store);

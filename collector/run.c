@@ -70,6 +70,7 @@ static struct fg_error *rotate(struct fg_collector *collector, struct fg_sink *s
 	struct fg_error *error = flush(collector, sink, time);
 	collector->earlier_cpu_ns += collector->profile->status.cpu_ns;
 	fg_note_afresh(&collector->drain);
+	fg_queue_trim(&collector->queue);
 	fg_model_renew(model, &collector->renewal, time);
 	return error ?: flush(collector, sink, time);
 }

@@ -105,6 +105,15 @@ struct fg_chunk *fg_queue_take(struct fg_queue *queue, uint64_t deadline, uint64
 	return chunks;
 }
 
+void fg_queue_trim(struct fg_queue *queue)
+{
+	pthread_mutex_lock(&queue->lock);
+	struct fg_chunk *spare = fg_steal(queue->spare);
+	queue->spare_count = 0;
+	pthread_mutex_unlock(&queue->lock);
+	free_list(spare);
+}
+
 void fg_queue_release(struct fg_queue *queue, struct fg_chunk *chunk)
 {
 	pthread_mutex_lock(&queue->lock);

@@ -68,4 +68,6 @@ void fg_queue_publish(struct fg_queue *queue, uint64_t horizon, bool nudge);
 
 /* Waits for chunks, a nudge or a time. The caller releases each of the list. */
 struct fg_chunk *fg_queue_take(struct fg_queue *queue, uint64_t deadline, uint64_t *horizon);
+/* Frees the chunks that were kept for reuse. */
+void fg_queue_trim(struct fg_queue *queue);
 void fg_queue_release(struct fg_queue *queue, struct fg_chunk *chunk);
