@@ -139,41 +139,45 @@ void fg_canvas_wrap(const struct fg_canvas *canvas, const char *text, int indent
 		wrap_line(canvas, *line, indent, lines);
 }
 
-static unsigned distance(uint32_t a, uint32_t b)
+/* A colour whose channels are this close would get a tint that it does not have. */
+#define GREYISH 56
+
+struct extremes {
+	unsigned least, most;
+};
+
+static struct extremes extremes_of(uint32_t colour)
 {
-	int red = (int)fg_red(a) - (int)fg_red(b);
-	int green = (int)fg_green(a) - (int)fg_green(b);
-	int blue = (int)fg_blue(a) - (int)fg_blue(b);
-	return (unsigned)(red * red + green * green + blue * blue);
+	return (struct extremes){
+		(unsigned)fg_min(fg_red(colour), fg_min(fg_green(colour), fg_blue(colour))),
+		(unsigned)fg_max(fg_red(colour), fg_max(fg_green(colour), fg_blue(colour))),
+	};
 }
 
 /* xterm's colours from 16 on, which themes leave alone: a cube with six levels, then 24 greys. */
 static short nearest_of_256(uint32_t colour)
 {
 	static const unsigned levels[] = { 0, 95, 135, 175, 215, 255 };
+	struct extremes ends = extremes_of(colour);
+	if (ends.most - ends.least < GREYISH)
+		return (short)(232 + fg_min(fg_sub_capped((ends.least + ends.most) / 2, 3) / 10, 23));
 	unsigned place = 0;
-	uint32_t in_cube = 0;
 	for (int shift = 16; shift >= 0; shift -= 8) {
 		unsigned level = 0;
 		while (level < 5 && (colour >> shift & 0xff) * 2 > levels[level] + levels[level + 1])
 			level++;
 		place = place * 6 + level;
-		in_cube = in_cube << 8 | levels[level];
 	}
-	unsigned mean = (fg_red(colour) + fg_green(colour) + fg_blue(colour)) / 3;
-	unsigned grey = (unsigned)fg_min(fg_sub_capped(mean, 3) / 10, 23);
-	bool greyer = distance(colour, (8 + 10 * grey) * 0x010101) < distance(colour, in_cube);
-	return (short)(greyer ? 232 + grey : 16 + place);
+	return (short)(16 + place);
 }
 
-/* Keeps the hue: a channel is on if it is nearer to the strongest than to the weakest. */
+/* Keeps the hue: a channel is on unless it is near the weakest. */
 static short nearest_of_8(uint32_t colour)
 {
-	uint64_t most = fg_max(fg_red(colour), fg_max(fg_green(colour), fg_blue(colour)));
-	uint64_t least = fg_min(fg_red(colour), fg_min(fg_green(colour), fg_blue(colour)));
-	if (most - least < 48)
-		return most < 128 ? 0 : 7;
-	uint64_t middle = least + (most - least) * 2 / 5;
+	struct extremes ends = extremes_of(colour);
+	if (ends.most - ends.least < GREYISH)
+		return ends.most < 128 ? 0 : 7;
+	unsigned middle = ends.least + (ends.most - ends.least) / 3;
 	return (short)((fg_red(colour) > middle) | (fg_green(colour) > middle) << 1 |
 		       (fg_blue(colour) > middle) << 2);
 }

@@ -2,7 +2,7 @@
 #include <fgtrace/render/palette.h>
 #include <math.h>
 
-#define UNMATCHED_GREY 0xbcbcbcU
+#define UNMATCHED_GREY 0x626262U
 #define MATCH_MAGENTA 0xaf00afU
 /* Shares that are a whole number of columns must not fall short of it by rounding. */
 #define SLACK 1e-9
@@ -74,9 +74,11 @@ static struct fg_pen pen_for(const struct fg_flame *flame, const struct fg_canva
 	if (flame->matches || at < flame->zoom)
 		return (struct fg_pen){ true, 0, UNMATCHED_GREY };
 	const char *palette = frame->other ? graph->other_palette : graph->palette;
-	return (struct fg_pen){ true, 0,
-				fg_palette_fill(fg_palette_find(palette), frame->kind,
-						fg_outline_name(flame->outline, at)) };
+	uint32_t fill = fg_palette_fill(fg_palette_find(palette), frame->kind,
+					fg_outline_name(flame->outline, at));
+	/* A palette comes down to one or two of a terminal's colours, and rows would run together. */
+	bool paler = frame->depth % 2 && fg_ink_for(fill) == FG_DARK_INK;
+	return (struct fg_pen){ true, 0, fg_colour_mix(fill, 0xffffff, paler ? 80 : 0) };
 }
 
 /* With colour, a frame is a bar with an edge. Without, it is "[name ----]". */
@@ -91,7 +93,7 @@ static void paint_frame(const struct fg_flame *flame, struct fg_canvas *canvas, 
 	int room = width - 1 - bracketed;
 	wchar_t edge = canvas->unicode && canvas->colours ? L'▏' : '|';
 	fg_canvas_fill(canvas, x, y, width, ' ', pen);
-	fg_canvas_fill(canvas, x, y, 1, bracketed ? '[' : edge, pen);
+	fg_canvas_fill(canvas, x, y, 1, at == flame->cursor ? '>' : bracketed ? '[' : edge, pen);
 	int after = x;
 	if (room > 1)
 		after = fg_canvas_write(canvas, x + 1, y, room, fg_outline_name(flame->outline, at),

@@ -1,0 +1,232 @@
+/*
+ * What a recording of one process would have for stacks and names, and what would better them.
+ */
+#include "../symbols/image.h"
+#include "../symbols/jit_map.h"
+#include "../symbols/jit_process.h"
+#include "../tasks/proc.h"
+#include "survey.h"
+#include <fgtrace/analysis/stacks.h>
+#include <fgtrace/base/file.h>
+#include <fgtrace/base/units.h>
+#include <string.h>
+
+#define MOST_NAMED 4
+#define LONGEST_COMMAND (4 << 20)
+
+void fg_process_facts_deinit(struct fg_process_facts *facts)
+{
+	fg_vec_each(binary, &facts->binaries)
+		free(binary->path);
+	fg_vec_deinit(&facts->binaries);
+	fg_checks_deinit(&facts->checks);
+	free(facts->name);
+}
+
+static void add_binary(struct fg_process_facts *facts, struct fg_mapping *mapping,
+		       const char *executable)
+{
+	struct fg_image *image = mapping->image;
+	struct fg_binary_facts binary = { fg_strdup(mapping->origin->mapped.path) };
+	if (fg_image_hold(image))
+		fg_survey_binary(mapping, &binary);
+	fg_vec_push(&facts->binaries, binary);
+	if (fg_text_equal(image->wanted.mapped.path, executable)) {
+		memmove(facts->binaries.items + 1, facts->binaries.items,
+			(facts->binaries.len - 1) * sizeof(binary));
+		facts->binaries.items[0] = binary;
+	}
+}
+
+/* Returns whether the process has generated code. */
+static bool survey_binaries(const struct fg_host *host, struct fg_maps *maps,
+			    const char *executable, struct fg_process_facts *facts)
+{
+	FG_AUTO(fg_profile_deinit) struct fg_profile profile;
+	fg_profile_init(&profile);
+	struct fg_symbols *symbols = fg_symbols_create(&profile, host->proc, host->sys);
+	FG_AUTO(fg_map_deinit) struct fg_map seen = { 0 };
+	bool generates = false;
+	fg_vec_each(mapping, maps) {
+		struct fg_mapped mapped = mapping->origin->mapped;
+		mapped.pid = facts->pid;
+		mapped.address_space = 1;
+		mapping->image = fg_symbols_image(symbols, &mapped);
+		generates |= fg_image_is_jit(mapping->image);
+		if (mapping->image->kind == FG_IMAGE_FILE &&
+		    !fg_map_get(&seen, (uintptr_t)mapping->image))
+			add_binary(facts, mapping, executable);
+		fg_map_put(&seen, (uintptr_t)mapping->image, 1);
+	}
+	fg_symbols_destroy(symbols);
+	return generates;
+}
+
+static bool is_unreadable(const struct fg_binary_facts *binary)
+{
+	return !binary->readable;
+}
+
+static bool lacks_frame_pointers(const struct fg_binary_facts *binary)
+{
+	enum fg_health health = fg_coverage_health(binary->frame_pointers);
+	return health == FG_HEALTH_MISSING || health == FG_HEALTH_LIMITED;
+}
+
+static bool breaks_stacks(const struct fg_binary_facts *binary)
+{
+	return binary->readable && fg_coverage_health(binary->tables) == FG_HEALTH_MISSING &&
+	       fg_coverage_health(binary->frame_pointers) != FG_HEALTH_GOOD;
+}
+
+static bool needs_tables(const struct fg_binary_facts *binary)
+{
+	return lacks_frame_pointers(binary) && !breaks_stacks(binary);
+}
+
+static bool lacks_names(const struct fg_binary_facts *binary)
+{
+	return binary->readable && !binary->names_from &&
+	       fg_coverage_health(binary->names) != FG_HEALTH_GOOD;
+}
+
+static const struct flaw {
+	bool (*has)(const struct fg_binary_facts *binary);
+	const char *subject;
+	enum fg_health health;
+	const char *found, *cost, *remedy;
+} flaws[] = {
+	{ is_unreadable, "files", FG_HEALTH_MISSING, "cannot read",
+	  "no names and no unwind tables there",
+	  "run fgtrace with sudo, which reaches deleted and replaced files too" },
+	{ breaks_stacks, "stacks", FG_HEALTH_MISSING,
+	  "neither unwind tables nor known frame pointers in", "stacks may end there, as [broken]",
+	  "build with -fno-omit-frame-pointer or -fasynchronous-unwind-tables" },
+	{ needs_tables, "frame pointers", FG_HEALTH_LIMITED, "lacking in",
+	  "little: the default unwinds by tables, but --call-graph fp breaks there",
+	  "build with -fno-omit-frame-pointer" },
+	{ lacks_names, "symbols", FG_HEALTH_LIMITED, "stripped from",
+	  "functions that are not exported show as [libfoo.so+0x1a2b0]",
+	  "install the debug packages (-dbgsym, -debuginfo); --debug-dir /usr/lib/debug\n"
+	  "then also names the recordings that were made before" },
+};
+
+static void add_flaw(struct fg_process_facts *facts, const struct flaw *flaw)
+{
+	FG_AUTO_BUFFER struct fg_buffer names = { 0 };
+	size_t count = 0;
+	fg_vec_each(binary, &facts->binaries)
+		if (flaw->has(binary) && count++ < MOST_NAMED)
+			fg_buffer_add_item(&names, ", ", fg_base_name(binary->path));
+	if (!count)
+		return;
+	if (count > MOST_NAMED)
+		fg_buffer_printf(&names, " and %zu more", count - MOST_NAMED);
+	FG_AUTO_FREE char *found = fg_format("%s %s", flaw->found, fg_buffer_text(&names));
+	fg_checks_add(&facts->checks, flaw->subject, flaw->health, found, flaw->cost, flaw->remedy);
+}
+
+static void check_jit_map(const struct fg_host *host, const struct fg_runtime *runtime, bool generates,
+			  struct fg_process_facts *facts)
+{
+	FG_AUTO(fg_jit_process_deinit) struct fg_jit_process process;
+	fg_jit_process_init(&process, host->proc, facts->pid, 0);
+	FG_AUTO_FOREIGN struct fg_foreign file;
+	FG_AUTO(fg_jit_map_deinit) struct fg_jit_map map = { 0 };
+	int failure = fg_jit_process_open_map(&process, &file);
+	if (!failure)
+		fg_jit_map_read(&map, &file);
+	FG_AUTO_FREE char *path = fg_format("/tmp/perf-%u.map", process.inner_pid);
+	/* Python generates code only when it is asked to write a map. */
+	if (map.entries.len || (!generates && !fg_text_equal(runtime->prefix, "python"))) {
+		FG_AUTO_FREE char *found =
+			map.entries.len ? fg_format("%s names %s", path,
+						    fg_show_weight(map.entries.len, "functions").text)
+					: fg_strdup("none is needed: no code is generated");
+		fg_checks_add(&facts->checks, "JIT map", FG_HEALTH_GOOD, found, NULL, NULL);
+		return;
+	}
+	const char *problem = "names nothing";
+	const char *remedy = runtime->for_names;
+	if (failure == ENOENT) {
+		problem = "does not exist";
+	} else if (failure == ETIME) {
+		problem = "was written by an earlier process";
+	} else if (failure && failure != ENODATA) {
+		problem = "is refused";
+		remedy = "it must be a readable regular file of root's or of the process's user";
+	}
+	FG_AUTO_FREE char *found = fg_format("%s %s", path, problem);
+	fg_checks_add(&facts->checks, "JIT map", FG_HEALTH_MISSING, found,
+		      generates ? "generated code is one frame, [jit]"
+				: "stacks show the interpreter, and not the functions that it runs",
+		      remedy);
+}
+
+/* `file` is "cmdline" or "environ". */
+static bool was_started_with(const char *proc, uint32_t pid, const char *file, const char *flag)
+{
+	FG_AUTO_FREE char *path = fg_format("%s/%u/%s", proc, pid, file);
+	FG_AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+	FG_AUTO_BUFFER struct fg_buffer words = { 0 };
+	return fd >= 0 && fg_read_fd(fd, LONGEST_COMMAND, &words) == 0 &&
+	       memmem(fg_buffer_text(&words), words.len, flag, strlen(flag));
+}
+
+/* Its flags may also come from a file, so their absence here proves nothing. */
+static void check_jvm(const char *proc, const struct fg_runtime *runtime,
+		      struct fg_process_facts *facts)
+{
+	static const char flag[] = "-XX:+PreserveFramePointer";
+	if (was_started_with(proc, facts->pid, "cmdline", flag) ||
+	    was_started_with(proc, facts->pid, "environ", flag))
+		fg_checks_add(&facts->checks, "JIT stacks", FG_HEALTH_GOOD,
+			      "the JVM was told to keep frame pointers", NULL, NULL);
+	else
+		fg_checks_add(&facts->checks, "JIT stacks", FG_HEALTH_UNKNOWN,
+			      "neither its arguments nor its environment ask for frame pointers",
+			      "without them, stacks end in compiled methods, as [broken]",
+			      runtime->for_stacks);
+}
+
+/* A process whose first thread has ended shows its memory only through the others. */
+static struct fg_error *read_maps(const char *proc, uint32_t pid, struct fg_maps *maps)
+{
+	FG_AUTO_VEC struct fg_census threads = { 0 };
+	fg_proc_add_process(proc, pid, &threads);
+	fg_vec_each(thread, &threads) {
+		if (thread->kernel)
+			return fg_error_new(FG_ERROR_FAILURE,
+					    "%u is a kernel thread, which has no binaries", pid);
+		FG_AUTO_FREE char *text = fg_read_text("%s/%u/task/%u/maps", proc, pid, thread->tid);
+		if (!text && (errno == EACCES || errno == EPERM))
+			return fg_error_advise(fg_error_os(errno, "cannot look into process %u", pid),
+					       "run fgtrace with sudo");
+		fg_maps_parse(maps, text ?: "");
+		if (maps->len)
+			return NULL;
+	}
+	return fg_error_new(FG_ERROR_FAILURE, "process %u has ended", pid);
+}
+
+struct fg_error *fg_examine_process(const struct fg_host *host, uint32_t pid,
+				    struct fg_process_facts *facts)
+{
+	*facts = (struct fg_process_facts){ fg_proc_process_of(host->proc, pid) };
+	struct fg_proc_thread leader;
+	if (!facts->pid || !fg_proc_read_thread(host->proc, facts->pid, facts->pid, &leader))
+		return fg_error_new(FG_ERROR_FAILURE, "there is no process %u", pid);
+	facts->name = fg_strdup(leader.name);
+	FG_AUTO(fg_maps_deinit) struct fg_maps maps = { 0 };
+	FG_TRY(read_maps(host->proc, facts->pid, &maps));
+	FG_AUTO_FREE char *executable =
+		fg_proc_executable(host->proc, facts->pid) ?: fg_strdup(leader.name);
+	bool generates = survey_binaries(host, &maps, executable, facts);
+	fg_array_each(flaw, flaws)
+		add_flaw(facts, flaw);
+	const struct fg_runtime *runtime = fg_runtime_named(fg_base_name(executable));
+	check_jit_map(host, runtime, generates, facts);
+	if (generates && fg_text_equal(runtime->prefix, "java"))
+		check_jvm(host->proc, runtime, facts);
+	return NULL;
+}
