@@ -127,9 +127,9 @@ struct fg_error *fg_run_doctor(struct fg_invocation *invocation)
 	if (operands.helped)
 		return NULL;
 	if (operands.count)
-		return fg_error_advise(fg_error_new(FG_ERROR_USAGE, "doctor takes no '%s'",
-						    operands.words[0]),
-				       "name a process with -p PID");
+		return fg_error_advise(
+			fg_error_new(FG_ERROR_USAGE, "doctor takes no '%s'", operands.words[0]),
+			"name a process with -p PID");
 	print_host(invocation->host);
 	struct fg_error *first_error = NULL;
 	fg_vec_each(pid, &pids) {

@@ -12,7 +12,7 @@ static void *start_heatmap(struct fg_study *study, const struct fg_look *look)
 
 static struct fg_error *write_heatmap(const struct fg_writing *writing)
 {
-	return fg_heatmap_write(writing->out, writing->state, writing->graph);
+	return fg_heatmap_write(writing->out, writing->state, writing->graph, writing->look);
 }
 
 static void stop_heatmap(void *heatmap)
@@ -22,9 +22,12 @@ static void stop_heatmap(void *heatmap)
 
 static struct fg_error *write_still(const struct fg_writing *writing)
 {
-	struct fg_terminal_style style = { .colour = fg_may_use_bold(fileno(writing->out)) };
+	struct fg_terminal_style style = { .colour = fg_may_use_bold(fileno(writing->out)),
+					   .icicle = writing->look->inverted };
+	struct fg_graph titled = *writing->graph;
+	titled.name = writing->look->title ?: titled.name;
 	setlocale(LC_CTYPE, "");
-	fg_terminal_print(writing->out, writing->graph, style);
+	fg_terminal_print(writing->out, &titled, style);
 	return NULL;
 }
 

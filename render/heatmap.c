@@ -117,11 +117,12 @@ static void replay(struct fg_heatmap *heatmap, const struct contents *contents)
 }
 
 struct fg_error *fg_heatmap_write(FILE *out, struct fg_heatmap *heatmap,
-				  const struct fg_graph *graph)
+				  const struct fg_graph *graph, const struct fg_look *look)
 {
 	const struct fg_profile *profile = heatmap->profile;
 	FG_AUTO(contents_deinit) struct contents contents = { 0 };
-	contents.visitor = (struct fg_cell_visitor){ note_cell, &contents.names, heatmap->view->by };
+	contents.visitor =
+		(struct fg_cell_visitor){ note_cell, &contents.names, heatmap->view->by };
 	fg_tally_visit(heatmap->tally, graph->name, &contents.visitor);
 	if (heatmap->spool && !heatmap->spool_failure)
 		replay(heatmap, &contents);
@@ -136,18 +137,20 @@ struct fg_error *fg_heatmap_write(FILE *out, struct fg_heatmap *heatmap,
 		fg_heat_grid_init(grid, profile->header.start);
 	if (!grid->last)
 		return fg_error_advise(
-			fg_error_new(FG_ERROR_FORMAT,
-				     "a heat map needs the time of each sample, and the input has none"),
+			fg_error_new(
+				FG_ERROR_FORMAT,
+				"a heat map needs the time of each sample, and the input has none"),
 			"use a recording, perf.data, or 'perf script' text that has the time field");
 	fg_heat_grid_cover(grid, profile->header.start, fg_sub_capped(profile->status.end, 1));
 	size_t count = fg_heat_grid_bin(grid, grid->last) + 1;
 	FG_AUTO_FREE uint64_t *weights = fg_alloc(count, sizeof(*weights));
 	for (size_t series = 0; series < fg_min(contents.series.len, grid->layers.len); series++) {
 		const struct fg_heat_bins *bins = &grid->layers.items[series];
-		for (size_t i = 0; contents.series.items[series] && i < fg_min(bins->len, count); i++)
+		for (size_t i = 0; contents.series.items[series] && i < fg_min(bins->len, count);
+		     i++)
 			weights[i] = fg_add_capped(weights[i], bins->items[i]);
 	}
-	fg_heatmap_draw(out, graph, grid, weights,
+	fg_heatmap_draw(out, graph, look, grid, weights,
 			grid->origin == profile->header.start && !heatmap->view->time.text);
 	return NULL;
 }

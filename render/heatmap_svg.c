@@ -5,10 +5,11 @@
 #include <string.h>
 
 #define LEFT 76
-#define PLOT_WIDTH (FG_SVG_WIDTH - FG_SVG_MARGIN - LEFT)
+#define RIGHT 28
+#define NARROWEST 800 /* the legend and the caption need it */
 #define CELL_HEIGHT 9
 #define PLOT_HEIGHT (FG_HEAT_ROWS * CELL_HEIGHT)
-#define WIDEST_CELL 56
+#define WIDEST_CELL 96
 #define LABEL_WIDTH 56
 #define ROWS_PER_LABEL 10
 #define LEGEND_HEIGHT 44
@@ -219,20 +220,20 @@ static void add_axes(struct picture *picture)
 }
 
 /* Goes straight to the stream, ahead of the heading that had to be measured first. */
-static void write_opening(FILE *out, unsigned height)
+static void write_opening(FILE *out, unsigned width, unsigned height)
 {
 	FG_AUTO_BUFFER struct fg_buffer style = { 0 };
 	fg_svg_add_quoted(&style, fg_svg_style, strlen(fg_svg_style));
 	fprintf(out,
 		"<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
-		"<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%u\" "
-		"viewBox=\"0 0 %d %u\">\n<style>\n%s#cells rect:hover { stroke: #%06x; }\n</style>\n"
+		"<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%u\" height=\"%u\" "
+		"viewBox=\"0 0 %u %u\">\n<style>\n%s#cells rect:hover { stroke: #%06x; }\n</style>\n"
 		"<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n",
-		FG_SVG_WIDTH, height, FG_SVG_WIDTH, height, fg_buffer_text(&style), FG_DARK_INK);
+		width, height, width, height, fg_buffer_text(&style), FG_DARK_INK);
 }
 
-void fg_heatmap_draw(FILE *out, const struct fg_graph *graph, const struct fg_heat_grid *grid,
-		     const uint64_t *weights, bool from_start)
+void fg_heatmap_draw(FILE *out, const struct fg_graph *graph, const struct fg_look *look,
+		     const struct fg_heat_grid *grid, const uint64_t *weights, bool from_start)
 {
 	uint64_t column_ns = grid->bin_ns * FG_HEAT_ROWS;
 	FG_AUTO_FREE char *meaning = fg_format(
@@ -241,6 +242,10 @@ void fg_heatmap_draw(FILE *out, const struct fg_graph *graph, const struct fg_he
 		round_time(column_ns, column_ns).text, round_time(grid->bin_ns, grid->bin_ns).text);
 	struct fg_graph described = *graph;
 	described.meaning = meaning;
+	/* The rest of a look is about frames. */
+	struct fg_look used = { .title = look->title,
+				.subtitle = look->subtitle,
+				.width = (unsigned)fg_max(look->width ?: FG_SVG_WIDTH, NARROWEST) };
 	size_t count = fg_heat_grid_bin(grid, grid->last) + 1;
 	size_t columns = (count + FG_HEAT_ROWS - 1) / FG_HEAT_ROWS;
 	struct picture picture = {
@@ -249,14 +254,14 @@ void fg_heatmap_draw(FILE *out, const struct fg_graph *graph, const struct fg_he
 		from_start,
 		count,
 		columns,
-		(unsigned)fg_min(PLOT_WIDTH / columns, WIDEST_CELL),
+		(unsigned)fg_min((used.width - LEFT - RIGHT) / columns, WIDEST_CELL),
 	};
 	struct fg_svg_page *page = &picture.page;
-	fg_svg_page_init(page, out, &described, NULL);
+	fg_svg_page_init(page, out, &described, &used);
 	choose_scale(&picture);
 	fg_svg_add_heading(page);
 	add_legend(&picture);
-	write_opening(out, page->y + PLOT_HEIGHT + AXIS_HEIGHT);
+	write_opening(out, used.width, page->y + PLOT_HEIGHT + AXIS_HEIGHT);
 	add_axes(&picture);
 	fg_buffer_add_text(&page->text, "<g id=\"cells\">\n");
 	for (size_t bin = 0; bin < count; bin++)

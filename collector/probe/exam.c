@@ -49,7 +49,8 @@ static void check_privileges(const struct fg_exam *exam)
 {
 	const struct fg_access *access = exam->access;
 	if (access->system_wide)
-		fg_exam_pass(exam, "privileges", "all tasks on %s can be sampled, in the kernel too",
+		fg_exam_pass(exam, "privileges",
+			     "all tasks on %s can be sampled, in the kernel too",
 			     fg_show_weight(access->cpus.len, "CPUs").text);
 	else
 		fg_exam_fail(exam, "privileges", FG_HEALTH_LIMITED,
@@ -119,7 +120,8 @@ static void check_lbr(const struct fg_exam *exam, bool has_pmu)
 {
 	static const char cost[] = "little: --call-graph lbr falls back to auto";
 	if (!has_pmu) {
-		fg_checks_add(exam->checks, "LBR", FG_HEALTH_MISSING, "it needs the PMU", cost, NULL);
+		fg_checks_add(exam->checks, "LBR", FG_HEALTH_MISSING, "it needs the PMU", cost,
+			      NULL);
 		return;
 	}
 	const struct fg_access *access = exam->access;
@@ -152,10 +154,10 @@ static void check_tracefs(const struct fg_exam *exam, struct fg_tracefs *tracefs
 	FG_AUTO_WORDS struct fg_words names = { 0 };
 	struct fg_error *error = fg_tracefs_names(tracefs, &names);
 	if (!error && !names.len)
-		error = fg_error_advise(fg_error_new(FG_ERROR_UNSUPPORTED,
-						     "tracefs shows no tracepoints"),
-					"run fgtrace with sudo, on a kernel built with "
-					"CONFIG_EVENT_TRACING and not locked down");
+		error = fg_error_advise(
+			fg_error_new(FG_ERROR_UNSUPPORTED, "tracefs shows no tracepoints"),
+			"run fgtrace with sudo, on a kernel built with "
+			"CONFIG_EVENT_TRACING and not locked down");
 	if (error)
 		fg_exam_fail(exam, "tracefs", FG_HEALTH_MISSING,
 			     "no tracepoints: disk, network and system call events", error);
@@ -200,8 +202,8 @@ static struct fg_error *try_bpf(const struct fg_exam *exam, enum fg_health *heal
 					   : "give the container CAP_BPF and CAP_PERFMON, and boot "
 					     "without lockdown=confidentiality";
 	if (!exam->access->system_wide)
-		return fg_error_advise(fg_error_new(FG_ERROR_PERMISSION, "it needs privileges"), "%s",
-				       privileged);
+		return fg_error_advise(fg_error_new(FG_ERROR_PERMISSION, "it needs privileges"),
+				       "%s", privileged);
 	struct fg_bpf *bpf = NULL;
 	struct fg_bpf_wishes wishes = { .scheduler = true, .tracepoints = 1 };
 	struct fg_error *error = fg_bpf_load(exam->access, &wishes, &bpf);
@@ -224,7 +226,8 @@ static void check_bpf(const struct fg_exam *exam)
 	struct fg_error *error = try_bpf(exam, &health);
 	if (error)
 		fg_exam_fail(exam, "BPF", health,
-			     "overhead: off-CPU time takes a sample at every context switch", error);
+			     "overhead: off-CPU time takes a sample at every context switch",
+			     error);
 	else
 		fg_exam_pass(exam, "BPF", "the filter and the scheduler's accounting load");
 }
@@ -249,7 +252,8 @@ void fg_examine_host(const struct fg_host *host, struct fg_checks *checks)
 	const struct fg_exam exam = { host, &access, !error, checks };
 	if (error) {
 		fg_exam_fail(&exam, "privileges", FG_HEALTH_MISSING,
-			     "nothing can be recorded; recordings from elsewhere still open", error);
+			     "nothing can be recorded; recordings from elsewhere still open",
+			     error);
 	} else {
 		check_privileges(&exam);
 		check_features(&exam);

@@ -126,8 +126,8 @@ static void add_flaw(struct fg_process_facts *facts, const struct flaw *flaw)
 	fg_checks_add(&facts->checks, flaw->subject, flaw->health, found, flaw->cost, flaw->remedy);
 }
 
-static void check_jit_map(const struct fg_host *host, const struct fg_runtime *runtime, bool generates,
-			  struct fg_process_facts *facts)
+static void check_jit_map(const struct fg_host *host, const struct fg_runtime *runtime,
+			  bool generates, struct fg_process_facts *facts)
 {
 	FG_AUTO(fg_jit_process_deinit) struct fg_jit_process process;
 	fg_jit_process_init(&process, host->proc, facts->pid, 0);
@@ -140,9 +140,10 @@ static void check_jit_map(const struct fg_host *host, const struct fg_runtime *r
 	/* Python generates code only when it is asked to write a map. */
 	if (map.entries.len || (!generates && !fg_text_equal(runtime->prefix, "python"))) {
 		FG_AUTO_FREE char *found =
-			map.entries.len ? fg_format("%s names %s", path,
-						    fg_show_weight(map.entries.len, "functions").text)
-					: fg_strdup("none is needed: no code is generated");
+			map.entries.len
+				? fg_format("%s names %s", path,
+					    fg_show_weight(map.entries.len, "functions").text)
+				: fg_strdup("none is needed: no code is generated");
 		fg_checks_add(&facts->checks, "JIT map", FG_HEALTH_GOOD, found, NULL, NULL);
 		return;
 	}
@@ -198,10 +199,12 @@ static struct fg_error *read_maps(const char *proc, uint32_t pid, struct fg_maps
 		if (thread->kernel)
 			return fg_error_new(FG_ERROR_FAILURE,
 					    "%u is a kernel thread, which has no binaries", pid);
-		FG_AUTO_FREE char *text = fg_read_text("%s/%u/task/%u/maps", proc, pid, thread->tid);
+		FG_AUTO_FREE char *text =
+			fg_read_text("%s/%u/task/%u/maps", proc, pid, thread->tid);
 		if (!text && (errno == EACCES || errno == EPERM))
-			return fg_error_advise(fg_error_os(errno, "cannot look into process %u", pid),
-					       "run fgtrace with sudo");
+			return fg_error_advise(
+				fg_error_os(errno, "cannot look into process %u", pid),
+				"run fgtrace with sudo");
 		fg_maps_parse(maps, text ?: "");
 		if (maps->len)
 			return NULL;

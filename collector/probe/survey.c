@@ -11,7 +11,9 @@ enum fg_health fg_coverage_health(struct fg_coverage coverage)
 	double share = fg_share(coverage.covered, coverage.judged);
 	if (!coverage.judged)
 		return FG_HEALTH_UNKNOWN;
-	return share >= 0.75 ? FG_HEALTH_GOOD : share <= 0.25 ? FG_HEALTH_MISSING : FG_HEALTH_LIMITED;
+	return share >= 0.75   ? FG_HEALTH_GOOD
+	       : share <= 0.25 ? FG_HEALTH_MISSING
+			       : FG_HEALTH_LIMITED;
 }
 
 static void judge(struct fg_coverage *coverage, bool covered)
@@ -44,7 +46,7 @@ static void judge_prologue(struct fg_image *image, uint64_t offset, struct fg_co
 }
 
 /* A leaf, or a prologue, that has put nothing on the stack says nothing about frame pointers. */
-static bool has_frame(const struct fg_arch *arch, const struct fg_rule *rule)
+static bool has_frame(const struct fg_arch *arch, const struct fg_frame_rule *rule)
 {
 	return rule->keeps_chain || (rule->kind == FG_RULE_SIMPLE &&
 				     rule->cfa_offset > (arch->has_link_register ? 0 : 16));
@@ -54,7 +56,7 @@ static void survey_place(struct fg_rules *rules, struct fg_mapping *mapping, uin
 			 struct fg_binary_facts *facts)
 {
 	struct fg_image *image = mapping->image;
-	struct fg_rule rule = { 0 };
+	struct fg_frame_rule rule = { 0 };
 	struct fg_site site = { mapping, .rule = &rule };
 	if (!fg_elf_offset(&image->elf, address, &site.offset))
 		return;

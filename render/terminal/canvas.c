@@ -14,8 +14,8 @@ void fg_canvas_init(struct fg_canvas *canvas, int width, int height, int colours
 		.unicode = fg_text_equal(nl_langinfo(CODESET), "UTF-8"),
 		.glyphs = fg_alloc((size_t)width * (size_t)height, sizeof(*canvas->glyphs)),
 	};
-	for (int y = 0; y < height; y++)
-		fg_canvas_fill(canvas, 0, y, width, ' ', (struct fg_pen){ 0 });
+	for (int i = 0; i < width * height; i++)
+		canvas->glyphs[i].code = ' ';
 }
 
 void fg_canvas_deinit(struct fg_canvas *canvas)
@@ -160,11 +160,13 @@ static short nearest_of_256(uint32_t colour)
 	static const unsigned levels[] = { 0, 95, 135, 175, 215, 255 };
 	struct extremes ends = extremes_of(colour);
 	if (ends.most - ends.least < GREYISH)
-		return (short)(232 + fg_min(fg_sub_capped((ends.least + ends.most) / 2, 3) / 10, 23));
+		return (short)(232 +
+			       fg_min(fg_sub_capped((ends.least + ends.most) / 2, 3) / 10, 23));
 	unsigned place = 0;
 	for (int shift = 16; shift >= 0; shift -= 8) {
 		unsigned level = 0;
-		while (level < 5 && (colour >> shift & 0xff) * 2 > levels[level] + levels[level + 1])
+		while (level < 5 &&
+		       (colour >> shift & 0xff) * 2 > levels[level] + levels[level + 1])
 			level++;
 		place = place * 6 + level;
 	}

@@ -65,7 +65,8 @@ char *fg_caption_frame(const struct fg_outline *outline, uint32_t frame, uint32_
 	if (it->self)
 		fg_buffer_printf(&out, "; self %s", fg_caption_weight(graph, it->self).text);
 	if (!fg_text_equal(graph->unit, "samples") && graph->window_ns)
-		fg_buffer_printf(&out, "; %s", fg_show_weight(it->samples, sample_unit(graph)).text);
+		fg_buffer_printf(&out, "; %s",
+				 fg_show_weight(it->samples, sample_unit(graph)).text);
 	if (it->kind < FG_COUNT(kinds) && kinds[it->kind])
 		fg_buffer_printf(&out, "; %s", kinds[it->kind]);
 	return fg_buffer_take(&out);

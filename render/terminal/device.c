@@ -59,6 +59,7 @@ struct fg_error *fg_terminal_check(void)
 	}
 	if (!error)
 		return NULL;
-	return fg_error_advise(error, "most terminals work with TERM=xterm-256color or TERM=vt100;\n"
-				      "'fgtrace render' prints a still graph on any");
+	return fg_error_advise(error,
+			       "most terminals work with TERM=xterm-256color or TERM=vt100;\n"
+			       "'fgtrace render' prints a still graph on any");
 }

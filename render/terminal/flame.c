@@ -76,7 +76,8 @@ static struct fg_pen pen_for(const struct fg_flame *flame, const struct fg_canva
 	const char *palette = frame->other ? graph->other_palette : graph->palette;
 	uint32_t fill = fg_palette_fill(fg_palette_find(palette), frame->kind,
 					fg_outline_name(flame->outline, at));
-	/* A palette comes down to one or two of a terminal's colours, and rows would run together. */
+	/* A palette comes down to one or two of a terminal's colours, and rows would run together.
+	 */
 	bool paler = frame->depth % 2 && fg_ink_for(fill) == FG_DARK_INK;
 	return (struct fg_pen){ true, 0, fg_colour_mix(fill, 0xffffff, paler ? 80 : 0) };
 }
@@ -106,7 +107,8 @@ static void paint_frame(const struct fg_flame *flame, struct fg_canvas *canvas, 
 }
 
 /* Dots stand for all of a frame's callees; those that are wide enough are painted over them. */
-static void paint_callees(const struct fg_flame *flame, struct fg_canvas *canvas, uint32_t at, int y)
+static void paint_callees(const struct fg_flame *flame, struct fg_canvas *canvas, uint32_t at,
+			  int y)
 {
 	const struct fg_outline_frame *frame = &flame->outline->frames.items[at];
 	if (at < flame->zoom || frame->end == at + 1)

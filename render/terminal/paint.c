@@ -49,7 +49,8 @@ static void paint_tabs(const struct fg_viewer *viewer, struct fg_canvas *canvas)
 	struct fg_pen chosen = { true, canvas->colours ? 0 : FG_REVERSE,
 				 fg_palette_swatch(palette, FG_FRAME_USER) };
 	for (size_t tab = first; tab < viewer->names->len && x < canvas->width; tab++) {
-		FG_AUTO_FREE char *label = fg_format(tab == viewer->tab ? "[%s]" : " %s ", names[tab]);
+		FG_AUTO_FREE char *label =
+			fg_format(tab == viewer->tab ? "[%s]" : " %s ", names[tab]);
 		x = write_line(canvas, x, 0, label, tab == viewer->tab ? chosen : plain);
 	}
 }
@@ -108,7 +109,8 @@ static void paint_graph(struct fg_viewer *viewer, struct fg_canvas *canvas)
 	size_t cursor = spot->outline.frames.items[spot->cursor].depth;
 	size_t depth = fg_max(fg_flame_depth(&flame), cursor + 1);
 	/* The cursor's callees are worth seeing too. */
-	size_t first = keep_in_view(spot->first_depth, fg_min(cursor + rows / 4, depth), depth + 1, rows);
+	size_t first =
+		keep_in_view(spot->first_depth, fg_min(cursor + rows / 4, depth), depth + 1, rows);
 	spot->first_depth = (uint32_t)fg_min(first, cursor);
 	fg_flame_paint(&flame, canvas,
 		       (struct fg_flame_window){ HEADING_ROWS, viewer->rows, spot->first_depth,
@@ -161,8 +163,8 @@ static void paint_table(struct fg_viewer *viewer, struct fg_canvas *canvas)
 	}
 	FG_AUTO_FREE char *place = fg_format("%zu of %zu", viewer->row + (count > 0), count);
 	write_pair(canvas, canvas->height - 2,
-		   count ? viewer->table.rows.items[viewer->row].name : "No functions.", bold, place,
-		   plain);
+		   count ? viewer->table.rows.items[viewer->row].name : "No functions.", bold,
+		   place, plain);
 }
 
 /* Returns whether there is more below. */

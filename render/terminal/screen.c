@@ -64,16 +64,11 @@ static void draw(struct screen *screen, struct fg_viewer *viewer)
 static uint32_t translate(bool special, wint_t code)
 {
 	static const uint32_t keys[][2] = {
-		{ KEY_UP, FG_KEY_UP },
-		{ KEY_DOWN, FG_KEY_DOWN },
-		{ KEY_LEFT, FG_KEY_LEFT },
-		{ KEY_RIGHT, FG_KEY_RIGHT },
-		{ KEY_PPAGE, FG_KEY_PAGE_UP },
-		{ KEY_NPAGE, FG_KEY_PAGE_DOWN },
-		{ KEY_HOME, FG_KEY_HOME },
-		{ KEY_END, FG_KEY_END },
-		{ KEY_BTAB, FG_KEY_BACK_TAB },
-		{ KEY_BACKSPACE, FG_KEY_BACKSPACE },
+		{ KEY_UP, FG_KEY_UP },	       { KEY_DOWN, FG_KEY_DOWN },
+		{ KEY_LEFT, FG_KEY_LEFT },     { KEY_RIGHT, FG_KEY_RIGHT },
+		{ KEY_PPAGE, FG_KEY_PAGE_UP }, { KEY_NPAGE, FG_KEY_PAGE_DOWN },
+		{ KEY_HOME, FG_KEY_HOME },     { KEY_END, FG_KEY_END },
+		{ KEY_BTAB, FG_KEY_BACK_TAB }, { KEY_BACKSPACE, FG_KEY_BACKSPACE },
 		{ KEY_ENTER, '\n' },
 	};
 	if (!special)
@@ -91,9 +86,9 @@ static void learn_common_keys(void)
 		const char *sequence;
 		int code;
 	} keys[] = {
-		{ "\033[A", KEY_UP },	  { "\033[B", KEY_DOWN },   { "\033[C", KEY_RIGHT },
-		{ "\033[D", KEY_LEFT },	  { "\033[Z", KEY_BTAB },   { "\033[5~", KEY_PPAGE },
-		{ "\033[6~", KEY_NPAGE }, { "\033[1~", KEY_HOME },  { "\033[4~", KEY_END },
+		{ "\033[A", KEY_UP },	  { "\033[B", KEY_DOWN },  { "\033[C", KEY_RIGHT },
+		{ "\033[D", KEY_LEFT },	  { "\033[Z", KEY_BTAB },  { "\033[5~", KEY_PPAGE },
+		{ "\033[6~", KEY_NPAGE }, { "\033[1~", KEY_HOME }, { "\033[4~", KEY_END },
 	};
 	fg_array_each(key, keys)
 		if (!key_defined(key->sequence))
@@ -120,12 +115,23 @@ static void follow_size(void)
 	clearok(curscr, true);
 }
 
+/* A terminal without a second screen keeps the picture, and the shell needs a line of its own. */
+static void leave(void)
+{
+	if (isendwin())
+		return;
+	move(LINES - 1, 0);
+	clrtoeol();
+	refresh();
+	endwin();
+}
+
 static void read_signals(struct screen *screen)
 {
 	for (int number; !screen->ended_by && (number = fg_signals_next(&screen->signals));) {
 		/* After SIGSTOP the shell has had the terminal too. The next picture retakes it. */
-		if ((number == SIGTSTP || number == SIGCONT) && !isendwin())
-			endwin();
+		if (number == SIGTSTP || number == SIGCONT)
+			leave();
 		if (number == SIGTSTP)
 			fg_signals_suspend();
 		if (number == SIGTSTP || number == SIGCONT || number == SIGWINCH)
@@ -185,7 +191,7 @@ static struct fg_error *take_over(struct screen *screen, struct fg_viewer *viewe
 		screen->colours = COLORS;
 	}
 	struct fg_error *error = run(screen, viewer);
-	fg_terminal_give_back();
+	leave();
 	delscreen(terminal);
 	fg_map_deinit(&screen->pairs);
 	/* A terminal that has hung up is no failure to write the command's output. */

@@ -8,8 +8,9 @@ static void match_names(const struct fg_strings *names, const char *pattern, boo
 	bool exact_case = strpbrk(pattern, "ABCDEFGHIJKLMNOPQRSTUVWXYZ");
 	bool marker = *pattern == '[' && fg_strings_find(names, pattern, strlen(pattern));
 	regex_t regex;
-	bool compiled = !marker && regcomp(&regex, pattern,
-					   REG_EXTENDED | REG_NOSUB | (exact_case ? 0 : REG_ICASE)) == 0;
+	bool compiled =
+		!marker && regcomp(&regex, pattern,
+				   REG_EXTENDED | REG_NOSUB | (exact_case ? 0 : REG_ICASE)) == 0;
 	FG_AUTO_BUFFER struct fg_buffer shown = { 0 };
 	for (uint32_t name = 0; name <= names->rows.len; name++) {
 		shown.len = 0;
@@ -18,7 +19,8 @@ static void match_names(const struct fg_strings *names, const char *pattern, boo
 		if (compiled)
 			matches[name] = regexec(&regex, text, 0, NULL, 0) == 0;
 		else
-			matches[name] = exact_case ? strstr(text, pattern) : strcasestr(text, pattern);
+			matches[name] =
+				exact_case ? strstr(text, pattern) : strcasestr(text, pattern);
 	}
 	if (compiled)
 		regfree(&regex);

@@ -64,8 +64,9 @@ static void to_neighbour(struct fg_spot *spot, const struct fg_flame *flame, boo
 
 static void zoom_to(struct fg_spot *spot, uint32_t frame)
 {
-	while (spot->zooms.len && (*fg_vec_last(&spot->zooms) == frame ||
-				   !fg_outline_holds(&spot->outline, *fg_vec_last(&spot->zooms), frame)))
+	while (spot->zooms.len &&
+	       (*fg_vec_last(&spot->zooms) == frame ||
+		!fg_outline_holds(&spot->outline, *fg_vec_last(&spot->zooms), frame)))
 		spot->zooms.len--;
 	if (frame)
 		fg_vec_push(&spot->zooms, frame);
@@ -76,7 +77,8 @@ static void zoom_in(struct fg_viewer *viewer)
 {
 	struct fg_spot *spot = fg_viewer_spot(viewer);
 	zoom_to(spot, spot->cursor);
-	spot->first_depth = (uint32_t)fg_sub_capped(spot->outline.frames.items[spot->cursor].depth, 1);
+	spot->first_depth =
+		(uint32_t)fg_sub_capped(spot->outline.frames.items[spot->cursor].depth, 1);
 }
 
 void fg_viewer_reveal(struct fg_viewer *viewer, uint32_t frame)

@@ -85,8 +85,8 @@ static inline struct fg_flame fg_viewer_flame(const struct fg_viewer *viewer)
 {
 	const struct fg_spot *spot = fg_viewer_spot(viewer);
 	uint32_t zoom = spot->zooms.len ? *fg_vec_last(&spot->zooms) : 0;
-	return (struct fg_flame){ &spot->outline, viewer->width,	 1, zoom,
-				  spot->cursor,	  viewer->search.matches };
+	return (struct fg_flame){ &spot->outline, viewer->width, 1,
+				  zoom,		  spot->cursor,	 viewer->search.matches };
 }
 
 /* Moves the cursor or the zoom; any other key does nothing. */

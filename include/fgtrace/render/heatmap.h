@@ -6,6 +6,7 @@
 #pragma once
 
 #include <fgtrace/profile/tally.h>
+#include <fgtrace/render/look.h>
 #include <stdio.h>
 
 struct fg_heatmap;
@@ -16,4 +17,4 @@ struct fg_heatmap *fg_heatmap_create(struct fg_tally *tally, const struct fg_pro
 void fg_heatmap_destroy(struct fg_heatmap *heatmap);
 /* Writes the map of one of the tally's graphs as SVG. The caller checks the stream for errors. */
 struct fg_error *fg_heatmap_write(FILE *out, struct fg_heatmap *heatmap,
-				  const struct fg_graph *graph);
+				  const struct fg_graph *graph, const struct fg_look *look);
