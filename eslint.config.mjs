@@ -34,5 +34,5 @@ export default [
 	},
 	{ files: ["**/*.mjs"], languageOptions: { globals: globals.node } },
 	// Tests also hold functions that run in the page.
-	{ files: ["tests/browser/*.mjs"], languageOptions: { globals: globals.browser } },
+	{ files: ["tests/browser/**/*.mjs", "tests/bench/*.mjs"], languageOptions: { globals: globals.browser } },
 ];

@@ -1,6 +1,7 @@
 #include "output_format.h"
 #include <errno.h>
 #include <fgtrace/render/html.h>
+#include <fgtrace/render/look.h>
 
 static void *start_html(struct fg_study *study, const struct fg_look *look)
 {
@@ -30,6 +31,11 @@ static struct fg_error *write_html(const struct fg_writing *writing)
 	for (size_t i = 0; i < count; i++)
 		fg_tally_graph(writing->study->tally, writing->names->items[i], &graphs[i]);
 	struct fg_html_report report = { graphs, count, writing->state, summary };
+	if (writing->look) {
+		report.title = writing->look->title;
+		report.icicle = writing->look->inverted;
+		report.reversed = writing->look->reversed;
+	}
 	fg_html_write(writing->out, &report);
 	for (size_t i = 0; i < count; i++)
 		fg_graph_deinit(&graphs[i]);

@@ -104,8 +104,10 @@ static void rebucket(struct fg_buckets *buckets, uint64_t origin, uint64_t width
 	buckets->width = width;
 	fg_map_each(slot, &old) {
 		struct fg_run run = run_in(slot);
-		spread(buckets, (uint32_t)(slot->key >> 32), shift + run.first * old_width,
-		       run.length * old_width, run.weight);
+		uint64_t from = shift + run.first * old_width;
+		uint64_t length = fg_scale(old_width, run.length, 1);
+		spread(buckets, (uint32_t)(slot->key >> 32), from,
+		       fg_min(length, buckets->end - origin - from), run.weight);
 	}
 }
 
@@ -116,7 +118,7 @@ static void cover(struct fg_buckets *buckets, uint64_t from, uint64_t to)
 	/* Twice as far as is needed, so that an input in reverse order is not moved each time. */
 	if (from < origin) {
 		uint64_t back = fg_max(origin - from, buckets->end - origin);
-		origin = fg_sub_capped(origin, count_between(0, back, width) * width);
+		origin -= fg_min(count_between(0, back, width), origin / width) * width;
 		origin = fg_min(origin, from);
 	}
 	buckets->end = fg_max(buckets->end, to);

@@ -1,4 +1,4 @@
-// Runs tests in the Chromium on PATH, on graphs from the fixture program in $FGTRACE_BUILD.
+// Runs tests in the Chromium on PATH, on files that the programs in $FGTRACE_BUILD make.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { existsSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
@@ -12,15 +12,22 @@ const executablePath = (process.env.PATH ?? "")
 	.split(delimiter)
 	.map((directory) => join(directory, "chromium"))
 	.find((path) => existsSync(path));
-const fixture = resolve(process.env.FGTRACE_BUILD ?? "build", "tests/unit/render/svg-fixture");
+export const noChromium = !executablePath && "chromium is not on PATH";
+// Playwright's own flags turn off background networking, updates and sync.
+export const launchChromium = () => chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
+export const built = (path) => resolve(process.env.FGTRACE_BUILD ?? "build", path);
+
+function makeSvg(directory, name) {
+	const path = join(directory, `${name}.svg`);
+	if (!existsSync(path)) writeFileSync(path, execFileSync(built("tests/unit/render/svg-fixture"), [name], { maxBuffer: 1e8 }));
+	return path;
+}
 
 // A test's `open(name, {hash, ...options})` gives a page that shows the fixture of that name.
-async function runWatched(browser, directory, body) {
+async function runWatched(browser, make, body) {
 	const faults = [];
 	const open = async (name, { hash = "", ...options } = {}) => {
-		const path = join(directory, `${name}.svg`);
-		if (!existsSync(path)) writeFileSync(path, execFileSync(fixture, [name], { maxBuffer: 1e8 }));
-		const url = pathToFileURL(path).href;
+		const url = pathToFileURL(make(name)).href;
 		const page = await browser.newPage({ viewport: { width: 1200, height: 800 }, ...options });
 		page.on("pageerror", (error) => faults.push(`error: ${error}`));
 		page.on("console", (message) => faults.push(`console: ${message.text()}`));
@@ -39,22 +46,23 @@ async function runWatched(browser, directory, body) {
 }
 
 // Registers the tests, which share one browser. Each fails on any console output or request.
-export function browserTests(title, tests) {
-	const skip = !executablePath && "chromium is not on PATH";
+// `make(directory, name)` gives the path of a fixture. A test's second argument is node:test's.
+export function browserTests(title, tests, make = makeSvg) {
 	describe(title, () => {
 		let browser;
 		let directory;
 		before(async () => {
-			if (skip) return;
+			if (noChromium) return;
 			directory = mkdtempSync(join(tmpdir(), "fgtrace-browser-"));
-			// Playwright's own flags turn off background networking, updates and sync.
-			browser = await chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
+			browser = await launchChromium();
 		});
 		after(async () => {
 			await browser?.close();
 			if (directory) rmSync(directory, { recursive: true });
 		});
 		for (const [name, body] of Object.entries(tests))
-			it(name, { skip }, () => runWatched(browser, directory, body));
+			it(name, { skip: noChromium }, (context) =>
+				runWatched(browser, (fixture) => make(directory, fixture), (open) => body(open, context)),
+			);
 	});
 }

@@ -232,6 +232,27 @@ static FRAME void disk(const long *numbers)
 		write_through(fd);
 }
 
+static FRAME void flush_journal(void)
+{
+	sleep_ns(100 * MS);
+}
+
+static FRAME void answer_request(void)
+{
+	burn(100);
+}
+
+/* For so many seconds, is busy but for a stall of 100 ms that begins 300 ms into each. */
+static FRAME void stutter(const long *numbers)
+{
+	int64_t start = now_ns();
+	for (long second = 0; second < numbers[0]; second++) {
+		while (now_ns() - start < (second * 1000 + 300) * MS)
+			answer_request();
+		flush_journal();
+	}
+}
+
 const struct mode wait_modes[] = {
 	{ "naps", naps },
 	{ "ping-pong", ping_pong },
@@ -242,5 +263,6 @@ const struct mode wait_modes[] = {
 	{ "listen", listen_to_input },
 	{ "talk", talk },
 	{ "disk", disk },
+	{ "stutter", stutter },
 	{ 0 },
 };

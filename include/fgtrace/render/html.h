@@ -22,7 +22,8 @@ struct fg_html_report {
 	struct fg_history *history; /* of the tally that made them; without it, no time or tasks */
 	const char *summary;	    /* what fg_summary_json() writes, or NULL */
 	const char *title;	    /* may be NULL */
-	bool icicle, reversed;	    /* how graphs are drawn at first */
+	bool icicle;		    /* how graphs are drawn at first */
+	bool reversed;		    /* their stacks begin at the leaves */
 };
 
 /* The caller checks the stream for errors. */

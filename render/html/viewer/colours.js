@@ -3,7 +3,7 @@ import { KIND, LIGHT_INK } from "./data.js";
 
 export const FONT = 'system-ui, -apple-system, "Segoe UI", Roboto, "Liberation Sans", sans-serif';
 /** Blue for less and red for more, which differ for every kind of colour vision. */
-export const DIFF = { less: 0x5b9be6, same: 0xe6e4e1, more: 0xf0604d };
+export const DIFF = { less: 0x5594f2, same: 0xe6e6ea, more: 0xf25a48 };
 
 /** @param {number} colour */
 export const css = (colour) => `#${(colour & 0xffffff).toString(16).padStart(6, "0")}`;
@@ -39,6 +39,15 @@ export function readTheme() {
 
 /** @param {import("./data.js").GraphFacts} graph */
 export const mainColour = (graph) => graph.swatches[KIND.kernel];
+
+/**
+ * For a swatch that stands for a graph, which may have two palettes.
+ * @param {import("./data.js").GraphFacts} graph
+ */
+export function emblem(graph) {
+	const [own, other] = [mainColour(graph), graph.otherSwatches[KIND.kernel]];
+	return other ? `linear-gradient(135deg,${css(own)} 50%,${css(other)} 0)` : css(own);
+}
 
 /**
  * Lightness alone orders this scale, in the hues of the graph's palette.

@@ -33,7 +33,7 @@
  * @typedef {object} Facts
  * @property {string} title
  * @property {boolean} icicle
- * @property {boolean} reversed
+ * @property {boolean} reversed the stacks are stored leaf first
  * @property {string} host
  * @property {string} kernel
  * @property {string} machine

@@ -8,7 +8,7 @@ import { SearchBox } from "./search.js";
 import { FunctionPane } from "./table.js";
 import { TimePane } from "./time.js";
 import { sidesOf } from "./tooltip.js";
-import { describePattern, exactly } from "./view.js";
+import { describePattern, exactly, patternOf } from "./view.js";
 import { several, share, weight } from "./words.js";
 
 /** @typedef {import("./scene.js").Scene} Scene */
@@ -90,8 +90,8 @@ export class Explorer {
 			toggle("Timeline", "Weight over time (m)", !heat, () => this.change({ heat: false })),
 			toggle("Heat map", "What repeats shows as a stripe; drag a box around it (m)", heat, () => this.change({ heat: true })),
 		);
-		const caption = (heat || !scene.span) && this.time?.caption;
-		fill(this.pickers, this.time && charts, ...makePickers(scene, this.change), caption && gap(), caption);
+		const hint = this.time && !scene.span && make("span", { class: "hint" }, heat ? "Drag a box around a stripe or a spot" : "Drag to select a time");
+		fill(this.pickers, this.time && charts, ...makePickers(scene, this.change), hint);
 		this.upper.hidden = !this.pickers.childElementCount;
 	}
 
@@ -133,12 +133,12 @@ export class Explorer {
 		const { total } = scene.nodes();
 		const zoomed = onGraph && zoom > 0;
 		const name = scene.nameOf(zoom);
-		const [pattern, what] = zoomed ? [exactly(name), ""] : [view.anyCase ? "" : view.search, " matches"];
+		const [pattern, what] = zoomed ? [exactly(name), ""] : [scene.matches?.weight ? patternOf(view) : "", " matches"];
 		fill(
 			this.crumbs,
 			view.focus && chip("Focus", describePattern(view.focus), () => change({ focus: "", zoom: "" })),
 			...view.hide.map((hidden) => chip("Hide", describePattern(hidden), () => change({ hide: view.hide.filter((kept) => kept !== hidden), zoom: "" }))),
-			onGraph && make("nav", { "aria-label": "Zoom" }, ...crumbs, !zoomed && make("span", { class: "quiet" }, "Click a frame to zoom")),
+			onGraph && make("nav", { "aria-label": "Zoom" }, ...crumbs, !zoomed && make("span", { class: "hint" }, "Click a frame to zoom")),
 			zoomed && make("span", { id: "zoomed", class: "quiet" }, `${weight(total[zoom], scene.graph)}, ${share(total[zoom], total[0])}`),
 			pattern && button(`Focus${what && " on"}${what}`, { title: "Start stacks there, merging all callers (f)" }, () => change({ focus: pattern, zoom: "" })),
 			pattern && button(`Hide${what}`, { title: "Take it out of every stack (h)" }, () => change({ hide: [...view.hide, pattern], zoom: "" })),

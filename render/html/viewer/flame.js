@@ -103,7 +103,7 @@ export function fitLabel(context, name, width) {
 export function paintFrames(context, scene, rows, topOf, height) {
 	const theme = readTheme();
 	const coloursOf = colouring(scene);
-	const searching = Boolean(scene.matches);
+	const searching = Boolean(scene.matches?.weight);
 	const zoomRow = scene.pathTo(scene.zoom).length;
 	context.font = `12px ${FONT}`;
 	context.strokeStyle = theme.text;

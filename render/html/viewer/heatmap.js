@@ -1,12 +1,14 @@
 // The subsecond-offset heat map: what repeats every second lies on a level stripe.
 import { FONT, heatFill } from "./colours.js";
 import { sumCells } from "./timeline.js";
-import { duration } from "./words.js";
+import { duration, weight } from "./words.js";
 
 const COLUMNS = [1, 10, 60, 600, 3600, 86400].map((seconds) => seconds * 1e9);
 const MOST_COLUMNS = 600;
 const MOST_ROWS = 60;
 const FEWEST_ROWS = 5;
+/** The room that the colour scale needs, to the right of the map. */
+export const SCALE_WIDTH = 104;
 
 /**
  * @param {import("./data.js").Buckets} buckets
@@ -21,11 +23,30 @@ export function heatGrid({ width, count }) {
 }
 
 /**
- * Returns the weights of a cell at the two ends of the scale. With a search, only its matches count.
+ * @param {import("./timeline.js").Plot} plot
+ * @param {string[]} shades
+ * @param {string[]} labels for the top, the middle and the bottom
+ */
+function paintScale({ context, left, width, height, theme }, shades, labels) {
+	const x = left + width + 10;
+	const high = height / shades.length;
+	shades.forEach((shade, step) => {
+		context.fillStyle = shade;
+		context.fillRect(x, Math.floor(height - (step + 1) * high), 8, Math.ceil(high));
+	});
+	Object.assign(context, { fillStyle: theme.quiet, textAlign: "left" });
+	labels.forEach((label, at) => {
+		label.split("\n").forEach((line, row) => context.fillText(line, x + 14, 6 + (at / 2) * (height - 12) + 13 * row, SCALE_WIDTH - 24));
+	});
+}
+
+/**
+ * With a search, only its matches count.
  * @param {import("./timeline.js").Plot} plot
  * @param {import("./scene.js").Scene} scene
  */
-export function paintHeat({ context, grid, left, width, height, theme }, scene) {
+export function paintHeat(plot, scene) {
+	const { context, grid, left, width, height, theme } = plot;
 	const { facts } = scene.report;
 	const { all, matched } = scene.series;
 	const { sums } = sumCells(matched ?? all, grid, facts);
@@ -53,5 +74,6 @@ export function paintHeat({ context, grid, left, width, height, theme }, scene) 
 	context.textAlign = "right";
 	const column = grid.perColumn * (facts.buckets?.width ?? 0);
 	for (const part of [0, 0.5, 1]) context.fillText(part ? `+${duration(column * part)}` : "+0", left - 8, 6 + part * (height - 12));
-	return { least, most };
+	const what = `${matched ? "of matches\n" : ""}in ${duration(column / grid.rows)}`;
+	paintScale(plot, shades, [weight(most, scene.graph), what, least ? weight(least, scene.graph) : "0"]);
 }

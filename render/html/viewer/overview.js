@@ -1,6 +1,6 @@
 // The first tab: what was recorded, what was found, and how far the stacks can be trusted.
-import { css, mainColour, readTheme } from "./colours.js";
-import { button, fill, make, prepareCanvas, swatch } from "./dom.js";
+import { emblem, readTheme } from "./colours.js";
+import { fill, make, prepareCanvas, swatch } from "./dom.js";
 import { makeFinding } from "./findings.js";
 import { Scene } from "./scene.js";
 import { barGrid, paintBars } from "./timeline.js";
@@ -73,7 +73,7 @@ function makeEvents({ facts }, change) {
 		const row = make(
 			"div",
 			{ class: "event" },
-			make("span", {}, swatch(css(mainColour(graph))), button(graph.name, { class: "link" }, () => undefined)),
+			make("span", {}, swatch(emblem(graph)), make("button", { class: "link" }, graph.name)),
 			make("span", { class: "number" }, weight(graph.total, graph)),
 			facts.buckets ? make("canvas") : make("span"),
 			make("p", { class: "quiet" }, graph.meaning),

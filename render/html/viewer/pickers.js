@@ -67,7 +67,7 @@ export function makePickers(scene, change) {
 		listTasks(scene, thread, (task) => task.tid > 0 && (!process || task.process === process) && [String(task.tid), `${task.name} ${task.tid}`]),
 	]);
 	const states = STATES.slice(1).map((state) => [state, state]);
-	const comparisons = [["", "No comparison"], ["rate", "Compared per second"], ["share", "Compared as shares"]];
+	const comparisons = [["", "No comparison"], ["rate", "vs. the rest, per second"], ["share", "vs. the rest, as shares"]];
 	return [
 		processes.length > 0 && picker("Process", [["", "All processes"], ...processes], process, (value) => change({ process: value, thread: "" })),
 		threads.length > 0 && picker("Thread", [["", "All threads"], ...threads], thread, (value) => change({ thread: value })),

@@ -2,6 +2,7 @@
 import { chooseCells, countChosen, spanHolds, spanOf, weighBuckets, weighCells } from "./selection.js";
 import { matchNames, orderNames, shapeForward, shapeReversed } from "./shape.js";
 import { sumFunctions, sumMatches, sumNodes } from "./sums.js";
+import { patternOf } from "./view.js";
 
 /**
  * @typedef {import("./shape.js").Shape} Shape
@@ -51,7 +52,7 @@ export class Scene {
 	get forward() {
 		const { focus, hide, collapse } = this.view;
 		return this.keep("forward", [focus, hide.join("\n"), collapse], () =>
-			shapeForward(this.graph, this.report.names, this.order, this.view),
+			shapeForward(this.graph, this.report, this.order, this.view),
 		);
 	}
 
@@ -128,9 +129,9 @@ export class Scene {
 	}
 
 	get matches() {
-		const { search, anyCase } = this.view;
-		if (!search) return null;
-		const names = this.keep("names", [search, anyCase], () => matchNames(this.report.names, [search], anyCase ? "i" : ""));
+		if (!this.view.search) return null;
+		const pattern = patternOf(this.view);
+		const names = this.keep("names", [pattern], () => matchNames(this.report.names, [pattern]));
 		return this.keep("matches", [names, this.nodes()], () => sumMatches(this.shape, this.nodes(), names));
 	}
 

@@ -72,18 +72,19 @@ class Builder {
  * @param {string[]} names
  * @param {string[]} patterns
  */
-export function matchNames(names, patterns, flags = "") {
-	const compiled = patterns.filter(Boolean).map((pattern) => compile(pattern, flags));
+export function matchNames(names, patterns) {
+	const compiled = patterns.filter(Boolean).map(compile);
 	return Uint8Array.from(names, (name, id) => Number(id > 0 && compiled.some((pattern) => pattern.test(name))));
 }
 
 /**
  * @param {Graph} graph
+ * @param {Nodes} nodes
  * @param {string[]} names
  * @param {import("./view.js").View} view
  * @returns {Nodes}
  */
-function prune({ frames, parent, frame, cells }, names, { focus, hide, collapse }) {
+function prune({ frames }, { parent, frame, ofCell }, names, { focus, hide, collapse }) {
 	const focused = matchNames(names, [focus]);
 	const hidden = matchNames(names, hide);
 	const builder = new Builder(frames.name);
@@ -96,7 +97,7 @@ function prune({ frames, parent, frame, cells }, names, { focus, hide, collapse 
 		const repeats = collapse && frames.name[caller] === name && frames.kind[caller] !== KIND.task;
 		moved[node] = under < 0 || hidden[name] || repeats ? under : builder.child(under, frame[node]);
 	}
-	return builder.finish(cells.node.map((node) => moved[node] || (node && builder.child(0, frames.name.length - 1))));
+	return builder.finish(ofCell.map((node) => moved[node] || (node && builder.child(0, frames.name.length - 1))));
 }
 
 /**
@@ -150,14 +151,15 @@ export function orderNames(names) {
 
 /**
  * @param {Graph} graph
- * @param {string[]} names
+ * @param {import("./data.js").Report} report
  * @param {Int32Array} order
  * @param {import("./view.js").View} view
  */
-export function shapeForward(graph, names, order, view) {
+export function shapeForward(graph, { names, facts }, order, view) {
 	const changed = view.focus || view.hide.length || view.collapse;
-	const { parent, frame, cells } = graph;
-	return link(graph, changed ? prune(graph, names, view) : { parent, frame, ofCell: cells.node }, order);
+	const stored = { parent: graph.parent, frame: graph.frame, ofCell: graph.cells.node };
+	const nodes = facts.reversed ? reverse(graph, stored) : stored;
+	return link(graph, changed ? prune(graph, nodes, names, view) : nodes, order);
 }
 
 /**

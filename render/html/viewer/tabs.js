@@ -1,5 +1,5 @@
 // The row of tabs.
-import { css, mainColour } from "./colours.js";
+import { emblem } from "./colours.js";
 import { button, fill, make, swatch } from "./dom.js";
 
 /** @typedef {import("./view.js").View} View */
@@ -14,7 +14,7 @@ export class Tabs {
 		/** @type {{label: string, page?: string, colour?: string}[]} */
 		this.tabs = [
 			{ label: "Overview", page: "overview" },
-			...facts.graphs.map((graph) => ({ label: graph.name, colour: css(mainColour(graph)) })),
+			...facts.graphs.map((graph) => ({ label: graph.name, colour: emblem(graph) })),
 			...(summary?.threads.length ? [{ label: "Threads", page: "threads" }] : []),
 		];
 		this.current = 0;

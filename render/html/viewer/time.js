@@ -1,19 +1,19 @@
 // The timeline or heat map on the page, and selecting in it by dragging or with keys.
 import { AXIS_HEIGHT, paintAxis } from "./axis.js";
-import { FONT, heatFill, readTheme } from "./colours.js";
+import { readTheme } from "./colours.js";
 import { fill, make, prepareCanvas } from "./dom.js";
-import { heatGrid, paintHeat } from "./heatmap.js";
+import { SCALE_WIDTH, heatGrid, paintHeat } from "./heatmap.js";
 import { viewOfSpan } from "./selection.js";
-import { barGrid, paintBars } from "./timeline.js";
+import { barGrid, paintTimeline } from "./timeline.js";
 import { hideTooltip, showTooltip } from "./tooltip.js";
-import { duration, period, rate, weight } from "./words.js";
+import { period, rate, weight } from "./words.js";
 
 /**
  * @typedef {import("./selection.js").Span} Span
  * @typedef {{column: number, row: number}} Cell
  */
 
-const GUTTER = 60;
+const GUTTER = 64;
 const BAR_HEIGHT = 46;
 const HEAT_HEIGHT = 150;
 /** @type {Record<string, number[] | undefined>} */
@@ -38,9 +38,7 @@ export class TimePane {
 		this.head = this.anchor;
 		this.canvas = make("canvas");
 		this.marks = make("div", { id: "plot", tabindex: 0, role: "application", "aria-label": "Time. Arrows select a moment, and with Shift a range." });
-		this.caption = make("span", { class: "caption quiet" });
 		this.element = make("div", { id: "time" }, this.canvas, this.marks);
-		this.marks.style.left = `${GUTTER}px`;
 		this.marks.addEventListener("pointerdown", (event) => this.onPress(event));
 		this.marks.addEventListener("pointermove", (event) => this.onMove(event));
 		this.marks.addEventListener("pointerup", (event) => this.onRelease(event));
@@ -52,44 +50,16 @@ export class TimePane {
 	show(scene) {
 		this.scene = scene;
 		const { heat } = scene.view;
-		const width = this.element.clientWidth - GUTTER;
+		const width = Math.max(1, this.element.clientWidth - GUTTER - (heat ? SCALE_WIDTH : 0));
 		const height = heat ? HEAT_HEIGHT : BAR_HEIGHT;
 		const grid = (this.grid = heat ? heatGrid(this.buckets) : barGrid(this.buckets, Math.max(10, width / 5)));
-		const context = prepareCanvas(this.canvas, GUTTER + width, height + AXIS_HEIGHT);
+		const context = prepareCanvas(this.canvas, this.element.clientWidth, height + AXIS_HEIGHT);
 		const plot = { context, grid, left: GUTTER, width, height, theme: readTheme() };
 		const column = grid.perColumn * this.buckets.width;
-		this.marks.style.height = `${height}px`;
-		(heat ? this.showHeat : this.showBars).call(this, plot, scene);
+		Object.assign(this.marks.style, { left: `${GUTTER}px`, width: `${width}px`, height: `${height}px` });
+		(heat ? paintHeat : paintTimeline)(plot, scene);
 		paintAxis(context, scene.report.facts, { left: GUTTER, width, top: height, ns: grid.columns * column, least: column }, plot.theme.quiet);
 		this.mark(scene.span);
-	}
-
-	/**
-	 * @param {import("./timeline.js").Plot} plot
-	 * @param {import("./scene.js").Scene} scene
-	 */
-	showBars(plot, scene) {
-		const peak = rate(paintBars(plot, scene), 1, scene.graph);
-		const [number, ...unit] = peak.replace(" a second", "/s").split(" ");
-		Object.assign(plot.context, { font: `11px ${FONT}`, fillStyle: plot.theme.quiet, textAlign: "right" });
-		plot.context.fillText(number, GUTTER - 8, 6, GUTTER - 8);
-		plot.context.fillText(unit.join(" "), GUTTER - 8, 19, GUTTER - 8);
-		fill(this.caption, "Drag to select a time");
-	}
-
-	/**
-	 * @param {import("./timeline.js").Plot} plot
-	 * @param {import("./scene.js").Scene} scene
-	 */
-	showHeat(plot, scene) {
-		const { least, most } = paintHeat(plot, scene);
-		const stops = [0, 1, 2, 3].map((step) => heatFill(scene.graph, plot.theme.dark, step / 3));
-		fill(
-			this.caption,
-			least ? weight(least, scene.graph) : "0",
-			make("span", { class: "scale", style: `background:linear-gradient(90deg,${stops})` }),
-			`${weight(most, scene.graph)} in ${duration(plot.grid.perCell * this.buckets.width)}`,
-		);
 	}
 
 	/**

@@ -1,7 +1,8 @@
 // A graph's weight over time, as bars.
 import { ROUND_TIMES } from "./axis.js";
-import { css, mainColour } from "./colours.js";
+import { FONT, css, mainColour } from "./colours.js";
 import { spanHolds } from "./selection.js";
+import { rate } from "./words.js";
 
 /**
  * Time as a grid: columns from left to right, each of rows from top to bottom. A timeline has one row.
@@ -72,4 +73,17 @@ export function paintBars({ context, grid, left, width, height, theme }, scene) 
 	context.fillStyle = theme.line;
 	context.fillRect(left, height, width, 1);
 	return peak;
+}
+
+/**
+ * Bars, with the height of the tallest written to their left.
+ * @param {Plot} plot
+ * @param {import("./scene.js").Scene} scene
+ */
+export function paintTimeline(plot, scene) {
+	const { context, left, theme } = plot;
+	const [number, ...unit] = rate(paintBars(plot, scene), 1, scene.graph).replace(" a second", "/s").split(" ");
+	Object.assign(context, { font: `11px ${FONT}`, fillStyle: theme.quiet, textAlign: "right" });
+	context.fillText(number, left - 8, 6, left - 8);
+	context.fillText(unit.join(" "), left - 8, 19, left - 8);
 }

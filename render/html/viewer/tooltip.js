@@ -1,11 +1,12 @@
 // The one tooltip, and what it says of a frame.
-import { css, mainColour } from "./colours.js";
+import { emblem } from "./colours.js";
 import { fill, make, swatch } from "./dom.js";
 import { Scene } from "./scene.js";
 import { growth, share, weight } from "./words.js";
 
 const KINDS = ["user", "kernel", "JIT", "inlined", "task", "something is missing here", "", "the waker follows"];
 const LONGEST_NAME = 600;
+const MOST_EVENTS = 20;
 const GAP = 14;
 
 export const tooltip = make("div", { id: "tooltip", role: "status", hidden: true });
@@ -64,11 +65,16 @@ function ownLines(scene, node) {
  * @param {number} name
  */
 function eventLines({ report, view }, name) {
-	return report.facts.graphs.map((graph) => {
+	const parts = report.facts.graphs.map((graph) => {
 		const other = new Scene(report, { ...view, event: graph.name });
 		const value = other.functions().total[name];
-		return line([swatch(css(mainColour(graph))), graph.name], value ? weight(value, graph) : "", value ? share(value, other.total("after")) : "–");
+		return { graph, value, part: value && value / other.total("after") };
 	});
+	const shown = new Set([...parts].sort((a, b) => b.part - a.part).slice(0, MOST_EVENTS));
+	const lines = parts
+		.filter((row) => shown.has(row))
+		.map(({ graph, value, part }) => line([swatch(emblem(graph)), graph.name], value ? weight(value, graph) : "", value ? share(part) : "–"));
+	return [...lines, parts.length > MOST_EVENTS && line([`and ${parts.length - MOST_EVENTS} more, with no larger share`])];
 }
 
 /**

@@ -102,14 +102,18 @@ export function describePattern(pattern) {
 	return exactly(name) === pattern ? name : `/${pattern}/`;
 }
 
+/** @param {View} view */
+export const patternOf = ({ search, anyCase }) => (anyCase ? `(?i)${search}` : search);
+
 /**
- * Text that is no regular expression, such as "operator(", is taken as it stands.
+ * After "(?i)", case does not matter. What is no regular expression, such as "f(", is plain text.
  * @param {string} pattern
  */
-export function compile(pattern, flags = "") {
+export function compile(pattern) {
+	const [source, flags] = pattern.startsWith("(?i)") ? [pattern.slice(4), "i"] : [pattern, ""];
 	try {
-		return new RegExp(pattern, flags);
+		return new RegExp(source, flags);
 	} catch {
-		return new RegExp(escapePattern(pattern), flags);
+		return new RegExp(escapePattern(source), flags);
 	}
 }

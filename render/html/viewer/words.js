@@ -30,10 +30,7 @@ export const share = (part, whole = 1) => showShare(whole ? part / whole : 0);
  * @param {number} value
  * @param {import("./data.js").GraphFacts} graph
  */
-export function weight(value, { unit, one, two, decimals }) {
-	const shown = Math.round(value) / 10 ** decimals;
-	return Number.isInteger(shown) ? showWeight(shown, { unit, one, two }) : `${count(shown)} ${unit}`;
-}
+export const weight = (value, graph) => showWeight(Math.round(value), graph);
 
 /**
  * @param {number} after
@@ -52,12 +49,12 @@ export function growth(after, before) {
  */
 export function rate(value, ns, graph) {
 	if (graph.unit !== "ns") return `${weight((value * 1e9) / ns, graph)} a second`;
-	return several(Number((value / ns).toPrecision(3)), graph.waits ? "thread" : "CPU");
+	return several(Number((value / ns).toPrecision(value < 10 * ns ? 2 : 3)), graph.waits ? "thread" : "CPU");
 }
 
 /** @param {number} ns */
 export function duration(ns) {
-	if (ns < 120e9) return time(ns);
+	if (ns < 120e9) return time(ns).replace(/\.0+ |(\.\d)0 /, "$1 ");
 	const seconds = Math.round(ns / 1e9);
 	const minutes = Math.round(ns / 60e9);
 	const [large, small, names] = seconds < 3600 ? [Math.floor(seconds / 60), seconds % 60, ["min", "s"]] : [Math.floor(minutes / 60), minutes % 60, ["h", "min"]];

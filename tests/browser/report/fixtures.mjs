@@ -1,0 +1,49 @@
+// The reports that the tests open, and what the command line says of the same inputs.
+import { execFileSync } from "node:child_process";
+import { existsSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { built } from "../harness.mjs";
+
+const DEEP = Array.from({ length: 5000 }, (_, depth) => `f${depth}`).join(";");
+const TEXTS = {
+	folded: "main;read_[k] 1.5\nmain;write 2.25\n",
+	deep: `${DEEP} 9223372036854775807\nf0;other 4611686018427387904\n`,
+	before: "main;parse 600\nmain;render 300\nmain;retired 100\n",
+	after: "main;parse 600\nmain;render 1300\nmain;added 100\n",
+};
+
+let directory;
+
+export const fgtrace = (...words) =>
+	execFileSync(built("fgtrace"), words, { cwd: directory, encoding: "utf8", stdio: "pipe", maxBuffer: 1e8 });
+
+function input(name) {
+	const path = join(directory, name);
+	if (!existsSync(path)) writeFileSync(path, TEXTS[name] ?? execFileSync(built("tests/unit/html/html-fixture"), [name]));
+	return name;
+}
+
+const COMMANDS = {
+	diff: () => ["diff", input("before"), input("after")],
+	flagged: () => ["render", input("shop"), "--reverse", "--inverted", "--title", "Checkout", "--time", "+1,+3", "--by", "tid"],
+	stutter: () => ["record", "-e", "off-cpu", "-o", "stutter", "--", built("tests/workloads/workload"), "stutter", "3"],
+};
+
+export function makeReport(within, name) {
+	directory = within;
+	const path = join(directory, `${name}.html`);
+	if (existsSync(path)) return path;
+	const [command, ...words] = COMMANDS[name]?.() ?? ["render", input(name)];
+	fgtrace(command, "-o", path, ...words);
+	return path;
+}
+
+export const parseFolded = (text) =>
+	new Map(text.split("\n").filter(Boolean).map((line) => [line.replace(/ \S+$/, ""), Number(line.split(" ").pop())]));
+
+// By stack, the weights that `fgtrace fold` gives for a fixture.
+export const fold = (name, ...flags) => parseFolded(fgtrace("fold", input(name), ...flags));
+
+// The weight of the stacks whose list of frames passes a test.
+export const weigh = (stacks, test = () => true) =>
+	[...stacks].reduce((sum, [stack, weight]) => sum + (test(stack.split(";")) ? weight : 0), 0);

@@ -1,0 +1,73 @@
+// Reports of unusual inputs, and those written with flags.
+import assert from "node:assert/strict";
+import { fold, parseFolded } from "./fixtures.mjs";
+import { openReport, pixelsOf, pointAt, press, rowsOf, save, text } from "./page.mjs";
+
+const SCRIPT = "</script><script>console.log(1)</script>";
+const IMAGE = "<img src=x onerror=console.log(2)>";
+
+export const inputs = {
+	"hostile names are only ever text": async (open) => {
+		const page = await openReport(open, "hostile");
+		const assertInert = async () => assert.equal(await page.locator("img, script").count(), 2);
+		assert.ok((await page.title()).startsWith(SCRIPT));
+		assert.ok((await text(page, ".notice")).includes(IMAGE));
+		for (const tab of await page.getByRole("tab").all()) {
+			await tab.click();
+			await assertInert();
+		}
+		await page.getByRole("tab", { name: IMAGE }).click();
+		await page.mouse.move(...(await pointAt(page, 0.5, 2)));
+		await assertInert();
+		assert.deepEqual(parseFolded(await save(page, "Save folded")), fold("hostile", "-e", IMAGE));
+		const titles = await page.evaluate(
+			(source) => Array.from(new DOMParser().parseFromString(source, "image/svg+xml").querySelectorAll("title, script, parsererror"), (part) => part.textContent),
+			await save(page, "Save SVG"),
+		);
+		assert.equal(titles.length, 11);
+		assert.ok(titles.some((title) => title.startsWith(SCRIPT)));
+
+		await page.locator("#search").fill("(a+b)*[");
+		await page.keyboard.press("Enter");
+		await press(page, "Hide");
+		await page.reload();
+		await page.locator("#search").fill("");
+		await press(page, "Functions");
+		const names = (await rowsOf(page, "#functions tbody")).map((row) => row[2]);
+		assert.deepEqual(names.sort(), ["<!-- ]]> &amp \" ' ${3} __proto__", SCRIPT, IMAGE, "[hidden]", "\\x1b[31m\\xff\\xfe\\x0a"]);
+		await assertInert();
+	},
+
+	"folded stacks open on their graph, without a timeline, and keep their fractions": async (open) => {
+		const page = await openReport(open, "folded");
+		assert.equal(await page.locator("#time, select").count(), 0);
+		assert.match(await text(page, "#total"), /^3\.75 /);
+		assert.deepEqual(parseFolded(await save(page, "Save folded")), fold("folded"));
+	},
+
+	"a stack 5,000 deep with a weight near 2^63 is drawn to its end": async (open) => {
+		const page = await openReport(open, "deep", "#search=f4999");
+		await press(page, "Next match");
+		await page.keyboard.press("g");
+		await page.keyboard.press("ArrowUp");
+		assert.match(await text(page, "#tooltip"), /^f4999[^]*66\.7%/);
+	},
+
+	"a diff colours what grew and shrank, and can show what is gone": async (open) => {
+		const page = await openReport(open, "diff");
+		const [shrank, grew] = await pixelsOf(page, "#graph canvas", [await pointAt(page, 0.3, 2), await pointAt(page, 0.9, 2)]);
+		assert.ok(shrank[2] > shrank[0] + 30 && grew[0] > grew[2] + 30);
+		assert.equal(await save(page, "Save folded"), "main;added 0 100\nmain;parse 1200 600\nmain;render 600 1300\nmain;retired 200 0\n");
+		await press(page, "Widths from before");
+		await page.mouse.move(...(await pointAt(page, 0.95, 2)));
+		assert.match(await text(page, "#tooltip"), /^retired[^]*gone/);
+	},
+
+	"the flags of render set the title, the range and the first view": async (open) => {
+		const page = await openReport(open, "flagged", "#page=graph&time=0.5,1.5");
+		assert.equal(await text(page, "h1"), "Checkout");
+		assert.deepEqual(await page.locator(".grows [aria-pressed=true]").allInnerTexts(), ["Icicle", "Reversed", "Aa"]);
+		await press(page, "Reversed");
+		assert.deepEqual(parseFolded(await save(page, "Save folded")), fold("shop", "-e", "cpu-clock", "--by", "tid", "--time", "+1.5,+2.5"));
+	},
+};

@@ -1,0 +1,239 @@
+/*
+ * "html-fixture NAME" writes a made-up recording to standard output.
+ */
+#include "analysis/script.h"
+#include "unit.h"
+#include <fgtrace/base/text.h>
+#include <fgtrace/events/catalogue.h>
+#include <fgtrace/profile/formats.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#define PERIOD MS(10)
+#define MINUTES(count) (MS(60000) * (count))
+/* 2026-01-31 22:47:13 UTC */
+#define WALL_START (UINT64_C(1769899633) * FG_SECOND)
+
+enum {
+	CPU_CLOCK,
+	PAGE_FAULTS
+};
+
+static uint64_t seed = 1;
+
+static uint64_t below(uint64_t limit)
+{
+	return unit_random(&seed) % limit;
+}
+
+static void add_event(struct fg_profile *profile, const char *name, const char *like)
+{
+	const struct fg_event_type *type = fg_catalogue_find(like);
+	uint32_t text = fg_profile_intern(profile, name);
+	fg_vec_push(&profile->events,
+		    (struct fg_event){ text, text, fg_profile_intern(profile, type->unit),
+				       fg_profile_intern(profile, type->palette),
+				       fg_profile_intern(profile, type->meaning),
+				       type->class == FG_EVENT_SCHEDULER });
+}
+
+static uint32_t add_task(struct fg_profile *profile, const char *process, uint32_t pid,
+			 uint32_t tid)
+{
+	uint32_t name = fg_profile_intern(profile, process);
+	uint32_t thread = fg_profile_add_thread(profile, &(struct fg_thread){ pid, tid });
+	return fg_profile_task(profile, &(struct fg_task){ thread, name, name, .selected = 1 });
+}
+
+static void sample(struct script *script, uint32_t event, uint64_t time, uint32_t task,
+		   const char *stack)
+{
+	uint64_t weight = event == CPU_CLOCK ? PERIOD : 1 + below(9);
+	fg_sink_sample(script->sink, &(struct fg_sample){ time, weight, event, task, 0,
+							  script_stack(script, stack) });
+}
+
+/* Waits of every state and of many lengths, one after another, and the thread's times. */
+static void add_waits(struct script *script, uint32_t task, uint32_t other)
+{
+	static const char *const stacks[] = { READING, SYNCING, NAPPING };
+	struct fg_thread_times times = { task, 0, script->profile.status.end };
+	for (uint64_t now = 0; now + MS(500) < times.to; times.switches++) {
+		uint64_t kind = below(FG_COUNT(stacks));
+		struct fg_wait wait = {
+			.start = now + below(MS(30)),
+			.blocked_weight = 1 + below(below(4) ? MS(15) : MS(400)),
+			.runnable_weight = 1 + below(MS(25)),
+			.task = task,
+			.stack = script_stack(script, stacks[kind]),
+			.state = kind == 1 ? FG_STATE_UNINTERRUPTIBLE : FG_STATE_SLEEPING,
+			.flags = kind ? FG_WAIT_INTERRUPT : 0,
+			.waker = kind ? 0 : other,
+			.waker_stack = script_stack(script, kind ? TIMER : WRITING),
+			.preemptor_count = 1,
+		};
+		wait.wake = wait.start + wait.blocked_weight;
+		wait.end = now = wait.wake + wait.runnable_weight;
+		wait.preemptors[0] = (struct fg_preemptor){ other, wait.runnable_weight };
+		fg_sink_wait(script->sink, &wait);
+		times.ns[wait.state] += wait.blocked_weight;
+		times.ns[FG_STATE_RUNNABLE] += wait.runnable_weight;
+	}
+	times.ns[FG_STATE_RUNNING] = times.to - times.ns[FG_STATE_RUNNABLE] -
+				     times.ns[FG_STATE_SLEEPING] -
+				     times.ns[FG_STATE_UNINTERRUPTIBLE];
+	fg_sink_times(script->sink, &times);
+}
+
+/* Two processes at work, a third stuck behind a lock, and a spike from 2 s to 2.4 s. */
+static void shop(struct script *script)
+{
+	static const char *const stacks[] = {
+		"main;serve;parse;parse;parse;lex",
+		"main;serve;parse;lex;memcpy",
+		"main;serve;render;memcpy",
+		"main;serve;render;escape;render;memcpy|asm_exc_page_fault;clear_page",
+		"main;serve",
+		"main;ask;read|vfs_read",
+	};
+	struct fg_profile *profile = &script->profile;
+	add_event(profile, "page-faults", "page-faults");
+	add_event(profile, "off-cpu", "off-cpu");
+	const uint32_t tasks[] = { add_task(profile, "web", 10, 11),
+				   add_task(profile, "web", 10, 12),
+				   add_task(profile, "job queue", 20, 21) };
+	for (uint64_t time = 0; time < profile->status.end; time += PERIOD / 2) {
+		sample(script, CPU_CLOCK, time, tasks[below(3)], stacks[below(FG_COUNT(stacks))]);
+		if (!below(4))
+			sample(script, PAGE_FAULTS, time, tasks[below(3)], stacks[2 + below(3)]);
+		if (time >= MS(2000) && time < MS(2400))
+			sample(script, CPU_CLOCK, time, tasks[0], "main;serve;collect_garbage");
+	}
+	for (size_t i = 0; i < FG_COUNT(tasks); i++)
+		add_waits(script, tasks[i], tasks[(i + 1) % FG_COUNT(tasks)]);
+	script_convoy(script, 4, 100, MS(40));
+	fg_profile_notice(profile, "test", "page-faults", "Ask for fewer.", "Some were left out.");
+}
+
+static void hostile(struct script *script)
+{
+	static const char *const names[] = {
+		"</script><script>console.log(1)</script>",
+		"<img src=x onerror=console.log(2)>",
+		"<!-- ]]> &amp \" ' ${3} __proto__",
+		"\x1b[31m\xff\xfe\n",
+		"operator()(a+b)*[c",
+	};
+	struct fg_profile *profile = &script->profile;
+	struct fg_header *header = &profile->header;
+	add_event(profile, names[1], "page-faults");
+	add_event(profile, "off-cpu", "off-cpu");
+	header->host = header->command = header->selection = fg_profile_intern(profile, names[0]);
+	profile->events.items[CPU_CLOCK].meaning = fg_profile_intern(profile, names[1]);
+	fg_profile_notice(profile, "test", NULL, names[0], "%s", names[1]);
+	for (uint32_t i = 0; i < FG_COUNT(names); i++) {
+		uint32_t task = add_task(profile, names[i], i + 1, i + 1);
+		sample(script, CPU_CLOCK, MS(i), task, names[i]);
+		sample(script, PAGE_FAULTS, MS(i), task, names[i]);
+		script_times(script, task, FG_STATE_RUNNING);
+	}
+}
+
+/* A quiet day, but for a backup from 03:00 to 04:00. */
+static void day(struct script *script)
+{
+	uint32_t task = add_task(&script->profile, "web", 10, 11);
+	for (uint64_t time = 0; time < script->profile.status.end; time += FG_SECOND) {
+		sample(script, CPU_CLOCK, time, task, "main;serve");
+		if ((WALL_START + time) / MINUTES(60) % 24 == 3)
+			sample(script, CPU_CLOCK, time, task, "main;back_up");
+	}
+}
+
+/*
+ * A million samples, spread evenly over 100,000 stacks, 16 threads and the whole time. A stack
+ * leaves an earlier one at some frame, and ends 20 to 40 deep. There are 20,000 functions.
+ */
+static void million(struct script *script)
+{
+	enum {
+		SAMPLES = 1000000,
+		STACKS = 100000,
+		FUNCTIONS = 20000,
+		THREADS = 16
+	};
+	struct fg_profile *profile = &script->profile;
+	FG_AUTO_FREE uint32_t *functions = fg_alloc(FUNCTIONS, sizeof(*functions));
+	for (unsigned i = 0; i < FUNCTIONS; i++) {
+		FG_AUTO_FREE char *name =
+			fg_format("engine::Module%u::handle_%x", i / 40, (unsigned)below(1U << 31));
+		functions[i] = fg_profile_named_frame(profile, FG_LOCATION_USER, 0,
+						      fg_profile_intern(profile, name));
+	}
+	FG_AUTO_FREE uint32_t *stacks = fg_alloc(STACKS, sizeof(*stacks));
+	FG_AUTO_FREE uint64_t *depths = fg_alloc(STACKS, sizeof(*depths));
+	for (unsigned i = 0; i < STACKS; i++) {
+		uint64_t earlier = i ? below(i) : 0;
+		uint32_t stack = stacks[earlier];
+		uint64_t depth = depths[earlier];
+		depths[i] = 20 + below(21);
+		for (uint64_t up = 1 + below(12); depth && (up || depth >= depths[i]); depth--) {
+			stack = profile->stacks.items[stack].parent;
+			up -= up > 0;
+		}
+		/* It must end in a row that no other stack had. */
+		for (size_t known = profile->stacks.len; depth < depths[i] || stack < known;
+		     depth++)
+			stack = fg_profile_stack(profile, stack, functions[below(FUNCTIONS)]);
+		stacks[i] = stack;
+		depths[i] = depth;
+	}
+	uint32_t tasks[THREADS];
+	for (uint32_t i = 0; i < THREADS; i++)
+		tasks[i] = add_task(profile, "engine", 10, 10 + i);
+	for (uint64_t i = 0; i < SAMPLES; i++)
+		fg_sink_sample(script->sink,
+			       &(struct fg_sample){ i * profile->status.end / SAMPLES, PERIOD,
+						    CPU_CLOCK, tasks[below(THREADS)], 0,
+						    stacks[i < STACKS ? i : below(STACKS)] });
+}
+
+static const struct fixture {
+	const char *name;
+	void (*make)(struct script *script);
+	uint64_t window;
+} fixtures[] = {
+	{ "shop", shop, MS(4000) },
+	{ "hostile", hostile, MS(1000) },
+	{ "day", day, MINUTES(1440) },
+	{ "million", million, MINUTES(10) },
+};
+
+static int write_fixture(const struct fixture *fixture)
+{
+	SCRIPT(script, fixture->window);
+	struct fg_profile *profile = &script.profile;
+	profile->header.host = fg_profile_intern(profile, "db1");
+	profile->header.command = fg_profile_intern(profile, "fgtrace -a");
+	profile->header.wall_start = WALL_START;
+	profile->header.cpus = 16;
+	add_event(profile, "cpu-clock", "cpu-clock");
+	struct fg_fgt_writer *writer = fg_fgt_writer_create(profile, STDOUT_FILENO, "the output");
+	script.sink = fg_fgt_writer_sink(writer);
+	fixture->make(&script);
+	profile->status.finished = true;
+	FG_AUTO_ERROR struct fg_error *error = fg_sink_flush(script.sink);
+	fg_fgt_writer_destroy(writer);
+	if (error)
+		fprintf(stderr, "%s\n", error->message);
+	return error != NULL;
+}
+
+int main(int argc, char **argv)
+{
+	fg_array_each(fixture, fixtures)
+		if (argc == 2 && fg_text_equal(argv[1], fixture->name))
+			return write_fixture(fixture);
+	fputs("usage: html-fixture shop|hostile|day|million\n", stderr);
+	return 2;
+}

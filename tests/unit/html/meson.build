@@ -1,0 +1,4 @@
+# The browser tests and tests/bench/report get their recordings from this.
+executable('html-fixture', 'fixture.c', dependencies: script_dep)
+
+unit_tests += executable('html-buckets', 'buckets.c', dependencies: [render_dep, unit_dep])
