@@ -42,7 +42,7 @@ void fg_player_deinit(struct fg_player *player)
 static const struct fg_arch *arch_of(const struct fg_contents *contents)
 {
 	const char *machine = contents->machine;
-	if (machine && fg_text_equal(machine, "x86_64"))
+	if (machine && (fg_text_equal(machine, "x86_64") || fg_ends_with(machine, "86")))
 		return &fg_arch_x86_64;
 	if (machine && (fg_text_equal(machine, "aarch64") || fg_text_equal(machine, "arm64")))
 		return &fg_arch_arm64;

@@ -179,8 +179,8 @@ void fg_samples_take(struct fg_samples *samples, const struct fg_entry *entry,
 	struct fg_perf_record prepared = *record;
 	const struct fg_perf_sample *sample = &record->sample;
 	prepare(samples->model, &fg_track_of_entry(entry)->event->attr, &own, &prepared.sample);
-	samples->not_unwound += sample->stack_size && (!samples->model->unwinder.rules.arch ||
-						       sample->abi != PERF_SAMPLE_REGS_ABI_64);
+	samples->not_unwound +=
+		sample->stack_size && !fg_unwinder_arch(&samples->model->unwinder, sample);
 	place_in_cgroup(samples, record, entry->time);
 	if (is_deferred(sample))
 		keep(samples, entry, entry->record, record->tid);

@@ -125,7 +125,7 @@ void fg_note_shortfalls(const struct fg_player *player, const struct fg_record_f
 		fg_profile_notice(
 			profile, "copies-not-unwound", NULL,
 			"Pipe `perf script` into fgtrace, or record with --call-graph fp.",
-			"%s samples have copies of stacks that are not of x86-64 or arm64 "
+			"%s samples have copies of stacks that are not of x86 or arm64 "
 			"programs, which fgtrace cannot unwind.",
 			fg_show_count(player->samples.not_unwound).text);
 	if (player->contents->past.took_on_trust)

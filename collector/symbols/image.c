@@ -17,6 +17,11 @@ bool fg_image_is_jit(const struct fg_image *image)
 	return image->kind == FG_IMAGE_JIT;
 }
 
+bool fg_image_is_narrow(const struct fg_image *image)
+{
+	return image->elf.word_size == sizeof(uint32_t);
+}
+
 /* Whether tables can be read now. A file that was rewritten in place is given up. */
 static bool is_readable(struct fg_image *image)
 {

@@ -48,6 +48,10 @@ struct fg_arch {
 	 */
 	uint64_t signal_return_code;
 	uint32_t signal_registers_at;
+
+	/* The same processor in a 32-bit program; NULL if those have only frame pointers. */
+	const struct fg_arch *narrow;
+	bool is_narrow;
 };
 
 extern const struct fg_arch fg_arch_x86_64, fg_arch_arm64;
@@ -62,6 +66,11 @@ static inline const struct fg_arch *fg_arch_native(void)
 #else
 	return NULL;
 #endif
+}
+
+static inline unsigned fg_word_size(const struct fg_arch *arch)
+{
+	return arch->is_narrow ? 4 : 8;
 }
 
 static inline bool fg_register_known(const struct fg_registers *registers, unsigned number)

@@ -28,7 +28,7 @@ static void visit_leaf(struct fg_walk *walk, uint64_t address)
 
 static uint64_t call_site(const struct fg_walk *walk, uint64_t return_address)
 {
-	const struct fg_arch *arch = walk->rules->arch;
+	const struct fg_arch *arch = walk->arch;
 	return (arch ? return_address & arch->address_mask : return_address) - 1;
 }
 

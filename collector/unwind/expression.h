@@ -14,16 +14,22 @@ struct fg_stack_copy {
 	size_t size;
 	bool was_full; /* the stack goes on beyond it */
 	bool overran;  /* something beyond it was wanted */
+	bool narrow;   /* its words have 32 bits */
 };
 
 static inline bool fg_stack_read(struct fg_stack_copy *copy, uint64_t address, uint64_t *value)
 {
 	uint64_t at = address - copy->base;
-	if (copy->size < sizeof(*value) || at > copy->size - sizeof(*value)) {
+	size_t size = copy->narrow ? sizeof(uint32_t) : sizeof(uint64_t);
+	if (copy->size < size || at > copy->size - size) {
 		copy->overran |= address >= copy->base;
 		return false;
 	}
-	memcpy(value, copy->bytes + at, sizeof(*value));
+	uint32_t half;
+	memcpy(&half, copy->bytes + at, sizeof(half));
+	*value = half;
+	if (!copy->narrow)
+		memcpy(value, copy->bytes + at, sizeof(*value));
 	return true;
 }
 

@@ -28,7 +28,7 @@ static enum evidence weigh_call(struct fg_walk *walk, const struct fg_site *call
 	if (offset < sizeof(code) ||
 	    !fg_image_read(mapping->image, offset - sizeof(code), code, sizeof(code)))
 		return NO_CALL;
-	enum fg_call call = walk->rules->arch->call_before(code, &distance);
+	enum fg_call call = walk->arch->call_before(code, &distance);
 	if (call != FG_CALL_DIRECT)
 		return call == FG_CALL_NONE ? NO_CALL : CALL_UNKNOWN;
 
@@ -46,7 +46,7 @@ bool fg_guess_is_frameless(const struct fg_walk *walk)
 {
 	uint64_t start;
 	uint64_t end;
-	bool has_link_register = walk->rules->arch->has_link_register;
+	bool has_link_register = walk->arch->has_link_register;
 	/* Where sp can be searched for, nameless code is not trusted: the PLT's head pushes. */
 	if (!fg_image_function(walk->site.mapping->image, walk->site.offset, &start, &end))
 		return !has_link_register;
@@ -69,7 +69,7 @@ bool fg_guess_is_caller(struct fg_walk *walk, uint64_t return_address)
 	if (fg_image_is_jit(walk->site.mapping->image))
 		return false;
 	enum evidence evidence = weigh_call(walk, &walk->site, return_address);
-	if (walk->rules->arch->has_link_register)
+	if (walk->arch->has_link_register)
 		return evidence != NO_CALL && link_is_fresh(walk, return_address);
 	/* Further into a function, a word on top of the stack could be a stale one. */
 	return evidence == CALL_HERE || (evidence == CALL_UNKNOWN && fg_guess_is_frameless(walk));
@@ -82,7 +82,7 @@ static bool sp_fits(struct fg_walk *walk, uint64_t sp, enum evidence least)
 	uint64_t address;
 	return fg_stack_read(&copy, sp + (uint64_t)((int64_t)rule->cfa_offset + rule->return_at),
 			     &address) &&
-	       weigh_call(walk, &walk->site, address & walk->rules->arch->address_mask) >= least;
+	       weigh_call(walk, &walk->site, address & walk->arch->address_mask) >= least;
 }
 
 /*
@@ -92,7 +92,7 @@ static bool sp_fits(struct fg_walk *walk, uint64_t sp, enum evidence least)
 bool fg_guess_stack_pointer(struct fg_walk *walk, uint64_t floor, uint64_t *sp)
 {
 	static const enum evidence standards[] = { CALL_HERE, CALL_ELSEWHERE };
-	const struct fg_arch *arch = walk->rules->arch;
+	const struct fg_arch *arch = walk->arch;
 	const struct fg_frame_rule *rule = walk->site.rule;
 	uint64_t by_record = walk->registers.values[arch->fp] -
 			     (uint64_t)((int64_t)rule->cfa_offset + rule->fp_at);
@@ -119,8 +119,7 @@ static uint64_t locals_size(const struct fg_walk *walk)
 	if (fg_image_is_jit(image) || !fg_image_function(image, walk->site.offset, &start, &end))
 		return 0;
 	size_t size = fg_min(sizeof(code), walk->site.offset - start);
-	return fg_image_read(image, start, code, size) ? walk->rules->arch->locals_size(code, size)
-						       : 0;
+	return fg_image_read(image, start, code, size) ? walk->arch->locals_size(code, size) : 0;
 }
 
 /* A stale record, or a lone return address, soon leads to something that is no record. */
@@ -133,7 +132,7 @@ static bool chain_holds(struct fg_walk *walk, uint64_t fp)
 		uint64_t address;
 		if (!fg_stack_read(&copy, fp, &next) || !fg_stack_read(&copy, fp + 8, &address))
 			return copy.was_full;
-		address &= walk->rules->arch->address_mask;
+		address &= walk->arch->address_mask;
 		bool called = weigh_call(walk, &site, address) != NO_CALL;
 		if (!fg_rules_find(walk->rules, walk->process, address - 1, &site))
 			return false;
@@ -156,8 +155,7 @@ static bool scan(struct fg_walk *walk, uint64_t from, uint64_t size, enum eviden
 	struct fg_stack_copy copy = walk->copy;
 	uint64_t address;
 	for (*fp = from; *fp - from < size && fg_stack_read(&copy, *fp + 8, &address); *fp += 8)
-		if (weigh_call(walk, &walk->site, address & walk->rules->arch->address_mask) >=
-			    least &&
+		if (weigh_call(walk, &walk->site, address & walk->arch->address_mask) >= least &&
 		    chain_holds(walk, *fp))
 			return true;
 	return false;
@@ -169,8 +167,8 @@ static bool scan(struct fg_walk *walk, uint64_t from, uint64_t size, enum eviden
  */
 bool fg_guess_frame_pointer(struct fg_walk *walk, uint64_t *fp)
 {
-	const struct fg_arch *arch = walk->rules->arch;
-	if (!fg_register_known(&walk->registers, arch->sp))
+	const struct fg_arch *arch = walk->arch;
+	if (!fg_register_known(&walk->registers, arch->sp) || arch->is_narrow)
 		return false;
 	uint64_t sp = walk->registers.values[arch->sp];
 	uint64_t locals = locals_size(walk);

@@ -136,8 +136,8 @@ static enum fg_frame_rule_kind digest(const struct fg_arch *arch, Dwarf_Frame *f
 	rule->cfa_offset = (int32_t)offset;
 	if (arch->has_link_register)
 		enclose_return_address(rule);
-	bool has_record =
-		rule->fp_at != FG_NOT_SAVED && rule->return_at == (int64_t)rule->fp_at + 8;
+	bool has_record = rule->fp_at != FG_NOT_SAVED &&
+			  rule->return_at == (int64_t)rule->fp_at + fg_word_size(arch);
 	rule->keeps_chain =
 		has_record && (arch->has_link_register || rule->cfa_register == arch->fp);
 	return FG_RULE_SIMPLE;
@@ -179,11 +179,12 @@ void fg_rules_read(struct fg_rules *rules, const struct fg_site *site)
 	if (rule->kind != FG_RULE_UNREAD)
 		return;
 	struct fg_image *image = site->mapping->image;
+	const struct fg_arch *arch =
+		rules->arch && fg_image_is_narrow(image) ? rules->arch->narrow : rules->arch;
 	enum fg_cfi_source source = FG_CFI_EH_FRAME;
-	FG_AUTO_FREE Dwarf_Frame *frame =
-		rules->arch ? find_frame(image, site->offset, &source) : NULL;
-	rule->kind = frame ? digest(rules->arch, frame, rule) : FG_RULE_NONE;
-	if (rule->kind == FG_RULE_NONE && returns_from_signal(rules->arch, site)) {
+	FG_AUTO_FREE Dwarf_Frame *frame = arch ? find_frame(image, site->offset, &source) : NULL;
+	rule->kind = frame ? digest(arch, frame, rule) : FG_RULE_NONE;
+	if (rule->kind == FG_RULE_NONE && returns_from_signal(arch, site)) {
 		rule->kind = FG_RULE_SIGNAL;
 		rule->signal = true;
 	}

@@ -32,7 +32,7 @@ static void keep_only(struct fg_registers *registers, const struct fg_arch *arch
 static bool step_simply(struct fg_walk *walk, const struct fg_frame_rule *rule,
 			struct position *position)
 {
-	const struct fg_arch *arch = walk->rules->arch;
+	const struct fg_arch *arch = walk->arch;
 	struct fg_registers *registers = &walk->registers;
 	uint64_t cfa;
 	if (fg_register_known(registers, rule->cfa_register))
@@ -60,7 +60,7 @@ static bool step_simply(struct fg_walk *walk, const struct fg_frame_rule *rule,
 static bool step_generally(struct fg_walk *walk, const struct fg_frame_rule *rule,
 			   struct position *position)
 {
-	const struct fg_arch *arch = walk->rules->arch;
+	const struct fg_arch *arch = walk->arch;
 	fg_register_set(&walk->registers, arch->pc, position->pc);
 	struct fg_expression_context context = { &walk->registers, &walk->copy };
 	Dwarf_Op *ops;
@@ -95,25 +95,26 @@ static bool step_generally(struct fg_walk *walk, const struct fg_frame_rule *rul
 
 static bool step_by_frame_pointer(struct fg_walk *walk, struct position *position)
 {
-	const struct fg_arch *arch = walk->rules->arch;
+	const struct fg_arch *arch = walk->arch;
 	struct fg_registers *registers = &walk->registers;
 	uint64_t fp = registers->values[arch->fp];
 	uint64_t next_fp;
-	if (!fg_register_known(registers, arch->fp) || fp % 8 || fp < position->sp_floor ||
+	uint64_t word = fg_word_size(arch);
+	if (!fg_register_known(registers, arch->fp) || fp % word || fp < position->sp_floor ||
 	    !fg_stack_read(&walk->copy, fp, &next_fp) ||
-	    !fg_stack_read(&walk->copy, fp + 8, &position->pc))
+	    !fg_stack_read(&walk->copy, fp + word, &position->pc))
 		return false;
 	registers->known = 0;
 	fg_register_set(registers, arch->fp, next_fp);
-	position->sp_floor = fp + 16;
+	position->sp_floor = fp + 2 * word;
 	if (!arch->has_link_register)
-		fg_register_set(registers, arch->sp, fp + 16);
+		fg_register_set(registers, arch->sp, fp + 2 * word);
 	return true;
 }
 
 static bool step_out_of_signal(struct fg_walk *walk, struct position *position)
 {
-	const struct fg_arch *arch = walk->rules->arch;
+	const struct fg_arch *arch = walk->arch;
 	if (!fg_register_known(&walk->registers, arch->sp))
 		return false;
 	uint64_t at = walk->registers.values[arch->sp] + arch->signal_registers_at;
@@ -132,7 +133,7 @@ static bool step_out_of_signal(struct fg_walk *walk, struct position *position)
 /* Whether the function has already put its link register in a frame record. */
 static bool has_saved_link(const struct fg_walk *walk, uint64_t link)
 {
-	const struct fg_arch *arch = walk->rules->arch;
+	const struct fg_arch *arch = walk->arch;
 	struct fg_stack_copy copy = walk->copy;
 	uint64_t saved;
 	return fg_register_known(&walk->registers, arch->fp) &&
@@ -143,7 +144,7 @@ static bool has_saved_link(const struct fg_walk *walk, uint64_t link)
 /* A stub, or a function that has built no frame: the return address is where the call left it. */
 static bool step_out_of_stub(struct fg_walk *walk, struct position *position)
 {
-	const struct fg_arch *arch = walk->rules->arch;
+	const struct fg_arch *arch = walk->arch;
 	struct fg_registers *registers = &walk->registers;
 	uint64_t sp = registers->values[arch->sp];
 	uint64_t address = registers->values[arch->return_address];
@@ -156,7 +157,7 @@ static bool step_out_of_stub(struct fg_walk *walk, struct position *position)
 	position->pc = address;
 	keep_only(registers, arch);
 	if (!arch->has_link_register)
-		fg_register_set(registers, arch->sp, sp + 8);
+		fg_register_set(registers, arch->sp, sp + fg_word_size(arch));
 	else if (fg_guess_is_frameless(walk))
 		fg_register_set(registers, arch->sp, sp);
 	return true;
@@ -164,7 +165,7 @@ static bool step_out_of_stub(struct fg_walk *walk, struct position *position)
 
 static bool step(struct fg_walk *walk, struct position *position)
 {
-	const struct fg_arch *arch = walk->rules->arch;
+	const struct fg_arch *arch = walk->arch;
 	const struct fg_frame_rule *rule = walk->site.rule;
 	struct fg_registers *registers = &walk->registers;
 	uint64_t fp;
@@ -200,7 +201,7 @@ static size_t place_in_chain(struct fg_walk *walk, uint64_t first_fp, uint64_t f
 /* The walk can go no further in the copy. The kernel's chain may: it read the real stack. */
 static enum fg_ending finish(struct fg_walk *walk, const struct position *position)
 {
-	const struct fg_arch *arch = walk->rules->arch;
+	const struct fg_arch *arch = walk->arch;
 	const struct fg_frame_rule *rule = walk->site.rule;
 	bool has_fp = fg_register_known(&walk->registers, arch->fp);
 	uint64_t fp = walk->registers.values[arch->fp];
@@ -217,7 +218,7 @@ static enum fg_ending finish(struct fg_walk *walk, const struct position *positi
 
 enum fg_ending fg_walk_tables(struct fg_walk *walk)
 {
-	const struct fg_arch *arch = walk->rules->arch;
+	const struct fg_arch *arch = walk->arch;
 	const struct fg_registers *registers = &walk->registers;
 	struct position position = { registers->values[arch->pc], true, registers->values[arch->fp],
 				     walk->copy.base };

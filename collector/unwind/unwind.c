@@ -100,7 +100,7 @@ static bool chain_reaches(const struct fg_walk *walk, size_t frame_count)
 	uint64_t root = walk->site.offset - mapping->offset + mapping->start + 1;
 	for (size_t i = fg_sub_capped(frame_count, FRAMES_MISSED_BY_CHAIN + 1);
 	     i < frame_count && i < walk->chain_size; i++)
-		if ((walk->chain[i] & walk->rules->arch->address_mask) == root)
+		if ((walk->chain[i] & walk->arch->address_mask) == root)
 			return true;
 	return false;
 }
@@ -127,12 +127,13 @@ static enum fg_ending retry_by_chain(struct fg_walk *walk, size_t kernel_count)
 static void walk_user_stack(struct fg_unwinder *unwinder, struct fg_walk *walk,
 			    const struct fg_perf_sample *sample, struct fg_unwound *result)
 {
-	const struct fg_arch *arch = unwinder->rules.arch;
+	const struct fg_arch *arch = walk->arch;
 	size_t kernel_count = unwinder->frames.len;
-	bool has_copy = arch && sample->abi == PERF_SAMPLE_REGS_ABI_64 && sample->stack_size &&
+	bool has_copy = arch && sample->abi && sample->stack_size &&
 			fg_register_known(&walk->registers, arch->sp) &&
 			fg_register_known(&walk->registers, arch->pc);
 	if (has_copy) {
+		walk->copy.narrow = arch->is_narrow;
 		walk->copy.base = walk->registers.values[arch->sp];
 		result->ending = fg_walk_tables(walk);
 		if (result->ending == FG_ENDING_BROKEN)
@@ -150,7 +151,7 @@ struct fg_unwound fg_unwind_sample(struct fg_unwinder *unwinder, struct fg_proce
 				   enum fg_purpose purpose)
 {
 	const struct fg_perf_sample *sample = &record->sample;
-	const struct fg_arch *arch = unwinder->rules.arch;
+	const struct fg_arch *arch = fg_unwinder_arch(unwinder, sample);
 	struct fg_ids *frames = &unwinder->frames;
 	struct chain_part kernel = { 0 };
 	struct chain_part user = { 0 };
@@ -175,6 +176,7 @@ struct fg_unwound fg_unwind_sample(struct fg_unwinder *unwinder, struct fg_proce
 			.chain_size = user.size,
 			.chain_was_full = chain_was_full,
 			.copy = { 0, sample->stack, sample->stack_size, copy_was_full },
+			.arch = arch,
 		};
 		if (arch)
 			take_registers(arch, sample, &walk.registers);
@@ -210,8 +212,8 @@ struct fg_unwound fg_unwind_still(struct fg_unwinder *unwinder, struct fg_proces
 		const struct fg_arch *arch = unwinder->rules.arch;
 		result.futex = futex_address(arch, traits_of_frames(unwinder, unwinder->frames.len),
 					     registers);
-		struct fg_walk walk = { &unwinder->rules, process, &unwinder->frames,
-					.registers = *registers, .copy = *copy };
+		struct fg_walk walk = { &unwinder->rules,	 process,	&unwinder->frames,
+					.registers = *registers, .copy = *copy, .arch = arch };
 		result.ending = fg_walk_tables(&walk);
 	}
 	result.stack = intern_frames(unwinder, result.ending);

@@ -39,6 +39,14 @@ void fg_unwinder_init(struct fg_unwinder *unwinder, struct fg_tasks *tasks,
 		      const struct fg_arch *arch);
 void fg_unwinder_deinit(struct fg_unwinder *unwinder);
 
+/* NULL if no tables can be used for the sample's program. */
+static inline const struct fg_arch *fg_unwinder_arch(const struct fg_unwinder *unwinder,
+						     const struct fg_perf_sample *sample)
+{
+	const struct fg_arch *arch = unwinder->rules.arch;
+	return arch && sample->abi == PERF_SAMPLE_REGS_ABI_32 ? arch->narrow : arch;
+}
+
 struct fg_unwound fg_unwind_sample(struct fg_unwinder *unwinder, struct fg_process *process,
 				   const struct fg_perf_record *record, bool copy_was_full,
 				   enum fg_purpose purpose);

@@ -27,6 +27,7 @@ struct fg_walk {
 
 	struct fg_registers registers;
 	struct fg_stack_copy copy;
+	const struct fg_arch *arch; /* by which the registers are numbered; may be NULL */
 };
 
 /* Adds the frame at an address. False if nothing is mapped there. */

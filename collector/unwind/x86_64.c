@@ -72,6 +72,35 @@ static uint64_t locals_size(const uint8_t *code, size_t size)
 	return 0;
 }
 
+enum {
+	EAX,
+	ECX,
+	EDX,
+	EBX,
+	ESP,
+	EBP,
+	ESI,
+	EDI,
+	EIP
+};
+
+static const int8_t narrow_from_perf[] = { EAX, EBX, ECX, EDX, ESI, EDI, EBP, ESP, EIP };
+
+static const struct fg_arch narrow = {
+	.from_perf = narrow_from_perf,
+	.perf_count = FG_COUNT(narrow_from_perf),
+	.pc = EIP,
+	.sp = ESP,
+	.fp = EBP,
+	.return_address = EIP,
+	.spare = EBX,
+	.argument = EBX,
+	.address_mask = UINT32_MAX,
+	.call_before = call_before,
+	.locals_size = locals_size,
+	.is_narrow = true,
+};
+
 const struct fg_arch fg_arch_x86_64 = {
 	.sample_mask = 0xff01ff,
 	.argument_mask = 1 << 5,
@@ -86,4 +115,5 @@ const struct fg_arch fg_arch_x86_64 = {
 	.address_mask = UINT64_MAX,
 	.call_before = call_before,
 	.locals_size = locals_size,
+	.narrow = &narrow,
 };

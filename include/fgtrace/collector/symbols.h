@@ -76,6 +76,8 @@ enum fg_cfi_source {
 	FG_CFI_DEBUG_FRAME, /* the file's own, or else its debug file's; costs more to load */
 };
 
+/* Whether it is a 32-bit program's. */
+bool fg_image_is_narrow(const struct fg_image *image);
 /* NULL if the image has no such table. */
 Dwarf_CFI *fg_image_cfi(struct fg_image *image, enum fg_cfi_source source);
 /* The address that the image's tables use for a file offset. */
