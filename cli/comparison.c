@@ -1,5 +1,7 @@
 #include "comparison.h"
 #include <fgtrace/render/diff_text.h>
+#include <fgtrace/render/html.h>
+#include <fgtrace/render/look.h>
 
 struct diffs {
 	FG_VEC(struct fg_graph) graphs;
@@ -33,10 +35,27 @@ static struct fg_error *write_text(const struct fg_writing *writing)
 static const struct fg_output_format text_format = { "text", ".txt", .whole = true,
 						     .write = write_text };
 
+static struct fg_error *write_html(const struct fg_writing *writing)
+{
+	/* The report's list is not const; the copies borrow all that they point to. */
+	FG_AUTO_FREE struct fg_graph *graphs =
+		fg_memdup(writing->diffs, writing->chosen * sizeof(*graphs));
+	struct fg_html_report report = { graphs, writing->chosen };
+	if (writing->look) {
+		report.title = writing->look->title;
+		report.icicle = writing->look->inverted;
+	}
+	fg_html_write(writing->out, &report);
+	return NULL;
+}
+
+static const struct fg_output_format html_format = { "html", ".html", .whole = true,
+						     .write = write_html };
+
 struct fg_error *fg_comparison_plan(struct fg_outputs *outputs)
 {
 	static const struct fg_output_format *const formats[] = {
-		&text_format, &fg_svg_format, &fg_html_format, &fg_folded_format, NULL,
+		&text_format, &fg_svg_format, &html_format, &fg_folded_format, NULL,
 	};
 	outputs->formats = formats;
 	if (!outputs->paths.len)

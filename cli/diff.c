@@ -1,4 +1,5 @@
 #include "comparison.h"
+#include "drawing.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <fgtrace/base/units.h>
@@ -11,6 +12,7 @@
 struct side {
 	struct fg_study study;
 	struct fg_outputs outputs;
+	struct fg_drawing drawing;
 	struct fg_words times;
 	bool raw;
 	uint64_t most_rows;
@@ -41,13 +43,15 @@ static void side_deinit(struct side *side)
 {
 	fg_outputs_deinit(&side->outputs);
 	fg_study_deinit(&side->study);
+	fg_drawing_deinit(&side->drawing);
 	fg_words_deinit(&side->times);
 	free(side->label);
 }
 
 static struct fg_error *parse(struct side *side, const struct fg_invocation *invocation)
 {
-	const struct fg_flag_group own[] = { { flags, side } };
+	const struct fg_flag_group own[] = { { flags, side }, { fg_look_flags, &side->drawing } };
+	side->outputs.look = &side->drawing.look;
 	return fg_study_parse(&side->study, invocation, own, FG_COUNT(own));
 }
 
@@ -121,6 +125,7 @@ static struct fg_error *read_side(struct side *side, int copy)
 		fg_words_deinit(&side->study.inputs);
 		fg_vec_push(&side->study.inputs, fg_format("/proc/self/fd/%d", copy));
 	}
+	FG_TRY(fg_drawing_start(&side->drawing, &side->study.view));
 	fg_study_connect(&side->study, false);
 	return fg_study_read(&side->study);
 }
@@ -166,5 +171,5 @@ struct fg_error *fg_run_diff(struct fg_invocation *invocation)
 	if (!same_input)
 		print_notices(&before);
 	print_notices(&after);
-	return NULL;
+	return fg_drawing_finish(&after.drawing);
 }

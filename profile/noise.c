@@ -7,6 +7,9 @@
 #include <fgtrace/profile/diff.h>
 #include <math.h>
 
+#define LEAST_DEVIATIONS 3
+/* The share of diffs between like inputs in which some frame may pass by chance. */
+#define FALSE_ALARMS 0.05
 /* Waits are measured, not sampled. A long one is as sure as its length in samples at 100 Hz. */
 #define WAIT_GRAIN (10 * FG_MS)
 /* In sums of time, the lightest stack may be one long wait, and not one sample. */
@@ -38,6 +41,24 @@ static void keep_lighter(uint64_t *lightest, uint64_t weight)
 		*lightest = weight;
 }
 
+/* The more frames have enough samples to stray, the further the furthest of them strays. */
+static double deviations_for(const struct fg_graph *diff, const struct fg_noise *noise)
+{
+	double trials = 0;
+	for (uint32_t at = 1; at < diff->tree.nodes.len; at++) {
+		struct fg_change frame = fg_change_of(diff, at);
+		struct fg_change caller = fg_change_of(diff, diff->tree.nodes.items[at].parent);
+		double samples =
+			frame.before / noise->before.usual + frame.after / noise->after.usual;
+		trials += samples > LEAST_DEVIATIONS * LEAST_DEVIATIONS &&
+			  frame.before + frame.after < caller.before + caller.after;
+	}
+	double deviations = LEAST_DEVIATIONS;
+	while (trials * erfc(deviations / M_SQRT2) > FALSE_ALARMS)
+		deviations += 0.05;
+	return deviations;
+}
+
 struct fg_noise fg_noise_of(const struct fg_graph *diff, const struct fg_profile *before)
 {
 	const struct fg_baseline *baseline = &diff->baseline;
@@ -56,6 +77,7 @@ struct fg_noise fg_noise_of(const struct fg_graph *diff, const struct fg_profile
 		noise.before.usual = noise.after.usual * baseline->scale;
 	else if (!after.total)
 		noise.after.usual = noise.before.usual / baseline->scale;
+	noise.deviations = deviations_for(diff, &noise);
 	return noise;
 }
 

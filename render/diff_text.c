@@ -34,6 +34,16 @@ static bool is_scaled(const char *unit)
 	return fg_text_equal(unit, "ns") || fg_text_equal(unit, "bytes");
 }
 
+/* Changes are often small, so these keep two figures. */
+static struct fg_short_text show_share(double share)
+{
+	struct fg_short_text shown = fg_show_share(share);
+	if (share < 0.01)
+		snprintf(shown.text, sizeof(shown.text), "%.*f%%", share < 0.001 ? 3 : 2,
+			 share * 100);
+	return shown;
+}
+
 /* A weight of the later side's scale, on the diff's basis. A count has no unit after it. */
 static struct fg_short_text show(const struct printer *printer, double weight)
 {
@@ -41,7 +51,7 @@ static struct fg_short_text show(const struct printer *printer, double weight)
 	if (weight <= 0)
 		return (struct fg_short_text){ "0" };
 	if (printer->shares)
-		return fg_show_share(weight / (double)fg_graph_total(diff));
+		return show_share(weight / (double)fg_graph_total(diff));
 	weight /= pow(10, diff->decimals);
 	if (printer->per_second)
 		weight /= fg_share(diff->window_ns, FG_SECOND);
@@ -71,6 +81,8 @@ static struct fg_short_text show_ratio(struct fg_change change)
 		return (struct fg_short_text){ "gone" };
 	struct fg_short_text shown;
 	double ratio = change.after / change.before;
+	if (fabs(ratio - 1) <= 0.005)
+		return (struct fg_short_text){ "0%" };
 	if (ratio >= 1.995)
 		snprintf(shown.text, sizeof(shown.text), "x%.*f", ratio < 9.95, ratio);
 	else

@@ -88,10 +88,10 @@ static struct fg_error *take_column(void *context, const void *row)
 	const char *name = string_at(reader, column->name);
 	const char *spelt = string_at(reader, column->unit);
 	struct fg_event event = { .name = unique_name(profile, name) };
-	if (fg_starts_with(spelt, "1e-") && spelt[3] > '0' && spelt[3] <= '0' + FG_MOST_DECIMALS &&
-	    spelt[4] == ' ') {
-		event.decimals = (uint32_t)(spelt[3] - '0');
-		spelt += strlen("1e-9 ");
+	if (fg_starts_with(spelt, "e-") && spelt[2] > '0' && spelt[2] <= '0' + FG_MOST_DECIMALS &&
+	    spelt[3] == ' ') {
+		event.decimals = (uint32_t)(spelt[2] - '0');
+		spelt += strlen("e-9 ");
 	}
 	struct unit unit = unit_for(name, spelt);
 	const struct fg_event_type *type =

@@ -12,6 +12,7 @@
 #define USER_BASE (UINT64_C(1) << 32)
 #define KERNEL_BASE UINT64_C(0xffff800000000000)
 #define SPACING (UINT64_C(1) << 24)
+#define PAGE_MASK UINT64_C(0xfff)
 #define MOST_LABELS 6
 
 struct mapping {
@@ -149,7 +150,7 @@ static void put_sample(struct fg_cell_visitor *visitor, const struct fg_named_ce
 	writer->values[writer->column] = 0;
 }
 
-/* The format has only whole numbers, so fractions get a smaller unit. */
+/* The format has only whole numbers, so fractions get a unit that pprof shows as 25e-1. */
 static char *unit_of(const struct fg_graph *graph)
 {
 	const char *unit = "count";
@@ -157,7 +158,7 @@ static char *unit_of(const struct fg_graph *graph)
 		unit = "nanoseconds";
 	else if (fg_text_equal(graph->unit, "bytes"))
 		unit = "bytes";
-	return graph->decimals ? fg_format("1e-%u %s", graph->decimals, unit) : fg_strdup(unit);
+	return graph->decimals ? fg_format("e-%u %s", graph->decimals, unit) : fg_strdup(unit);
 }
 
 static void put_comment(struct writer *writer, const char *prefix, const char *comment)
@@ -218,11 +219,7 @@ static void measure_mappings(struct writer *writer)
 						     .kind = location->kind };
 		mapping->inlines |= lines_of(writer, id) > 1;
 		if (has_offset(location)) {
-			/* A file is mapped from its start, as a loader would; JIT code lies
-			 * anywhere. */
-			mapping->lowest =
-				fg_min(mapping->lowest,
-				       location->kind == FG_LOCATION_JIT ? location->offset : 0);
+			mapping->lowest = fg_min(mapping->lowest, location->offset);
 			mapping->highest = fg_max(mapping->highest, location->offset);
 		}
 	}
@@ -232,12 +229,13 @@ static void put_mapping(struct writer *writer, struct mapping *mapping, uint64_t
 {
 	const struct fg_profile *profile = writer->export->profile;
 	const struct fg_binary *binary = &profile->binaries.items[mapping->id];
-	mapping->lowest = fg_min(mapping->lowest, mapping->highest);
+	/* From the start of the file, pprof would take it for a kernel, and shift its addresses. */
+	mapping->lowest = fg_min(mapping->lowest, mapping->highest) & ~PAGE_MASK;
 	mapping->start = *next;
 	Fg__Pprof__Mapping row = FG__PPROF__MAPPING__INIT;
 	row.id = mapping->id;
 	row.start = mapping->start;
-	row.end = row.start + ((mapping->highest - mapping->lowest) | 0xfff) + 1;
+	row.end = row.start + ((mapping->highest - mapping->lowest) | PAGE_MASK) + 1;
 	row.file_offset = mapping->lowest;
 	row.path = text(writer, fg_profile_text(profile, binary->path));
 	row.build_id = text(writer, fg_profile_text(profile, binary->build_id));

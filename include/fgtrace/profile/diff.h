@@ -44,6 +44,7 @@ struct fg_grain {
 
 struct fg_noise {
 	struct fg_grain before, after;
+	double deviations; /* that a change must pass */
 };
 
 /* The profile is that of the earlier side. */
@@ -51,9 +52,8 @@ struct fg_noise fg_noise_of(const struct fg_graph *diff, const struct fg_profile
 /* How many standard deviations of sampling `after` lies from `ratio` * `before`. */
 double fg_deviations(const struct fg_noise *noise, struct fg_change change, double ratio);
 
-/* A diff judges hundreds of frames at once; at two deviations, several would pass by chance. */
 static inline bool fg_within_noise(const struct fg_noise *noise, struct fg_change change,
 				   double ratio)
 {
-	return fg_deviations(noise, change, ratio) <= 3;
+	return fg_deviations(noise, change, ratio) <= noise->deviations;
 }
