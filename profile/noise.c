@@ -20,9 +20,6 @@
 static struct fg_grain grain_of(const struct fg_graph *diff, const struct fg_profile *profile,
 				struct fg_before root, uint64_t lightest, double scale)
 {
-	/* With --weight samples, this holds for any input. */
-	if (root.total == root.samples)
-		return (struct fg_grain){ scale, scale };
 	if (profile->header.start) {
 		double most = diff->waits ? (double)WAIT_GRAIN * scale : INFINITY;
 		return (struct fg_grain){ fmin(fg_share(root.total, root.samples) * scale, most),

@@ -44,6 +44,18 @@ static struct fg_short_text show_share(double share)
 	return shown;
 }
 
+/* Counts of cycles would not fit their columns. */
+static struct fg_short_text show_millions(double count)
+{
+	const char *prefix = "MGTPE";
+	for (count /= 1e6; count >= 999.5 && prefix[1]; prefix++)
+		count /= 1000;
+	struct fg_short_text shown;
+	snprintf(shown.text, sizeof(shown.text), "%.*f %c", (count < 9.995) + (count < 99.95),
+		 count, *prefix);
+	return shown;
+}
+
 /* A weight of the later side's scale, on the diff's basis. A count has no unit after it. */
 static struct fg_short_text show(const struct printer *printer, double weight)
 {
@@ -58,6 +70,8 @@ static struct fg_short_text show(const struct printer *printer, double weight)
 	uint64_t whole = weight < 0x1p64 ? (uint64_t)round(weight) : UINT64_MAX;
 	if (is_scaled(diff->unit))
 		return fg_show_weight(whole, diff->unit);
+	if (whole >= 1000000)
+		return show_millions(weight);
 	struct fg_short_text shown = fg_show_count(whole);
 	if (weight < 99.95)
 		snprintf(shown.text, sizeof(shown.text), "%.3g", weight);
