@@ -40,6 +40,7 @@ struct writer {
 	struct fg_ids key;
 	int64_t *values;
 	size_t column;
+	bool counts_records;
 };
 
 #define PUT(writer, ...)                                                                           \
@@ -132,7 +133,7 @@ static void put_sample(struct fg_cell_visitor *visitor, const struct fg_named_ce
 {
 	struct writer *writer = fg_container_of(visitor, struct writer, visitor);
 	find_stack(writer, cell);
-	uint64_t weight = writer->export->view->count_samples ? cell->samples : cell->weight;
+	uint64_t weight = writer->counts_records ? cell->samples : cell->weight;
 	writer->values[writer->column] = (int64_t)fg_min(weight, INT64_MAX);
 	struct labels *labels = labels_of(writer, cell->task);
 	Fg__Pprof__Label *pointers[MOST_LABELS];
@@ -333,8 +334,11 @@ void fg_pprof_write(FILE *out, const struct fg_export *export)
 	fg_gzip_open(&writer.gzip, out);
 	for (size_t i = 0; i < names->len; i++)
 		put_column(&writer, names->items[i], !i);
-	for (; writer.column < names->len; writer.column++)
-		fg_tally_visit(export->tally, names->items[writer.column], &writer.visitor);
+	for (; writer.column < names->len; writer.column++) {
+		const char *name = names->items[writer.column];
+		writer.counts_records = fg_export_counts_records(export, name);
+		fg_tally_visit(export->tally, name, &writer.visitor);
+	}
 	put_mappings(&writer);
 	for (uint32_t id = 1; id <= writer.locations.rows.len; id++)
 		put_location(&writer, id);

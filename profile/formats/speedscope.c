@@ -39,6 +39,7 @@ struct writer {
 	struct fg_strings frames; /* each is a name, and a path in the profile's strings */
 	FG_VEC(struct slice) slices;
 	struct fg_buffer text;
+	bool counts_records;
 };
 
 static void watch(struct fg_tally_watcher *watcher, const struct fg_contribution *part)
@@ -90,8 +91,7 @@ static void add_cell(struct fg_cell_visitor *visitor, const struct fg_named_cell
 	}
 	uint32_t stack = fg_intern(&writer->stacks, fg_buffer_text(&writer->text));
 	fg_vec_push(&writer->slices,
-		    (struct slice){ .weight = writer->export->view->count_samples ? cell->samples
-										  : cell->weight,
+		    (struct slice){ .weight = writer->counts_records ? cell->samples : cell->weight,
 				    .stack = fg_string(&writer->stacks, stack),
 				    .series = cell->series,
 				    .cell = cell->cell,
@@ -135,7 +135,7 @@ static bool spread_in_time(struct writer *writer, struct fg_speedscope *speedsco
 				continue;
 			struct slice slice = *sum;
 			slice.time = moment->time;
-			slice.weight = writer->export->view->count_samples ? 1 : moment->weight;
+			slice.weight = writer->counts_records ? 1 : moment->weight;
 			slice.order = (uint32_t)spread.len;
 			fg_vec_push(&spread, slice);
 		}
@@ -169,6 +169,7 @@ static void write_profile(struct writer *writer, struct fg_speedscope *speedscop
 	FG_AUTO(fg_graph_deinit) struct fg_graph graph;
 	fg_tally_graph(writer->export->tally, name, &graph);
 	writer->slices.len = 0;
+	writer->counts_records = fg_export_counts_records(writer->export, name);
 	fg_tally_visit(writer->export->tally, name, &writer->visitor);
 	bool timed = spread_in_time(writer, speedscope);
 	fg_vec_sort(&writer->slices, timed ? by_thread_and_time : by_stack);

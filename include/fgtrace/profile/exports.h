@@ -14,6 +14,17 @@ struct fg_export {
 	const struct fg_words *names; /* of the graphs to write; at least one */
 };
 
+/* Whether --weight samples makes each record of a graph weigh 1. Folded stacks' weights stay. */
+static inline bool fg_export_counts_records(const struct fg_export *export, const char *name)
+{
+	const struct fg_profile *profile = export->profile;
+	fg_vec_each(event, &profile->events)
+		if (fg_text_equal(fg_profile_text(profile, event->name), name) &&
+		    fg_text_equal(fg_profile_text(profile, event->unit), "samples"))
+			return false;
+	return export->view->count_samples;
+}
+
 void fg_pprof_write(FILE *out, const struct fg_export *export);
 
 /* Keeps the order of a tally's weights, so it must be made before the first record. */

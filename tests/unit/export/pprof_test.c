@@ -233,7 +233,20 @@ TEST(an_export_reads_back_with_its_tasks_markers_and_fractions)
 	assert_string_equal(counted.unit, "faults");
 }
 
-RUN_TESTS(cmocka_unit_test(each_sample_type_is_an_event_and_the_last_comes_first),
+TEST(counting_samples_keeps_weights_that_are_counts_of_samples)
+{
+	RIG(from);
+	from.view.count_samples = true;
+	rig_sample(&from, rig_event(&from, "cpu-clock", "ns"), 0, rig_stack(&from, "a"), 500);
+	rig_sample(&from, rig_event(&from, "samples", "samples"), 0, rig_stack(&from, "a"), 40);
+	RIG(to);
+	export_and_read(&from, &to);
+	assert_folded(&to, "cpu-clock", "a 1\n");
+	assert_folded(&to, "samples", "a 40\n");
+}
+
+RUN_TESTS(cmocka_unit_test(counting_samples_keeps_weights_that_are_counts_of_samples),
+	  cmocka_unit_test(each_sample_type_is_an_event_and_the_last_comes_first),
 	  cmocka_unit_test(labels_select_and_group),
 	  cmocka_unit_test(values_below_zero_are_left_out_with_a_notice),
 	  cmocka_unit_test(a_row_that_refers_to_nothing_is_named),
