@@ -6,7 +6,7 @@
 void fg_framer_deinit(struct fg_framer *framer)
 {
 	fg_vec_deinit(&framer->path);
-	fg_vec_deinit(&framer->location_names);
+	fg_vec_deinit(&framer->known);
 }
 
 void fg_framer_add(struct fg_framer *framer, const char *name, enum fg_frame_kind kind)
@@ -52,17 +52,6 @@ void fg_add_location_name(struct fg_buffer *out, const struct fg_profile *profil
 		fg_buffer_printf(out, "[%.*s+0x%" PRIx64 "]", size, file, start);
 }
 
-static uint32_t location_name(struct fg_framer *framer, uint32_t location)
-{
-	uint32_t *cached = fg_vec_at(&framer->location_names, location);
-	if (!*cached) {
-		FG_AUTO_BUFFER struct fg_buffer name = { 0 };
-		fg_add_location_name(&name, framer->profile, location);
-		*cached = fg_intern(framer->names, fg_buffer_text(&name));
-	}
-	return *cached;
-}
-
 static bool is_field(const struct fg_profile *profile, const struct fg_location *location)
 {
 	return location->kind == FG_LOCATION_KERNEL &&
@@ -99,7 +88,7 @@ void fg_annotate_frames(struct fg_profile *profile, enum fg_location_kind kind)
 	}
 }
 
-void fg_framer_add_stack(struct fg_framer *framer, uint32_t stack)
+static struct fg_frame make_frame(struct fg_framer *framer, uint32_t id)
 {
 	static const enum fg_frame_kind kinds[] = {
 		[FG_LOCATION_USER] = FG_FRAME_USER,
@@ -107,24 +96,40 @@ void fg_framer_add_stack(struct fg_framer *framer, uint32_t stack)
 		[FG_LOCATION_JIT] = FG_FRAME_JIT,
 		[FG_LOCATION_MARKER] = FG_FRAME_MARKER,
 	};
+	const struct fg_location *location = &framer->profile->locations.items[id];
+	FG_AUTO_BUFFER struct fg_buffer name = { 0 };
+	fg_add_location_name(&name, framer->profile, id);
+	return (struct fg_frame){ fg_intern(framer->names, fg_buffer_text(&name)),
+				  is_field(framer->profile, location) ? FG_FRAME_STATE
+								      : kinds[location->kind],
+				  .location = id };
+}
+
+/* Innermost first. */
+static void add_inlined(struct fg_framer *framer, uint32_t id)
+{
 	const struct fg_profile *profile = framer->profile;
+	const struct fg_name *name = &profile->names.items[profile->locations.items[id].name];
+	for (uint32_t i = name->inlined_count; i-- > 0;) {
+		uint32_t function = profile->inlined.items[name->first_inlined + i];
+		fg_framer_add(framer, function ? fg_profile_text(profile, function) : "[unknown]",
+			      FG_FRAME_INLINED);
+		fg_vec_last(&framer->path)->location = id;
+	}
+}
+
+void fg_framer_add_stack(struct fg_framer *framer, uint32_t stack)
+{
+	const struct fg_stack *stacks = framer->profile->stacks.items;
 	size_t from = framer->path.len;
-	for (; stack; stack = profile->stacks.items[stack].parent) {
-		uint32_t id = profile->stacks.items[stack].location;
-		const struct fg_location *location = &profile->locations.items[id];
-		const struct fg_name *name = &profile->names.items[location->name];
-		for (uint32_t i = framer->inlines ? name->inlined_count : 0; i-- > 0;) {
-			uint32_t function = profile->inlined.items[name->first_inlined + i];
-			fg_framer_add(framer,
-				      function ? fg_profile_text(profile, function) : "[unknown]",
-				      FG_FRAME_INLINED);
-			fg_vec_last(&framer->path)->location = id;
-		}
-		fg_vec_push(&framer->path,
-			    (struct fg_frame){ location_name(framer, id),
-					       is_field(profile, location) ? FG_FRAME_STATE
-									   : kinds[location->kind],
-					       .location = id });
+	for (; stack; stack = stacks[stack].parent) {
+		uint32_t id = stacks[stack].location;
+		if (framer->inlines)
+			add_inlined(framer, id);
+		struct fg_frame *frame = fg_vec_at(&framer->known, id);
+		if (!frame->name)
+			*frame = make_frame(framer, id);
+		fg_vec_push(&framer->path, *frame);
 	}
 	fg_framer_reverse(framer, from);
 }

@@ -45,7 +45,7 @@ static inline bool fg_lines_next(struct fg_lines *lines, struct fg_line *line)
 	size_t waiting = input->buffer.len - input->at;
 	const char *start = waiting ? fg_input_bytes(input) : NULL;
 	const char *end = start ? memchr(start, '\n', waiting) : NULL;
-	if (!end)
+	if (!end || (size_t)(end - start) > FG_LONGEST_LINE)
 		return fg_lines_next_slowly(lines, line);
 	*line = fg_line_tidy(start, (size_t)(end - start));
 	input->at += (size_t)(end - start) + 1;

@@ -56,10 +56,13 @@ struct fg_error *fg_refuse_stranger(struct fg_input *input)
 						    svg ? "an SVG picture" : row->what),
 				       "%s", svg ? FROM_SOURCE : row->remedy);
 	}
-	if (!memchr(bytes, 0, size))
+	const char *nul = memchr(bytes, 0, size);
+	if (!nul)
 		return NULL;
 	return fg_error_advise(
-		fg_error_new(FG_ERROR_FORMAT, "it is binary, and not a recording of a known kind"),
+		fg_error_new(FG_ERROR_FORMAT,
+			     "it is binary (byte %td is NUL), and not a recording of a known kind",
+			     nul - bytes + 1),
 		FORMATS);
 }
 

@@ -15,7 +15,7 @@ struct fg_framer {
 	struct fg_strings *names;
 	bool inlines;
 	FG_VEC(struct fg_frame) path;
-	struct fg_ids location_names; /* a cache */
+	FG_VEC(struct fg_frame) known; /* a cache, by location */
 };
 
 void fg_framer_deinit(struct fg_framer *framer);

@@ -5,6 +5,8 @@
 #include "builder.h"
 #include "symbol.h"
 
+#define NO_BREAK_SPACE "\xc2\xa0"
+
 struct reader {
 	struct fg_builder builder;
 	uint64_t pid;
@@ -50,15 +52,19 @@ static bool take_frame_number(struct fg_line *line, uint64_t *number)
 	return true;
 }
 
-/* gdb styles its output with escape codes when it goes to a terminal, as under script(1). */
+/* Dumps are saved from terminals with gdb's colours, and from tickets with no-break spaces. */
 static struct fg_line without_styles(struct fg_line line, struct fg_buffer *plain)
 {
-	if (!fg_line_find(line, "\033["))
+	if (!fg_line_find(line, "\033[") && !fg_line_find(line, NO_BREAK_SPACE))
 		return line;
 	plain->len = 0;
 	while (line.size) {
+		if (fg_line_take(&line, NO_BREAK_SPACE)) {
+			fg_buffer_add_char(plain, ' ');
+			continue;
+		}
 		if (fg_line_take(&line, "\033["))
-			while (line.size && *line.at < '@')
+			while (line.size && (uint8_t)*line.at < '@')
 				line = fg_line_after(line, 1);
 		else
 			fg_buffer_add_char(plain, *line.at);

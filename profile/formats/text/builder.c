@@ -95,7 +95,7 @@ void fg_builder_sample(struct fg_builder *builder, struct fg_sample sample)
 		builder->deep_stacks++;
 		builder->too_deep = false;
 	}
-	sample.stack = intern_stack(builder);
+	sample.stack = sample.stack ?: intern_stack(builder);
 	builder->frames.len = 0;
 	if (!builder->samples || sample.time < profile->header.start)
 		profile->header.start = sample.time;

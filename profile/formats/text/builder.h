@@ -52,7 +52,7 @@ uint32_t fg_builder_task(struct fg_builder *builder, uint64_t pid, uint64_t tid,
 /* The event of that name. It is added with the rest, which is all text, if there is none. */
 uint32_t fg_builder_event(struct fg_builder *builder, struct fg_line name, const char *unit,
 			  const char *palette, const char *meaning);
-/* Sends a sample with the stack in `frames`, which is then emptied. */
+/* Sends a sample. Unless it has a stack, it gets the one in `frames`, which is then emptied. */
 void fg_builder_sample(struct fg_builder *builder, struct fg_sample sample);
 /* Adds the notices and flushes. `remedy` says how to get facts that the view needs, or is NULL. */
 struct fg_error *fg_builder_finish(struct fg_builder *builder, const char *remedy);

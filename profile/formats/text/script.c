@@ -2,8 +2,8 @@
  * Reads `perf script` text: a heading for each sample, and under it a line for each frame.
  */
 #include "../input.h"
+#include "script_chains.h"
 #include "script_facts.h"
-#include "script_frames.h"
 #include <fgtrace/base/units.h>
 #include <inttypes.h>
 
@@ -14,6 +14,7 @@
 struct reader {
 	struct fg_builder builder;
 	struct fg_script_frames frames;
+	struct fg_script_chains chains;
 	/*
 	 * Whether headings can be told by their fields. Then the next one ends a sample, and blank
 	 * lines mean nothing. Otherwise a blank line ends it, and a heading is what stands above
@@ -44,9 +45,18 @@ static bool parse_stack_line(struct fg_line line, struct fg_script_frame *frame)
 static bool is_surely_frame(struct fg_line line)
 {
 	struct fg_script_frame frame;
-	return parse_stack_line(line, &frame) &&
+	/* SystemTap writes 0x. */
+	return parse_stack_line(line, &frame) && !fg_line_starts(frame.address_text, "0x") &&
 	       ((frame.has_binary && frame.symbol.size) ||
 		(*line.at == '\t' && fg_line_end(frame.address_text) == line.at + ADDRESS_END));
+}
+
+/* A short name such as "dd" is hexadecimal too, and bcc puts it far to the right of a dash. */
+static bool is_surely_lone_frame(const struct fg_script_heading *heading)
+{
+	struct fg_line frame = heading->frame;
+	return frame.size && fg_line_take_word(&frame).size >= 4 && frame.size &&
+	       !fg_line_starts(heading->frame, "0x") && !fg_line_is(heading->comm, "-");
 }
 
 static bool is_sure_heading(struct fg_line line, struct fg_script_heading *heading)
@@ -67,7 +77,7 @@ bool fg_script_recognise(struct fg_input *input)
 		if (!folded && sure &&
 		    (heading.has_time || !heading.rest.size || fg_line_find(heading.event, ":")))
 			return true;
-		if (!folded && (is_surely_frame(line) || fg_line_find(heading.frame, " ")))
+		if (!folded && (is_surely_frame(line) || is_surely_lone_frame(&heading)))
 			return true;
 	}
 	return false;
@@ -233,6 +243,17 @@ static void read_new_line(struct reader *reader, struct fg_line line)
 	}
 }
 
+static void try_whole_chain(struct reader *reader)
+{
+	if (reader->builder.frames.len || reader->frames.style.inliner)
+		return;
+	reader->sample.stack = fg_script_chains_take(&reader->chains);
+	if (reader->sample.stack) {
+		close_sample(reader);
+		reader->gap = true;
+	}
+}
+
 static void read_lines(struct reader *reader)
 {
 	struct fg_line line;
@@ -248,6 +269,8 @@ static void read_lines(struct reader *reader)
 			read_new_line(reader, line);
 		}
 		reader->gap = !line.size;
+		if (reader->open && reader->sample_line == reader->builder.lines.number)
+			try_whole_chain(reader);
 	}
 	settle_doubt(reader, false);
 }
@@ -255,8 +278,9 @@ static void read_lines(struct reader *reader)
 static void read_end(struct reader *reader)
 {
 	struct fg_builder *builder = &reader->builder;
-	bool unended = reader->open && !reader->gap && !reader->lone_frame && builder->frames.len;
-	if (unended && reader->frames.style.script_faults && builder->samples)
+	bool unended = reader->open && !reader->gap && !reader->lone_frame;
+	if (unended && reader->frames.style.script_faults && builder->frames.len &&
+	    builder->samples)
 		fg_profile_notice(builder->profile, "last-sample", NULL,
 				  "Add a blank line to the input to have it counted.",
 				  "The last sample, at line %" PRIu64 ", has no blank line after "
@@ -276,6 +300,7 @@ struct fg_error *fg_script_read(struct fg_input *input, const struct fg_reading 
 	struct reader reader = {
 		.builder = { { input }, reading, reading->profile },
 		.frames = { &reader.builder, reading->script },
+		.chains = { &reader.frames },
 		.gap = true,
 	};
 	find_layout(&reader);
@@ -285,6 +310,7 @@ struct fg_error *fg_script_read(struct fg_input *input, const struct fg_reading 
 		fg_builder_finish(&reader.builder, "Print it with 'perf script -F +pid,+cpu'; "
 						   "CPUs need 'perf record --sample-cpu'.");
 	fg_buffer_deinit(&reader.doubted);
+	fg_script_chains_deinit(&reader.chains);
 	fg_script_frames_deinit(&reader.frames);
 	fg_builder_deinit(&reader.builder);
 	return error;

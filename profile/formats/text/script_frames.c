@@ -1,9 +1,8 @@
 #include "script_frames.h"
 #include "symbol.h"
-#include <xxhash.h>
 
-/* Addresses can be all different, as in JIT code. Forgetting keeps the table under 32 MiB. */
-#define MOST_KNOWN 1500000
+/* Addresses can be all different, as in JIT code. Forgetting keeps the table to 16 MiB. */
+#define MOST_KNOWN 750000
 
 /* The high half of what a line means; the low half is as noted. */
 enum meaning {
@@ -27,11 +26,10 @@ static bool next_is_caller(const struct fg_builder *builder)
 		       FG_LOCATION_KERNEL;
 }
 
-/* Two of a million distinct lines share a hash once in 40 million inputs, so none is kept. */
 static uint64_t hash_line(const struct fg_script_frames *frames, struct fg_line line)
 {
 	bool caller = frames->style.inliner && next_is_caller(frames->builder);
-	return XXH3_64bits(line.at, line.size) + caller * 2UL + frames->java;
+	return fg_script_frames_hash(frames, line) + caller * 2UL;
 }
 
 static void add_place(struct fg_script_frames *frames, uint32_t place)
@@ -78,15 +76,11 @@ bool fg_script_frames_recall(struct fg_script_frames *frames, struct fg_line lin
 	return meaning;
 }
 
-static void learn(struct fg_script_frames *frames, struct fg_line line, enum meaning meaning,
-		  uint32_t value)
+static void learn(struct fg_script_frames *frames, uint64_t hash, uint64_t meaning)
 {
-	fg_map_put(&frames->known, hash_line(frames, line), fg_pair(meaning, value));
-	apply(frames, fg_pair(meaning, value));
-	if (frames->known.len >= MOST_KNOWN) {
-		fg_map_deinit(&frames->known);
-		frames->runs.len = 0;
-	}
+	fg_map_put(&frames->known, hash, meaning);
+	apply(frames, meaning);
+	fg_script_frames_trim(frames);
 }
 
 /* These two add a line's locations, outermost first. */
@@ -137,32 +131,84 @@ static void spell_from_text(struct fg_script_frames *frames, const struct fg_scr
 	} while (symbols.size && locations->len < FG_DEEPEST_STACK);
 }
 
-void fg_script_frames_add(struct fg_script_frames *frames, struct fg_line line,
-			  const struct fg_script_frame *frame)
+static uint64_t spell(struct fg_script_frames *frames, const struct fg_script_frame *frame,
+		      enum fg_location_kind kind)
 {
-	/* Unwinding that has gone astray gives such addresses as -1, which are not the kernel's. */
-	bool named = frame->binary.size || !fg_line_is(frame->symbol, "[unknown]");
-	enum fg_location_kind kind = fg_binary_kind(frame->binary, named ? frame->address : 0);
-	frames->any_binary |= frame->has_binary;
 	FG_AUTO_VEC struct fg_ids locations = { 0 };
 	if (frames->style.inliner && kind == FG_LOCATION_USER)
 		spell_from_binary(frames, frame, &locations);
 	if (!locations.len)
 		spell_from_text(frames, frame, kind, &locations);
-	if (locations.len == 1) {
-		learn(frames, line, MEANS_FRAME, locations.items[0]);
-		return;
-	}
+	if (locations.len == 1)
+		return fg_pair(MEANS_FRAME, locations.items[0]);
 	uint32_t run = (uint32_t)frames->runs.len;
 	fg_vec_push(&frames->runs, (uint32_t)locations.len);
 	while (locations.len)
 		fg_vec_push(&frames->runs, locations.items[--locations.len]);
-	learn(frames, line, MEANS_FRAMES, run);
+	return fg_pair(MEANS_FRAMES, run);
+}
+
+/* A function has many addresses, and is spelt once for all of them. */
+static uint64_t meaning_of(struct fg_script_frames *frames, const struct fg_script_frame *frame)
+{
+	/* Unwinding that has gone astray gives such addresses as -1, which are not the kernel's. */
+	bool named = frame->binary.size || !fg_line_is(frame->symbol, "[unknown]");
+	enum fg_location_kind kind = fg_binary_kind(frame->binary, named ? frame->address : 0);
+	frames->any_binary |= frame->has_binary;
+	if (frames->style.inliner || frames->style.addresses || !frame->symbol.size)
+		return spell(frames, frame, kind);
+	uint64_t seed =
+		XXH3_64bits(frame->binary.at, frame->binary.size) + kind * 2UL + frames->java;
+	uint64_t hash = XXH3_64bits_withSeed(frame->symbol.at, frame->symbol.size, seed);
+	uint64_t meaning = fg_map_get(&frames->known, hash);
+	if (!meaning) {
+		meaning = spell(frames, frame, kind);
+		fg_map_put(&frames->known, hash, meaning);
+	}
+	return meaning;
+}
+
+void fg_script_frames_add(struct fg_script_frames *frames, struct fg_line line,
+			  const struct fg_script_frame *frame)
+{
+	learn(frames, hash_line(frames, line), meaning_of(frames, frame));
 }
 
 void fg_script_frames_add_source(struct fg_script_frames *frames, struct fg_line line,
 				 struct fg_line place)
 {
-	learn(frames, line, MEANS_SOURCE,
-	      frames->style.source_lines ? fg_builder_text(frames->builder, place) : 0);
+	uint32_t text = frames->style.source_lines ? fg_builder_text(frames->builder, place) : 0;
+	learn(frames, hash_line(frames, line), fg_pair(MEANS_SOURCE, text));
+}
+
+bool fg_script_frames_extend(struct fg_script_frames *frames, struct fg_line line, uint64_t hash,
+			     uint32_t *stack)
+{
+	struct fg_profile *profile = frames->builder->profile;
+	uint64_t meaning = fg_map_get(&frames->known, hash);
+	if (!meaning) {
+		struct fg_script_frame frame;
+		if (!fg_script_parse_frame(line, &frame))
+			return false;
+		meaning = meaning_of(frames, &frame);
+		fg_map_put(&frames->known, hash, meaning);
+	}
+	uint32_t value = (uint32_t)meaning;
+	if (meaning >> 32 == MEANS_FRAME) {
+		*stack = fg_profile_stack(profile, *stack, value);
+		return true;
+	}
+	if (meaning >> 32 != MEANS_FRAMES || frames->runs.items[value] > FG_LONGEST_RUN)
+		return false;
+	for (uint32_t i = frames->runs.items[value]; i; i--)
+		*stack = fg_profile_stack(profile, *stack, frames->runs.items[value + i]);
+	return true;
+}
+
+void fg_script_frames_trim(struct fg_script_frames *frames)
+{
+	if (frames->known.len >= MOST_KNOWN) {
+		fg_map_deinit(&frames->known);
+		frames->runs.len = 0;
+	}
 }

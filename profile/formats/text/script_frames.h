@@ -6,6 +6,11 @@
 
 #include "builder.h"
 #include "script_line.h"
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+/* The most frames of one line that fg_script_frames_extend() takes. */
+#define FG_LONGEST_RUN 64
 
 /* Make one with { builder, style }. It borrows those, and owns the rest. */
 struct fg_script_frames {
@@ -26,3 +31,16 @@ void fg_script_frames_add(struct fg_script_frames *frames, struct fg_line line,
 			  const struct fg_script_frame *frame);
 void fg_script_frames_add_source(struct fg_script_frames *frames, struct fg_line line,
 				 struct fg_line place);
+
+/* Two of a million distinct lines share a hash once in 40 million inputs, so no line is kept. */
+static inline uint64_t fg_script_frames_hash(const struct fg_script_frames *frames,
+					     struct fg_line line)
+{
+	return XXH3_64bits(line.at, line.size) + frames->java;
+}
+
+/* Puts a line's frames on top of a stack, without the builder. False if it is no plain frame. */
+bool fg_script_frames_extend(struct fg_script_frames *frames, struct fg_line line, uint64_t hash,
+			     uint32_t *stack);
+/* Forgets all lines if it knows too many. */
+void fg_script_frames_trim(struct fg_script_frames *frames);

@@ -50,7 +50,8 @@ bool fg_symbol_take_binary(struct fg_line *line, struct fg_line *binary)
 /* The size of what follows "operator" in its name, since those brackets pair with nothing. */
 static size_t operator_size(struct fg_line symbol, size_t at)
 {
-	if (!fg_line_ends((struct fg_line){ symbol.at, at }, "operator"))
+	if (!at || symbol.at[at - 1] != 'r' ||
+	    !fg_line_ends((struct fg_line){ symbol.at, at }, "operator"))
 		return 0;
 	static const char *const signs[] = { "()", "[]", "<=>", "->", "<<", ">>", "<", ">" };
 	fg_array_each(sign, signs)
