@@ -179,7 +179,7 @@ static short nearest_of_8(uint32_t colour)
 	struct extremes ends = extremes_of(colour);
 	if (ends.most - ends.least < GREYISH)
 		return ends.most < 128 ? 0 : 7;
-	unsigned middle = ends.least + (ends.most - ends.least) / 3;
+	unsigned middle = ends.least + (ends.most - ends.least) * 2 / 5;
 	return (short)((fg_red(colour) > middle) | (fg_green(colour) > middle) << 1 |
 		       (fg_blue(colour) > middle) << 2);
 }

@@ -2,6 +2,7 @@
 #include <fgtrace/render/palette.h>
 #include <math.h>
 
+#define WHITE 0xffffffU
 #define UNMATCHED_GREY 0x626262U
 #define MATCH_MAGENTA 0xaf00afU
 /* Shares that are a whole number of columns must not fall short of it by rounding. */
@@ -72,14 +73,14 @@ static struct fg_pen pen_for(const struct fg_flame *flame, const struct fg_canva
 		return (struct fg_pen){ true, canvas->colours ? FG_BOLD : FG_BOLD | FG_UNDERLINE,
 					MATCH_MAGENTA };
 	if (flame->matches || at < flame->zoom)
-		return (struct fg_pen){ true, 0, UNMATCHED_GREY };
+		return (struct fg_pen){ true, 0, canvas->colours == 256 ? UNMATCHED_GREY : WHITE };
 	const char *palette = frame->other ? graph->other_palette : graph->palette;
 	uint32_t fill = fg_palette_fill(fg_palette_find(palette), frame->kind,
 					fg_outline_name(flame->outline, at));
 	/* A palette comes down to one or two of a terminal's colours, and rows would run together.
 	 */
 	bool paler = frame->depth % 2 && fg_ink_for(fill) == FG_DARK_INK;
-	return (struct fg_pen){ true, 0, fg_colour_mix(fill, 0xffffff, paler ? 80 : 0) };
+	return (struct fg_pen){ true, 0, fg_colour_mix(fill, WHITE, paler ? 80 : 0) };
 }
 
 /* With colour, a frame is a bar with an edge. Without, it is "[name ----]". */
