@@ -65,15 +65,15 @@ void fg_heat_grid_add(struct fg_heat_grid *grid, size_t layer, uint64_t from, ui
 {
 	uint64_t length = fg_sub_capped(to, from);
 	uint64_t last = from + fg_sub_capped(length, 1);
-	fg_heat_grid_cover(grid, from, last);
 	struct fg_heat_bins *bins = fg_vec_at(&grid->layers, layer);
+	fg_heat_grid_cover(grid, from, last);
 	size_t last_bin = fg_heat_grid_bin(grid, last);
-	(void)fg_vec_at(bins, last_bin);
 	uint64_t given = 0;
 	for (size_t bin = fg_heat_grid_bin(grid, from); bin <= last_bin; bin++) {
 		uint64_t elapsed = grid->origin + (bin + 1) * grid->bin_ns - from;
 		uint64_t due = bin == last_bin ? weight : fg_scale(weight, elapsed, length);
-		bins->items[bin] = fg_add_capped(bins->items[bin], due - given);
+		uint64_t *sum = fg_vec_at(bins, bin);
+		*sum = fg_add_capped(*sum, due - given);
 		given = due;
 	}
 }

@@ -101,7 +101,7 @@ static const struct flaw {
 	  "run fgtrace with sudo, which reaches deleted and replaced files too" },
 	{ breaks_stacks, "stacks", FG_HEALTH_MISSING,
 	  "neither unwind tables nor known frame pointers in", "stacks may end there, as [broken]",
-	  "build with -fno-omit-frame-pointer or -fasynchronous-unwind-tables" },
+	  "build with -fno-omit-frame-pointer, or for 64 bits -fasynchronous-unwind-tables" },
 	{ needs_tables, "frame pointers", FG_HEALTH_LIMITED, "lacking in",
 	  "little: the default unwinds by tables, but --call-graph fp breaks there",
 	  "build with -fno-omit-frame-pointer" },

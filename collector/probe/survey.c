@@ -5,6 +5,8 @@
 
 #define PLACES 500
 #define PROLOGUE_SIZE 32
+/* About what the functions in is_glue() take. */
+#define GLUE_SIZE 224
 
 enum fg_health fg_coverage_health(struct fg_coverage coverage)
 {
@@ -45,11 +47,26 @@ static void judge_prologue(struct fg_image *image, uint64_t offset, struct fg_co
 			judge(coverage, memmem(code, sizeof(code), sign->bytes, sign->size));
 }
 
-/* A leaf, or a prologue, that has put nothing on the stack says nothing about frame pointers. */
+/* A leaf that needs no frame, or a prologue that has yet to make one, says nothing either way. */
 static bool has_frame(const struct fg_arch *arch, const struct fg_frame_rule *rule)
 {
-	return rule->keeps_chain || (rule->kind == FG_RULE_SIMPLE &&
-				     rule->cfa_offset > (arch->has_link_register ? 0 : 16));
+	if (rule->keeps_chain || rule->kind != FG_RULE_SIMPLE)
+		return rule->keeps_chain;
+	if (arch->has_link_register)
+		return rule->cfa_offset > 0;
+	bool just_pushed_fp = rule->cfa_offset == 16 && rule->fp_at == -16;
+	return rule->cfa_offset > 8 && !just_pushed_fp;
+}
+
+/* The compiler links these, without tables, into every binary; a small one has little else. */
+static bool is_glue(const char *function)
+{
+	static const char *const names[] = { "deregister_tm_clones", "register_tm_clones",
+					     "__do_global_dtors_aux", "frame_dummy" };
+	fg_array_each(name, names)
+		if (fg_text_equal(function, *name))
+			return true;
+	return false;
 }
 
 static void survey_place(struct fg_rules *rules, struct fg_mapping *mapping, uint64_t address,
@@ -61,7 +78,11 @@ static void survey_place(struct fg_rules *rules, struct fg_mapping *mapping, uin
 	if (!fg_elf_offset(&image->elf, address, &site.offset))
 		return;
 	uint32_t location = fg_symbols_locate(image->symbols, image, site.offset);
-	judge(&facts->names, *fg_profile_function(image->symbols->profile, location));
+	const char *function = fg_profile_function(image->symbols->profile, location);
+	/* Where every function has a name, the rest is padding. */
+	if (is_glue(function) || (facts->names_from && !*function))
+		return;
+	judge(&facts->names, *function);
 	fg_rules_read(rules, &site);
 	bool described = rules->arch && rule.kind != FG_RULE_NONE;
 	judge(&facts->tables, described);
@@ -108,8 +129,15 @@ void fg_survey_binary(struct fg_mapping *mapping, struct fg_binary_facts *facts)
 									     : NULL };
 	struct fg_span code = find_code(mapping);
 	uint64_t count = fg_min(code.size, PLACES);
-	for (uint64_t i = 0; i < count; i++)
-		survey_place(&rules, mapping, code.start + fg_scale(code.size, i, count), facts);
+	/* This loads the symbols. */
+	fg_symbols_locate(mapping->image->symbols, mapping->image, mapping->offset);
 	facts->readable = true;
 	facts->names_from = source_of_names(mapping->image);
+	for (uint64_t i = 0; i < count; i++)
+		survey_place(&rules, mapping, code.start + fg_scale(code.size, i, count), facts);
+	/* In a stripped binary the glue cannot be told from other code, so it is allowed for. */
+	if (!facts->names_from)
+		facts->tables.judged -=
+			(unsigned)fg_min(facts->tables.judged - facts->tables.covered,
+					 fg_scale(count, GLUE_SIZE, code.size));
 }
