@@ -166,7 +166,7 @@ static void add_cell(struct picture *picture, size_t bin)
 			 "<rect x=\"%zu\" y=\"%zu\" width=\"%u\" height=\"%u\" fill=\"#%06x\">"
 			 "<title>%s s to %s s: ",
 			 LEFT + bin / FG_HEAT_ROWS * picture->cell_width,
-			 picture->page.y + (FG_HEAT_ROWS - 1 - bin % FG_HEAT_ROWS) * CELL_HEIGHT,
+			 picture->page.y + bin % FG_HEAT_ROWS * CELL_HEIGHT,
 			 picture->cell_width - gap, CELL_HEIGHT - gap,
 			 fill_for(picture, picture->weights[bin]), seconds(from).text,
 			 seconds(to).text);
@@ -199,7 +199,7 @@ static void add_axes(struct picture *picture)
 	unsigned bottom = picture->page.y + PLOT_HEIGHT;
 	FG_AUTO_BUFFER struct fg_buffer ticks = { 0 };
 	for (unsigned row = 0; row <= FG_HEAT_ROWS; row += ROWS_PER_LABEL) {
-		unsigned y = bottom - row * CELL_HEIGHT;
+		unsigned y = picture->page.y + row * CELL_HEIGHT;
 		fg_buffer_printf(&ticks, "M%d %uh4", LEFT - 6, y);
 		add_label(picture, LEFT - 10, y + 4, "end",
 			  round_time(row * bin_ns, ROWS_PER_LABEL * bin_ns).text);
@@ -215,7 +215,7 @@ static void add_axes(struct picture *picture)
 			 fg_buffer_text(&ticks));
 	add_label(
 		picture, LEFT, bottom + 40, "start",
-		"Across: time since the start. Up: the offset within a column. "
+		"Across: time since the start. Down: the offset within a column. "
 		"In a browser, a cell's tooltip gives its weight, and the --time that selects it.");
 }
 

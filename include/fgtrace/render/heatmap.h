@@ -1,7 +1,7 @@
 /*
- * The subsecond-offset heat map: time runs up each column and then to the next, and a cell's colour
- * is the weight in it, so whatever recurs makes a stripe. A heat map watches a tally, and needs the
- * same memory however long the input is.
+ * The subsecond-offset heat map: time runs down each column and then to the next, and a cell's
+ * colour is the weight in it, so whatever recurs makes a stripe. A heat map watches a tally, and
+ * needs the same memory however long the input is.
  */
 #pragma once
 
