@@ -94,8 +94,10 @@ static bool read_task(struct reader *reader, struct fg_line line)
 static bool is_probe(struct fg_line line)
 {
 	uint64_t unused;
-	return fg_line_is_number(fg_line_take_word(&line), &unused) &&
-	       fg_line_is_number(fg_line_take_word(&line), &unused) && fg_line_find(line, ":");
+	struct fg_line cpu = fg_line_take_word(&line);
+	struct fg_line id = fg_line_take_word(&line);
+	return fg_line_is_number(cpu, &unused) && fg_line_is_number(id, &unused) &&
+	       fg_line_find(line, ":");
 }
 
 /* Leaves the symbol of SystemTap's "0xffffffff8103ce3b : native_safe_halt+0xb/0x10 [kernel]". */

@@ -55,8 +55,10 @@ static bool is_surely_frame(struct fg_line line)
 static bool is_surely_lone_frame(const struct fg_script_heading *heading)
 {
 	struct fg_line frame = heading->frame;
-	return frame.size && fg_line_take_word(&frame).size >= 4 && frame.size &&
-	       !fg_line_starts(heading->frame, "0x") && !fg_line_is(heading->comm, "-");
+	if (!frame.size || fg_line_starts(frame, "0x") || fg_line_is(heading->comm, "-"))
+		return false;
+	struct fg_line address = fg_line_take_word(&frame);
+	return frame.size && (address.size >= 4 || !heading->comm.size);
 }
 
 static bool is_sure_heading(struct fg_line line, struct fg_script_heading *heading)
