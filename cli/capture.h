@@ -23,7 +23,7 @@ struct fg_capture {
 /* Into a struct fg_capture: -F, -c, --call-graph, -q... fg_task_flags go into options.filter. */
 extern const struct fg_flag fg_sampling_flags[];
 /* The setter of --filter, for a struct fg_capture. Each command words its own -e and -d. */
-struct fg_error *fg_capture_add_filter(void *capture, const char *value);
+struct fg_error *fg_capture_add_filter(void *target, const char *value);
 
 void fg_capture_init(struct fg_capture *capture, const struct fg_invocation *invocation);
 void fg_capture_deinit(struct fg_capture *capture);

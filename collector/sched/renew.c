@@ -7,6 +7,9 @@ void fg_sched_cut(struct fg_scheduler *scheduler, struct fg_sched_thread *thread
 		return;
 	/* This leaves the thread's state and its wait as they are. */
 	fg_sched_unfollow(scheduler, thread, time);
+	/* Or in time every thread that had ever woken a selected one would be followed. */
+	if (thread->hops)
+		return;
 	thread->followed = thread->changed = true;
 	thread->followed_from = thread->times.from = thread->times.to;
 	memset(thread->times.ns, 0, sizeof(thread->times.ns));

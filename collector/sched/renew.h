@@ -6,7 +6,7 @@
 
 #include "machine.h"
 
-/* Writes a followed thread's open wait and its times, and goes on following it from there. */
+/* Writes a followed thread's open wait and its times, and follows it on if it is selected. */
 void fg_sched_cut(struct fg_scheduler *scheduler, struct fg_sched_thread *thread, uint64_t time);
 /*
  * After every thread's cut: begins the window anew, and forgets the gaps that are past. Returns how

@@ -15,7 +15,7 @@
 static void write_sized(const char *directory, const char *name, size_t size)
 {
 	FG_AUTO_FREE char *bytes = fg_alloc(size, 1);
-	memcpy(bytes, FG_FGT_MAGIC, FG_FGT_MAGIC_SIZE);
+	memcpy(bytes, FG_FGT_MAGIC, sizeof(FG_FGT_MAGIC));
 	unit_write_file(directory, name, bytes, size);
 }
 
