@@ -97,7 +97,9 @@ void fg_trigger_advance(struct fg_trigger *trigger, struct fg_trigger_point poin
 
 	bool was_high = trigger->high;
 	double rate = rate_between(points, &point);
-	trigger->high = point.time - points->time >= trigger->window && rate >= trigger->limit;
+	if (point.time - points->time >= trigger->window && rate >= trigger->limit)
+		trigger->high_until = point.time + trigger->window;
+	trigger->high = point.time < trigger->high_until;
 	trigger->answered &= trigger->high;
 	if (!trigger->high)
 		return;

@@ -22,6 +22,8 @@ struct fg_trigger {
 	uint64_t window;
 
 	FG_VEC(struct fg_trigger_point) points; /* the last window's, and one before it */
+	/* A load that hovers round the limit is one episode, so a dip must last a window. */
+	uint64_t high_until;
 	bool high;
 	bool answered; /* an episode has been made of this time that it is high */
 	/* While it is high, and until it next is: */

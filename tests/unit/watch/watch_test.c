@@ -131,10 +131,10 @@ TEST(a_trigger_goes_by_the_mean_of_a_whole_window_and_finds_the_edges)
 {
 	FG_AUTO(fg_triggers_deinit) struct fg_triggers triggers = { 0 };
 	assert_ok(fg_triggers_parse(&triggers, "cpu=50,io-pressure>50%/1s"));
-	assert_high(&triggers.items[0], "90000009999000", "........^^^^..");
+	assert_high(&triggers.items[0], "900000099009900000", "........^^^^^^^^..");
 	assert_int_equal(triggers.items[0].from, 8 * FG_SECOND);
-	assert_int_equal(triggers.items[0].until, 12 * FG_SECOND);
-	assert_float_equal(triggers.items[0].peak, 0.9, 1e-6);
+	assert_int_equal(triggers.items[0].until, 14 * FG_SECOND);
+	assert_float_equal(triggers.items[0].peak, 0.6, 1e-6);
 	assert_high(&triggers.items[1], "9045", "^..^");
 }
 
