@@ -23,12 +23,23 @@ static bool pair_counts(const struct fg_writing *writing, struct fg_graph *pair)
 	return true;
 }
 
+static void draw(const struct fg_writing *writing, const struct fg_graph *graph,
+		 const struct fg_look *look)
+{
+	uint64_t total = fg_graph_total(graph);
+	if (look && look->total > 0 &&
+	    fg_weight_times(fg_power_of_ten(graph->decimals), look->total) < total)
+		fprintf(stderr, "notice: --total is below the graph's own, %s, and is ignored\n",
+			fg_show_decimal(total, graph->decimals).text);
+	fg_svg_write_with(writing->out, graph, look);
+}
+
 static struct fg_error *write_svg(const struct fg_writing *writing)
 {
 	struct fg_look look = writing->look ? *writing->look : (struct fg_look){ 0 };
 	FG_AUTO(fg_graph_deinit) struct fg_graph pair = { 0 };
 	look.two_counts = pair_counts(writing, &pair);
-	fg_svg_write_with(writing->out, look.two_counts ? &pair : writing->graph, &look);
+	draw(writing, look.two_counts ? &pair : writing->graph, &look);
 	return NULL;
 }
 
@@ -50,7 +61,7 @@ static struct fg_error *write_chart(const struct fg_writing *writing)
 	/* It borrows all but its tree. */
 	struct fg_graph graph = *writing->graph;
 	fg_chart_draw(writing->state, writing->graph, writing->study->view.by, &graph.tree);
-	fg_svg_write_with(writing->out, &graph, writing->look);
+	draw(writing, &graph, writing->look);
 	fg_tree_deinit(&graph.tree);
 	return NULL;
 }

@@ -17,12 +17,15 @@ enum hue {
 	ORANGE
 };
 
-/* Each channel runs between those of two colours, steered by one byte of the shade. */
+/*
+ * Each channel runs between those of two colours, steered by one byte of the shade. Hot leaves out
+ * flamegraph.pl's deepest reds, on which a label is hard to read.
+ */
 static const struct {
 	uint32_t least, most;
 	uint8_t steering[3];
 } hues[] = {
-	[HOT] = { 0xcd0000, 0xffe637 },
+	[HOT] = { 0xe8500f, 0xffe637 },
 	[MEM] = { 0x00be00, 0x00f0d2, { 0, 1, 0 } },
 	[IO] = { 0x5050be, 0x8c8cf5, { 0, 0, 1 } },
 	[RED] = { 0xc83232, 0xff8282 },

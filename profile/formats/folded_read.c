@@ -29,6 +29,12 @@ static void reader_deinit(struct reader *reader)
 	fg_vec_deinit(&reader->row_of_stack);
 }
 
+/* Once the stacks have begun, a line with several frames is one, whatever its first is called. */
+static bool is_chatter(struct fg_line line, bool begun)
+{
+	return (!begun || !memchr(line.at, ';', line.size)) && fg_folded_is_chatter(line);
+}
+
 /* How many of the first lines are of each form. */
 struct survey {
 	size_t odd, single, paired;	 /* by their numbers of counts */
@@ -41,7 +47,7 @@ static struct survey survey_of(struct fg_input *input)
 	struct fg_lines lines = { input };
 	for (struct fg_line line; fg_lines_peek(&lines, &line);) {
 		fg_folded_count count;
-		if (fg_folded_is_idle(line))
+		if (fg_folded_is_idle(line) || is_chatter(line, survey.single || survey.paired))
 			continue;
 		if (!fg_folded_take_count(&line, &count) || !line.size) {
 			survey.odd++;
@@ -86,6 +92,8 @@ static size_t row_for(struct reader *reader, struct row row)
 
 static bool read_line(struct reader *reader, struct fg_line line)
 {
+	if (is_chatter(line, reader->rows.len))
+		return false;
 	fg_folded_count counts[2];
 	for (size_t i = reader->columns; i-- > 0;)
 		if (!fg_folded_take_count(&line, &counts[i]))

@@ -13,28 +13,35 @@
 #define LESS 0x3c84f0U
 /* In 255ths: with two counts, any change at all is this far from white. */
 #define FAINTEST 45
+/* In 255ths: how much of its colour a change keeps that may be chance. */
+#define UNSURE 110
 
 static double before_of(const struct fg_graph *graph, uint32_t node)
 {
-	return (double)graph->baseline.nodes.items[node].total * graph->baseline.scale;
+	return fg_change_of(graph, node).before;
 }
 
 static double own_before_of(const struct fg_graph *graph, uint32_t node)
 {
-	return (double)graph->baseline.nodes.items[node].self * graph->baseline.scale;
+	return fg_own_change_of(graph, node).before;
 }
 
 static double own_change(const struct fg_graph *graph, uint32_t node)
 {
-	return (double)graph->tree.nodes.items[node].self - own_before_of(graph, node);
+	return fg_change_size(fg_own_change_of(graph, node));
 }
 
-double fg_svg_largest_change(const struct fg_graph *graph)
+void fg_svg_measure_diff(struct fg_svg_page *page)
 {
-	double largest = 0;
+	const struct fg_graph *graph = page->graph;
+	page->noise = fg_noise_of(graph, graph->baseline.profile ?: graph->profile);
 	for (uint32_t at = 0; at < graph->tree.nodes.len; at++)
-		largest = fmax(largest, fabs(own_change(graph, at)));
-	return largest;
+		page->largest_change = fmax(page->largest_change, fabs(own_change(graph, at)));
+}
+
+static bool may_be_chance(const struct fg_svg_page *page, uint32_t node)
+{
+	return fg_within_noise(&page->noise, fg_change_of(page->graph, node), 1);
 }
 
 /* Whatever was wide on either side is wide here, and in its usual place. */
@@ -77,20 +84,27 @@ uint32_t fg_svg_diff_fill(const struct fg_svg_page *page, uint32_t node)
 	const struct fg_graph *graph = page->graph;
 	if (page->look->two_counts)
 		return own_fill_for(page, own_change(graph, node));
-	return fill_for(page, before_of(graph, node), (double)graph->tree.nodes.items[node].total);
+	struct fg_change change = fg_change_of(graph, node);
+	uint32_t fill = fill_for(page, change.before, change.after);
+	return may_be_chance(page, node) ? fg_colour_mix(SAME, fill, UNSURE) : fill;
 }
 
-static void add_change(struct fg_buffer *out, double before, double after)
+/* False if there is none. */
+static bool add_change(struct fg_buffer *out, struct fg_change change)
 {
-	double percent = before > 0 ? (after - before) / before * 100 : 0;
-	if (before == 0 || after == 0)
-		fg_buffer_add_text(out, after > 0 ? "new" : before > 0 ? "vanished" : "unchanged");
-	else if (fabs(percent) < 0.05)
+	double before = change.before;
+	double after = change.after;
+	if (fabs(after - before) <= before * 0.0005) {
 		fg_buffer_add_text(out, "unchanged");
+		return false;
+	}
+	if (before == 0 || after == 0)
+		fg_buffer_add_text(out, after > 0 ? "new" : "vanished");
 	else if (after >= 10 * before)
 		fg_buffer_printf(out, "%.0f times as much", after / before);
 	else
-		fg_buffer_printf(out, "%+.1f%%", fmax(percent, -99.9));
+		fg_buffer_printf(out, "%+.1f%%", fmax((after - before) / before * 100, -99.9));
+	return true;
 }
 
 void fg_svg_add_diff_remark(struct fg_buffer *out, const struct fg_svg_page *page, uint32_t node)
@@ -113,7 +127,8 @@ void fg_svg_add_diff_remark(struct fg_buffer *out, const struct fg_svg_page *pag
 		fg_svg_add_weight(out, page, scaled);
 	}
 	fg_buffer_add_text(out, "; ");
-	add_change(out, before_of(graph, node), (double)graph->tree.nodes.items[node].total);
+	if (add_change(out, fg_change_of(graph, node)) && may_be_chance(page, node))
+		fg_buffer_add_text(out, ", within noise");
 }
 
 static void add_side(struct fg_svg_flow *flow, const struct fg_svg_page *page, const char *label,
@@ -181,9 +196,9 @@ void fg_svg_add_diff_legend(struct fg_svg_page *page)
 		add_two_count_legend(page);
 		return;
 	}
-	fg_svg_add_caption(page,
-			   "Each stack is as wide as the larger of before and after. Colour is "
-			   "the change in a frame with its callees:");
+	fg_svg_add_caption(
+		page,
+		"Each stack is as wide as the larger of before and after. Colour is the change in a frame with its callees, and is paler within sampling noise:");
 	fg_array_each(step, steps)
 		fg_svg_add_swatch(page, fill_for(page, step->before, step->after), step->label);
 }

@@ -134,7 +134,7 @@ void fg_svg_choose_colours(struct fg_svg_page *page)
 	if (page->classic && fg_classic_shows_wakers(page->classic))
 		page->wakers = find_wakers(&graph->tree, look->reversed);
 	if (fg_svg_is_diff(page))
-		page->largest_change = fg_svg_largest_change(graph);
+		fg_svg_measure_diff(page);
 
 	page->background = (struct fg_background){ WHITE, WHITE };
 	if (look->background)

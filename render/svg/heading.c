@@ -50,6 +50,8 @@ static const char *usual_title(const struct fg_svg_page *page)
 	const struct fg_graph *graph = page->graph;
 	if (!fg_text_equal(graph->palette ?: "", FG_FOLDED_PALETTE))
 		return graph->name;
+	if (fg_svg_is_diff(page))
+		return "Differential Flame Graph";
 	if (fg_tree_is_chart(&graph->tree))
 		return "Flame Chart";
 	return page->look->inverted ? "Icicle Graph" : "Flame Graph";

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "text.h"
-#include <fgtrace/profile/graph.h>
+#include <fgtrace/profile/diff.h>
 #include <fgtrace/render/layout.h>
 #include <fgtrace/render/look.h>
 #include <fgtrace/render/palette.h>
@@ -45,6 +45,7 @@ struct fg_svg_page {
 	struct fg_background background;
 	bool *wakers;	       /* by node; NULL unless the palette shows them */
 	double largest_change; /* in a diff of two counts */
+	struct fg_noise noise; /* in any other diff */
 
 	FILE *out;
 	struct fg_buffer text; /* not yet written */
@@ -109,7 +110,7 @@ void fg_svg_add_ratio_remark(struct fg_buffer *out, const struct fg_graph *graph
 void fg_svg_add_ratio_legend(struct fg_svg_page *page);
 
 /* diff.c, for a graph with a baseline. */
-double fg_svg_largest_change(const struct fg_graph *graph);
+void fg_svg_measure_diff(struct fg_svg_page *page);
 /* Each node's own part of the width, which the caller frees; NULL if that is its self weight. */
 double *fg_svg_diff_widths(const struct fg_svg_page *page);
 bool fg_svg_has_vanished(const struct fg_svg_page *page, uint32_t node);

@@ -96,6 +96,8 @@ static void add_style(struct fg_buffer *out, const struct fg_svg_page *page)
 			 "%s#frames text { font-size: %gpx; fill: #%06x; }\n"
 			 "#frames .deep text { fill: #%06x; }\n",
 			 fg_svg_style, page->sizes.font_size, FG_DARK_INK, FG_LIGHT_INK);
+	if (page->look->two_counts)
+		fg_buffer_add_text(&style, "#frames rect[rx] { stroke: #c4c4c8; }\n");
 	FG_AUTO_FREE char *font = fg_printable(page->look->font_type ?: "");
 	if (*font)
 		fg_buffer_printf(&style, "svg, #frames text { font-family: %s; }\n", font);

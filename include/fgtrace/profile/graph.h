@@ -50,7 +50,8 @@ struct fg_baseline {
 	double scale;		    /* by which a weight from before compares with one from after */
 	const char *basis;	    /* "per second", "as shares" or "raw" */
 	uint64_t window_ns;
-	FG_VEC(struct fg_before) nodes; /* unscaled; a frame that vanished has weight only here */
+	const struct fg_profile *profile; /* the earlier side's; NULL for the graph's own */
+	FG_VEC(struct fg_before) nodes;	  /* unscaled; a frame that vanished has weight only here */
 };
 
 struct fg_graph {
