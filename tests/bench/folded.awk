@@ -1,4 +1,4 @@
-# Prints folded stacks like those of a large service: `stacks` distinct ones, `copies` times over.
+# Prints folded stacks like those of a large service: about `stacks` distinct ones, unsorted.
 # Each leaves an earlier one near its leaf, or now and then further down, and goes on by itself.
 function pick(limit) {
 	seed = (seed * 16807) % 2147483647
@@ -27,8 +27,8 @@ BEGIN {
 		for (at = first[i]; at <= depth[i]; at++)
 			frame[i, at] = pick(20000)
 	}
-	for (line = 0; line < stacks * copies; line++) {
-		i = 1 + line % stacks
+	for (line = 0; line < stacks; line++) {
+		i = 1 + line
 		text = ""
 		for (at = depth[i]; at; at--) {
 			while (first[i] > at)

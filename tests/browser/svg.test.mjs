@@ -1,5 +1,8 @@
 import assert from "node:assert/strict";
-import { browserTests } from "./harness.mjs";
+import { execFileSync } from "node:child_process";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { browserTests, built } from "./harness.mjs";
 
 const FULL_WIDTH = 1168;
 
@@ -228,3 +231,68 @@ browserTests("SVG", {
 		assert.ok(await page.locator("text", { hasText: "No samples" }).isVisible());
 	},
 });
+
+const FILES = {
+	stacks: "m;z_[k] 1.5\nm;a;x_[i] 2000.25\nm 700\nm;a;y 1\nm;z_[k] 900\nm;b 400\n",
+	later: "m;a;x_[i] 500\nm 700\nm;new 800\nm;b 400\n",
+	pairs: "m;up 10 50\nm;down 60 40\nm;gone 5 0\n",
+	attributes: 'a\ttitle=Said <so>\tclass=mine\tid=one\nb\thref=#search=z\n',
+};
+const COMMANDS = {
+	sized: "render stacks --width 700 --height 24 --fontsize 15 --inverted --colors java --nametype File:",
+	counted: "render stacks --total 9000 --factor 0.3 --countname ms --encoding US-ASCII",
+	chart: "render stacks --flamechart --minwidth 0",
+	marked: "render stacks --nameattr attributes",
+	pairs: "render pairs",
+	diff: "diff stacks later -o - --format svg",
+};
+
+function render(directory, name) {
+	for (const [file, content] of Object.entries(FILES)) writeFileSync(join(directory, file), content);
+	const path = join(directory, `${name}.svg`);
+	writeFileSync(path, execFileSync(built("fgtrace"), COMMANDS[name].split(" "), { cwd: directory }));
+	return path;
+}
+
+const readPlaces = (page) =>
+	page.evaluate(() =>
+		Array.from(document.querySelectorAll("#frames > *"), (group) => [
+			group.tagName,
+			group.textContent,
+			...[group, group.querySelector("rect")].flatMap((element) =>
+				Array.from(element.attributes, ({ name, value }) => `${name}=${value}`)),
+		]),
+	);
+
+browserTests("SVG with flags", {
+	"the script keeps each frame's place, words and attributes": async (open) => {
+		for (const name of Object.keys(COMMANDS)) {
+			const still = await readPlaces(await open(name, { javaScriptEnabled: false }));
+			const live = await open(name);
+			assert.equal(await live.locator("#frames.live").count(), 1);
+			assert.ok(still.length > 3);
+			assert.deepEqual(await readPlaces(live), still);
+		}
+	},
+
+	"icicles of a given width zoom in place": async (open) => {
+		const page = await open("sized");
+		const before = await frame(page, "a").boundingBox();
+		await frame(page, "a").click();
+		assert.equal(await text(page, "name"), "File: a");
+		assert.equal(await widthOf(page, "a"), 668);
+		assert.equal((await frame(page, "a").boundingBox()).y.toFixed(0), before.y.toFixed(0));
+		assert.deepEqual(await findOverflows(page), []);
+	},
+
+	"a vanished frame can be zoomed, and a link is followed": async (open) => {
+		const diff = await open("diff");
+		await frame(diff, "z").click();
+		assert.equal(await widthOf(diff, "z"), FULL_WIDTH);
+		assert.match(await text(diff, "details"), /before: 901.5 samples.*vanished/);
+		const page = await open("marked");
+		await page.locator("#frames > a").click();
+		await page.waitForFunction(() => location.hash === "#search=z");
+		assert.equal(await widthOf(page, "all"), FULL_WIDTH);
+	},
+}, render);
