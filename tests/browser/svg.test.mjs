@@ -233,7 +233,7 @@ browserTests("SVG", {
 });
 
 const FILES = {
-	stacks: "m;z_[k] 1.5\nm;a;x_[i] 2000.25\nm 700\nm;a;y 1\nm;z_[k] 900\nm;b 400\n",
+	stacks: "m;z_[k] 1.5\nm;a;x_[i] 2000.25\nm 700\nm;a;y 3\nm;z_[k] 900\nm;b 400\n",
 	later: "m;a;x_[i] 500\nm 700\nm;new 800\nm;b 400\n",
 	pairs: "m;up 10 50\nm;down 60 40\nm;gone 5 0\n",
 	attributes: 'a\ttitle=Said <so>\tclass=mine\tid=one\nb\thref=#search=z\n',
