@@ -94,7 +94,7 @@ static bool read_line(struct reader *reader, struct fg_line line)
 {
 	if (is_chatter(line, reader->rows.len))
 		return false;
-	fg_folded_count counts[2];
+	fg_folded_count counts[2] = { 0 };
 	for (size_t i = reader->columns; i-- > 0;)
 		if (!fg_folded_take_count(&line, &counts[i]))
 			return false;
