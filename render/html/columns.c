@@ -8,7 +8,7 @@ enum column {
 	FRAME_KIND,
 	FRAME_FILL, /* 0xRRGGBB, and LIGHT_INK */
 	FRAME_OTHER_FILL,
-	NODE_PARENT, /* how far back; the root is not written */
+	NODE_PARENT, /* how far back; nodes are in the order of a walk, without the root */
 	NODE_FRAME,
 	CELL_NODE, /* from the last cell's */
 	CELL_TASK,
@@ -33,6 +33,7 @@ struct encoder {
 	const struct fg_history *history;
 	struct fg_buffer columns[COLUMN_COUNT];
 	struct fg_map frames;
+	uint32_t *numbers; /* by node of the tree */
 	FG_VEC(struct cell) cells;
 	struct fg_runs runs; /* of the cell in hand */
 	uint32_t last_node;
@@ -75,8 +76,10 @@ static void put_nodes(struct encoder *encoder)
 {
 	const struct fg_tree *tree = &encoder->graph->tree;
 	find_frame(encoder, 0);
-	for (uint32_t at = 1; at < tree->nodes.len; at++) {
-		put(encoder, NODE_PARENT, at - tree->nodes.items[at].parent);
+	uint32_t count = 0;
+	for (uint32_t at = 0; (at = fg_tree_next(tree, at, true));) {
+		encoder->numbers[at] = ++count;
+		put(encoder, NODE_PARENT, count - encoder->numbers[tree->nodes.items[at].parent]);
 		put(encoder, NODE_FRAME, find_frame(encoder, at));
 	}
 }
@@ -123,15 +126,16 @@ static void put_cells_of_tree(struct encoder *encoder)
 {
 	const struct fg_graph *graph = encoder->graph;
 	bool is_diff = graph->baseline.before;
-	for (uint32_t at = 0; at < graph->tree.nodes.len; at++) {
+	uint32_t at = 0;
+	do {
 		uint64_t before = is_diff ? graph->baseline.nodes.items[at].self : 0;
 		uint64_t self = graph->tree.nodes.items[at].self;
 		if (before)
 			fg_vec_push(&encoder->runs, (struct fg_run){ 0, 1, before });
 		if (self)
 			fg_vec_push(&encoder->runs, (struct fg_run){ is_diff, 1, self });
-		put_cell(encoder, &(struct cell){ at });
-	}
+		put_cell(encoder, &(struct cell){ encoder->numbers[at] });
+	} while ((at = fg_tree_next(&graph->tree, at, true)));
 }
 
 static uint32_t number_task(struct fg_html_tables *tables, uint32_t task)
@@ -156,7 +160,8 @@ static void visit_cell(struct fg_cell_visitor *visitor, const struct fg_named_ce
 	     at = history->strands.items[at].next) {
 		const struct fg_strand *strand = &history->strands.items[at];
 		fg_vec_push(&encoder->cells,
-			    (struct cell){ node, number_task(encoder->tables, strand->task),
+			    (struct cell){ encoder->numbers[node],
+					   number_task(encoder->tables, strand->task),
 					   strand->state * 2 + other, at });
 	}
 }
@@ -194,6 +199,7 @@ void fg_html_add_columns(struct fg_buffer *out, struct fg_html_tables *tables,
 			 struct fg_graph *graph, const struct fg_history *history)
 {
 	struct encoder encoder = { { visit_cell, &graph->tree.names }, tables, graph, history };
+	encoder.numbers = fg_alloc(graph->tree.nodes.len, sizeof(*encoder.numbers));
 	put_nodes(&encoder);
 	if (history)
 		put_cells_of_history(&encoder);
@@ -203,6 +209,7 @@ void fg_html_add_columns(struct fg_buffer *out, struct fg_html_tables *tables,
 		fg_html_add_section(out, column->bytes, column->len);
 		fg_buffer_deinit(column);
 	}
+	free(encoder.numbers);
 	fg_map_deinit(&encoder.frames);
 	fg_vec_deinit(&encoder.cells);
 	fg_vec_deinit(&encoder.runs);

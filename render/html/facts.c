@@ -112,7 +112,7 @@ void fg_html_write_facts(FILE *out, const struct fg_html_report *report, const s
 	fg_json_bool(&json, "icicle", report->icicle);
 	fg_json_bool(&json, "reversed", report->reversed);
 	put_origin(&json, first);
-	if (report->history && report->history->timed && first->window_ns)
+	if (report->history && report->history->timed)
 		put_buckets(&json, report->history);
 	put_tasks(&json, first->profile, tasks);
 	fg_json_open(&json, "graphs", '[');

@@ -35,7 +35,8 @@ static void add(struct fg_tally_watcher *watcher, const struct fg_contribution *
 {
 	struct fg_history *history = fg_container_of(watcher, struct fg_history, watcher);
 	if (!history->buckets.width)
-		fg_buckets_init(&history->buckets, history->profile->header.start ?: part->from);
+		fg_buckets_init(&history->buckets,
+				part->to ? history->profile->header.start ?: part->from : 0);
 	history->timed |= part->to != 0;
 	bool counted = history->view->count_samples;
 	fg_buckets_add(&history->buckets, find_strand(history, part), part->from,

@@ -1,9 +1,11 @@
 // Usage: report.mjs FILE.html. Times what a reader does, each until the frame after it is drawn.
+import assert from "node:assert/strict";
+import { setTimeout as sleep } from "node:timers/promises";
 import { pathToFileURL } from "node:url";
 import { launchChromium } from "../browser/harness.mjs";
-import { drag, pointAt } from "../browser/report/page.mjs";
+import { pointAt } from "../browser/report/page.mjs";
 
-const ROUNDS = 7;
+const ROUNDS = 5;
 
 // Runs in the page. The first entry of `drawn` counts from navigation, the others from an input.
 function watchDrawing() {
@@ -18,30 +20,43 @@ function watchDrawing() {
 }
 
 const times = new Map();
+let session;
+
+// Of the page's main thread, in milliseconds. A busy host changes this less than it does the wait.
+const cpuTime = async () => (await session.send("Performance.getMetrics")).metrics.find(({ name }) => name === "ThreadTime").value * 1000;
+const median = (values) => Math.round(values.sort((a, b) => a - b)[values.length >> 1]);
 
 async function measure(page, label, action) {
+	const before = page.url() === "about:blank" ? 0 : await cpuTime();
 	await action();
-	await page.waitForFunction(() => window.drawn.length, null, { polling: 100 });
-	times.set(label, [...(times.get(label) ?? []), await page.evaluate(() => window.drawn.splice(0)[0])]);
+	let wait;
+	while (!(wait = await page.evaluate(() => window.drawn.splice(0)[0]))) await sleep(100);
+	times.set(label, [...(times.get(label) ?? []), { wait, cpu: (await cpuTime()) - before }]);
 }
 
 const browser = await launchChromium();
 const url = pathToFileURL(process.argv[2]).href;
 for (let round = 0; round < ROUNDS; round++) {
 	const page = await browser.newPage({ viewport: { width: 1366, height: 768 } });
+	session = await page.context().newCDPSession(page);
+	await session.send("Performance.enable", { timeDomain: "threadTicks" });
 	await page.addInitScript(watchDrawing);
 	await measure(page, "first draw of the graph (target: 1000 ms)", () => page.goto(`${url}#page=graph`));
-	await page.mouse.move(...(await pointAt(page, 0.4, 20)));
-	await measure(page, "zoom in (target: 50 ms)", async () => page.mouse.click(...(await pointAt(page, 0.4, 20))));
+	// The lowest frames are the widest, and have the most to draw above them.
+	await page.mouse.move(...(await pointAt(page, 0.5, 4)));
+	await sleep(500);
+	await measure(page, "zoom in (target: 50 ms)", () => page.mouse.down().then(() => page.mouse.up()));
+	assert.match(await page.evaluate(() => location.hash), /zoom=/);
 	await measure(page, "zoom out to all (target: 50 ms)", () => page.keyboard.press("Escape"));
-	await measure(page, "a time range (target: 200 ms)", () => drag(page, [0.1, 0.5], [0.6 + round / 20, 0.5]));
+	await page.locator("#plot").hover({ position: { x: 100, y: 20 } });
+	await page.mouse.down();
+	await page.locator("#plot").hover({ position: { x: 1000, y: 20 } });
+	await measure(page, "a time range (target: 200 ms)", () => page.mouse.up());
 	await measure(page, "compare it with the rest", () => page.keyboard.press("d"));
 	await measure(page, "search", () => page.locator("#search").fill("Module1.*handle"));
 	await measure(page, "reverse, the first time", () => page.getByRole("button", { name: "Reversed" }).click());
 	await page.close();
 }
 await browser.close();
-for (const [label, all] of times) {
-	all.sort((a, b) => a - b);
-	console.log(`${label.padEnd(62)} ${Math.round(all[ROUNDS >> 1])} ms (${Math.round(all[0])} to ${Math.round(all.at(-1))})`);
-}
+for (const [label, all] of times)
+	console.log(`${label.padEnd(62)} ${median(all.map(({ wait }) => wait))} ms (${median(all.map(({ cpu }) => cpu))} ms of CPU)`);

@@ -79,11 +79,20 @@ export const LIGHT_INK = 1 << 24;
 
 const COLUMN_COUNT = 13;
 
-/** @param {string} base64 */
-async function inflate(base64) {
+/**
+ * @param {string} base64
+ * @returns {Uint8Array<ArrayBuffer>}
+ */
+function decode(base64) {
+	if ("fromBase64" in Uint8Array && typeof Uint8Array.fromBase64 === "function") return Uint8Array.fromBase64(base64);
 	const text = atob(base64);
 	const bytes = new Uint8Array(text.length);
 	for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
+	return bytes;
+}
+
+/** @param {Uint8Array<ArrayBuffer>} bytes */
+async function inflate(bytes) {
 	const stream = new DecompressionStream("deflate");
 	const writer = stream.writable.getWriter();
 	// A fault in the bytes reaches the reader too.
@@ -115,33 +124,68 @@ function splitSections(bytes) {
 	return sections;
 }
 
+/** @param {Uint8Array} bytes */
+function countNumbers(bytes) {
+	let count = bytes.length;
+	for (let at = 0; at < bytes.length; at++) count -= bytes[at] >> 7;
+	return count;
+}
+
 /**
- * @template {Int32Array | Float64Array} T
  * @param {Uint8Array} bytes LEB128
- * @param {new (length: number) => T} Numbers
  * @param {number} before zeros to put before the numbers
  * @param {number} after zeros to put after them
  */
-function readColumn(bytes, Numbers, before = 0, after = 0) {
-	let count = 0;
-	for (let at = 0; at < bytes.length; at++) count += 1 - (bytes[at] >> 7);
-	const numbers = new Numbers(before + count + after);
-	for (let at = 0, i = before; at < bytes.length; i++) {
-		let byte = bytes[at++];
-		let value = byte & 127;
-		for (let scale = 128; byte >= 128; scale *= 128) {
-			byte = bytes[at++];
-			value += (byte & 127) * scale;
-		}
-		numbers[i] = value;
+function readColumn(bytes, before = 0, after = 0) {
+	const count = countNumbers(bytes);
+	const numbers = new Int32Array(before + count + after);
+	if (count === bytes.length) {
+		numbers.set(bytes, before);
+		return numbers;
+	}
+	for (let at = 0, i = before, shift = 0; at < bytes.length; at++) {
+		numbers[i] |= (bytes[at] & 127) << shift;
+		const more = bytes[at] >> 7;
+		shift = (shift + 7) * more;
+		i += 1 - more;
 	}
 	return numbers;
+}
+
+/**
+ * The same for numbers of up to 64 bits, of which the first 53 are kept.
+ * @param {Uint8Array} bytes
+ * @param {number} count
+ */
+function readWeights(bytes, count) {
+	const weights = new Float64Array(count);
+	for (let at = 0, i = 0; i < count; i++) {
+		let weight = bytes[at] & 127;
+		for (let scale = 128; bytes[at++] >= 128; scale *= 128) weight += (bytes[at] & 127) * scale;
+		weights[i] = weight;
+	}
+	return weights;
 }
 
 /** @param {Int32Array} steps */
 function addUp(steps) {
 	for (let i = 1; i < steps.length; i++) steps[i] += steps[i - 1];
 	return steps;
+}
+
+/** @param {Int32Array} distances */
+function countBack(distances) {
+	for (let node = 1; node < distances.length; node++) distances[node] = node - distances[node];
+}
+
+/**
+ * @param {Int32Array} steps
+ * @param {Int32Array} ends by cell
+ * @param {number} skipped
+ */
+function placeRuns(steps, ends, skipped) {
+	for (let cell = 0, run = 0; cell < ends.length; cell++)
+		for (let bucket = -skipped; run < ends[cell]; run++) steps[run] = Math.max(0, (bucket += steps[run]));
 }
 
 /**
@@ -152,7 +196,7 @@ function addUp(steps) {
  * @returns {Frames}
  */
 function readFrames(facts, columns, hiddenName) {
-	const [name, kind, fill, otherFill] = columns.map((bytes) => readColumn(bytes, Int32Array, 0, 1));
+	const [name, kind, fill, otherFill] = columns.map((bytes) => readColumn(bytes, 0, 1));
 	const last = name.length - 1;
 	name[last] = hiddenName;
 	kind[last] = KIND.marker;
@@ -168,19 +212,17 @@ function readFrames(facts, columns, hiddenName) {
  * @returns {Graph}
  */
 function readGraph(facts, columns, hiddenName, skipped) {
-	const [parent, frame] = columns.slice(4, 6).map((bytes) => readColumn(bytes, Int32Array, 1));
-	for (let node = 1; node < parent.length; node++) parent[node] = node - parent[node];
-	const [node, task, state, end, first, length] = columns.slice(6, 12).map((bytes) => readColumn(bytes, Int32Array));
-	addUp(end);
-	for (let cell = 0, run = 0; cell < end.length; cell++)
-		for (let bucket = -skipped; run < end[cell]; run++) first[run] = Math.max(0, (bucket += first[run]));
+	const [parent, frame] = columns.slice(4, 6).map((bytes) => readColumn(bytes, 1));
+	const [node, task, state, end, first, length] = columns.slice(6, 12).map((bytes) => readColumn(bytes));
+	countBack(parent);
+	placeRuns(first, addUp(end), skipped);
 	return {
 		...facts,
 		frames: readFrames(facts, columns.slice(0, 4), hiddenName),
 		parent,
 		frame,
 		cells: { node: addUp(node), task, state, end },
-		runs: { first, length, weight: readColumn(columns[12], Float64Array) },
+		runs: { first, length, weight: readWeights(columns[12], first.length) },
 	};
 }
 
@@ -190,7 +232,7 @@ function readGraph(facts, columns, hiddenName, skipped) {
  * @returns {Promise<Report>}
  */
 export async function readReport(base64) {
-	const sections = splitSections(await inflate(base64));
+	const sections = splitSections(await inflate(decode(base64)));
 	const [lines, factsText, summaryText] = sections.slice(-3).map((bytes) => new TextDecoder().decode(bytes));
 	const names = lines.split("\n");
 	if (!names.includes("[hidden]")) names.push("[hidden]");

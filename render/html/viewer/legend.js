@@ -17,13 +17,14 @@ const LABELS = [
 const entry = (colour, label) => make("span", {}, swatch(css(colour)), label);
 
 /** @param {import("./scene.js").Scene} scene */
-export function makeLegend({ graph, view, isDiff }) {
+export function makeLegend(scene) {
+	const { graph, view, isDiff } = scene;
 	if (isDiff) {
 		const basis = graph.baseline?.basis ?? (view.compare === "share" ? "as shares" : "per second");
 		const than = `than ${graph.baseline ? "before" : "in the rest"}, ${basis}`;
 		return [entry(DIFF.more, "more"), entry(DIFF.same, "the same"), entry(DIFF.less, `less ${than}`)];
 	}
-	const kinds = new Set(graph.frames.kind.subarray(1, -1));
+	const kinds = scene.keep("kinds", [], () => new Set(graph.frames.kind.subarray(1, -1)));
 	const entries = LABELS.filter(([kind]) => kinds.has(kind)).map(([kind, label]) => entry(graph.swatches[kind], label));
 	if (graph.otherSwatches.length) entries.push(entry(graph.otherSwatches[KIND.user], kinds.has(KIND.separator) ? "waker" : "off-CPU"));
 	return entries;

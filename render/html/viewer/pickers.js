@@ -1,7 +1,6 @@
 // The controls that choose tasks, wait states and what a time is compared with.
 import { STATES } from "./data.js";
 import { button, make, picker } from "./dom.js";
-import { weighCells } from "./selection.js";
 import { period, share } from "./words.js";
 
 /**
@@ -28,9 +27,10 @@ export function chip(label, text, drop) {
  */
 function weighTasks(scene) {
 	return scene.keep("tasks", [], () => {
-		const { task } = scene.graph.cells;
+		const { task, end } = scene.graph.cells;
 		const sums = new Float64Array(scene.report.facts.tasks.length + 1);
-		weighCells(scene.graph, new Uint8Array(task.length).fill(1), null).forEach((value, cell) => (sums[task[cell]] += value));
+		const { weight } = scene.graph.runs;
+		for (let cell = 0, run = 0; cell < task.length; cell++) for (; run < end[cell]; run++) sums[task[cell]] += weight[run];
 		return sums;
 	});
 }

@@ -1,6 +1,6 @@
 // One graph under one view. Each part is worked out when asked for, and kept while it still holds.
 import { chooseCells, countChosen, spanHolds, spanOf, weighBuckets, weighCells } from "./selection.js";
-import { matchNames, orderNames, shapeForward, shapeReversed } from "./shape.js";
+import { matchNames, shapeForward, shapeReversed } from "./shape.js";
 import { sumFunctions, sumMatches, sumNodes } from "./sums.js";
 import { patternOf } from "./view.js";
 
@@ -36,7 +36,8 @@ export class Scene {
 	 * @param {() => T} make
 	 * @returns {T}
 	 */
-	keep(part, inputs, make, key = `${this.index} ${part}`) {
+	keep(part, inputs, make) {
+		const key = `${this.index} ${part}`;
 		const last = kept.get(key);
 		if (last?.inputs.every((input, at) => input === inputs[at])) return /** @type {T} */ (last.value);
 		const value = make();
@@ -44,21 +45,15 @@ export class Scene {
 		return value;
 	}
 
-	get order() {
-		return this.keep("order", [], () => orderNames(this.report.names), "order");
-	}
-
 	/** Callers first, whichever way the graph is drawn. */
 	get forward() {
 		const { focus, hide, collapse } = this.view;
-		return this.keep("forward", [focus, hide.join("\n"), collapse], () =>
-			shapeForward(this.graph, this.report, this.order, this.view),
-		);
+		return this.keep("forward", [focus, hide.join("\n"), collapse], () => shapeForward(this.graph, this.report, this.view));
 	}
 
 	get shape() {
 		const { forward } = this;
-		return this.view.reversed ? this.keep("reversed", [forward], () => shapeReversed(this.graph, forward, this.order)) : forward;
+		return this.view.reversed ? this.keep("reversed", [forward], () => shapeReversed(this.graph, this.report.names, forward)) : forward;
 	}
 
 	get chosenCells() {
@@ -72,7 +67,7 @@ export class Scene {
 		const after = side === "after";
 		return this.keep(`buckets ${side}`, [this.view.time, this.view.each], () => {
 			if (this.graph.baseline) return countChosen(2, (bucket) => Boolean(bucket) === after);
-			return span && countChosen(this.report.facts.buckets?.count ?? 0, (bucket) => spanHolds(span, bucket) === after);
+			return countChosen(this.report.facts.buckets?.count ?? 1, (bucket) => (!span || spanHolds(span, bucket)) === after);
 		});
 	}
 
@@ -113,8 +108,8 @@ export class Scene {
 	 */
 	duration(side) {
 		const { buckets, window } = this.report.facts;
+		if (!buckets) return window;
 		const before = this.chosenBuckets(side);
-		if (!buckets || !before) return window;
 		const { count, width, lead } = buckets;
 		const unused = (before[count] - before[count - 1]) * Math.min(width - 1, Math.max(0, count * width - lead - window));
 		return before[count] * width - unused - before[1] * lead;

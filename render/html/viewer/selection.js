@@ -69,6 +69,7 @@ export function chooseCells({ cells }, tasks, { process, thread, state }) {
 	ofTask.unshift(!process && !thread);
 	const ofState = STATES.map((name, index) => !state || !index || name === state);
 	const chosen = new Uint8Array(cells.node.length);
+	if (!process && !thread && !state) return chosen.fill(1);
 	for (let cell = 0; cell < chosen.length; cell++)
 		if (ofTask[cells.task[cell]] && (!state || ofState[cells.state[cell] >> 1])) chosen[cell] = 1;
 	return chosen;
@@ -78,19 +79,16 @@ export function chooseCells({ cells }, tasks, { process, thread, state }) {
  * By cell: its weight in the chosen buckets.
  * @param {Graph} graph
  * @param {Uint8Array} chosen
- * @param {Int32Array | null} before from countChosen(); null for all of the time
+ * @param {Int32Array} before from countChosen()
  */
 export function weighCells({ cells: { end }, runs: { first, length, weight } }, chosen, before) {
 	const sums = new Float64Array(end.length);
-	for (let cell = 0; cell < end.length; cell++) {
-		if (!chosen[cell]) continue;
-		let sum = 0;
-		for (let run = cell ? end[cell - 1] : 0; run < end[cell]; run++) {
-			const inside = before ? before[first[run] + length[run]] - before[first[run]] : length[run];
-			if (inside === length[run]) sum += weight[run];
-			else if (inside) sum += Math.round((weight[run] / length[run]) * inside);
-		}
-		sums[cell] = sum;
+	// Every cell has a run. One flat loop with no branch on the data is several times as fast.
+	for (let run = 0, cell = 0; run < first.length; run++) {
+		cell += Number(run === end[cell]);
+		const inside = before[first[run] + length[run]] - before[first[run]];
+		const part = length[run] === 1 ? weight[run] * inside : Math.round(weight[run] * (inside / length[run]));
+		sums[cell] += part * chosen[cell];
 	}
 	return sums;
 }

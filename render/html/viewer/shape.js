@@ -15,14 +15,22 @@ import { compile } from "./view.js";
  * @typedef {Nodes & {name: Int32Array, child: Int32Array, sibling: Int32Array}} Shape
  */
 
+/** @param {Int32Array} old */
+function lengthen(old) {
+	const longer = new Int32Array(old.length * 2);
+	longer.set(old);
+	return longer;
+}
+
 class Builder {
 	/** @param {Int32Array} nameOfFrame */
 	constructor(nameOfFrame) {
 		this.nameOfFrame = nameOfFrame;
 		this.size = 1;
-		this.parent = new Int32Array(1024);
-		this.frame = new Int32Array(1024);
-		this.slots = new Int32Array(2048);
+		this.indexed = 0;
+		this.parent = new Int32Array(4);
+		this.frame = new Int32Array(4);
+		this.slots = new Int32Array(4);
 	}
 
 	/**
@@ -38,32 +46,46 @@ class Builder {
 		}
 	}
 
-	grow() {
-		const { parent, frame, size } = this;
-		(this.parent = new Int32Array(size * 4)).set(parent);
-		(this.frame = new Int32Array(size * 4)).set(frame);
-		this.slots = new Int32Array(size * 8);
-		for (let node = 1; node < size; node++) this.slots[this.findSlot(parent[node], this.nameOfFrame[frame[node]])] = node;
+	/** @param {number} node */
+	index(node) {
+		this.slots[this.findSlot(this.parent[node], this.nameOfFrame[this.frame[node]])] = node;
 	}
 
 	/**
 	 * @param {number} parent
 	 * @param {number} frame
 	 */
-	child(parent, frame) {
-		if (this.size === this.parent.length) this.grow();
-		const at = this.findSlot(parent, this.nameOfFrame[frame]);
-		if (!this.slots[at]) {
-			this.parent[this.size] = parent;
-			this.frame[this.size] = frame;
-			this.slots[at] = this.size++;
+	add(parent, frame) {
+		const node = this.size++;
+		if (node === this.parent.length) [this.parent, this.frame] = [this.parent, this.frame].map(lengthen);
+		this.parent[node] = parent;
+		this.frame[node] = frame;
+		if (node === parent + 1) return node;
+		if (++this.indexed * 2 > this.slots.length) {
+			const old = this.slots;
+			this.slots = new Int32Array(old.length * 4);
+			for (const known of old) if (known) this.index(known);
 		}
-		return this.slots[at];
+		this.index(node);
+		return node;
+	}
+
+	/**
+	 * Most nodes come straight after their parent. Those are found there, and stay out of the slots.
+	 * @param {number} parent
+	 * @param {number} frame
+	 */
+	child(parent, frame) {
+		const next = parent + 1;
+		const name = this.nameOfFrame[frame];
+		if (next === this.size) return this.add(parent, frame);
+		if (this.parent[next] === parent && this.nameOfFrame[this.frame[next]] === name) return next;
+		return this.slots[this.findSlot(parent, name)] || this.add(parent, frame);
 	}
 
 	/** @param {Int32Array} ofCell */
 	finish(ofCell) {
-		return { parent: this.parent.slice(0, this.size), frame: this.frame.slice(0, this.size), ofCell };
+		return { parent: this.parent.subarray(0, this.size), frame: this.frame.subarray(0, this.size), ofCell };
 	}
 }
 
@@ -120,53 +142,52 @@ function reverse(graph, { parent, frame, ofCell }) {
 /**
  * @param {Graph} graph
  * @param {Nodes} nodes
- * @param {Int32Array} order the names' numbers, in the order of the names
  * @returns {Shape}
  */
-function link(graph, nodes, order) {
+function link(graph, nodes) {
 	const { parent, frame } = nodes;
-	const name = new Int32Array(parent.length);
-	const child = new Int32Array(parent.length);
-	const sibling = new Int32Array(parent.length);
-	// The nodes of each name are first chained through `sibling`.
-	const heads = new Int32Array(order.length);
-	for (let node = 1; node < parent.length; node++) {
-		name[node] = graph.frames.name[frame[node]];
-		sibling[node] = heads[name[node]];
-		heads[name[node]] = node;
+	const names = graph.frames.name;
+	const [name, child, sibling] = [0, 1, 2].map(() => new Int32Array(parent.length));
+	for (let node = parent.length - 1; node > 0; node--) {
+		name[node] = names[frame[node]];
+		sibling[node] = child[parent[node]];
+		child[parent[node]] = node;
 	}
-	for (let rank = order.length - 1; rank >= 0; rank--)
-		for (let node = heads[order[rank]], next = 0; node; node = next) {
-			next = sibling[node];
-			sibling[node] = child[parent[node]];
-			child[parent[node]] = node;
-		}
 	return { ...nodes, name, child, sibling };
 }
 
-/** @param {string[]} names */
-export function orderNames(names) {
-	return Int32Array.from(names.map((_, id) => id).sort((a, b) => (names[a] < names[b] ? -1 : 1)));
+/**
+ * @param {Shape} shape
+ * @param {string[]} names
+ */
+function sortChildren(shape, names) {
+	const { name, child, sibling } = shape;
+	for (let node = 0; node < child.length; node++) {
+		if (!sibling[child[node]]) continue;
+		const children = [];
+		for (let next = child[node]; next; next = sibling[next]) children.push(next);
+		children.sort((a, b) => (names[name[a]] < names[name[b]] ? -1 : 1));
+		child[node] = children[0];
+		for (let at = 0; at < children.length; at++) sibling[children[at]] = children[at + 1] ?? 0;
+	}
+	return shape;
 }
 
 /**
  * @param {Graph} graph
  * @param {import("./data.js").Report} report
- * @param {Int32Array} order
  * @param {import("./view.js").View} view
  */
-export function shapeForward(graph, { names, facts }, order, view) {
-	const changed = view.focus || view.hide.length || view.collapse;
+export function shapeForward(graph, { names, facts }, view) {
 	const stored = { parent: graph.parent, frame: graph.frame, ofCell: graph.cells.node };
-	const nodes = facts.reversed ? reverse(graph, stored) : stored;
-	return link(graph, changed ? prune(graph, nodes, names, view) : nodes, order);
+	const turned = facts.reversed ? reverse(graph, stored) : stored;
+	const nodes = view.focus || view.hide.length || view.collapse ? prune(graph, turned, names, view) : turned;
+	return nodes === stored ? link(graph, stored) : sortChildren(link(graph, nodes), names);
 }
 
 /**
  * @param {Graph} graph
+ * @param {string[]} names
  * @param {Shape} forward
- * @param {Int32Array} order
  */
-export function shapeReversed(graph, forward, order) {
-	return link(graph, reverse(graph, forward), order);
-}
+export const shapeReversed = (graph, names, forward) => sortChildren(link(graph, reverse(graph, forward)), names);

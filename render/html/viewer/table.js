@@ -92,7 +92,8 @@ export class FunctionPane {
 		const { total } = scene.functions("after");
 		const before = scene.isDiff ? scene.functions("before").total : total;
 		const matching = scene.matches?.names;
-		const ids = Array.from(scene.order).filter((id) => (total[id] || before[id]) && (!matching || matching[id]));
+		const ids = Array.from(names.keys()).filter((id) => (total[id] || before[id]) && (!matching || matching[id]));
+		ids.sort((a, b) => (names[a] < names[b] ? -1 : 1));
 		if (sorted) ids.sort((a, b) => sorted.rank(b) - sorted.rank(a) || total[b] - total[a]);
 		if (turned) ids.reverse();
 		const asked = names.indexOf(scene.view.chosen);

@@ -32,6 +32,8 @@ export class TimePane {
 		this.change = change;
 		/** @type {import("./scene.js").Scene | null} */
 		this.scene = null;
+		/** @type {unknown[]} All that the picture was made from. */
+		this.painted = [];
 		this.grid = barGrid(buckets, 1);
 		/** @type {Cell} */
 		this.anchor = { column: 0, row: 0 };
@@ -49,6 +51,16 @@ export class TimePane {
 	/** @param {import("./scene.js").Scene} scene */
 	show(scene) {
 		this.scene = scene;
+		const { heat, time, each } = scene.view;
+		const { all, matched } = scene.series;
+		const inputs = [all, matched, heat, time, each, this.element.clientWidth, devicePixelRatio, document.documentElement.dataset.theme];
+		if (!inputs.every((input, at) => input === this.painted[at])) this.paint(scene);
+		this.painted = inputs;
+		this.mark(scene.span);
+	}
+
+	/** @param {import("./scene.js").Scene} scene */
+	paint(scene) {
 		const { heat } = scene.view;
 		const width = Math.max(1, this.element.clientWidth - GUTTER - (heat ? SCALE_WIDTH : 0));
 		const height = heat ? HEAT_HEIGHT : BAR_HEIGHT;
@@ -59,7 +71,6 @@ export class TimePane {
 		Object.assign(this.marks.style, { left: `${GUTTER}px`, width: `${width}px`, height: `${height}px` });
 		(heat ? paintHeat : paintTimeline)(plot, scene);
 		paintAxis(context, scene.report.facts, { left: GUTTER, width, top: height, ns: grid.columns * column, least: column }, plot.theme.quiet);
-		this.mark(scene.span);
 	}
 
 	/**

@@ -38,7 +38,7 @@ export function barGrid({ width, count }, most) {
  */
 export function sumCells(series, { perCell }, { buckets, window }) {
 	const sums = new Float64Array(Math.ceil(series.length / perCell));
-	series.forEach((weight, bucket) => (sums[Math.floor(bucket / perCell)] += weight));
+	for (let bucket = 0; bucket < series.length; bucket++) sums[Math.floor(bucket / perCell)] += series[bucket];
 	const length = perCell * (buckets?.width ?? 1);
 	// One sample in a sliver at the end would otherwise be the peak.
 	const rates = sums.map((sum, cell) => sum / Math.max(length / 2, Math.min(length, window - cell * length)));

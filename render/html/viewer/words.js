@@ -1,5 +1,5 @@
 // Weights, changes and times as people read them.
-/* global showShare, showWeight */
+/* global showCount, showShare, showWeight */
 
 /** @typedef {import("./data.js").Facts} Facts */
 
@@ -12,7 +12,7 @@ export const time = (ns) => showWeight(Math.round(ns), NANOSECONDS);
 /** @param {number} size */
 export const bytes = (size) => showWeight(size, { ...NANOSECONDS, unit: "bytes" });
 /** @param {number} number */
-export const count = (number) => number.toLocaleString("en-US", { maximumFractionDigits: 9 });
+export const count = (number) => String(number).replace(/^\d+/, (whole) => showCount(whole));
 
 /**
  * @param {number} number
