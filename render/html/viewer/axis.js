@@ -6,7 +6,7 @@ export const AXIS_HEIGHT = 18;
 const DAY = 86400;
 /** Round lengths of time, in nanoseconds. */
 export const ROUND_TIMES = [
-	0.02, 0.04, 0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 30, 60, 120, 300, 600, 1200, 1800, 3600, 7200, 21600, 43200, DAY, 2 * DAY, 7 * DAY,
+	0.02, 0.04, 0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 30, 60, 120, 300, 600, 1200, 1800, 3600, 7200, 10800, 21600, 43200, DAY, 2 * DAY, 7 * DAY,
 ].map((seconds) => Math.round(seconds * 1e9));
 
 /**
@@ -22,7 +22,7 @@ function findTicks(facts, most, least) {
 	const ticks = [];
 	for (let ns = byClock ? step - ((facts.epochMs % (step / 1e6)) * 1e6 || step) : 0; ns <= facts.window; ns += step) {
 		const clock = date(facts.epochMs + ns / 1e6);
-		const onClock = clock.endsWith("00:00:00") ? clock.slice(5, 10) : clock.slice(11, step < 60e9 ? 19 : 16);
+		const onClock = clock.endsWith("00:00:00") ? new Date(`${clock}Z`.replace(" ", "T")).toUTCString().slice(5, 11) : clock.slice(11, step < 60e9 ? 19 : 16);
 		ticks.push({ ns, label: byClock ? onClock : moment(ns, facts) });
 	}
 	return ticks;

@@ -3,7 +3,9 @@ import { KIND, LIGHT_INK } from "./data.js";
 
 export const FONT = 'system-ui, -apple-system, "Segoe UI", Roboto, "Liberation Sans", sans-serif';
 /** Blue for less and red for more, which differ for every kind of colour vision. */
-export const DIFF = { less: 0x5594f2, same: 0xe6e6ea, more: 0xf25a48 };
+const DIFF = { less: 0x5594f2, same: 0xe6e6ea, more: 0xf25a48 };
+const DARK_DIFF = { less: 0x2a6fdb, same: 0x3a3e47, more: 0xd63a28 };
+const isDark = () => document.documentElement.dataset.theme === "dark";
 
 /** @param {number} colour */
 export const css = (colour) => `#${(colour & 0xffffff).toString(16).padStart(6, "0")}`;
@@ -27,14 +29,16 @@ export function mix(from, to, part) {
  * @param {number} after
  * @param {number} before scaled
  */
-export function diffFill(after, before) {
-	return mix(DIFF.same, after > before ? DIFF.more : DIFF.less, Math.abs(after - before) / (Math.max(after, before) || 1));
+export function diffFill(after, before, dark = isDark()) {
+	const { less, same, more } = dark ? DARK_DIFF : DIFF;
+	const fill = mix(same, after > before ? more : less, Math.abs(after - before) / (Math.max(after, before) || 1));
+	return dark ? fill | LIGHT_INK : fill;
 }
 
 export function readTheme() {
 	const style = getComputedStyle(document.documentElement);
-	const [text, quiet, line, card, accent] = ["text", "quiet", "line", "card", "accent"].map((name) => style.getPropertyValue(`--${name}`).trim());
-	return { text, quiet, line, card, accent, dark: document.documentElement.dataset.theme === "dark" };
+	const [text, quiet, line] = ["text", "quiet", "line"].map((name) => style.getPropertyValue(`--${name}`).trim());
+	return { text, quiet, line, dark: isDark() };
 }
 
 /** @param {import("./data.js").GraphFacts} graph */

@@ -9,7 +9,7 @@ import { FunctionPane } from "./table.js";
 import { TimePane } from "./time.js";
 import { sidesOf } from "./tooltip.js";
 import { describePattern, exactly, patternOf } from "./view.js";
-import { several, share, weight } from "./words.js";
+import { count, several, share, weight } from "./words.js";
 
 /** @typedef {import("./scene.js").Scene} Scene */
 
@@ -27,7 +27,8 @@ function describeTotal(scene) {
 	if (graph.baseline) return [amount, ` in ${graph.baseline.after}; ${weight(scene.total("before"), graph)} in ${graph.baseline.before}`];
 	const estimate = graph.estimated ? ", estimated" : "";
 	if (Math.abs(total - graph.total) > graph.total * 1e-12) return [amount, `, ${share(total, graph.total)} of the whole${estimate}`];
-	return [amount, graph.unit !== "samples" && scene.report.facts.buckets && ` from ${several(graph.samples, graph.waits ? "wait" : "sample")}${estimate}`];
+	const records = graph.name === "wall" ? `${count(graph.samples)} samples and waits` : several(graph.samples, graph.waits ? "wait" : "sample");
+	return [amount, graph.unit !== "samples" && scene.report.facts.buckets && ` from ${records}${estimate}`];
 }
 
 export class Explorer {

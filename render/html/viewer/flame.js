@@ -55,9 +55,10 @@ export function placeFrames(scene, width) {
 /**
  * Gives the fill of a node, and the part of it that is in the other palette.
  * @param {Scene} scene
+ * @param {boolean} dark
  * @returns {(node: number) => {fill: number, otherFill: number, other: number}}
  */
-export function colouring(scene) {
+export function colouring(scene, dark) {
 	const { frames, swatches } = scene.graph;
 	const { frame } = scene.shape;
 	const { total } = scene.nodes("after");
@@ -65,7 +66,7 @@ export function colouring(scene) {
 	if (scene.isDiff) {
 		const before = scene.nodes("before").total;
 		const { scale } = scene;
-		return (node) => ({ fill: diffFill(total[node], before[node] * scale), otherFill: 0, other: 0 });
+		return (node) => ({ fill: diffFill(total[node], before[node] * scale, dark), otherFill: 0, other: 0 });
 	}
 	return (node) => ({
 		fill: node ? frames.fill[frame[node]] : swatches[KIND.task],
@@ -102,8 +103,8 @@ export function fitLabel(context, name, width) {
  */
 export function paintFrames(context, scene, rows, topOf, height) {
 	const theme = readTheme();
-	const coloursOf = colouring(scene);
-	const searching = Boolean(scene.matches?.weight);
+	const coloursOf = colouring(scene, theme.dark);
+	const trail = scene.matches?.weight ? scene.matches.beyond : null;
 	const zoomRow = scene.pathTo(scene.zoom).length;
 	context.font = `12px ${FONT}`;
 	context.strokeStyle = theme.text;
@@ -116,9 +117,11 @@ export function paintFrames(context, scene, rows, topOf, height) {
 			const wide = Math.max(Number(matched || !crowd), Math.round(x + width) - left - Number(width >= 3));
 			if (!wide) continue;
 			const { fill, otherFill, other } = coloursOf(node);
-			const faded = searching ? !matched : crowd > 0 || index < zoomRow;
+			const faded = trail ? !matched : crowd > 0 || index < zoomRow;
 			const split = Math.round(wide * (1 - other));
-			context.globalAlpha = faded ? 0.3 : 1;
+			// The callers of a match fade less, and so lead to one that is scrolled out of sight.
+			const faint = trail && node && !trail[node] ? 0.18 : 0.42;
+			context.globalAlpha = faded ? faint : 1;
 			context.fillStyle = css(fill);
 			context.fillRect(left, top, split, ROW - 1);
 			if (split < wide) {

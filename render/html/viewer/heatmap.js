@@ -1,5 +1,6 @@
 // The subsecond-offset heat map: what repeats every second lies on a level stripe.
 import { FONT, heatFill } from "./colours.js";
+import { spanHolds } from "./selection.js";
 import { sumCells } from "./timeline.js";
 import { duration, weight } from "./words.js";
 
@@ -63,9 +64,11 @@ export function paintHeat(plot, scene) {
 		if (!sum) return;
 		const [column, row] = [Math.floor(cell / grid.rows), cell % grid.rows];
 		const [x, y] = [Math.round(left + column * wide), Math.round(row * high)];
+		context.globalAlpha = !scene.span || spanHolds(scene.span, Math.floor((cell + 0.5) * grid.perCell)) ? 1 : 0.4;
 		context.fillStyle = shades[Math.round(32 * Math.max(0, Math.min(1, (sum - least) / (most - least))))];
 		context.fillRect(x, y, Math.round(left + (column + 1) * wide) - x - Number(wide >= 8), Math.round((row + 1) * high) - y);
 	});
+	context.globalAlpha = 1;
 	context.fillStyle = theme.line;
 	context.fillRect(left - 1, 0, 1, height);
 	context.fillRect(left, height, width, 1);

@@ -88,8 +88,9 @@ function makeEvents({ facts }, change) {
  * @param {Report} report
  * @param {Change} change
  */
-function makeFindings({ facts, summary }, change) {
-	const findings = summary?.findings.map((finding) => makeFinding(finding, facts, change)) ?? [];
+function makeFindings(report, change) {
+	const { facts, summary } = report;
+	const findings = summary?.findings.map((finding) => makeFinding(finding, report, change)) ?? [];
 	const none = make("p", { class: "quiet" }, "Nothing that fgtrace looks for stands out in these events.");
 	return summary && (findings.length > 0 || facts.command) && card("Findings", ...(findings.length ? findings : [none]));
 }

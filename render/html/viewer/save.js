@@ -102,7 +102,7 @@ export function saveSvg(scene) {
 	const rows = placeFrames(scene, WIDTH - 2 * MARGIN);
 	const height = HEADING + rows.length * ROW + MARGIN;
 	const { total } = scene.nodes();
-	const coloursOf = colouring(scene);
+	const coloursOf = colouring(scene, false);
 	const ruler = Object.assign(prepareCanvas(make("canvas"), 1, 1), { font: `12px ${FONT}` });
 	const svg = addSvg(null, "svg", { width: WIDTH, height, viewBox: `0 0 ${WIDTH} ${height}`, "font-family": FONT, "font-size": 12 });
 	addSvg(svg, "rect", { width: "100%", height: "100%", fill: "#fff" });

@@ -1,5 +1,5 @@
 // The table of functions, and the callers and callees of one of them.
-import { DIFF, css, mainColour } from "./colours.js";
+import { css, diffFill, mainColour } from "./colours.js";
 import { button, fill, make } from "./dom.js";
 import { sumNeighbours } from "./sums.js";
 import { exactly } from "./view.js";
@@ -56,10 +56,11 @@ function columnsOf(scene) {
 			const [now, then] = [after[key][name], before[key][name] * scale];
 			const size = Math.abs(now - then);
 			const amount = Math.round(size) ? `${now < then ? "−" : "+"}${weight(size, graph)}` : "";
-			return measure(amount, growth(now, then), size / larger, now < then ? DIFF.less : DIFF.more);
+			return measure(amount, growth(now, then), size / larger, diffFill(Number(now > then), Number(now < then)));
 		},
 	}));
-	return [...changes, plain[1]];
+	// Every wait ends in the same few frames, so what changed shows only in its callers.
+	return [...(graph.waits ? changes.reverse() : changes), plain[1]];
 }
 
 export class FunctionPane {
@@ -94,7 +95,7 @@ export class FunctionPane {
 		const matching = scene.matches?.names;
 		const ids = Array.from(names.keys()).filter((id) => (total[id] || before[id]) && (!matching || matching[id]));
 		ids.sort((a, b) => (names[a] < names[b] ? -1 : 1));
-		if (sorted) ids.sort((a, b) => sorted.rank(b) - sorted.rank(a) || total[b] - total[a]);
+		if (sorted) ids.sort((a, b) => sorted.rank(b) - sorted.rank(a) || columns[1].rank(b) - columns[1].rank(a));
 		if (turned) ids.reverse();
 		const asked = names.indexOf(scene.view.chosen);
 		const chosen = asked > 0 && (total[asked] || before[asked]) ? asked : ids[0];

@@ -1,5 +1,6 @@
 // Where each thread's time went, as bars.
 import { button, fill, make, swatch } from "./dom.js";
+import { chip } from "./pickers.js";
 import { count, duration, share, time } from "./words.js";
 
 /** @typedef {import("./data.js").Thread} Thread */
@@ -75,10 +76,10 @@ export class ThreadPage {
 			make("th", { class: "number", "aria-sort": column === this.sorted && "descending" }, button(column.title, { class: "link" }, redo({ sorted: column }))),
 		);
 		const legend = PARTS.filter((part) => threads.some((thread) => thread[`${part}_ns`])).map((part) => make("span", {}, swatch(`var(--${part})`), part));
-		const whose = view.process ? `each thread of ${view.process}` : "each thread";
+		const only = view.process && chip("Process", view.process, () => this.change({ process: "" }));
 		fill(
 			this.element,
-			make("div", { class: "heading" }, make("p", {}, `How ${whose} spent the whole ${duration(this.report.facts.window)}. Click one to see its stacks.`)),
+			make("div", { class: "heading" }, make("p", {}, `How each thread spent the whole ${duration(this.report.facts.window)}. Click one to see its stacks.`), only),
 			make(
 				"section",
 				{ class: "card", id: "threads" },

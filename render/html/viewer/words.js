@@ -39,6 +39,7 @@ export const weight = (value, graph) => showWeight(Math.round(value), graph);
 export function growth(after, before) {
 	if (!before || !after) return after ? "new" : before ? "gone" : "";
 	if (after >= 3 * before) return `×${count(Number((after / before).toPrecision(2)))}`;
+	if (Math.abs(after - before) < before / 1000) return "0.0%";
 	return `${after < before ? "−" : "+"}${share(Math.abs(after - before), before)}`;
 }
 

@@ -90,8 +90,13 @@ export const numbers = {
 		for (const part of ["db1", "fgtrace -a", "2026-01-31 22:47:13 UTC", "web (2 threads)", "Some were left out.", "Ask for fewer.", "Stack quality"])
 			assert.ok(overview.includes(part), part);
 		assert.deepEqual(await page.locator(".finding h3").allInnerTexts(), findings.map(({ summary }) => summary));
+		await page.locator(".finding", { hasText: "lock-contention" }).getByRole("button").click();
+		const waits = fold("shop", "-e", "off-cpu", "--comm", "app");
+		assertShare(await text(page, "#matched"), weigh(waits, (frames) => frames.includes("pthread_mutex_lock")), weigh(waits));
 
 		await openTab(page, "Threads");
+		assert.equal(await page.locator("#threads tbody tr").count(), 4);
+		await press(page, "Drop process app");
 		const row = page.locator("#threads tbody tr").filter({ has: page.getByText("12", { exact: true }) });
 		const thread = threads.find(({ tid }) => tid === 12);
 		const cells = await row.locator("td").allInnerTexts();
