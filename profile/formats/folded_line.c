@@ -3,6 +3,7 @@
 
 #define LARGEST_COUNT ((fg_folded_count)UINT64_MAX * fg_power_of_ten(FG_MOST_DECIMALS))
 #define LARGEST_EXPONENT 400
+#define SAFE_DIGITS 19 /* any number of so many fits in 64 bits */
 
 static bool is_digit(char c)
 {
@@ -39,6 +40,13 @@ static const char *skip_digits(const char *at, const char *end)
 static bool parse_count(const char *at, const char *end, fg_folded_count *count)
 {
 	const char *point = skip_digits(at, end);
+	if (point == end && point > at && point - at <= SAFE_DIGITS) {
+		uint64_t whole = 0;
+		for (; at < end; at++)
+			whole = whole * 10 + (unsigned)(*at - '0');
+		*count = (fg_folded_count)whole * fg_power_of_ten(FG_MOST_DECIMALS);
+		return true;
+	}
 	bool has_point = point < end && *point == '.';
 	const char *digits_end = has_point ? skip_digits(point + 1, end) : point;
 	long exponent;

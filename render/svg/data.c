@@ -10,6 +10,7 @@
 /* libxml2, which many viewers use, refuses a run of text longer than 10 MB. */
 #define PIECE_SIZE (1U << 20)
 #define LARGEST_EXACT_DOUBLE (UINT64_C(1) << 53)
+#define LOOK_AHEAD 8	     /* in frames, which lie all over the tree */
 #define NARROWEST_DRAWN 0.25 /* in pixels */
 
 static void add_string(struct fg_buffer *json, const char *text)
@@ -99,21 +100,19 @@ static void add_face(struct fg_buffer *json, const struct fg_svg_page *page, uin
 	fg_buffer_add_char(json, ']');
 }
 
-/* Leaves in `numbers` each face's place in the list, plus one. */
-static void add_faces(struct fg_buffer *json, const struct fg_svg_page *page,
-		      const struct fg_layout *layout, struct fg_map *numbers)
+/* The place of a node's face in the list, to which it is added if need be. */
+static uint64_t number_face(struct fg_buffer *list, const struct fg_svg_page *page, uint32_t node,
+			    struct fg_map *numbers)
 {
-	fg_buffer_add_text(json, "\"faces\":[");
-	fg_vec_each(box, &layout->boxes) {
-		uint64_t key = fg_svg_face_key(page, box->node);
-		if (fg_map_get(numbers, key))
-			continue;
-		if (numbers->len)
-			fg_buffer_add_char(json, ',');
-		fg_map_put(numbers, key, numbers->len + 1);
-		add_face(json, page, box->node);
-	}
-	fg_buffer_add_text(json, "],");
+	uint64_t key = fg_svg_face_key(page, node);
+	uint64_t known = fg_map_get(numbers, key);
+	if (known)
+		return known - 1;
+	if (numbers->len)
+		fg_buffer_add_char(list, ',');
+	add_face(list, page, node);
+	fg_map_put(numbers, key, numbers->len + 1);
+	return numbers->len - 1;
 }
 
 /* There can be a million of these, and printf() would take most of the time. */
@@ -164,34 +163,41 @@ static void add_places(struct fg_buffer *json, const struct fg_layout *layout)
 	fg_buffer_add_text(json, "],");
 }
 
-static void add_pieces(struct fg_svg_page *page, const char *json)
+static void add_pieces(struct fg_svg_page *page, struct fg_buffer *buffer)
 {
-	while (*json) {
-		size_t size = fg_utf8_prefix(json, PIECE_SIZE);
+	const char *json = fg_buffer_text(buffer);
+	for (size_t at = 0, size; at < buffer->len; at += size) {
+		size = fg_min(buffer->len - at, PIECE_SIZE);
+		/* Not in the middle of a character. */
+		while (((uint8_t)json[at + size] & 0xc0) == 0x80)
+			size++;
 		fg_buffer_add_text(&page->text, "<metadata>");
-		fg_svg_add_quoted(&page->text, json, size);
+		fg_svg_add_quoted(&page->text, json + at, size);
 		fg_buffer_add_text(&page->text, "</metadata>\n");
 		fg_svg_flush(page);
-		json += size;
 	}
 }
 
 void fg_svg_add_data(struct fg_svg_page *page, const struct fg_layout *layout)
 {
-	FG_AUTO_BUFFER struct fg_buffer json = { 0 };
+	FG_AUTO_BUFFER struct fg_buffer head = { 0 };
+	FG_AUTO_BUFFER struct fg_buffer frames = { 0 };
 	FG_AUTO(fg_map_deinit) struct fg_map faces = { 0 };
-	fg_buffer_add_char(&json, '{');
-	add_settings(&json, page);
-	add_faces(&json, page, layout, &faces);
+	fg_buffer_add_char(&head, '{');
+	add_settings(&head, page);
 	if (fg_tree_is_chart(&page->graph->tree) || fg_svg_is_diff(page))
-		add_places(&json, layout);
-	fg_buffer_add_text(&json, "\"frames\":[");
+		add_places(&head, layout);
+	fg_buffer_add_text(&head, "\"faces\":[");
+	fg_buffer_add_text(&frames, "],\"frames\":[");
 	fg_vec_each(box, &layout->boxes) {
+		if (fg_vec_last(&layout->boxes) - box >= LOOK_AHEAD)
+			__builtin_prefetch(
+				&page->graph->tree.nodes.items[box[LOOK_AHEAD].node].total);
 		if (box->node)
-			fg_buffer_add_char(&json, ',');
-		add_frame(&json, page, box,
-			  fg_map_get(&faces, fg_svg_face_key(page, box->node)) - 1);
+			fg_buffer_add_char(&frames, ',');
+		add_frame(&frames, page, box, number_face(&head, page, box->node, &faces));
 	}
-	fg_buffer_add_text(&json, "]}");
-	add_pieces(page, fg_buffer_text(&json));
+	fg_buffer_add_text(&frames, "]}");
+	add_pieces(page, &head);
+	add_pieces(page, &frames);
 }
