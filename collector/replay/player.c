@@ -56,8 +56,8 @@ static const struct fg_arch *arch_of(const struct fg_contents *contents)
 	return NULL;
 }
 
-/* Those that have samples, if any has; off-cpu goes before the tracepoint that it is made of. */
-static void choose_graphs(struct fg_player *player)
+/* At the end, those that have samples, or else the first. off-cpu goes before its tracepoint. */
+static void choose_graphs(struct fg_player *player, bool ended)
 {
 	bool any = false;
 	fg_vec_each(track, &player->tracks.all)
@@ -67,7 +67,7 @@ static void choose_graphs(struct fg_player *player)
 		const struct fg_track *track = *each;
 		if (track && track->event == player->switches.switching)
 			fg_buffer_add_item(&graphs, ",", "off-cpu");
-		if (track && track->name && (track->samples || !any))
+		if (track && track->name && (!ended || track->samples || (!any && !graphs.len)))
 			fg_buffer_add_item(&graphs, ",", track->name);
 	}
 	struct fg_profile *profile = player->reading->profile;
@@ -108,7 +108,7 @@ static void begin(struct fg_player *player, uint64_t start)
 			fg_track_name(&player->tracks, fg_track_of(&player->tracks, *event));
 	if (start)
 		fg_switches_set_up(&player->switches, &player->tracks);
-	choose_graphs(player);
+	choose_graphs(player, false);
 	fg_model_begin(&player->model, start);
 }
 
@@ -250,6 +250,6 @@ void fg_player_finish(struct fg_player *player)
 	if (model->has_off_cpu)
 		fg_off_cpu_finish(&model->off_cpu);
 	fg_symbols_refresh(model->tasks.symbols);
-	choose_graphs(player);
+	choose_graphs(player, true);
 	player->reading->profile->status.end = model->end;
 }

@@ -1,3 +1,4 @@
+#include "collector/details.h"
 #include "host.h"
 #include <sys/syscall.h>
 
@@ -43,6 +44,31 @@ TEST(a_record_that_is_too_short_is_not_read)
 	assert_text(print(&host, "disk:issue/leaf=rwbs/", &record, 36), "[unknown]");
 	assert_text(print(&host, "disk:issue/leaf=path,weight=bytes/", &record, 50), "[unknown]");
 	assert_int_equal(fg_field_amount(host.specs.items[0].weight, &record, 15), 0);
+}
+
+static const char *leaf_for(struct fg_leaves *leaves, struct fg_tasks *tasks,
+			    const struct fg_event_spec *spec, unsigned number)
+{
+	struct disk_record own = record;
+	snprintf(own.rwbs, sizeof(own.rwbs), "%x", number & 0xffff);
+	uint32_t leaf =
+		fg_leaf_of(leaves, tasks, &(struct fg_stream){ "disk", .spec = spec },
+			   &(struct fg_perf_sample){ .raw = &own, .raw_size = sizeof(own) });
+	return fg_profile_function(tasks->profile, leaf);
+}
+
+TEST(values_that_are_known_stay_apart_when_later_ones_are_merged)
+{
+	HOST(host, NO_PMU);
+	assert_ok(host_parse(&host, "disk:issue/leaf=rwbs/"));
+	FG_AUTO(fg_profile_deinit) struct fg_profile profile;
+	fg_profile_init(&profile);
+	struct fg_tasks tasks = { .profile = &profile };
+	FG_AUTO(fg_leaves_deinit) struct fg_leaves leaves = { 0 };
+	for (unsigned number = 0; number < 4096; number++)
+		leaf_for(&leaves, &tasks, host.specs.items, number);
+	assert_string_equal(leaf_for(&leaves, &tasks, host.specs.items, 4096), "rwbs=[other]");
+	assert_string_equal(leaf_for(&leaves, &tasks, host.specs.items, 10), "rwbs=a");
 }
 
 TEST(system_calls_have_names)
@@ -98,6 +124,7 @@ TEST(a_ready_made_event_that_the_kernel_lacks_is_unavailable)
 
 RUN_TESTS(cmocka_unit_test(a_field_is_printed_as_the_format_prints_it),
 	  cmocka_unit_test(a_record_that_is_too_short_is_not_read),
+	  cmocka_unit_test(values_that_are_known_stay_apart_when_later_ones_are_merged),
 	  cmocka_unit_test(system_calls_have_names),
 	  cmocka_unit_test(a_weight_has_a_unit_and_is_never_negative),
 	  cmocka_unit_test(a_filter_goes_to_every_match_of_the_last_glob_alone),

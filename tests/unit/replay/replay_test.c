@@ -2,11 +2,13 @@
  * perf.data files whose right reading is known to the nanosecond, and damaged ones.
  */
 #include "cli/study.h"
+#include "collector/replay/tracing.h"
 #include "forge.h"
 #include "unit.h"
 #include <fgtrace/base/file.h>
 #include <fgtrace/base/units.h>
 #include <fgtrace/profile/formats.h>
+#include <glob.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/utsname.h>
@@ -20,6 +22,7 @@
 #define CHAIN(...) (uint64_t[]){ __VA_ARGS__ }, sizeof((uint64_t[]){ __VA_ARGS__ }) / 8
 
 static char *directory;
+static const char *grouping = "process";
 
 /* Reads the bytes, and gives a graph as folded stacks and then the report as JSON. */
 static struct fg_error *read_bytes(const void *bytes, size_t size, const char *graph_name,
@@ -30,6 +33,7 @@ static struct fg_error *read_bytes(const void *bytes, size_t size, const char *g
 	FG_AUTO(fg_study_deinit) struct fg_study study;
 	fg_study_init(&study);
 	study.replay = settings;
+	assert_ok(fg_view_set_grouping(&study.view, grouping));
 	fg_vec_push(&study.inputs, fg_format("/proc/self/fd/%d", fd));
 	fg_study_connect(&study, true);
 	FG_TRY(fg_study_read(&study));
@@ -57,7 +61,7 @@ static char *check_with(const struct forge *forge, struct fg_replay_settings set
 		(piped ? forge_pipe : forge_file)(forge, &bytes);
 		free(fg_steal(text));
 		assert_ok(read_bytes(bytes.bytes, bytes.len, graph, settings, &text));
-		FG_AUTO_FREE char *folded = fg_strndup(text, strcspn(text, "{"));
+		FG_AUTO_FREE char *folded = text ? fg_strndup(text, strcspn(text, "{")) : NULL;
 		assert_string_equal(folded, expected);
 	}
 	return text;
@@ -218,6 +222,41 @@ TEST(deferred_user_frames_join_their_samples)
 	sample(&forge, at(7, 4), 4, CHAIN(KERNEL, TEXT, (uint64_t)-640, 100));
 	check(&forge, "cycles", "a;[broken];[a+0x20];[a+0x10];[kernel] 3\na;[kernel] 4\n",
 	      "cycles");
+}
+
+TEST(samples_tell_their_cgroups)
+{
+	AUTO_FORGE forge = { 0 };
+	forge_event(&forge, PERF_TYPE_HARDWARE, 0)->sample_type |=
+		PERF_SAMPLE_WEIGHT | PERF_SAMPLE_CGROUP;
+	name_task(&forge, 7, 0, "a");
+	FORGE(&forge, PERF_RECORD_CGROUP, 0, 42, '/' | 'd' << 8 | 'b' << 16, 0, 0, 0, 0);
+	FORGE(&forge, PERF_RECORD_SAMPLE, 0, 1, fg_pair(7, 7), T0, 0, 5, 0, 1000, 42);
+	grouping = "cgroup";
+	check(&forge, "cycles", "/db;a;[no stack] 5\n", "cycles");
+	grouping = "process";
+}
+
+/* What the kernels of the corpus print for the states that all of them number alike. */
+TEST(real_formats_of_sched_switch_are_understood)
+{
+	const char *corpus = getenv("FGTRACE_CORPUS");
+	if (!corpus || !*corpus)
+		skip_because("FGTRACE_CORPUS is not set");
+	FG_AUTO_FREE char *pattern =
+		fg_format("%s/tracefs-formats/*/events/sched/sched_switch/format", corpus);
+	FG_AUTO(globfree) glob_t found = { 0 };
+	assert_int_equal(glob(pattern, 0, NULL, &found), 0);
+	for (size_t i = 0; i < found.gl_pathc; i++) {
+		FG_AUTO_FREE char *format = fg_read_text("%s", found.gl_pathv[i]);
+		char letters[5] = { 0 };
+		fg_tracing_state_letters(format, letters, 4);
+		assert_string_equal(letters, "SDTt");
+		struct fg_field_place pid = fg_tracing_field(format, "prev_pid");
+		assert_int_equal(pid.size, 4);
+		assert_int_equal(fg_tracing_field(format, "prev_state").offset % 4, 0);
+		assert_true(fg_tracing_field(format, "prev_state").offset >= pid.offset + 8);
+	}
 }
 
 static void forge_kernel(struct forge *forge, const char *host, const char *release, uint64_t text)
@@ -415,6 +454,8 @@ int main(void)
 		cmocka_unit_test(a_sample_without_a_period_weighs_what_the_event_says),
 		cmocka_unit_test(only_call_stack_branches_are_callers),
 		cmocka_unit_test(deferred_user_frames_join_their_samples),
+		cmocka_unit_test(samples_tell_their_cgroups),
+		cmocka_unit_test(real_formats_of_sched_switch_are_understood),
 		cmocka_unit_test(kallsyms_of_another_boot_names_the_kernel_but_no_module),
 		cmocka_unit_test(the_running_kernel_names_no_other_hosts_recording),
 		cmocka_unit_test(another_hosts_jit_code_is_named_from_symfs),
