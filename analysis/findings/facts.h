@@ -70,6 +70,7 @@ struct fg_program {
 struct fg_open_wait {
 	uint64_t start, end;
 	uint32_t stack;
+	bool on_futex;
 };
 
 struct fg_thread_facts {

@@ -80,7 +80,7 @@ static void put_wait(struct fg_triage *triage, const struct fg_wait *wait)
 		/* A watch directory has a long wait in pieces, one for each segment. */
 		bool goes_on = wait->flags & FG_WAIT_OPEN_START && wait->start == thread->last.end;
 		thread->last = (struct fg_open_wait){ goes_on ? thread->last.start : wait->start,
-						      wait->end, wait->stack };
+						      wait->end, wait->stack, wait->futex != 0 };
 	}
 	if (!wait->runnable_weight)
 		return;

@@ -139,7 +139,7 @@ struct fg_thread_facts *fg_owner_of(const struct fg_triage *triage,
 				    const struct fg_thread_facts *waiter)
 {
 	const struct fg_counter *owner = &waiter->owner;
-	if (!owner->task || !fg_is_blocked_at_end(triage, waiter) ||
+	if (!owner->task || !waiter->last.on_futex || !fg_is_blocked_at_end(triage, waiter) ||
 	    owner->from < waiter->last.start || owner->value > UINT32_MAX)
 		return NULL;
 	uint32_t pid = fg_profile_thread_of(triage->profile, waiter->task)->pid;

@@ -98,9 +98,11 @@ static bool dump(int fd, uint8_t family, uint8_t protocol, uint64_t deadline,
 		struct fg_cursor messages = fg_cursor_over(reply, (size_t)size);
 		for (const struct nlmsghdr *head;
 		     (head = fg_cursor_bytes(&messages, sizeof(*head)));) {
-			/* A kernel without IPv6 or udp_diag still tells of the rest. */
+			/* Either begins with an error number. IPv6 and udp_diag may well be absent.
+			 */
 			if (head->nlmsg_type == NLMSG_DONE || head->nlmsg_type == NLMSG_ERROR)
-				return true;
+				return !fg_cursor_u32(&messages) || family != AF_INET ||
+				       protocol != IPPROTO_TCP;
 			size_t body = fg_sub_capped(NLMSG_ALIGN(head->nlmsg_len), sizeof(*head));
 			add_if_lossy(fg_cursor_part(&messages, body), protocol == IPPROTO_TCP,
 				     list);

@@ -96,7 +96,8 @@ static uint32_t outer_tid(const struct question *question, struct fg_map *known)
 void fg_mutexes_see(struct fg_mutexes *mutexes, const struct fg_profile *profile,
 		    const struct fg_thread_times *times)
 {
-	bool waits = times->open && times->state == FG_STATE_SLEEPING && times->futex;
+	/* After a loss of records a thread's state is unknown, and it may never get another. */
+	bool waits = times->open && (times->futex || times->state == FG_STATE_UNKNOWN);
 	fg_map_put(&mutexes->waiters, profile->tasks.items[times->task].thread,
 		   waits ? times->task : 0);
 }

@@ -4,8 +4,12 @@
 #include "workload.h"
 #include <fcntl.h>
 #include <linux/filter.h>
+#include <net/if.h>
 #include <netinet/in.h>
+#include <sched.h>
+#include <signal.h>
 #include <stdio.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -168,11 +172,11 @@ static FRAME void spawner(const long *numbers UNUSED)
 		spawn_helper();
 }
 
-static int bound_socket(int type, struct sockaddr_in *address)
+static int bound_socket(struct sockaddr_in *address)
 {
 	*address = (struct sockaddr_in){ AF_INET, 0, { htonl(INADDR_LOOPBACK) } };
 	socklen_t size = sizeof(*address);
-	int fd = socket(AF_INET, type, 0);
+	int fd = socket(AF_INET, SOCK_STREAM, 0);
 	must(bind(fd, (struct sockaddr *)address, size) == 0 &&
 		     getsockname(fd, (struct sockaddr *)address, &size) == 0,
 	     "bind");
@@ -211,16 +215,26 @@ static FRAME void *echo(void *argument)
 	return NULL;
 }
 
+static void enter_private_network(void)
+{
+	must(unshare(CLONE_NEWNET) == 0, "unshare");
+	struct ifreq loopback = { .ifr_name = "lo", .ifr_flags = IFF_UP };
+	must(ioctl(socket(AF_INET, SOCK_DGRAM, 0), SIOCSIFFLAGS, &loopback) == 0, "lo");
+}
+
 /* Four clients of a server, in another process called "echo", that loses their packets. */
 static FRAME void lossy(const long *numbers UNUSED)
 {
 	static struct sockaddr_in address;
 	static int listener;
-	listener = bound_socket(SOCK_STREAM, &address);
+	enter_private_network();
+	listener = bound_socket(&address);
 	must(listen(listener, 8) == 0, "listen");
 	bool serves = fork() == 0;
-	if (serves)
+	if (serves) {
 		prctl(PR_SET_NAME, "echo");
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
+	}
 	pthread_t threads[4];
 	for (int i = 0; i < 4; i++)
 		threads[i] = serves ? start_thread_named("echo", echo, &listener)

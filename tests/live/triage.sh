@@ -1,0 +1,41 @@
+# shellcheck shell=sh disable=SC2154 # live.sh sets its variables
+# Helpers for the tests of triage. Source it after live.sh.
+
+# fall_ill [WRAPPER...] "$program" MODE...: returns once it is ready, and sets $patient to its pid.
+fall_ill() {
+	start "$@" >said
+	patient=$started
+	wait_until grep -q ready said
+}
+
+# triage FLAG...: its screen is left in `screen`, and the report on its recording in `report`.
+triage() {
+	"$fgtrace" triage -q -o r.fgt "$@" >screen
+	cat screen
+	"$fgtrace" report --json r.fgt >report
+	holds "lines on the screen" "$(wc -l <screen) <= 50"
+}
+
+# first FILTER: of the finding that ranks first.
+first() {
+	jq -r ".findings[0] | $1" report
+}
+
+# first_is KIND CAUSE PROCESS FUNCTION: on the screen and in the report, and its next step works.
+first_is() {
+	has screen "^1\\. $1 "
+	has screen "$4"
+	first '[.kind, .cause, .process] + .stack | join(";") + ";"' >finding
+	has finding "^$1;$2;$3;(.*;)?$4;"
+	first .next >next
+	has next .
+	grep -q '^fgtrace view ' next || return 0
+	# shellcheck disable=SC2046 # it is several words
+	"$fgtrace" fold $(sed 's/^fgtrace view //' next) >folded
+	has folded .
+}
+
+no_finding_of() {
+	jq -r '.findings[].kind' report >kinds
+	lacks kinds "^($1)\$"
+}
