@@ -1,0 +1,204 @@
+#include "chart.h"
+
+#define HANGING(name) "start_thread;" name ";pthread_mutex_lock" FUTEX
+#define IDLING "worker;pthread_cond_wait" FUTEX
+#define PARKED "worker;[app+0x10]" FUTEX
+#define ROW_LOCKING "row_search_mvcc;lock_wait;pthread_cond_timedwait" FUTEX
+#define PAGING_IN "main;lookup|handle_mm_fault;filemap_fault;io_schedule;schedule"
+#define RECEIVING "main;ask;recv|tcp_recvmsg;sk_wait_data;schedule"
+
+/* The thread waits from `since` to the end, and at 5 s its mutex was that of `owner`, if not 0. */
+static uint32_t hang(struct chart *c, uint32_t tid, uint64_t since, const char *stack,
+		     uint32_t owner)
+{
+	uint32_t task = LIVE(c, "app", 100, .tid = tid);
+	WAIT(&c->script, task, since, WINDOW, stack, .futex = tid, .flags = FG_WAIT_OPEN_END);
+	if (owner)
+		fg_sink_counter(&c->tee.sink, &(struct fg_counter){ MS(5000), MS(5001), owner,
+								    FG_COUNTER_MUTEX_OWNER, task });
+	return task;
+}
+
+TEST(a_cycle_is_a_deadlock_that_costs_those_behind_it_too)
+{
+	CHART(c);
+	hang(&c, 1, MS(4000), HANGING("behind"), 2);
+	hang(&c, 2, MS(2000), HANGING("a"), 3);
+	hang(&c, 3, MS(1000), HANGING("b"), 4);
+	hang(&c, 4, 0, HANGING("c"), 2);
+	hang(&c, 5, MS(4000), HANGING("further"), 1);
+	assert_string_equal(chart_findings(&c), "deadlock/ app 39000");
+	const struct fg_finding *finding = chart_first_at(&c, HANGING("a"));
+	assert_string_equal(finding->evidence.bytes,
+			    "app (tid 2) waits for a mutex that app (tid 3) holds. "
+			    "app (tid 3) waits for a mutex that app (tid 4) holds. "
+			    "app (tid 4) waits for a mutex that app (tid 2) holds. "
+			    "It began 2.00 s into the recording.");
+	assert_int_equal(finding->related.len, 3);
+	assert_int_equal(finding->related.items[2].stack, script_stack(&c.script, HANGING("c")));
+}
+
+TEST(a_thread_may_deadlock_alone_and_each_cycle_is_a_finding)
+{
+	CHART(c);
+	hang(&c, 1, 0, HANGING("again"), 1);
+	hang(&c, 2, MS(4000), HANGING("a"), 3);
+	hang(&c, 3, MS(4000), HANGING("b"), 2);
+	assert_string_equal(chart_findings(&c), "deadlock/ app 12000, deadlock/ app 10000");
+	assert_contains(c.diagnosis->findings.items[1].evidence.bytes, "that it itself holds");
+}
+
+TEST(no_deadlock_is_claimed_without_every_link)
+{
+	CHART(unread);
+	hang(&unread, 1, 0, HANGING("a"), 2);
+	hang(&unread, 2, MS(1), HANGING("b"), 0);
+	assert_string_equal(chart_findings(&unread), "lock-contention/mutex app 19999");
+	const struct fg_finding *finding = chart_first_at(&unread, HANGING("a"));
+	assert_contains(finding->evidence.bytes, "app (tid 2) held the mutex");
+
+	/* Thread 2 ran after it was seen to hold the mutex, and may have let go. */
+	CHART(stale);
+	hang(&stale, 1, 0, HANGING("a"), 2);
+	uint32_t late = hang(&stale, 2, MS(6000), HANGING("b"), 0);
+	fg_sink_counter(&stale.tee.sink, &(struct fg_counter){ MS(7000), MS(7001), 1,
+							       FG_COUNTER_MUTEX_OWNER, late });
+	assert_string_equal(chart_findings(&stale), "lock-contention/mutex app 14000");
+
+	CHART(ended);
+	hang(&ended, 1, 0, HANGING("a"), 2);
+	uint32_t killed = LIVE(&ended, "app", 100, .tid = 2);
+	WAIT(&ended.script, killed, 0, MS(8000), LOCKING, .futex = 2, .flags = FG_WAIT_OPEN_END);
+	chart_count(&ended, FG_COUNTER_MUTEX_OWNER, killed, NULL, 1);
+	assert_string_equal(chart_findings(&ended), "lock-contention/mutex app 18000");
+}
+
+TEST(a_convoy_leads_to_its_holders_sleep)
+{
+	CHART(c);
+	script_convoy(&c.script, 4, 1000, MS(10));
+	assert_string_equal(chart_findings(&c), "lock-contention/mutex app 29970");
+	const struct fg_finding *finding = chart_first_at(&c, LOCKING);
+	assert_int_equal(finding->related.items[0].stack, script_stack(&c.script, NAPPING));
+}
+
+TEST(idle_pools_and_trifling_waits_are_no_finding)
+{
+	CHART(c);
+	uint32_t boss = LIVE(&c, "app", 100);
+	hang(&c, 1, 0, IDLING, 0);
+	hang(&c, 2, 0, PARKED, 0);
+	WAIT(&c.script, LIVE(&c, "app", 100, .tid = 3), 0, MS(9000), IDLING, boss, "submit", 8);
+	WAIT(&c.script, LIVE(&c, "app", 100, .tid = 4), 0, MS(9000), PARKED, boss, "submit", 9);
+	WAIT(&c.script, boss, 0, MS(900), LOCKING, .futex = 7);
+	WAIT(&c.script, boss, MS(1000), MS(1900), SYNCING, .state = FG_STATE_UNINTERRUPTIBLE);
+	WAIT(&c.script, LIVE(&c, "jbd2", 5, .kernel = true), 0, MS(9000), "|io_schedule",
+	     .state = FG_STATE_UNINTERRUPTIBLE);
+	WAIT(&c.script, LIVE(&c, "make", 6), 0, MS(9000), "vfork|kernel_clone;schedule",
+	     .state = FG_STATE_UNINTERRUPTIBLE);
+	WAIT(&c.script, LIVE(&c, "other", 7, .unselected = true), 0, MS(9000), LOCKING, .futex = 7,
+	     .flags = FG_WAIT_CONTEXT);
+	assert_string_equal(chart_findings(&c), "");
+}
+
+TEST(a_second_on_locks_is_nothing_to_a_program_that_runs_for_many)
+{
+	CHART(c);
+	for (uint32_t tid = 1; tid <= 3; tid++)
+		WAIT(&c.script, LIVE(&c, "app", 1, MS(6000), .tid = tid), 0, MS(500), LOCKING);
+	assert_string_equal(chart_findings(&c), "");
+}
+
+TEST(row_locks_and_bare_futexes_that_an_unlock_ends_are_locks)
+{
+	CHART(c);
+	uint32_t holder = LIVE(&c, "mysqld", 1);
+	WAIT(&c.script, LIVE(&c, "mysqld", 1, .tid = 2), 0, MS(5000), ROW_LOCKING, holder, "commit",
+	     8);
+	WAIT(&c.script, LIVE(&c, "app", 3), 0, MS(2000), PARKED, holder, "my_unlock|futex_wake", 9);
+	assert_string_equal(chart_findings(&c),
+			    "lock-contention/row-lock mysqld 5000, lock-contention/futex app 2000");
+}
+
+TEST(a_disk_outranks_the_lock_that_is_held_while_waiting_for_it)
+{
+	CHART(c);
+	uint32_t writer = LIVE(&c, "db", 1);
+	WAIT(&c.script, writer, 0, MS(4000), SYNCING, 0, DISK, .state = FG_STATE_UNINTERRUPTIBLE);
+	for (uint32_t tid = 2; tid <= 3; tid++)
+		WAIT(&c.script, LIVE(&c, "db", 1, .tid = tid), 0, MS(4000), LOCKING, writer,
+		     UNLOCKING, 0x10 + tid);
+	chart_count(&c, FG_COUNTER_DISK_BUSY, 0, "sda", MS(100));
+	chart_count(&c, FG_COUNTER_DISK_BUSY, 0, "sdb", MS(4000));
+	assert_string_equal(chart_findings(&c),
+			    "io-wait/storage db 12000, lock-contention/mutex db 8000");
+	assert_contains(chart_first_at(&c, SYNCING)->evidence.bytes, "sdb, was 40.0% busy");
+}
+
+TEST(paging_in_is_io_unless_the_pages_were_evicted)
+{
+	for (int evicted = 0; evicted < 2; evicted++) {
+		CHART(c);
+		WAIT(&c.script, LIVE(&c, "db", 1, .cgroups = ":/pod/db"), 0, MS(4000), PAGING_IN,
+		     .state = FG_STATE_UNINTERRUPTIBLE);
+		chart_count(&c, FG_COUNTER_REFAULTS, 0, NULL, evicted ? 1000 : 900);
+		chart_count(&c, FG_COUNTER_LIMIT_HITS, 0, ":/pod", 70);
+		assert_string_equal(chart_findings(&c),
+				    evicted ? "memory-pressure/cgroup-limit db 4000"
+					    : "io-wait/storage db 4000");
+	}
+}
+
+TEST(the_hosts_troubles_are_not_those_of_selected_tasks)
+{
+	for (int filtered = 0; filtered < 2; filtered++) {
+		CHART(c);
+		if (filtered)
+			chart_filter(&c);
+		WAIT(&c.script, LIVE(&c, "web", 1, MS(100)), 0, MS(9000), RECEIVING);
+		chart_count(&c, FG_COUNTER_PRESSURE_MEMORY, 0, NULL, MS(3000));
+		chart_count(&c, FG_COUNTER_TCP_SENT, 0, NULL, 500);
+		chart_count(&c, FG_COUNTER_TCP_RETRANSMITS, 0, NULL, 10);
+		assert_string_equal(
+			chart_findings(&c),
+			filtered ? "" : "memory-pressure/  3000, network-loss/untraced  2000");
+	}
+}
+
+TEST(a_kill_for_want_of_memory_is_pressure_however_brief)
+{
+	CHART(c);
+	chart_count(&c, FG_COUNTER_OOM_KILLS, 0, NULL, 1);
+	assert_string_equal(chart_findings(&c), "memory-pressure/  10000");
+}
+
+TEST(loss_is_that_of_the_process_whose_sockets_have_it)
+{
+	CHART(c);
+	uint32_t web = LIVE(&c, "web", 1);
+	WAIT(&c.script, web, 0, MS(9000), RECEIVING);
+	chart_count(&c, FG_COUNTER_SOCKET_SENT, web, "TCP to port 5432", 400);
+	chart_count(&c, FG_COUNTER_SOCKET_RETRANSMITS, web, "TCP to port 5432", 40);
+	uint32_t bulk = LIVE(&c, "bulk", 2);
+	chart_count(&c, FG_COUNTER_SOCKET_SENT, bulk, "TCP to port 873", 100000);
+	chart_count(&c, FG_COUNTER_SOCKET_RETRANSMITS, bulk, "TCP to port 873", 900);
+	chart_count(&c, FG_COUNTER_SOCKET_DROPS, LIVE(&c, "dns", 3), "UDP on port 53", 20);
+	chart_count(&c, FG_COUNTER_UDP_DROPS, 0, NULL, 20);
+	assert_string_equal(chart_findings(&c),
+			    "network-loss/retransmits web 8000, network-loss/drops dns 4000");
+	assert_contains(chart_first_at(&c, RECEIVING)->evidence.bytes,
+			"TCP to port 5432 sent 40 segments again, of 400");
+}
+
+RUN_TESTS(cmocka_unit_test(a_cycle_is_a_deadlock_that_costs_those_behind_it_too),
+	  cmocka_unit_test(a_thread_may_deadlock_alone_and_each_cycle_is_a_finding),
+	  cmocka_unit_test(no_deadlock_is_claimed_without_every_link),
+	  cmocka_unit_test(a_convoy_leads_to_its_holders_sleep),
+	  cmocka_unit_test(idle_pools_and_trifling_waits_are_no_finding),
+	  cmocka_unit_test(a_second_on_locks_is_nothing_to_a_program_that_runs_for_many),
+	  cmocka_unit_test(row_locks_and_bare_futexes_that_an_unlock_ends_are_locks),
+	  cmocka_unit_test(a_disk_outranks_the_lock_that_is_held_while_waiting_for_it),
+	  cmocka_unit_test(paging_in_is_io_unless_the_pages_were_evicted),
+	  cmocka_unit_test(the_hosts_troubles_are_not_those_of_selected_tasks),
+	  cmocka_unit_test(a_kill_for_want_of_memory_is_pressure_however_brief),
+	  cmocka_unit_test(loss_is_that_of_the_process_whose_sockets_have_it))
