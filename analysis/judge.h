@@ -25,6 +25,9 @@ struct fg_judgement {
 /* Whether a function fits one of some patterns, which spaces part. They may be NULL. */
 bool fg_fits(const char *patterns, const char *function);
 
+/* Whether a wait that has this reason, and held its thread up, was for a lock. */
+bool fg_is_lock(enum fg_reason reason);
+
 /* These two go by kernel frames alone, so they need not wait for late names. */
 enum fg_ending fg_judge_ending(struct fg_judge *judge, const struct fg_wait *wait);
 bool fg_judge_surely_for_work(struct fg_judge *judge, uint32_t stack, enum fg_state state);

@@ -157,6 +157,14 @@ const char *fg_ending_name(enum fg_ending ending)
 	return endings[ending].name;
 }
 
+bool fg_is_lock(enum fg_reason reason)
+{
+	return reason == FG_REASON_MUTEX || reason == FG_REASON_RWLOCK ||
+	       reason == FG_REASON_PROGRAM_LOCK || reason == FG_REASON_FILE_LOCK ||
+	       reason == FG_REASON_KERNEL_LOCK || reason == FG_REASON_CONDITION ||
+	       reason == FG_REASON_FUTEX;
+}
+
 bool fg_fits(const char *patterns, const char *function)
 {
 	if (!patterns || !*function)

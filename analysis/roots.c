@@ -91,6 +91,9 @@ void fg_roots_finish(struct fg_wait_analysis *analysis)
 		draft->root.kind = kind;
 		draft->root.stack = cause->stack;
 		draft->root.caused_ns = fg_add_capped(draft->root.caused_ns, charge->ns);
+		if (fg_is_lock(analysis->sites.items[key->site].judgement.reason))
+			draft->root.on_locks_ns =
+				fg_add_capped(draft->root.on_locks_ns, charge->ns);
 		draft->root.estimated |= charge->estimated;
 		fg_add_to(&draft->threads, key->thread, charge->ns);
 		fg_add_to(&draft->sites, key->site, charge->ns);

@@ -46,6 +46,8 @@ static const struct {
 	[FG_COUNTER_SOCKET_DROPS] = { "socket_drops" },
 	[FG_COUNTER_AFFINITY] = { "affinity", true },
 	[FG_COUNTER_MUTEX_OWNER] = { "mutex_owner", true },
+	[FG_COUNTER_RECORDER_PID] = { "recorder_pid", true },
+	[FG_COUNTER_RECORDER_CPU] = { "recorder_cpu_ns" },
 };
 
 const char *fg_counter_name(enum fg_counter_kind kind)

@@ -99,12 +99,23 @@ void fg_print_title(FILE *out, const struct fg_summary *summary)
 	const char *what = *selection ? selection : "all tasks";
 	if (fg_starts_with(selection, "-- "))
 		what = fg_base_name(selection + strlen("-- "));
-	FG_AUTO_FREE char *line = fg_format(
-		"%s of %s on %s (Linux %s, %s), from %s",
-		fg_show_time(fg_profile_window(profile)).text, what,
-		fg_profile_text(profile, header->host), fg_profile_text(profile, header->kernel),
-		fg_show_weight(header->cpus, "CPUs").text, fg_show_date(header->wall_start).text);
-	fg_print_wrapped(out, "Recorded ", line);
+	/* Other tools' profiles lack some of these. */
+	FG_AUTO_BUFFER struct fg_buffer line = { 0 };
+	if (fg_profile_window(profile))
+		fg_buffer_printf(&line, "%s of ", fg_show_time(fg_profile_window(profile)).text);
+	fg_buffer_add_text(&line, what);
+	if (header->host)
+		fg_buffer_printf(&line, " on %s", fg_profile_text(profile, header->host));
+	FG_AUTO_BUFFER struct fg_buffer machine = { 0 };
+	if (header->kernel)
+		fg_buffer_printf(&machine, "Linux %s", fg_profile_text(profile, header->kernel));
+	if (header->cpus)
+		fg_buffer_add_item(&machine, ", ", fg_show_weight(header->cpus, "CPUs").text);
+	if (machine.len)
+		fg_buffer_printf(&line, " (%s)", fg_buffer_text(&machine));
+	if (header->wall_start)
+		fg_buffer_printf(&line, ", from %s", fg_show_date(header->wall_start).text);
+	fg_print_wrapped(out, "Recorded ", fg_buffer_text(&line));
 }
 
 static void print_header(FILE *out, const struct fg_summary *summary)
@@ -112,7 +123,7 @@ static void print_header(FILE *out, const struct fg_summary *summary)
 	const struct fg_profile *profile = summary->profile;
 	const struct fg_header *header = &profile->header;
 	fg_print_title(out, summary);
-	if (!summary->brief)
+	if (!summary->brief && header->command)
 		fg_print_wrapped(out, "Command: ", fg_profile_text(profile, header->command));
 	if (summary->graph_count && *summary->graphs[0].selection)
 		fg_print_wrapped(out, "Showing: ", summary->graphs[0].selection);
@@ -274,7 +285,8 @@ void fg_summary_print(FILE *out, const struct fg_summary *summary)
 		first = false;
 		fg_print_notice(out, "  - ", notice);
 	}
-	fprintf(out, "\nfgtrace itself used %s of CPU time and %s of memory.\n",
-		fg_show_time(profile->status.cpu_ns).text,
-		fg_show_bytes(profile->status.max_rss_bytes).text);
+	if (profile->status.cpu_ns)
+		fprintf(out, "\nfgtrace itself used %s of CPU time and %s of memory.\n",
+			fg_show_time(profile->status.cpu_ns).text,
+			fg_show_bytes(profile->status.max_rss_bytes).text);
 }

@@ -34,9 +34,9 @@ static void print_consumers(FILE *out, const struct fg_summary *summary, size_t 
 static bool bears_on_findings(const struct fg_notice *notice)
 {
 	static const char *const codes[] = {
-		"no-match",	  "event-skipped", "recording-cut",  "user-only",
-		"kernel-symbols", "pid-namespace", "time-unknown",   "process-stuck",
-		"samples-lost",	  "owners-unread", "sockets-unread", "stacks-not-taken",
+		"no-match",	  "event-skipped",  "recording-cut",	"user-only",
+		"kernel-symbols", "pid-namespace",  "time-unknown",	"process-stuck",
+		"owners-unread",  "sockets-unread", "stacks-not-taken",
 	};
 	fg_array_each(code, codes)
 		if (fg_text_equal(notice->code, *code))

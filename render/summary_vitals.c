@@ -115,8 +115,12 @@ void fg_print_vitals(FILE *out, const struct fg_summary *summary)
 		{ "  network  ", FG_COUNTER_TCP_SENT, describe_network },
 	};
 	const struct fg_vitals *vitals = &summary->diagnosis->vitals;
-	if (vitals->subjects.len)
-		fg_print_heading(out, summary, "The whole host", "\n");
+	if (!vitals->has[FG_COUNTER_CPU_IDLE])
+		return;
+	FG_AUTO_FREE char *own = fg_format(", with fgtrace using %.0f%% of one CPU\n",
+					   100 * fg_share(vitals->totals[FG_COUNTER_RECORDER_CPU],
+							  fg_profile_window(summary->profile)));
+	fg_print_heading(out, summary, "The whole host", own);
 	fg_array_each(row, rows) {
 		if (!vitals->has[row->needs])
 			continue;

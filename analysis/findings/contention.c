@@ -68,23 +68,22 @@ static void cite_blocker(const struct fg_triage *triage, struct fg_finding *find
 		[FG_ROOT_STOPPED] = { "was stopped", "holder stood at" },
 		[FG_ROOT_UNSEEN] = { "was outside the filter" },
 	};
-	fg_vec_each(root, &triage->setting.waits->roots) {
-		if (fg_program_of(triage, root->victim) != program ||
-		    !fg_is_lock(root->victim_reason) || !kinds[root->kind].doing)
-			continue;
-		uint32_t name = triage->profile->tasks.items[root->tasks.items[0]].process;
-		uint64_t caused = fg_min(root->caused_ns, finding->cost_ns);
-		if (!fg_reaches(caused, LEAST_PERCENT, finding->cost_ns))
-			return;
-		fg_evidence(finding, "For %s of the time, the thread that they depended on%s%s %s.",
-			    fg_show_share(fg_share(caused, finding->cost_ns)).text,
-			    name == program->name ? "" : " in ",
-			    name == program->name ? "" : fg_facts_text(triage, name),
-			    kinds[root->kind].doing);
-		if (kinds[root->kind].label && root->stack)
-			fg_relate(finding, fg_strdup(kinds[root->kind].label), root->stack);
+	const struct fg_root_blocker *worst = NULL;
+	fg_vec_each(root, &triage->setting.waits->roots)
+		if (fg_program_of(triage, root->victim) == program && kinds[root->kind].doing &&
+		    (!worst || root->on_locks_ns > worst->on_locks_ns))
+			worst = root;
+	if (!worst || !fg_reaches(worst->on_locks_ns, LEAST_PERCENT, finding->cost_ns))
 		return;
-	}
+	uint32_t name = triage->profile->tasks.items[worst->tasks.items[0]].process;
+	uint64_t caused = fg_min(worst->on_locks_ns, finding->cost_ns);
+	fg_evidence(finding, "For %s of the time, the holder%s%s %s.",
+		    fg_show_share(fg_share(caused, finding->cost_ns)).text,
+		    name == program->name ? "" : " in ",
+		    name == program->name ? "" : fg_facts_text(triage, name),
+		    kinds[worst->kind].doing);
+	if (kinds[worst->kind].label && worst->stack)
+		fg_relate(finding, fg_strdup(kinds[worst->kind].label), worst->stack);
 }
 
 /* Beside a deadlock, the worst of the waits that are not part of it. */

@@ -79,7 +79,8 @@ struct fg_thread_facts {
 	uint64_t from, to; /* of its life in the window */
 	uint64_t running_ns, queued_ns, queued_left, switches;
 	uint64_t sampled_ns;
-	uint32_t affinity; /* text; empty if it was not read */
+	uint64_t behind_recorder_ns; /* queueing that there would not have been without it */
+	uint32_t affinity;	     /* text; empty if it was not read */
 	struct fg_open_wait last;
 	bool claimed;		 /* see fg_claim_thread() */
 	struct fg_counter owner; /* the latest that was read of a mutex that it waited on */
@@ -126,7 +127,6 @@ bool fg_stack_shows(struct fg_triage *triage, uint32_t stack, enum fg_trait trai
 /* Whether any frame's function fits one of some patterns, which spaces part. */
 bool fg_stack_has(const struct fg_profile *profile, uint32_t stack, const char *patterns);
 enum fg_hindrance fg_hindrance_of(struct fg_triage *triage, const struct fg_long_wait *row);
-bool fg_is_lock(enum fg_reason reason);
 
 /* programs.c */
 void fg_programs_sum(struct fg_triage *triage);

@@ -1,4 +1,5 @@
 #include "facts.h"
+#include <string.h>
 
 static const struct {
 	const char *name;
@@ -17,9 +18,11 @@ static const struct {
 /* Of two events that measure the same, the first counts. */
 static enum fg_measure choose_measure(struct fg_triage *triage, const struct fg_event *event)
 {
+	/* perf keeps modifiers in the name, as in cycles:ppp. */
+	const char *shown = fg_facts_text(triage, event->name);
+	FG_AUTO_FREE char *name = fg_strndup(shown, strcspn(shown, ":"));
 	fg_array_each(known, events) {
-		if (triage->has[known->measure] ||
-		    !fg_text_equal(fg_facts_text(triage, event->name), known->name))
+		if (triage->has[known->measure] || !fg_text_equal(name, known->name))
 			continue;
 		/* Another tool's text may give a clock's samples without their length. */
 		if (known->measure == FG_MEASURE_CLOCK &&
@@ -68,6 +71,23 @@ static void put_sample(struct fg_triage *triage, const struct fg_sample *sample)
 	fg_add_to(&triage->cells[measure], fg_pair(sample->task, sample->stack), sample->weight);
 }
 
+static void see_preemptors(struct fg_triage *triage, struct fg_thread_facts *thread,
+			   const struct fg_wait *wait)
+{
+	const struct fg_task *tasks = triage->profile->tasks.items;
+	for (uint32_t i = 0; i < wait->preemptor_count; i++) {
+		uint32_t other = wait->preemptors[i].task;
+		uint32_t pid = fg_profile_thread_of(triage->profile, other)->pid;
+		uint64_t ns = fg_scale(wait->preemptors[i].ns, wait->runnable_weight,
+				       wait->end - wait->wake);
+		if (pid && pid == fg_host_total(triage, FG_COUNTER_RECORDER_PID))
+			fg_accrue(&thread->behind_recorder_ns, ns);
+		else if (pid)
+			fg_add_to(&triage->preemptions,
+				  fg_pair(tasks[wait->task].process, tasks[other].process), ns);
+	}
+}
+
 static void put_wait(struct fg_triage *triage, const struct fg_wait *wait)
 {
 	if (wait->flags & FG_WAIT_CONTEXT || !is_selected(triage, wait->task))
@@ -86,15 +106,7 @@ static void put_wait(struct fg_triage *triage, const struct fg_wait *wait)
 		return;
 	fg_add_to(&triage->cells[FG_MEASURE_QUEUED], fg_pair(wait->task, wait->stack),
 		  wait->runnable_weight);
-	const struct fg_task *tasks = triage->profile->tasks.items;
-	for (uint32_t i = 0; i < wait->preemptor_count; i++) {
-		const struct fg_preemptor *other = &wait->preemptors[i];
-		if (fg_profile_thread_of(triage->profile, other->task)->tid)
-			fg_add_to(
-				&triage->preemptions,
-				fg_pair(tasks[wait->task].process, tasks[other->task].process),
-				fg_scale(other->ns, wait->runnable_weight, wait->end - wait->wake));
-	}
+	see_preemptors(triage, thread, wait);
 }
 
 static void put_times(struct fg_triage *triage, const struct fg_thread_times *times)

@@ -7,9 +7,9 @@ static uint64_t queued_behind(const struct fg_triage *triage, const struct fg_pr
 {
 	uint64_t ns = 0;
 	fg_vec_each(root, &triage->setting.waits->roots)
-		if (root->kind == FG_ROOT_DISK && fg_is_lock(root->victim_reason) &&
+		if (root->kind == FG_ROOT_DISK &&
 		    fg_program_of(triage, root->tasks.items[0]) == program)
-			fg_accrue(&ns, root->caused_ns);
+			fg_accrue(&ns, root->on_locks_ns);
 	return ns;
 }
 

@@ -97,7 +97,7 @@ void fg_programs_sum(struct fg_triage *triage)
 		struct fg_thread_facts *thread = &triage->threads.items[id];
 		const struct fg_thread *ids = &profile->threads.items[id];
 		thread->running_ns = thread->timed ? thread->running_ns : thread->sampled_ns;
-		thread->queued_left = thread->queued_ns;
+		thread->queued_left = fg_sub_capped(thread->queued_ns, thread->behind_recorder_ns);
 		if (thread->task)
 			fg_map_put_pointer(&triage->threads_by_id, fg_pair(ids->pid, ids->tid),
 					   thread);

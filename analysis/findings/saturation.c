@@ -10,6 +10,7 @@
 /* The threads of one affinity, or all that are left. */
 struct queue {
 	uint64_t queued_ns, running_ns;
+	uint64_t recorder_ns;	/* how long the recorder is known to have had their CPUs */
 	struct fg_map programs; /* by name, to their time in the queue */
 };
 
@@ -25,6 +26,7 @@ static void gather(const struct fg_triage *triage, uint32_t affinity, struct que
 			continue;
 		fg_accrue(&queue->queued_ns, thread->queued_left);
 		fg_accrue(&queue->running_ns, thread->running_ns);
+		queue->recorder_ns = fg_max(queue->recorder_ns, thread->behind_recorder_ns);
 		fg_add_to(&queue->programs, fg_program_of(triage, thread->task)->name,
 			  thread->queued_left);
 	}
@@ -86,7 +88,11 @@ static void judge_pinning(struct fg_triage *triage, uint32_t affinity)
 	uint64_t idle = 0;
 	uint64_t all = 0;
 	sum_allowed(triage, list, &idle, &all);
-	uint64_t spare = fg_sub_capped(fg_cpu_idle(host), idle);
+	/* What the recorder used elsewhere is spare at other times. */
+	uint64_t spare =
+		fg_add_capped(fg_sub_capped(fg_cpu_idle(host), idle),
+			      fg_sub_capped(host[FG_COUNTER_RECORDER_CPU], queue.recorder_ns));
+	spare = fg_min(spare, fg_sub_capped(fg_cpu_all(host), all));
 	if (!all || fg_reaches(idle, ROOM_PERCENT, all) ||
 	    !fg_reaches(spare, SPARE_PERCENT, triage->window))
 		return;

@@ -36,8 +36,8 @@ static void judge_cgroup(struct fg_triage *triage, const struct fg_subject *cgro
 		if (!thread->task || !fg_task_is_in(triage->profile, thread->task, cgroup->name))
 			continue;
 		/* A throttled thread is runnable, and cannot have been so for longer than this. */
-		uint64_t held = fg_min(thread->queued_left, throttled);
-		thread->queued_left -= held;
+		uint64_t held = fg_min(thread->queued_ns, throttled);
+		thread->queued_left = fg_sub_capped(thread->queued_left, held);
 		fg_accrue(&cost, held);
 		fg_add_to(&spenders, fg_program_of(triage, thread->task)->name, thread->running_ns);
 	}

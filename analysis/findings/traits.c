@@ -59,14 +59,6 @@ bool fg_stack_has(const struct fg_profile *profile, uint32_t stack, const char *
 	return false;
 }
 
-bool fg_is_lock(enum fg_reason reason)
-{
-	return reason == FG_REASON_MUTEX || reason == FG_REASON_RWLOCK ||
-	       reason == FG_REASON_PROGRAM_LOCK || reason == FG_REASON_FILE_LOCK ||
-	       reason == FG_REASON_KERNEL_LOCK || reason == FG_REASON_CONDITION ||
-	       reason == FG_REASON_FUTEX;
-}
-
 static enum fg_hindrance fault_hindrance(struct fg_triage *triage, uint32_t stack)
 {
 	if (!fg_stack_shows(triage, stack, FG_TRAIT_PAGE_READ))

@@ -55,7 +55,8 @@ void fg_suggest_view(const struct fg_triage *triage, struct fg_finding *finding,
 	struct fg_buffer command = { 0 };
 	fg_buffer_add_text(&command, "fgtrace view ");
 	fg_add_shell_word(&command, triage->setting.recording);
-	fg_buffer_printf(&command, " -e %s", graph);
+	fg_buffer_add_text(&command, " -e ");
+	fg_add_shell_word(&command, graph);
 	if (program && program->processes == 1) {
 		fg_buffer_printf(&command, " -p %u",
 				 fg_profile_thread_of(triage->profile, program->task)->pid);

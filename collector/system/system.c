@@ -3,6 +3,7 @@
 #include <fgtrace/base/units.h>
 #include <fgtrace/collector/system.h>
 #include <string.h>
+#include <unistd.h>
 
 #define SHORTEST_ROUND (400 * FG_MS)
 /* A thread's CPUs are of interest once it has waited for one for this share of its time. */
@@ -84,6 +85,8 @@ static struct fg_error *flush(struct fg_sink *sink)
 	if (finished || now >= meter->now + SHORTEST_ROUND) {
 		meter->before = meter->now;
 		meter->now = now;
+		fg_meter_level(meter, FG_COUNTER_RECORDER_PID, 0, NULL, (uint64_t)getpid());
+		fg_meter_total(meter, FG_COUNTER_RECORDER_CPU, NULL, meter->profile->status.cpu_ns);
 		fg_machine_read(meter);
 		see_new_tasks(system);
 		fg_cgroups_read(&system->cgroups, meter);

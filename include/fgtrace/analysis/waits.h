@@ -57,6 +57,7 @@ struct fg_root_blocker {
 	uint32_t stack, interrupt_stack;
 	struct fg_ids tasks; /* of one process; never empty; the one that caused most is first */
 	uint64_t caused_ns;
+	uint64_t on_locks_ns; /* how much of that was spent waiting for locks */
 	bool estimated;
 	/* Where most of that time was lost. */
 	uint32_t victim, victim_stack;

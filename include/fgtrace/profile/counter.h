@@ -62,6 +62,10 @@ enum fg_counter_kind {
 	/* Levels of the task's thread. */
 	FG_COUNTER_AFFINITY,	/* how many CPUs it may use; the subject lists them */
 	FG_COUNTER_MUTEX_OWNER, /* the tid that had the mutex on which it was waiting */
+
+	/* Of the recorder, which is not to be taken for the host's trouble. */
+	FG_COUNTER_RECORDER_PID, /* a level */
+	FG_COUNTER_RECORDER_CPU,
 	FG_COUNTER_KIND_COUNT,
 };
 

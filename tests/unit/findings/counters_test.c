@@ -72,7 +72,8 @@ static void transcribe(struct fg_sink *sink, struct fg_record record)
 {
 	struct transcript *into = fg_container_of(sink, struct transcript, sink);
 	const struct fg_counter *counter = record.counter;
-	if (record.kind == FG_RECORD_COUNTER && counter->value)
+	if (record.kind == FG_RECORD_COUNTER && counter->value &&
+	    counter->kind != FG_COUNTER_RECORDER_PID)
 		fg_buffer_printf(&into->text, "%s %s %lu\n",
 				 fg_profile_text(&into->profile, counter->subject),
 				 fg_counter_name(counter->kind), (unsigned long)counter->value);

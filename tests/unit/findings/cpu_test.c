@@ -85,18 +85,22 @@ TEST(too_few_cpus_are_blamed_on_what_uses_them)
 	chart_first_at(&c, "main;hog");
 }
 
+static void queue_behind(struct chart *c, uint32_t hog)
+{
+	uint32_t web = LIVE(c, "web", 2, MS(500), MS(4000));
+	fg_sink_wait(&c->tee.sink, &(struct fg_wait){ .end = MS(4000),
+						      .runnable_weight = MS(4000),
+						      .task = web,
+						      .state = FG_STATE_RUNNABLE,
+						      .preemptor_count = 1,
+						      .preemptors = { { hog, MS(4000) } } });
+}
+
 TEST(under_a_filter_the_waiter_is_named_and_so_is_what_it_waited_for)
 {
 	CHART(c);
 	chart_filter(&c);
-	uint32_t hog = LIVE(&c, "hog", 1, MS(8000), MS(2000), .unselected = true);
-	uint32_t web = LIVE(&c, "web", 2, MS(500), MS(4000));
-	fg_sink_wait(&c.tee.sink, &(struct fg_wait){ .end = MS(4000),
-						     .runnable_weight = MS(4000),
-						     .task = web,
-						     .state = FG_STATE_RUNNABLE,
-						     .preemptor_count = 1,
-						     .preemptors = { { hog, MS(4000) } } });
+	queue_behind(&c, LIVE(&c, "hog", 1, MS(8000), MS(2000), .unselected = true));
 	chart_idle(&c, "0000");
 	assert_string_equal(chart_findings(&c), "cpu-saturated/too-few-cpus web 4000");
 	assert_contains(chart_first_at(&c, "main;work")->evidence.bytes,
@@ -116,6 +120,17 @@ TEST(queueing_beside_idle_cpus_is_pinning_only_if_affinities_show_it)
 	CHART(uncounted);
 	queue_behind_a_hog(&uncounted, NULL);
 	assert_string_equal(chart_findings(&uncounted), "cpu-saturated/ hog 12500");
+}
+
+TEST(queueing_behind_the_recorder_is_not_the_hosts_trouble)
+{
+	for (uint32_t recorder = 8; recorder <= 9; recorder++) {
+		CHART(c);
+		chart_count(&c, FG_COUNTER_RECORDER_PID, 0, NULL, recorder);
+		queue_behind(&c, LIVE(&c, "fgtrace", 9, .unselected = true));
+		assert_string_equal(chart_findings(&c),
+				    recorder == 9 ? "" : "cpu-saturated/ web 4000");
+	}
 }
 
 TEST(steal_takes_its_share_of_running_and_queueing)
@@ -211,6 +226,7 @@ RUN_TESTS(cmocka_unit_test(a_thread_that_never_sleeps_is_bound_at_its_hottest_fu
 	  cmocka_unit_test(too_few_cpus_are_blamed_on_what_uses_them),
 	  cmocka_unit_test(under_a_filter_the_waiter_is_named_and_so_is_what_it_waited_for),
 	  cmocka_unit_test(queueing_beside_idle_cpus_is_pinning_only_if_affinities_show_it),
+	  cmocka_unit_test(queueing_behind_the_recorder_is_not_the_hosts_trouble),
 	  cmocka_unit_test(steal_takes_its_share_of_running_and_queueing),
 	  cmocka_unit_test(a_quota_explains_the_queueing_of_the_threads_below_it_alone),
 	  cmocka_unit_test(time_in_page_faults_is_a_storm_and_not_also_cpu_bound),
