@@ -78,6 +78,9 @@ static void print_matches(FILE *out, const struct fg_summary *summary)
 	for (const struct match *match = matches.items; shown && match < matches.items + shown;
 	     match++) {
 		fg_buffer_add_item(&text, ", ", fg_profile_text(profile, match->name));
+		/* Not every tool's text has ids. */
+		if (match->processes == 1 && !match->pid)
+			continue;
 		if (match->processes == 1)
 			fg_buffer_printf(&text, " (pid %u", match->pid);
 		else
@@ -215,8 +218,9 @@ static void print_graph(FILE *out, const struct fg_summary *summary, const struc
 	fg_print_heading(out, summary, graph->name, total ? ": " : ": none\n");
 	if (!total)
 		return;
-	fprintf(out, "%s in %s", fg_show_weight(total, graph->unit).text,
-		fg_show_weight(fg_graph_samples(graph), "samples").text);
+	fputs(fg_show_amount(total, graph->decimals, graph->unit).text, out);
+	if (!fg_text_equal(graph->unit, "samples"))
+		fprintf(out, " in %s", fg_show_weight(fg_graph_samples(graph), "samples").text);
 	print_quality(out, graph);
 
 	struct fg_heavy_stack stacks[MOST_STACKS];
@@ -225,8 +229,7 @@ static void print_graph(FILE *out, const struct fg_summary *summary, const struc
 	for (size_t i = 0; i < count; i++) {
 		uint64_t weight = stacks[i].weight;
 		fprintf(out, "  %6s %9s  ", fg_show_share(fg_share(weight, total)).text,
-			(scaled ? fg_show_weight(weight, graph->unit) : fg_show_count(weight))
-				.text);
+			(scaled ? fg_show_amount(weight, graph->decimals, graph->unit) : fg_show_decimal(weight, graph->decimals)).text);
 		print_stack(out, &graph->tree, &stacks[i]);
 	}
 }
