@@ -229,7 +229,9 @@ static void print_graph(FILE *out, const struct fg_summary *summary, const struc
 	for (size_t i = 0; i < count; i++) {
 		uint64_t weight = stacks[i].weight;
 		fprintf(out, "  %6s %9s  ", fg_show_share(fg_share(weight, total)).text,
-			(scaled ? fg_show_amount(weight, graph->decimals, graph->unit) : fg_show_decimal(weight, graph->decimals)).text);
+			(scaled ? fg_show_amount(weight, graph->decimals, graph->unit)
+				: fg_show_decimal(weight, graph->decimals))
+				.text);
 		print_stack(out, &graph->tree, &stacks[i]);
 	}
 }

@@ -1,5 +1,7 @@
 #include "rules.h"
 
+#define READ_AT_LEAST_EVERY FG_SECOND
+
 /*
  * The thread that has the mutex, if it cannot have let go since: it was blocked from before that
  * was read until the end.
@@ -8,8 +10,7 @@ static struct fg_thread_facts *stuck_owner(const struct fg_triage *triage,
 					   const struct fg_thread_facts *waiter)
 {
 	struct fg_thread_facts *owner = fg_owner_of(triage, waiter);
-	return owner && fg_is_blocked_at_end(triage, owner) &&
-			       owner->last.start <= waiter->owner.from
+	return owner && fg_is_blocked_at_end(triage, owner) && owner->last.start <= waiter->owner.to
 		       ? owner
 		       : NULL;
 }
@@ -24,6 +25,7 @@ static void describe_cycle(const struct fg_triage *triage, struct fg_finding *fi
 {
 	uint64_t length = 0;
 	uint64_t formed = 0;
+	bool unsure = false;
 	const struct fg_thread_facts *thread = first;
 	do {
 		const struct fg_thread_facts *owner = stuck_owner(triage, thread);
@@ -32,13 +34,16 @@ static void describe_cycle(const struct fg_triage *triage, struct fg_finding *fi
 			    owner == thread ? "it itself"
 					    : fg_show_thread(triage, owner->task).text);
 		uint32_t tid = fg_profile_thread_of(triage->profile, thread->task)->tid;
-		fg_relate(finding, fg_format("tid %u", tid), thread->last.stack);
+		fg_relate(finding,
+			  fg_format("tid %u%s", tid, thread->last.inferred ? " earlier" : ""),
+			  thread->last.stack);
 		formed = fg_max(formed, thread->last.start);
+		unsure |= thread->lost_track;
 		length++;
 		thread = owner;
 	} while (thread != first);
 	if (formed > triage->profile->header.start)
-		fg_evidence(finding, "It began %s into the recording.",
+		fg_evidence(finding, "It began %s%s into the recording.", unsure ? "at most " : "",
 			    fg_show_time(formed - triage->profile->header.start).text);
 	else
 		fg_evidence(finding, "It began before the recording.");
@@ -76,8 +81,24 @@ static void report(struct fg_triage *triage, const struct fg_thread_facts *first
 	finding->next = fg_format("gdb -p %u -batch -ex 'thread apply all bt full'", pid);
 }
 
+/* Where the scheduler's records were lost, readings of a mutex still show that its waiter is stuck.
+ */
+static void infer_wait(const struct fg_triage *triage, struct fg_thread_facts *thread)
+{
+	const struct fg_counter *owner = &thread->owner;
+	uint64_t end = triage->profile->status.end;
+	if (fg_owner_of(triage, thread) || !thread->lost_track || owner->from >= owner->to ||
+	    fg_add_capped(owner->to, READ_AT_LEAST_EVERY) < end || thread->to < end)
+		return;
+	thread->last =
+		(struct fg_open_wait){ fg_min(owner->from, end), end,
+				       thread->last.on_futex ? thread->last.stack : 0, true, true };
+}
+
 void fg_find_deadlocks(struct fg_triage *triage)
 {
+	fg_vec_each(thread, &triage->threads)
+		infer_wait(triage, thread);
 	struct fg_thread_facts *threads = triage->threads.items;
 	FG_AUTO_FREE uint32_t *walks = fg_alloc(triage->threads.len, sizeof(*walks));
 	FG_AUTO_FREE uint32_t *cycles = fg_alloc(triage->threads.len, sizeof(*cycles));

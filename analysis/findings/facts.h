@@ -71,11 +71,13 @@ struct fg_open_wait {
 	uint64_t start, end;
 	uint32_t stack;
 	bool on_futex;
+	bool inferred; /* from readings of its mutex; the stack is then that of an earlier wait */
 };
 
 struct fg_thread_facts {
 	uint32_t task; /* its latest; 0 if it is not selected */
 	bool timed;
+	bool lost_track;   /* its state was unknown for a while */
 	uint64_t from, to; /* of its life in the window */
 	uint64_t running_ns, queued_ns, queued_left, switches;
 	uint64_t sampled_ns;

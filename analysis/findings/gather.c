@@ -117,6 +117,7 @@ static void put_times(struct fg_triage *triage, const struct fg_thread_times *ti
 	thread->from = thread->timed ? fg_min(thread->from, times->from) : times->from;
 	thread->to = fg_max(thread->to, times->to);
 	thread->timed = true;
+	thread->lost_track |= times->ns[FG_STATE_UNKNOWN] != 0;
 	fg_accrue(&thread->running_ns, times->ns[FG_STATE_RUNNING]);
 	fg_accrue(&thread->queued_ns, times->ns[FG_STATE_RUNNABLE]);
 	fg_accrue(&thread->switches, times->switches);

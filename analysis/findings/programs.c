@@ -140,7 +140,7 @@ struct fg_thread_facts *fg_owner_of(const struct fg_triage *triage,
 {
 	const struct fg_counter *owner = &waiter->owner;
 	if (!owner->task || !waiter->last.on_futex || !fg_is_blocked_at_end(triage, waiter) ||
-	    owner->from < waiter->last.start || owner->value > UINT32_MAX)
+	    owner->to < waiter->last.start || owner->value > UINT32_MAX)
 		return NULL;
 	uint32_t pid = fg_profile_thread_of(triage->profile, waiter->task)->pid;
 	return fg_map_get_pointer(&triage->threads_by_id, fg_pair(pid, (uint32_t)owner->value));

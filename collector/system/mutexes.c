@@ -102,6 +102,20 @@ void fg_mutexes_see(struct fg_mutexes *mutexes, const struct fg_profile *profile
 		   waits ? times->task : 0);
 }
 
+/* The first of the readings between which the thread has not run, nor its mutex changed hands. */
+static uint64_t still_since(struct fg_mutexes *mutexes, const struct question *answer, uint64_t now)
+{
+	FG_AUTO_FREE char *status =
+		fg_read_text("%s/%u/task/%u/status", answer->proc, answer->pid, answer->tid);
+	uint64_t switches = fg_keyed_number(status, "voluntary_ctxt_switches");
+	size_t row = fg_map_get(&mutexes->sighted, answer->tid) ?: mutexes->sightings.len + 1;
+	fg_map_put(&mutexes->sighted, answer->tid, row);
+	struct fg_sighting *first = fg_vec_at(&mutexes->sightings, row - 1);
+	if (!switches || first->switches != switches || first->owner != answer->owner)
+		*first = (struct fg_sighting){ now, switches, answer->owner };
+	return first->time;
+}
+
 /* Returns whether there is any point in asking again during this wait. */
 static bool ask(struct fg_mutexes *mutexes, struct fg_meter *meter, uint32_t task,
 		struct fg_map *known)
@@ -113,7 +127,7 @@ static bool ask(struct fg_mutexes *mutexes, struct fg_meter *meter, uint32_t tas
 	*question = (struct question){
 		{ find_owner, destroy_question }, meter->host->proc, thread->pid, thread->tid
 	};
-	uint64_t from = fg_clock_ns(CLOCK_MONOTONIC);
+	uint64_t now = fg_clock_ns(CLOCK_MONOTONIC);
 	if (!fg_errand_run(&mutexes->errands, &question->errand, PATIENCE)) {
 		fg_map_put(&mutexes->stuck_pids, thread->pid, 1);
 		fg_profile_notice(
@@ -124,11 +138,10 @@ static bool ask(struct fg_mutexes *mutexes, struct fg_meter *meter, uint32_t tas
 		return false;
 	}
 	FG_AUTO_FREE struct question *answer = question;
-	uint64_t to = fg_clock_ns(CLOCK_MONOTONIC);
 	uint32_t owner = answer->owner ? outer_tid(answer, known) : 0;
 	if (owner)
-		fg_meter_put(meter,
-			     (struct fg_counter){ from, to, owner, FG_COUNTER_MUTEX_OWNER, task });
+		fg_meter_put(meter, (struct fg_counter){ still_since(mutexes, answer, now), now,
+							 owner, FG_COUNTER_MUTEX_OWNER, task });
 	return answer->on_mutex;
 }
 
@@ -153,4 +166,6 @@ void fg_mutexes_deinit(struct fg_mutexes *mutexes)
 	fg_map_deinit(&mutexes->waiters);
 	fg_map_deinit(&mutexes->stuck_pids);
 	fg_vec_deinit(&mutexes->turns);
+	fg_map_deinit(&mutexes->sighted);
+	fg_vec_deinit(&mutexes->sightings);
 }

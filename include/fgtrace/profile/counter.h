@@ -60,8 +60,9 @@ enum fg_counter_kind {
 	FG_COUNTER_SOCKET_DROPS,
 
 	/* Levels of the task's thread. */
-	FG_COUNTER_AFFINITY,	/* how many CPUs it may use; the subject lists them */
-	FG_COUNTER_MUTEX_OWNER, /* the tid that had the mutex on which it was waiting */
+	FG_COUNTER_AFFINITY, /* how many CPUs it may use; the subject lists them */
+	/* The tid that had the mutex on which it waited at `to`, not having run since `from`. */
+	FG_COUNTER_MUTEX_OWNER,
 
 	/* Of the recorder, which is not to be taken for the host's trouble. */
 	FG_COUNTER_RECORDER_PID, /* a level */

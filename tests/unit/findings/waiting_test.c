@@ -73,6 +73,34 @@ TEST(no_deadlock_is_claimed_without_every_link)
 	assert_string_equal(chart_findings(&ended), "lock-contention/mutex app 18000");
 }
 
+TEST(where_records_were_lost_two_readings_of_each_mutex_show_a_deadlock)
+{
+	static const struct {
+		uint64_t from, to;
+		const char *findings;
+	} cases[] = {
+		{ MS(500), MS(9500), "deadlock/ app 19000" },
+		{ MS(9500), MS(9500), "" }, /* it ran between the readings */
+		{ MS(500), MS(5000), "" },  /* it has not been on a mutex since */
+	};
+	fg_array_each(reading, cases) {
+		CHART(c);
+		for (uint32_t tid = 1; tid <= 2; tid++) {
+			uint32_t task = LIVE(&c, "app", 100, .tid = tid);
+			WAIT(&c.script, task, 0, MS(100), LOCKING, .futex = tid,
+			     .flags = FG_WAIT_OPEN_END);
+			fg_sink_times(
+				&c.tee.sink,
+				&(struct fg_thread_times){
+					task, MS(100), WINDOW, { [FG_STATE_UNKNOWN] = MS(9900) } });
+			fg_sink_counter(&c.tee.sink,
+					&(struct fg_counter){ reading->from, reading->to, 3 - tid,
+							      FG_COUNTER_MUTEX_OWNER, task });
+		}
+		assert_string_equal(chart_findings(&c), reading->findings);
+	}
+}
+
 TEST(a_convoy_leads_to_its_holders_sleep)
 {
 	CHART(c);
@@ -193,6 +221,7 @@ TEST(loss_is_that_of_the_process_whose_sockets_have_it)
 RUN_TESTS(cmocka_unit_test(a_cycle_is_a_deadlock_that_costs_those_behind_it_too),
 	  cmocka_unit_test(a_thread_may_deadlock_alone_and_each_cycle_is_a_finding),
 	  cmocka_unit_test(no_deadlock_is_claimed_without_every_link),
+	  cmocka_unit_test(where_records_were_lost_two_readings_of_each_mutex_show_a_deadlock),
 	  cmocka_unit_test(a_convoy_leads_to_its_holders_sleep),
 	  cmocka_unit_test(idle_pools_and_trifling_waits_are_no_finding),
 	  cmocka_unit_test(a_second_on_locks_is_nothing_to_a_program_that_runs_for_many),
