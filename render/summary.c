@@ -130,7 +130,9 @@ static void print_header(FILE *out, const struct fg_summary *summary)
 		fg_print_wrapped(out, "Command: ", fg_profile_text(profile, header->command));
 	if (summary->graph_count && *summary->graphs[0].selection)
 		fg_print_wrapped(out, "Showing: ", summary->graphs[0].selection);
-	print_matches(out, summary);
+	/* Folded stacks have no tasks. */
+	if (header->command || summary->tasks->len)
+		print_matches(out, summary);
 }
 
 static char *short_name(const struct fg_tree *tree, uint32_t node)

@@ -1,6 +1,7 @@
 #include "summary_parts.h"
 #include <fgtrace/analysis/stacks.h>
 #include <fgtrace/render/waits.h>
+#include <string.h>
 
 static void write_flaws(struct fg_json *json, const struct fg_graph *graph)
 {
@@ -27,7 +28,9 @@ static void write_event(struct fg_json *json, const struct fg_graph *graph)
 	fg_json_string(json, "requested", graph->requested);
 	fg_json_string(json, "unit", graph->unit);
 	fg_json_number(json, "samples", fg_graph_samples(graph));
-	fg_json_number(json, "total", total);
+	fg_json_number(json, "total", total / fg_power_of_ten(graph->decimals));
+	/* Folded stacks may have fractions. */
+	fputs(strchrnul(fg_spell_decimal(total, graph->decimals).text, '.'), json->out);
 	fg_json_number(json, "lost", graph->lost);
 	fg_json_share(json, "complete_share", total ? fg_share(quality->complete, total) : 1);
 	fg_json_share(json, "truncated_share", fg_share(quality->truncated, total));
