@@ -72,9 +72,11 @@ bool fg_folded_take_count(struct fg_line *line, fg_folded_count *count)
 		size--;
 	if (!size || !parse_count(line->at + size, line->at + line->size, count))
 		return false;
+	size_t separator = size - 1;
 	while (size && is_blank(line->at[size - 1]))
 		size--;
-	line->size = size;
+	/* A JIT's code without a name can have a blank for one. */
+	line->size = size && line->at[size - 1] == ';' ? separator : size;
 	return true;
 }
 
