@@ -108,7 +108,10 @@ static void filter_in_kernel(struct fg_plan *plan, const struct fg_event_spec *s
 			     struct fg_stream *stream)
 {
 	struct fg_bpf *bpf = plan->model->bpf;
-	if (!bpf || !fg_task_filter_names_tasks(plan->model->tasks.filter) || is_probe(spec))
+	/* A copy of a stack takes page faults, so samples of fgtrace's own would breed more. */
+	bool worth_it = fg_task_filter_names_tasks(plan->model->tasks.filter) ||
+			spec->type.class == FG_EVENT_SOFTWARE;
+	if (!bpf || !worth_it || is_probe(spec))
 		return;
 	if (spec->type.class != FG_EVENT_TRACEPOINT) {
 		stream->program = fg_bpf_filter(bpf);
