@@ -25,13 +25,14 @@ export function mix(from, to, part) {
 }
 
 /**
- * The colour is full for a frame that is new or gone, and half for one that doubled or halved.
+ * The colour is full for a frame that is new or gone, and half for one that doubled or halved,
+ * and fades as the change gets less sure.
  * @param {number} after
  * @param {number} before scaled
  */
-export function diffFill(after, before, dark = isDark()) {
+export function diffFill(after, before, certainty = 1, dark = isDark()) {
 	const { less, same, more } = dark ? DARK_DIFF : DIFF;
-	const fill = mix(same, after > before ? more : less, Math.abs(after - before) / (Math.max(after, before) || 1));
+	const fill = mix(same, after > before ? more : less, (certainty * Math.abs(after - before)) / (Math.max(after, before) || 1));
 	return dark ? fill | LIGHT_INK : fill;
 }
 

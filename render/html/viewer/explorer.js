@@ -63,7 +63,7 @@ export class Explorer {
 		this.showPickers(scene);
 		this.showModes(scene, onGraph);
 		this.showCrumbs(scene, onGraph);
-		this.showFooter(scene, onGraph);
+		this.showFooter(scene, onGraph && hasWeight);
 		this.search.show(scene);
 		this.time?.show(scene);
 		fill(this.empty, graph.total ? "Nothing is left in this selection." : `No ${graph.waits ? "waits" : "samples"} were recorded.`).hidden = hasWeight;
@@ -139,7 +139,7 @@ export class Explorer {
 			this.crumbs,
 			view.focus && chip("Focus", describePattern(view.focus), () => change({ focus: "", zoom: "" })),
 			...view.hide.map((hidden) => chip("Hide", describePattern(hidden), () => change({ hide: view.hide.filter((kept) => kept !== hidden), zoom: "" }))),
-			onGraph && make("nav", { "aria-label": "Zoom" }, ...crumbs, !zoomed && make("span", { class: "hint" }, "Click a frame to zoom")),
+			onGraph && total[0] > 0 && make("nav", { "aria-label": "Zoom" }, ...crumbs, !zoomed && make("span", { class: "hint" }, "Click a frame to zoom")),
 			zoomed && make("span", { id: "zoomed", class: "quiet" }, `${weight(total[zoom], scene.graph)}, ${share(total[zoom], total[0])}`),
 			pattern && button(`Focus${what && " on"}${what}`, { title: "Start stacks there, merging all callers (f)" }, () => change({ focus: pattern, zoom: "" })),
 			pattern && button(`Hide${what}`, { title: "Take it out of every stack (h)" }, () => change({ hide: [...view.hide, pattern], zoom: "" })),

@@ -65,8 +65,11 @@ export function colouring(scene, dark) {
 	const { other } = scene;
 	if (scene.isDiff) {
 		const before = scene.nodes("before").total;
-		const { scale } = scene;
-		return (node) => ({ fill: diffFill(total[node], before[node] * scale, dark), otherFill: 0, other: 0 });
+		const { scale, certainty } = scene;
+		return (node) => {
+			const [now, then] = [total[node], before[node] * scale];
+			return { fill: diffFill(now, then, certainty(now, then), dark), otherFill: 0, other: 0 };
+		};
 	}
 	return (node) => ({
 		fill: node ? frames.fill[frame[node]] : swatches[KIND.task],

@@ -22,7 +22,7 @@ export function makeLegend(scene) {
 	if (isDiff) {
 		const basis = graph.baseline?.basis ?? (view.compare === "share" ? "as shares" : "per second");
 		const than = `than ${graph.baseline ? "before" : "in the rest"}, ${basis}`;
-		return [entry(diffFill(1, 0), "more"), entry(diffFill(1, 1), "the same"), entry(diffFill(0, 1), `less ${than}`)];
+		return [entry(diffFill(1, 0), "more"), entry(diffFill(1, 1), "the same, or too few samples"), entry(diffFill(0, 1), `less ${than}`)];
 	}
 	const kinds = scene.keep("kinds", [], () => new Set(graph.frames.kind.subarray(1, -1)));
 	const entries = LABELS.filter(([kind]) => kinds.has(kind)).map(([kind, label]) => entry(graph.swatches[kind], label));

@@ -16,7 +16,7 @@ const prefersDark = matchMedia("(prefers-color-scheme: dark)");
 /** @param {import("./data.js").Facts} facts */
 function titleOf({ title, graphs: [{ baseline, name }], host, selection }) {
 	if (baseline) return title || `${baseline.before} → ${baseline.after}`;
-	return title || [host, selection].filter(Boolean).join("  ") || name;
+	return title || [host, selection.replace(/^-- /, "")].filter(Boolean).join(" · ") || name;
 }
 
 class App {

@@ -5,7 +5,7 @@ import { makeFinding } from "./findings.js";
 import { Scene } from "./scene.js";
 import { barGrid, paintBars } from "./timeline.js";
 import { firstView } from "./view.js";
-import { bytes, count, date, duration, several, share, time, weight } from "./words.js";
+import { bytes, count, date, duration, growth, several, share, time, weight } from "./words.js";
 
 /**
  * @typedef {import("./data.js").Report} Report
@@ -26,7 +26,7 @@ function describeMatch({ facts, summary }) {
 	const threads = new Map();
 	for (const { process, tid } of tasks) if (tid) threads.set(process, (threads.get(process) ?? new Set()).add(tid));
 	const listed = [...threads].sort((a, b) => b[1].size - a[1].size).map(([name, tids]) => `${name} (${several(tids.size, "thread")})`);
-	if (!listed.length) return facts.command && "No task";
+	if (!listed.length) return summary && facts.command && "No task";
 	return listed.slice(0, MOST_PROCESSES).join(", ") + (listed.length > MOST_PROCESSES ? `, and ${count(listed.length - MOST_PROCESSES)} more` : "");
 }
 
@@ -48,7 +48,7 @@ function makeFacts(report) {
 		["Own cost", summary && summary.cost.cpu_ns > 0 && `${time(summary.cost.cpu_ns)} of CPU, ${bytes(summary.cost.max_rss_bytes)}`],
 	];
 	const known = rows.filter(([, value]) => value);
-	return known.length > 0 && card("Recording", make("dl", {}, ...known.flatMap(([term, value]) => [make("dt", {}, term), make("dd", {}, value)])));
+	return known.length > 0 && card(facts.graphs[0].baseline ? "The later recording" : "Recording", make("dl", {}, ...known.flatMap(([term, value]) => [make("dt", {}, term), make("dd", {}, value)])));
 }
 
 /** @type {(text: string, remedy: string) => HTMLElement} */
@@ -66,16 +66,27 @@ function makeQuality({ summary }) {
 
 /**
  * @param {Report} report
+ * @param {import("./data.js").GraphFacts} graph
+ */
+function describeChange(report, graph) {
+	const scene = new Scene(report, { ...firstView(report), event: graph.name });
+	const before = scene.total("before");
+	return `${growth(graph.total, before * scene.scale)} (${graph.baseline?.basis}), from ${weight(before, graph)}`;
+}
+
+/**
+ * @param {Report} report
  * @param {Change} change
  */
-function makeEvents({ facts }, change) {
+function makeEvents(report, change) {
+	const { facts } = report;
 	const rows = facts.graphs.map((graph) => {
 		const row = make(
 			"div",
 			{ class: "event" },
 			make("span", {}, swatch(emblem(graph)), make("button", { class: "link" }, graph.name)),
 			make("span", { class: "number" }, weight(graph.total, graph)),
-			facts.buckets ? make("canvas") : make("span"),
+			facts.buckets ? make("canvas") : make("span", {}, graph.baseline && describeChange(report, graph)),
 			make("p", { class: "quiet" }, graph.meaning),
 		);
 		row.addEventListener("click", () => change({ page: "graph", event: graph.name, zoom: "" }));

@@ -123,6 +123,19 @@ export class Scene {
 		return before ? (asShares ? this.total("after") : this.duration("after")) / before : 1;
 	}
 
+	/**
+	 * Gives how sure a change is, from 0 to 1, which is three standard deviations of sampling.
+	 * Samples are taken to be of average weight. Sums of an unknown number of them are trusted.
+	 * @returns {(after: number, before: number) => number} of two weights, the second scaled
+	 */
+	get certainty() {
+		const { total, samples, unit, decimals } = this.graph;
+		const { scale } = this;
+		const average = this.report.facts.window && samples ? total / samples : 0;
+		const grain = unit === "samples" && !decimals ? 1 : average;
+		return (after, before) => Math.min(1, Math.abs(after - before) / (3 * Math.sqrt(grain * (after + before * scale)))) || 0;
+	}
+
 	get matches() {
 		if (!this.view.search) return null;
 		const pattern = patternOf(this.view);
@@ -130,7 +143,7 @@ export class Scene {
 		return this.keep("matches", [names, this.nodes()], () => sumMatches(this.shape, this.nodes(), names));
 	}
 
-	/** By bucket: the chosen tasks' weight, and the part of it that the search matches. */
+	/** By bucket: the chosen tasks' weight, and its parts in the other palette and among the matches. */
 	get series() {
 		const count = this.report.facts.buckets?.count ?? 0;
 		const { chosenCells, graph, matches } = this;
@@ -138,6 +151,9 @@ export class Scene {
 		return {
 			all: this.keep("series", [chosenCells, this.forward], () =>
 				weighBuckets(graph, count, (cell) => chosenCells[cell] && ofCell[cell] >= 0),
+			),
+			other: this.keep("other series", [chosenCells, this.forward], () =>
+				graph.otherSwatches.length ? weighBuckets(graph, count, (cell) => chosenCells[cell] && ofCell[cell] >= 0 && graph.cells.state[cell] & 1) : null,
 			),
 			matched: this.keep("matched series", [chosenCells, this.forward, matches?.names], () =>
 				matches && weighBuckets(graph, count, (cell) => chosenCells[cell] && ofCell[cell] >= 0 && matches.inside[ofCell[cell]]),

@@ -1,6 +1,7 @@
 // A graph's weight over time, as bars.
 import { ROUND_TIMES } from "./axis.js";
 import { FONT, css, mainColour } from "./colours.js";
+import { KIND } from "./data.js";
 import { spanHolds } from "./selection.js";
 import { rate } from "./words.js";
 
@@ -51,7 +52,7 @@ export function sumCells(series, { perCell }, { buckets, window }) {
  * @param {import("./scene.js").Scene} scene
  */
 export function paintBars({ context, grid, left, width, height, theme }, scene) {
-	const { all, matched } = scene.series;
+	const { all, other, matched } = scene.series;
 	const { span } = scene;
 	const { rates } = sumCells(all, grid, scene.report.facts);
 	const peak = Math.max(...rates);
@@ -63,12 +64,15 @@ export function paintBars({ context, grid, left, width, height, theme }, scene) 
 			const x = Math.round(left + column * step);
 			const high = value ? Math.max(1, Math.round((value / peak) * (height - 1))) : 0;
 			const outside = span && span.period === 1 && !spanHolds(span, Math.floor((column + 0.5) * grid.perColumn));
-			context.globalAlpha = alpha * (outside ? 0.5 : 1);
-			context.fillRect(x, height - high, Math.round(left + (column + 1) * step) - x - Number(step >= 4), high);
+			context.globalAlpha = alpha * (outside ? 0.4 : 1);
+			const wide = Math.round(left + (column + 1) * step) - x - Number(step >= 4);
+			context.clearRect(x, height - high, wide, high);
+			context.fillRect(x, height - high, wide, high);
 		});
 	};
 	paint(rates, css(mainColour(scene.graph)), matched ? 0.3 : 1);
 	if (matched) paint(sumCells(matched, grid, scene.report.facts).rates, css(mainColour(scene.graph)), 1);
+	else if (other) paint(sumCells(other, grid, scene.report.facts).rates, css(scene.graph.otherSwatches[KIND.kernel]), 1);
 	context.globalAlpha = 1;
 	context.fillStyle = theme.line;
 	context.fillRect(left, height, width, 1);

@@ -52,10 +52,11 @@ function ownLines(scene, node) {
 	if (!scene.isDiff) return [weighed("Total", total[node]), !scene.view.reversed && weighed("Self", self[node])];
 	const before = scene.nodes("before").total;
 	const sides = sidesOf(scene);
+	const [now, then] = [total[node], before[node] * scene.scale];
 	return [
 		weighed(sides.after, total[node]),
 		weighed(sides.before, before[node], before[0]),
-		line(["Change"], "", growth(total[node], before[node] * scene.scale)),
+		line(["Change"], scene.certainty(now, then) < 1 ? "within noise" : "", growth(now, then)),
 	];
 }
 

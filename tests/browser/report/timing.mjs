@@ -34,6 +34,8 @@ export const timing = {
 		assert.ok(red > blue + 100);
 		await page.mouse.move(...point);
 		assert.match(await text(page, "#tooltip"), /^collect_garbage[^]*Change\s+new/);
+		await page.mouse.move(...(await pointAt(page, 0.01, 1)));
+		assert.match(await text(page, "#tooltip"), /^job queue[^]*within noise/);
 		await press(page, "Functions");
 		assert.deepEqual((await rowsOf(page, "#functions tbody"))[0], ["+800 ms new", "+800 ms new", "800 ms 50.0%", "collect_garbage"]);
 	},
