@@ -32,7 +32,7 @@ export function mix(from, to, part) {
  */
 export function diffFill(after, before, certainty = 1, dark = isDark()) {
 	const { less, same, more } = dark ? DARK_DIFF : DIFF;
-	const fill = mix(same, after > before ? more : less, (certainty * Math.abs(after - before)) / (Math.max(after, before) || 1));
+	const fill = mix(same, after > before ? more : less, (certainty ** 2 * Math.abs(after - before)) / (Math.max(after, before) || 1));
 	return dark ? fill | LIGHT_INK : fill;
 }
 

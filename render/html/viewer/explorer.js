@@ -65,10 +65,10 @@ export class Explorer {
 		this.showCrumbs(scene, onGraph);
 		this.showFooter(scene, onGraph && hasWeight);
 		this.search.show(scene);
-		this.time?.show(scene);
 		fill(this.empty, graph.total ? "Nothing is left in this selection." : `No ${graph.waits ? "waits" : "samples"} were recorded.`).hidden = hasWeight;
 		this.graph.element.hidden = !hasWeight || !onGraph;
 		this.functions.element.hidden = !hasWeight || onGraph;
+		this.time?.show(scene);
 		(onGraph ? this.graph : this.functions).show(scene);
 	}
 

@@ -53,6 +53,8 @@ export class TimePane {
 		this.scene = scene;
 		const { heat, time, each } = scene.view;
 		const { all, matched } = scene.series;
+		// The height comes first, since it can bring or take a scroll bar, and so change the width.
+		this.canvas.style.height = `${(heat ? HEAT_HEIGHT : BAR_HEIGHT) + AXIS_HEIGHT}px`;
 		const inputs = [all, matched, heat, time, each, this.element.clientWidth, devicePixelRatio, document.documentElement.dataset.theme];
 		if (!inputs.every((input, at) => input === this.painted[at])) this.paint(scene);
 		this.painted = inputs;
