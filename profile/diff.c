@@ -62,6 +62,7 @@ void fg_graph_compare(struct fg_graph *after, const struct fg_graph *before,
 	struct fg_baseline *baseline = &after->baseline;
 	fg_vec_deinit(&baseline->nodes);
 	*baseline = (struct fg_baseline){ before_label, after_label, 1, "raw", before->window_ns };
+	baseline->profile = before->profile;
 	add_frames(after, before);
 	after->estimated |= before->estimated;
 
