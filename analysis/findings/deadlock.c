@@ -78,7 +78,8 @@ static void report(struct fg_triage *triage, const struct fg_thread_facts *first
 	describe_cycle(triage, finding, first);
 	fg_figure(finding, "stuck_threads", stuck);
 	/* It will have to be restarted, and that destroys the evidence. */
-	finding->next = fg_format("gdb -p %u -batch -ex 'thread apply all bt full'", pid);
+	finding->next =
+		fg_format("gdb -p %u -batch -ex 'thread apply all bt full' # pauses it", pid);
 }
 
 /* Where the scheduler's records were lost, readings of a mutex still show that its waiter is stuck.

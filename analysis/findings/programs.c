@@ -44,11 +44,12 @@ static void list_programs(struct fg_triage *triage)
 		const struct fg_task *task = &profile->tasks.items[id];
 		if (!task->selected || !triage->threads.items[task->thread].task)
 			continue;
-		if (!program_named(triage, task->process)) {
-			fg_vec_push(&triage->programs, (struct fg_program){ task->process, id });
-			fg_map_put(&triage->program_rows, task->process, triage->programs.len);
-		}
-		struct fg_program *program = program_named(triage, task->process);
+		size_t row = fg_map_get(&triage->program_rows, task->process)
+				     ?: triage->programs.len + 1;
+		fg_map_put(&triage->program_rows, task->process, row);
+		struct fg_program *program = fg_vec_at(&triage->programs, row - 1);
+		program->name = task->process;
+		program->task = program->task ?: id;
 		/* A child has its parent's name until it execs, and is then another program. */
 		uint32_t latest = triage->threads.items[task->thread].task;
 		if (profile->tasks.items[latest].process != task->process)

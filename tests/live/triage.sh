@@ -1,4 +1,4 @@
-# shellcheck shell=sh disable=SC2154 # live.sh sets its variables
+# shellcheck shell=sh disable=SC2034,SC2154 # it shares variables with live.sh and the tests
 # Helpers for the tests of triage. Source it after live.sh.
 
 # fall_ill [WRAPPER...] "$program" MODE...: returns once it is ready, and sets $patient to its pid.
@@ -8,17 +8,17 @@ fall_ill() {
 	wait_until grep -q ready said
 }
 
-# triage FLAG...: its screen is left in `screen`, and the report on its recording in `report`.
+# triage FLAG...: its screen is left in `screen`, and the report on its recording in `report.json`.
 triage() {
 	"$fgtrace" triage -q -o r.fgt "$@" >screen
 	cat screen
-	"$fgtrace" report --json r.fgt >report
+	"$fgtrace" report --json r.fgt >report.json
 	holds "lines on the screen" "$(wc -l <screen) <= 50"
 }
 
 # first FILTER: of the finding that ranks first.
 first() {
-	jq -r ".findings[0] | $1" report
+	jq -r ".findings[0] | $1" report.json
 }
 
 # first_is KIND CAUSE PROCESS FUNCTION: on the screen and in the report, and its next step works.
@@ -36,6 +36,6 @@ first_is() {
 }
 
 no_finding_of() {
-	jq -r '.findings[].kind' report >kinds
+	jq -r '.findings[].kind' report.json >kinds
 	lacks kinds "^($1)\$"
 }

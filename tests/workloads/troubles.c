@@ -98,10 +98,10 @@ static FRAME void *serve(void *argument UNUSED)
 	return NULL;
 }
 
-/* Eight threads on a condition variable, of which one is woken now and then. */
-static FRAME void pool(const long *numbers UNUSED)
+/* So many threads, or eight, on a condition variable, of which one is woken now and then. */
+static FRAME void pool(const long *numbers)
 {
-	for (int i = 0; i < 8; i++)
+	for (long i = 0; i < (numbers[0] ?: 8); i++)
 		start_thread_named("pool", serve, NULL);
 	puts("ready");
 	for (;;) {
