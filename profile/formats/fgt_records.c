@@ -79,7 +79,7 @@ static bool parse_event(struct fg_fgt_parser *parser, struct fg_cursor *fields)
 	event.palette = text(parser, fields);
 	event.meaning = text(parser, fields);
 	event.waits = below(fields, 2);
-	event.decimals = below(fields, FG_MOST_DECIMALS + 1);
+	event.decimals = fields->left ? below(fields, FG_MOST_DECIMALS + 1) : 0;
 	if (fields->overrun || parser->profile->events.len >= MOST_EVENTS)
 		return false;
 	fg_vec_push(&parser->profile->events, event);
@@ -150,7 +150,7 @@ static bool parse_task(struct fg_fgt_parser *parser, struct fg_cursor *fields)
 	task.executable = text(parser, fields);
 	task.cgroups = text(parser, fields);
 	task.selected = below(fields, 2);
-	task.host = text(parser, fields);
+	task.host = fields->left ? text(parser, fields) : 0;
 	size_t expected = parser->profile->tasks.len;
 	return fg_profile_task(parser->profile, &task) == expected;
 }
