@@ -150,6 +150,21 @@ static void note_stream(struct fg_profile *profile, const struct fg_stream *stre
 	}
 }
 
+static void note_cpus(struct fg_profile *profile, const struct fg_reviver *reviver)
+{
+	uint64_t returns = reviver->returns - reviver->returns_earlier;
+	if (returns)
+		fg_profile_notice(profile, "cpus-returned", NULL, NULL,
+				  "A CPU came back from being offline (%s). Its events were opened "
+				  "anew, and up to %s of what ran on it before that is missing.",
+				  fg_show_weight(returns, "times").text,
+				  fg_show_time(reviver->missed_ns).text);
+	if (reviver->unwatched)
+		fg_profile_notice(profile, "cpus-unwatched", NULL, "Start the recording again.",
+				  "What ran on %s that came online after the start is missing.",
+				  fg_show_weight(reviver->unwatched, "CPUs").text);
+}
+
 void fg_note_progress(struct fg_profile *profile, const struct fg_drain *drain,
 		      struct fg_model *model)
 {
@@ -161,6 +176,7 @@ void fg_note_progress(struct fg_profile *profile, const struct fg_drain *drain,
 		(*stream)->lost_noted = fg_sub_capped((*stream)->lost, (*stream)->lost_earlier);
 		note_stream(profile, *stream, model, &worst);
 	}
+	note_cpus(profile, &drain->reviver);
 	if (drain->undecodable)
 		fg_profile_notice(
 			profile, "records-unreadable", NULL,
@@ -201,6 +217,8 @@ void fg_note_progress(struct fg_profile *profile, const struct fg_drain *drain,
 void fg_note_afresh(struct fg_drain *drain)
 {
 	drain->undecodable = 0;
+	drain->reviver.returns_earlier = drain->reviver.returns;
+	drain->reviver.missed_ns = 0;
 	fg_vec_each(each, &drain->streams->all) {
 		struct fg_stream *stream = *each;
 		stream->lost_earlier += stream->lost_noted;

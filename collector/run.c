@@ -80,6 +80,7 @@ static bool needs_repair(struct fg_collector *collector)
 	const struct fg_stream *tasks = collector->streams.all.items[0];
 	uint64_t losses = collector->access.features & FG_HAS_LOST_COUNT ? tasks->lost
 									 : collector->model.gaps;
+	losses += collector->drain.reviver.returns;
 	bool more = losses > collector->repaired_losses;
 	collector->repaired_losses = losses;
 	return more;

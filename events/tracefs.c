@@ -92,6 +92,9 @@ static struct fg_error *find_directory(struct fg_tracefs *tracefs)
 		tracefs->directory = fg_format("/proc/self/fd/%d", tracefs->private_mount);
 		return NULL;
 	}
+	if (!fg_is_directory("/sys/kernel"))
+		return fg_error_advise(fg_error_new(FG_ERROR_UNSUPPORTED, "/sys is not mounted"),
+				       "run 'mount -t sysfs sysfs /sys'");
 	if (tracefs->mount_errno != EPERM && tracefs->mount_errno != EACCES)
 		return fg_error_advise(fg_error_new(FG_ERROR_UNSUPPORTED,
 						    "tracefs cannot be mounted (%s)",

@@ -78,9 +78,9 @@ static void note_counts(struct fg_entry *entry, const struct fg_perf_sample *sam
 		entry->count = fg_cursor_u64(&raw);
 		entry->counted = true;
 	} else if (gear->attr.sample_type & PERF_SAMPLE_READ) {
-		entry->count = sample->reading.count;
+		entry->count = gear->carried.count + sample->reading.count;
 		entry->counted = true;
-		entry->lost += sample->reading.lost - gear->reading.lost;
+		entry->lost += gear->carried.lost + sample->reading.lost - gear->reading.lost;
 	}
 }
 
@@ -188,6 +188,16 @@ static void drain_rings(struct fg_drain *drain)
 		drain_ring(drain, ring);
 }
 
+static void drain_dead_ring(void *drain, struct fg_cpu_ring *ring)
+{
+	drain_ring(drain, ring);
+}
+
+static void note_absence(void *drain, struct fg_cpu_ring *ring, uint64_t from, uint64_t until)
+{
+	add_gap(drain, ring, fg_max(from, fg_min(ring->last_time, until)), until);
+}
+
 /* The scheduler's streams go on a little longer: they tell the stacks of the last waits. */
 static void end_window(struct fg_drain *drain, uint64_t end)
 {
@@ -243,8 +253,12 @@ static void *run(void *argument)
 		if (ends)
 			end_window(drain, fg_min(now, deadline));
 		drain_rings(drain);
-		if (open && !ends)
+		if (open && !ends) {
 			fg_rate_review(&drain->controller, fg_clock_ns(CLOCK_MONOTONIC));
+			fg_reviver_look(
+				&drain->reviver, drain->streams,
+				&(struct fg_revival){ drain, drain_dead_ring, note_absence });
+		}
 		fg_queue_publish(drain->queue, now - IN_FLIGHT, ends || drain->streams->unhurried);
 	}
 	fg_vec_each(stream, &drain->streams->all)
@@ -264,6 +278,7 @@ static void release(struct fg_drain *drain)
 {
 	fg_close_at(&drain->doorbell);
 	fg_vec_deinit(&drain->polled);
+	fg_reviver_deinit(&drain->reviver);
 	free(fg_steal(drain->scratch));
 }
 
@@ -273,6 +288,7 @@ struct fg_error *fg_drain_start(struct fg_drain *drain)
 	if (drain->doorbell < 0)
 		return fg_error_os(errno, "cannot make an eventfd");
 	drain->controller = (struct fg_rate_controller){ drain->streams, drain->queue };
+	fg_reviver_init(&drain->reviver, drain->streams);
 	drain->scratch = fg_alloc(1, LARGEST_RECORD);
 	fg_vec_push(&drain->polled, (struct pollfd){ drain->doorbell, POLLIN });
 	fg_vec_push(&drain->polled, (struct pollfd){ -1, POLLIN });

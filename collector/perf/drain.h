@@ -5,6 +5,7 @@
 #pragma once
 
 #include "rate.h"
+#include "revive.h"
 #include <poll.h>
 
 /* What can end a recording, beside its duration. */
@@ -20,6 +21,7 @@ struct fg_drain {
 	struct fg_queue *queue;
 	struct fg_ender *ender;
 	struct fg_rate_controller controller;
+	struct fg_reviver reviver;
 	int64_t clock_offset; /* from the time in records to CLOCK_MONOTONIC */
 	void *scratch;
 	FG_VEC(struct pollfd) polled;

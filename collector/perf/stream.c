@@ -202,8 +202,11 @@ void fg_streams_truncate(struct fg_streams *streams, size_t count)
 
 static void unmap_rings(struct fg_streams *streams)
 {
-	fg_vec_each(ring, &streams->rings)
+	fg_vec_each(ring, &streams->rings) {
 		fg_ring_unmap(&ring->ring);
+		if (ring->owns_fd)
+			close(ring->fd);
+	}
 	streams->rings.len = 0;
 }
 
@@ -257,6 +260,50 @@ void fg_stream_enable(const struct fg_streams *streams, struct fg_stream *stream
 		return;
 	fg_vec_each(lane, &stream->lanes)
 		enable_gear(streams, lane->gear, on);
+}
+
+/* The ring lives on in the dead event that mapped it, and the new ones write to that. */
+static int reopen_gear(struct fg_streams *streams, struct fg_gear *gear)
+{
+	const struct fg_lane *lane = gear->lane;
+	struct perf_event_attr attr = gear->attr;
+	if (lane->stream->pacing == FG_PACE_ADAPTIVE && !lane->stream->feeder)
+		attr.sample_period = lane->period;
+	FG_AUTO_CLOSE int fd = fg_access_open(streams->access, &attr, -1, lane->ring->cpu);
+	if (fd < 0)
+		return errno;
+	int failure = attach(streams, gear, fd);
+	if (failure)
+		return failure;
+	fg_gear_read(streams, gear);
+	gear->carried = gear->reading;
+	int old = gear->fds.items[0];
+	gear->fds.items[0] = fd;
+	lane->ring->owns_fd |= old == lane->ring->fd;
+	fd = old == lane->ring->fd ? -1 : old;
+	return 0;
+}
+
+static int reopen_lane(struct fg_streams *streams, struct fg_lane *lane)
+{
+	for (size_t i = 0; i < lane->gear_count; i++) {
+		int failure = reopen_gear(streams, &lane->gears[i]);
+		if (failure)
+			return failure;
+	}
+	enable_gear(streams, lane->gear, true);
+	feed(lane);
+	return 0;
+}
+
+int fg_streams_reopen(struct fg_streams *streams, struct fg_cpu_ring *ring)
+{
+	int failure = 0;
+	fg_vec_each(stream, &streams->all)
+		fg_vec_each(lane, &(*stream)->lanes)
+			if (!failure && lane->ring == ring && !(*stream)->per_task)
+				failure = reopen_lane(streams, lane);
+	return failure;
 }
 
 /* Gears that cannot change come in order of falling cost: take the first that is cheap enough. */
@@ -329,7 +376,7 @@ void fg_lane_shift(struct fg_streams *streams, struct fg_lane *lane, uint64_t pe
 
 void fg_gear_read(const struct fg_streams *streams, struct fg_gear *gear)
 {
-	struct fg_counters sum = { 0 };
+	struct fg_counters sum = gear->carried;
 	fg_vec_each(fd, &gear->fds) {
 		struct fg_counters one;
 		if (!read_one(streams, gear, *fd, &one))

@@ -52,6 +52,7 @@ struct fg_gear {
 	struct perf_event_attr attr;
 	FG_VEC(int) fds;
 	struct fg_counters reading; /* the latest, summed over the descriptors */
+	struct fg_counters carried; /* the part of that from descriptors since closed */
 	uint64_t dropped;	    /* samples for which the queue had no room */
 	uint64_t lost_by_record;    /* from LOST records, where the kernel keeps no count */
 };
@@ -113,6 +114,7 @@ struct fg_cpu_ring {
 	struct fg_ring ring;
 	uint32_t cpu;
 	int fd;
+	bool owns_fd; /* else its owner does */
 	const struct fg_gear *owner;
 	struct fg_gear *last_sampled;
 	uint64_t last_time; /* of the last record */
@@ -139,6 +141,8 @@ int fg_streams_add(struct fg_streams *streams, const struct fg_stream *wanted,
 		   const struct fg_ids *cpus);
 /* Closes the streams that were added after there were `count`. */
 void fg_streams_truncate(struct fg_streams *streams, size_t count);
+/* Replaces the running events of a CPU that has been offline. Returns 0, or errno. */
+int fg_streams_reopen(struct fg_streams *streams, struct fg_cpu_ring *ring);
 void fg_streams_deinit(struct fg_streams *streams);
 
 void fg_stream_enable(const struct fg_streams *streams, struct fg_stream *stream, bool on);

@@ -29,10 +29,15 @@ static bool parse_cpus(const char *text, struct fg_ids *cpus)
 	return !error;
 }
 
+bool fg_access_online_cpus(const struct fg_host *host, struct fg_ids *cpus)
+{
+	FG_AUTO_FREE char *online = fg_read_text("%s/devices/system/cpu/online", host->sys);
+	return parse_cpus(online, cpus);
+}
+
 static void find_cpus(struct fg_access *access)
 {
-	FG_AUTO_FREE char *online = fg_read_text("%s/devices/system/cpu/online", access->host->sys);
-	if (parse_cpus(online, &access->cpus))
+	if (fg_access_online_cpus(access->host, &access->cpus))
 		return;
 	access->cpus.len = 0;
 	for (long cpu = 0; cpu < sysconf(_SC_NPROCESSORS_ONLN); cpu++)
@@ -149,6 +154,12 @@ static void find_features(struct fg_access *access)
 struct fg_error *fg_access_init(struct fg_access *access, const struct fg_host *host, FILE *verbose)
 {
 	*access = (struct fg_access){ host, verbose, .system_wide = true, .kernel = true };
+	FG_AUTO_FREE char *self = fg_format("%s/self", host->proc);
+	if (!fg_is_directory(self))
+		return fg_error_advise(
+			fg_error_new(FG_ERROR_UNSUPPORTED,
+				     "/proc is not mounted, or is another pid namespace's"),
+			"mkdir -p /proc /sys; mount -t proc proc /proc; mount -t sysfs sysfs /sys");
 	find_cpus(access);
 	access->hybrid = find_core_types(host, &access->core_types) > 1;
 	FG_AUTO_FREE char *namespace = fg_read_link("%s/self/ns/pid", host->proc);

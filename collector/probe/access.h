@@ -27,6 +27,8 @@ struct fg_access {
 struct fg_error *fg_access_init(struct fg_access *access, const struct fg_host *host,
 				FILE *verbose);
 void fg_access_deinit(struct fg_access *access);
+/* Adds those that are online now. Returns false if sysfs does not say. */
+bool fg_access_online_cpus(const struct fg_host *host, struct fg_ids *cpus);
 
 /* perf_event_open(), with fallbacks. The attribute is left as it was accepted. */
 int fg_access_open(const struct fg_access *access, struct perf_event_attr *attr, pid_t pid,

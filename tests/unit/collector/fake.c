@@ -290,6 +290,7 @@ void fake_init(struct fake *fake)
 	write_numbers(fake->proc, "sys/kernel/perf_event_paranoid", fake->paranoid, fake->paranoid);
 	write_numbers(fake->proc, "sys/kernel/perf_event_max_sample_rate", MOST_SAMPLES_A_SECOND,
 		      MOST_SAMPLES_A_SECOND);
+	unit_write_text(fake->proc, "self/status", "Seccomp:\t0\n");
 	describe_pmus(fake);
 }
 
