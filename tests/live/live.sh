@@ -80,3 +80,12 @@ lacks_notice() {
 	json '.notices[].code' >codes
 	lacks codes "^$1\$"
 }
+
+# examine COMMAND...: leaves doctor's report in `out`, with each wrapped text on one line.
+examine() {
+	exits 0 "$@"
+	awk -v indent="$(printf '^%25s' '')" '
+		{ wrapped = sub(indent, ""); printf "%s%s", (wrapped ? " " : (NR > 1 ? "\n" : "")), $0 }
+		END { print "" }' out >unwrapped
+	mv unwrapped out
+}

@@ -14,6 +14,13 @@ endforeach
 framed = keep_frames + ['-fno-optimize-sibling-calls']
 executable('workload-odd', 'odd.c', c_args: framed, override_options: plain)
 
+executable('refuse', 'refuse.c', override_options: plain)
+shared_module('linux-3.10', 'linux-3.10.c',
+  name_prefix: '',
+  dependencies: cc.find_library('dl', required: false),
+  override_options: plain,
+)
+
 if cc.links('#include <errno.h>\nint main(void) { return errno; }', args: '-m32', name: '-m32')
   executable('workload-32', workload_sources,
     c_args: framed + ['-m32'],
