@@ -1,0 +1,50 @@
+# Says which tests run on which kernel, as arguments for tests/vm/suite: one on each line.
+# Tests that depend on speed, a disk, a network or a compiler are in no plan.
+# shellcheck shell=sh
+
+# Without sched_exit_tp, which these kernels lack, the BPF source finds the ends of waits otherwise.
+waits='threads_that_never*|a_convoy*|a_timer*|a_sleep_that*|a_stopped*|a_thread_that_execs*'
+probes='a_kprobe*|a_uprobe_counts*|a_uprobe_sums*|a_field*|system_calls*|a_filter_applies*'
+unwinding='stacks_go_through*|a_hundred*|stubs*|a_frame_larger*|the_kernels_chain*|a_call_that*'
+
+# The quick level. Each guest's last test is lockdown, which cannot be undone.
+quick_plan() {
+	case $1 in
+	6.1)
+		cat <<-END
+			live/scheduler.test:threads_that_never* bpf workload-nofp|a_convoy* bpf
+			vm/whole-host
+			vm/hotplug:a_cpu_that*
+			vm/restricted
+		END
+		;;
+	6.1-arm64)
+		cat <<-END
+			vm/pmu
+			live/stacks.test:stacks_go_through* bpf|stubs* bpf
+			live/scheduler.test:threads_that_never* workload-nofp|a_convoy* bpf
+			live/any-event.test:a_kprobe*|a_uprobe_sums*
+			vm/bare-root
+		END
+		;;
+	esac
+}
+
+full_plan() {
+	cat <<-END
+		live/events.test:page_faults_are_exact*|fifty*|a_tracepoint_is_counted*|tracefs*
+		live/stacks.test:$unwinding|a_binary_keeps*|generated_code_is_named*
+		live/scheduler.test:$waits|it_works_inside*
+		live/any-event.test:$probes
+		live/selection.test:a_thread_name*|a_process_that_starts*|a_command_is*|a_cgroup*
+		live/lifecycle.test:the_signature*|a_signal*|the_commands_status*
+		live/doctor.test:what_it_says*|it_mounts*
+		vm/whole-host
+		vm/bare-root
+	END
+	case $1 in
+	*-arm64) echo vm/pmu ;;
+	*) echo vm/hotplug ;;
+	esac
+	echo vm/restricted
+}
