@@ -101,6 +101,8 @@ const struct fg_flag fg_view_flags[] = {
 	  STUDY(replay.symfs) },
 	{ 0, "kallsyms", "FILE", "for perf.data: a copy of the recorded host's /proc/kallsyms",
 	  fg_flag_text, STUDY(replay.kallsyms) },
+	{ 0, "no-size-limit", NULL, "read an input that unpacks to thousands of times its size",
+	  fg_flag_true, STUDY(view.no_size_limit) },
 	{ 0, "state", "LIST", "only waits that are sleeping, uninterruptible, stopped or runnable",
 	  add_states, STUDY(view) },
 	{ 0, "min-wait", "TIME", "only waits at least this long", fg_flag_duration,

@@ -69,31 +69,46 @@ static bool matches(const struct fg_profile *profile, const char *glob,
 	return !event->waits && fnmatch(glob, fg_profile_text(profile, event->name), 0) == 0;
 }
 
-bool fg_glob_holds(const struct fg_profile *profile, const char *glob, const struct fg_event *event)
+struct fg_glob fg_glob_find(const struct fg_profile *profile, const char *pattern)
 {
-	if (!fg_is_glob(glob) || event->waits)
-		return false;
-	const struct fg_event *first = NULL;
-	fg_vec_each(other, &profile->events) {
-		const char *requested = fg_profile_text(profile, other->requested);
-		if (fg_starts_with(requested, glob) && strchr("/:", requested[strlen(glob)]))
-			return event->requested == other->requested;
-		if (!first && matches(profile, glob, other))
-			first = other;
+	struct fg_glob glob = { profile, pattern };
+	if (!fg_is_glob(pattern))
+		return glob;
+	fg_vec_each(event, &profile->events) {
+		const char *requested = fg_profile_text(profile, event->requested);
+		if (fg_starts_with(requested, pattern) && strchr("/:", requested[strlen(pattern)]))
+			return (struct fg_glob){ profile, pattern, event, true };
+		if (!glob.first && matches(profile, pattern, event))
+			glob.first = event;
 	}
-	return first && first->unit == event->unit && matches(profile, glob, event);
+	return glob;
 }
 
+bool fg_glob_holds(const struct fg_glob *glob, const struct fg_event *event)
+{
+	if (!glob->first || event->waits)
+		return false;
+	if (glob->requested)
+		return event->requested == glob->first->requested;
+	return event->unit == glob->first->unit && matches(glob->profile, glob->pattern, event);
+}
+
+/* Whether a graph is made from any of these events. */
 static bool comes_from(const struct fg_profile *profile, const char *graph_name,
-		       const struct fg_event *event)
+		       const struct fg_ids *events)
 {
 	const struct fg_event_type *view = fg_catalogue_find(graph_name);
-	if (fg_text_equal(fg_profile_text(profile, event->name), graph_name))
-		return true;
-	if (view && view->class == FG_EVENT_SCHEDULER)
-		return event->waits ||
-		       (view->config == FG_VIEW_WALL && event == fg_wall_clock(profile));
-	return fg_glob_holds(profile, graph_name, event);
+	bool scheduler = view && view->class == FG_EVENT_SCHEDULER;
+	const struct fg_event *clock =
+		scheduler && view->config == FG_VIEW_WALL ? fg_wall_clock(profile) : NULL;
+	struct fg_glob glob = fg_glob_find(profile, graph_name);
+	fg_vec_each(id, events) {
+		const struct fg_event *event = &profile->events.items[*id];
+		if (fg_text_equal(fg_profile_text(profile, event->name), graph_name) ||
+		    (scheduler && event->waits) || event == clock || fg_glob_holds(&glob, event))
+			return true;
+	}
+	return false;
 }
 
 bool fg_graph_has_notice(const struct fg_graph *graph, const struct fg_notice *notice)
@@ -101,17 +116,19 @@ bool fg_graph_has_notice(const struct fg_graph *graph, const struct fg_notice *n
 	if (!*notice->text)
 		return false;
 	const struct fg_profile *profile = graph->profile;
-	bool about_others = false;
-	fg_vec_each(event, &profile->events) {
+	struct fg_glob subject = fg_glob_find(profile, notice->subject);
+	FG_AUTO_VEC struct fg_ids events = { 0 };
+	for (uint32_t id = 0; id < profile->events.len; id++) {
+		const struct fg_event *event = &profile->events.items[id];
 		if (!fg_text_equal(fg_profile_text(profile, event->name), notice->subject) &&
-		    !fg_glob_holds(profile, notice->subject, event))
+		    !fg_glob_holds(&subject, event))
 			continue;
-		if (comes_from(profile, graph->name, event) || (event->waits && graph->waits) ||
-		    (graph->ratio.name && comes_from(profile, graph->ratio.name, event)))
+		if (event->waits && graph->waits)
 			return true;
-		about_others = true;
+		fg_vec_push(&events, id);
 	}
-	return !about_others;
+	return !events.len || comes_from(profile, graph->name, &events) ||
+	       (graph->ratio.name && comes_from(profile, graph->ratio.name, &events));
 }
 
 void fg_graph_deinit(struct fg_graph *graph)

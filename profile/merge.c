@@ -330,11 +330,8 @@ static void add_notices(struct fg_merger *merger)
 			source->part->grows || source->profile.status.end >= source->range.to;
 		if (!*notice->text || (ends_later && fg_text_equal(notice->code, "recording-cut")))
 			continue;
-		const struct fg_notice *known = NULL;
-		fg_vec_each(other, &merger->target->notices)
-			if (fg_text_equal(other->code, notice->code) &&
-			    fg_text_equal(other->subject, notice->subject))
-				known = other;
+		const struct fg_notice *known =
+			fg_profile_find_notice(merger->target, notice->code, notice->subject);
 		if (!known)
 			fg_profile_notice(merger->target, notice->code, notice->subject,
 					  notice->remedy, "%s%s%s", label ?: "", label ? ": " : "",

@@ -1,5 +1,6 @@
 #include <fgtrace/base/text.h>
 #include <fgtrace/profile/profile.h>
+#include <string.h>
 
 void fg_profile_init(struct fg_profile *profile)
 {
@@ -33,6 +34,7 @@ void fg_profile_deinit(struct fg_profile *profile)
 	fg_map_deinit(&profile->stack_index);
 	fg_strings_deinit(&profile->location_index);
 	fg_strings_deinit(&profile->task_index);
+	fg_strings_deinit(&profile->notice_index);
 	fg_strings_deinit(&profile->strings);
 }
 
@@ -132,14 +134,30 @@ void fg_profile_name(struct fg_profile *profile, uint32_t location, uint32_t fun
 	fg_vec_push(&profile->names, name);
 }
 
-static struct fg_notice *find_notice(struct fg_profile *profile, const char *code,
-				     const char *subject)
+static void add_notice_key(struct fg_buffer *key, const char *code, const char *subject)
 {
-	fg_vec_each(notice, &profile->notices)
-		if (fg_text_equal(notice->code, code) &&
-		    fg_text_equal(notice->subject, subject ? subject : ""))
-			return notice;
-	return NULL;
+	fg_buffer_add(key, code, strlen(code) + 1);
+	fg_buffer_add_text(key, subject ? subject : "");
+}
+
+struct fg_notice *fg_profile_find_notice(const struct fg_profile *profile, const char *code,
+					 const char *subject)
+{
+	FG_AUTO_BUFFER struct fg_buffer key = { 0 };
+	add_notice_key(&key, code, subject);
+	uint32_t id = fg_strings_find(&profile->notice_index, key.bytes, key.len);
+	return id ? &profile->notices.items[id - 1] : NULL;
+}
+
+static struct fg_notice *add_notice(struct fg_profile *profile, const char *code,
+				    const char *subject)
+{
+	FG_AUTO_BUFFER struct fg_buffer key = { 0 };
+	add_notice_key(&key, code, subject);
+	fg_intern_bytes(&profile->notice_index, key.bytes, key.len);
+	fg_vec_push(&profile->notices,
+		    (struct fg_notice){ fg_strdup(code), fg_strdup(subject ? subject : "") });
+	return fg_vec_last(&profile->notices);
 }
 
 void fg_profile_notice(struct fg_profile *profile, const char *code, const char *subject,
@@ -152,11 +170,9 @@ void fg_profile_notice(struct fg_profile *profile, const char *code, const char 
 	va_end(args);
 
 	FG_AUTO_FREE char *advice = fg_strdup(remedy ? remedy : "");
-	struct fg_notice *notice = find_notice(profile, code, subject);
+	struct fg_notice *notice = fg_profile_find_notice(profile, code, subject);
 	if (!notice) {
-		notice = fg_vec_at(&profile->notices, profile->notices.len);
-		notice->code = fg_strdup(code);
-		notice->subject = fg_strdup(subject ? subject : "");
+		notice = add_notice(profile, code, subject);
 	} else if (fg_text_equal(notice->text, fg_buffer_text(&text)) &&
 		   fg_text_equal(notice->remedy, advice)) {
 		return;
@@ -170,6 +186,6 @@ void fg_profile_notice(struct fg_profile *profile, const char *code, const char 
 
 void fg_profile_withdraw_notice(struct fg_profile *profile, const char *code, const char *subject)
 {
-	if (find_notice(profile, code, subject))
+	if (fg_profile_find_notice(profile, code, subject))
 		fg_profile_notice(profile, code, subject, NULL, "%s", "");
 }

@@ -205,8 +205,9 @@ static const char *resolve(const struct fg_profile *profile, const struct fg_wor
 		return wanted;
 	if (type && fg_words_contain(all, type->name))
 		return type->name;
+	struct fg_glob glob = fg_glob_find(profile, wanted);
 	fg_vec_each(event, &profile->events) {
-		if (fg_glob_holds(profile, wanted, event))
+		if (fg_glob_holds(&glob, event))
 			return wanted;
 		const char *requested = fg_profile_text(profile, event->requested);
 		bool same_type = type && type == fg_catalogue_find(requested);
@@ -217,16 +218,19 @@ static const char *resolve(const struct fg_profile *profile, const struct fg_wor
 	return NULL;
 }
 
+static struct fg_error *no_such_event(const struct fg_words *all, const char *word)
+{
+	FG_AUTO_FREE char *choices = fg_words_join(all, ", ");
+	return fg_error_advise(fg_error_new(FG_ERROR_FAILURE, "the input has no event '%s'", word),
+			       "it has: %s", choices);
+}
+
 struct fg_error *fg_tally_find(const struct fg_tally *tally, const char *word, const char **name)
 {
 	FG_AUTO_WORDS struct fg_words all = { 0 };
 	add_all_names(tally->profile, &all);
 	*name = resolve(tally->profile, &all, word);
-	if (*name)
-		return NULL;
-	FG_AUTO_FREE char *choices = fg_words_join(&all, ", ");
-	return fg_error_advise(fg_error_new(FG_ERROR_FAILURE, "the input has no event '%s'", word),
-			       "it has: %s", choices);
+	return *name ? NULL : no_such_event(&all, word);
 }
 
 struct fg_error *fg_tally_chosen(const struct fg_tally *tally, struct fg_words *names)
@@ -236,14 +240,19 @@ struct fg_error *fg_tally_chosen(const struct fg_tally *tally, struct fg_words *
 	if (profile->header.graphs)
 		fg_words_split(&recorded, fg_profile_text(profile, profile->header.graphs), ',');
 
+	FG_AUTO_WORDS struct fg_words all = { 0 };
+	add_all_names(profile, &all);
 	bool asked = tally->view->events.len;
+	/* A file may list any number of words, and each is looked for among all the events. */
+	size_t left = asked ? SIZE_MAX : FG_MOST_EVENTS;
 	fg_vec_each(wanted, asked ? &tally->view->events : &recorded) {
-		const char *name;
-		FG_AUTO_ERROR struct fg_error *error = fg_tally_find(tally, *wanted, &name);
+		if (!left--)
+			break;
+		const char *name = resolve(profile, &all, *wanted);
 		if (name && !fg_words_contain(names, name))
 			fg_words_add(names, name);
-		if (error && asked)
-			return fg_steal(error);
+		if (!name && asked)
+			return no_such_event(&all, *wanted);
 	}
 	if (!names->len)
 		add_all_names(profile, names);
@@ -293,9 +302,10 @@ static const struct fg_cells *describe_glob(const struct fg_tally *tally, const 
 					    struct fg_graph *graph, struct fg_cells *merged)
 {
 	const struct fg_profile *profile = tally->profile;
+	struct fg_glob found = fg_glob_find(profile, glob);
 	for (size_t i = 0; i < profile->events.len; i++) {
 		const struct fg_event *event = &profile->events.items[i];
-		if (!fg_glob_holds(profile, glob, event))
+		if (!fg_glob_holds(&found, event))
 			continue;
 		graph->name = graph->requested = glob;
 		graph->unit = fg_profile_text(profile, event->unit);
@@ -378,8 +388,9 @@ void fg_tally_visit(const struct fg_tally *tally, const char *name, struct fg_ce
 			return;
 		}
 	}
+	struct fg_glob glob = fg_glob_find(profile, name);
 	for (uint32_t i = 0; i < profile->events.len; i++)
-		if (fg_glob_holds(profile, name, &profile->events.items[i]))
+		if (fg_glob_holds(&glob, &profile->events.items[i]))
 			visit_series(tally, FG_VIEW_COUNT + i, profile->events.items[i].name,
 				     visitor);
 	if (!fg_is_glob(name))

@@ -1,6 +1,6 @@
 #include "contents.h"
+#include <fgtrace/profile/profile.h>
 
-#define MOST_EVENTS 8192
 #define LONGEST_NAME 256
 #define MOST_WORDS 256
 #define OLD_NAME_SIZE 64
@@ -24,8 +24,8 @@ struct fg_error *fg_contents_add_event(struct fg_contents *contents, struct fg_c
 {
 	if (attr.left < PERF_ATTR_SIZE_VER0)
 		return fg_error_new(FG_ERROR_FORMAT, "its description of an event is damaged");
-	if (contents->events.len == MOST_EVENTS)
-		return fg_error_new(FG_ERROR_FORMAT, "it has more than %d events", MOST_EVENTS);
+	if (contents->events.len == FG_MOST_EVENTS)
+		return fg_error_new(FG_ERROR_FORMAT, "it has more than %d events", FG_MOST_EVENTS);
 	struct fg_perf_event *event = fg_new(struct fg_perf_event);
 	memcpy(&event->attr, attr.at, fg_min(attr.left, sizeof(event->attr)));
 	event->number = (uint32_t)contents->events.len;

@@ -166,7 +166,7 @@ static struct fg_error *open_file_form(struct fg_perf_file *file, struct fg_inpu
 struct fg_error *fg_perf_file_open(struct fg_perf_file *file, struct fg_input *input,
 				   struct fg_contents *contents)
 {
-	*file = (struct fg_perf_file){ input, UINT64_MAX };
+	*file = (struct fg_perf_file){ input, UINT64_MAX, .original = input };
 	struct fg_perf_file_header header = { 0 };
 	struct fg_cursor start = fg_perf_file_peek(file, sizeof(header));
 	memcpy(&header, fg_input_bytes(input), start.left);

@@ -14,6 +14,7 @@ struct fg_perf_file {
 	uint64_t left;		 /* of the records; all ones if they end where the stream does */
 	bool unfinished;	 /* the file is shorter than its header says, or perf was killed */
 	struct fg_input copy;
+	const struct fg_input *original; /* borrowed */
 };
 
 bool fg_perf_file_recognise(struct fg_input *input);

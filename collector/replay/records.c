@@ -15,6 +15,7 @@ struct reader {
 	struct fg_buffer
 		unpacked; /* a record may begin in one compressed record, and end in the next */
 	struct fg_buffer aligned;
+	uint64_t unpacked_in_all;
 };
 
 static void reader_deinit(struct reader *reader)
@@ -96,6 +97,9 @@ static struct fg_error *unpack(struct reader *reader, struct fg_cursor packed)
 			break;
 		}
 		reader->unpacked.len += out.pos;
+		reader->unpacked_in_all += out.pos;
+		if (reader->unpacked_in_all > fg_input_allowance(reader->file->original))
+			return fg_input_overgrown();
 		FG_TRY(take_unpacked(reader));
 		more = in.pos < in.size || out.pos == out.size;
 	}

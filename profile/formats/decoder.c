@@ -19,10 +19,19 @@ void fg_input_decode(struct fg_input *input, const struct fg_codec *codec)
 	*input = (struct fg_input){ .fd = -1, .decoder = decoder };
 }
 
+const struct fg_input *fg_input_file(const struct fg_input *input)
+{
+	while (input->decoder)
+		input = &input->decoder->source;
+	return input;
+}
+
 void fg_decoder_fill(struct fg_input *input)
 {
 	struct fg_decoder *decoder = input->decoder;
 	struct fg_input *source = &decoder->source;
+	if (input->offset + input->buffer.len - input->at > fg_input_allowance(input))
+		decoder->step = FG_STEP_OVERGROWN;
 	while (decoder->step <= FG_STEP_BOUNDARY) {
 		size_t waiting = fg_input_fill(source, LEAST_INPUT);
 		struct fg_flow flow = { (const uint8_t *)fg_input_bytes(source), waiting,
@@ -62,6 +71,9 @@ struct fg_error *fg_decoder_error(const struct fg_decoder *decoder)
 			error = fg_error_new(FG_ERROR_FORMAT,
 					     "its %s compression needs too much memory", name);
 			fg_error_advise(error, "pipe it in from '%s -dc'", name);
+		} else if (decoder->step == FG_STEP_OVERGROWN) {
+			fg_error_destroy(error);
+			error = fg_input_overgrown();
 		}
 	}
 	return error;

@@ -10,6 +10,8 @@ bool fg_input_decompress(struct fg_input *input);
 /* If the input is text in UTF-16, or has only CR to end its lines, it gives UTF-8 with LF. */
 bool fg_input_transcode(struct fg_input *input);
 
+/* The input that is under all decoders. */
+const struct fg_input *fg_input_file(const struct fg_input *input);
 /* Adds at least one byte to the input's buffer, or else ends it. */
 void fg_decoder_fill(struct fg_input *input);
 /* What stopped the decoding, or NULL. A stream that is only cut short is no error. */
@@ -30,6 +32,7 @@ enum fg_step {
 	FG_STEP_BOUNDARY, /* it may */
 	FG_STEP_DAMAGED,
 	FG_STEP_TOO_LARGE, /* it asks for more memory than a decoder may have */
+	FG_STEP_OVERGROWN, /* no codec says this: see fg_input_allowance() */
 };
 
 /* A step is given 8 bytes or more, unless they are the last. */

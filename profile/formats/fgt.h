@@ -10,6 +10,8 @@
 
 /* No frame holds more than this, compressed or not. */
 #define FG_FGT_LARGEST_FRAME ((size_t)64 << 20)
+/* Ten times what any reader or recorder makes. */
+#define FG_FGT_DEEPEST_STACK 1000000
 
 enum fg_fgt_kind {
 	FG_FGT_STRING = 1,

@@ -117,6 +117,7 @@ static enum frame_result read_frame(struct reader *reader, struct fg_input *inpu
 	char *bytes = fg_buffer_room(&reader->frame, content);
 	size_t got = ZSTD_decompressDCtx(reader->decompressor, bytes, content,
 					 fg_input_bytes(input), size);
+	reader->parser.allowance = fg_input_allowance(input);
 	if (got != content || !fg_fgt_parse_frame(&reader->parser, fg_cursor_over(bytes, got)))
 		return FRAME_DAMAGED;
 	fg_input_consume(input, size);
@@ -151,6 +152,8 @@ static struct fg_error *read_frames(struct reader *reader, struct fg_input *inpu
 			FG_TRY(fg_sink_flush(reader->output));
 		reader->parser.wants_flush = false;
 	}
+	if (reader->parser.cost > reader->parser.allowance)
+		return fg_input_overgrown();
 	if (!reader->parser.has_header)
 		return fg_error_new(FG_ERROR_FORMAT, "the recording %s before its first record",
 				    result == FRAME_DAMAGED ? "is damaged" : "ends");
@@ -186,6 +189,7 @@ struct fg_error *fg_fgt_read(struct fg_input *input, const struct fg_reading *re
 		fg_out_of_memory(0);
 	struct fg_error *error = read_frames(&reader, input);
 	ZSTD_freeDCtx(reader.decompressor);
+	fg_fgt_parser_deinit(&reader.parser);
 	fg_buffer_deinit(&reader.frame);
 	fg_vec_deinit(&reader.threads);
 	return error;

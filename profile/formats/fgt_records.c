@@ -1,9 +1,15 @@
 #include "fgt_records.h"
 #include "fgt.h"
+#include <fgtrace/profile/input.h>
 
-/* Far above real use; these keep the lists that are searched from end to end short. */
-#define MOST_EVENTS 8192
+/* Far above real use. */
 #define MOST_NOTICES 8192
+
+/* An analysis keeps this much for each thread. */
+#define THREAD_COST 1024
+/* A record of a few bytes can put a whole stack under one more task. Below this, that is cheap. */
+#define DEEP 1024
+#define DEEP_FRAME_COST 16
 
 /* A number below `limit`. Any other fails the record. */
 static uint32_t below(struct fg_cursor *fields, uint64_t limit)
@@ -38,6 +44,18 @@ static uint64_t before(struct fg_cursor *fields, uint64_t time)
 	if (distance > time)
 		fg_cursor_fail(fields);
 	return time - distance;
+}
+
+/* The stack of a task that has already been read. */
+static uint32_t stack_of(struct fg_fgt_parser *parser, struct fg_cursor *fields, uint32_t task)
+{
+	uint32_t stack = below(fields, parser->profile->stacks.len);
+	if (!parser->has_deep || parser->depths.items[stack] <= DEEP ||
+	    fg_map_get(&parser->deep_uses, fg_pair(task, stack)))
+		return stack;
+	fg_map_put(&parser->deep_uses, fg_pair(task, stack), 1);
+	parser->cost += (uint64_t)parser->depths.items[stack] * DEEP_FRAME_COST;
+	return stack;
 }
 
 /* Rows are numbered by their order, so a row that repeats an earlier one is malformed. */
@@ -80,7 +98,7 @@ static bool parse_event(struct fg_fgt_parser *parser, struct fg_cursor *fields)
 	event.meaning = text(parser, fields);
 	event.waits = below(fields, 2);
 	event.decimals = fields->left ? below(fields, FG_MOST_DECIMALS + 1) : 0;
-	if (fields->overrun || parser->profile->events.len >= MOST_EVENTS)
+	if (fields->overrun || parser->profile->events.len >= FG_MOST_EVENTS)
 		return false;
 	fg_vec_push(&parser->profile->events, event);
 	return true;
@@ -129,7 +147,15 @@ static bool parse_stack(struct fg_fgt_parser *parser, struct fg_cursor *fields)
 	uint32_t expected = (uint32_t)profile->stacks.len;
 	uint32_t back = below(fields, (uint64_t)expected + 1);
 	uint32_t location = below(fields, profile->locations.len);
-	return back && location && fg_profile_stack(profile, expected - back, location) == expected;
+	if (!back || !location)
+		return false;
+	uint32_t depth = *fg_vec_at(&parser->depths, expected - back) + 1;
+	if (depth > FG_FGT_DEEPEST_STACK ||
+	    fg_profile_stack(profile, expected - back, location) != expected)
+		return false;
+	fg_vec_push(&parser->depths, depth);
+	parser->has_deep |= depth > DEEP;
+	return true;
 }
 
 static bool parse_thread(struct fg_fgt_parser *parser, struct fg_cursor *fields)
@@ -175,7 +201,7 @@ static bool parse_sample(struct fg_fgt_parser *parser, struct fg_cursor *fields)
 	sample.weight = fg_cursor_varint(fields);
 	sample.cpu = any_u32(fields);
 	sample.task = below(fields, profile->tasks.len);
-	sample.stack = below(fields, profile->stacks.len);
+	sample.stack = stack_of(parser, fields, sample.task);
 	if (!fields->overrun)
 		fg_sink_sample(parser->sink, &sample);
 	return true;
@@ -195,10 +221,10 @@ static bool parse_wait(struct fg_fgt_parser *parser, struct fg_cursor *fields)
 	wait.flags = any_u32(fields);
 	wait.cpu = any_u32(fields);
 	wait.task = below(fields, profile->tasks.len);
-	wait.stack = below(fields, profile->stacks.len);
+	wait.stack = stack_of(parser, fields, wait.task);
 	wait.futex = fg_cursor_varint(fields);
 	wait.waker = below(fields, profile->tasks.len);
-	wait.waker_stack = below(fields, profile->stacks.len);
+	wait.waker_stack = stack_of(parser, fields, wait.waker);
 	wait.preemptor_count = below(fields, FG_MOST_PREEMPTORS + 1);
 	for (uint32_t i = 0; i < wait.preemptor_count; i++) {
 		wait.preemptors[i].task = below(fields, profile->tasks.len);
@@ -221,7 +247,7 @@ static bool parse_times(struct fg_fgt_parser *parser, struct fg_cursor *fields)
 	times.open = below(fields, 2);
 	times.state = below(fields, FG_STATE_COUNT);
 	times.since = before(fields, times.to);
-	times.stack = below(fields, parser->profile->stacks.len);
+	times.stack = stack_of(parser, fields, times.task);
 	times.futex = fg_cursor_varint(fields);
 	for (uint32_t used = below(fields, FG_WAIT_BUCKETS + 1); used; used--) {
 		uint32_t bucket = below(fields, FG_WAIT_BUCKETS);
@@ -264,27 +290,46 @@ static bool parse_status(struct fg_fgt_parser *parser, struct fg_cursor *fields)
 	return true;
 }
 
+static const struct {
+	bool (*parse)(struct fg_fgt_parser *parser, struct fg_cursor *fields);
+	uint32_t cost; /* of the row that it adds */
+} kinds[FG_FGT_KIND_COUNT] = {
+	[FG_FGT_STRING] = { parse_string, FG_ROW_COST },
+	[FG_FGT_HEADER] = { parse_header },
+	[FG_FGT_EVENT] = { parse_event },
+	[FG_FGT_BINARY] = { parse_binary, FG_ROW_COST },
+	[FG_FGT_LOCATION] = { parse_location, FG_ROW_COST },
+	[FG_FGT_NAME] = { parse_name, FG_ROW_COST },
+	[FG_FGT_STACK] = { parse_stack, FG_ROW_COST },
+	[FG_FGT_THREAD] = { parse_thread, THREAD_COST },
+	[FG_FGT_TASK] = { parse_task, FG_ROW_COST },
+	[FG_FGT_NOTICE] = { parse_notice, FG_ROW_COST },
+	[FG_FGT_SAMPLE] = { parse_sample },
+	[FG_FGT_WAIT] = { parse_wait },
+	[FG_FGT_THREAD_TIMES] = { parse_times },
+	[FG_FGT_STATUS] = { parse_status },
+	[FG_FGT_COUNTER] = { parse_counter },
+};
+
 bool fg_fgt_parse_frame(struct fg_fgt_parser *parser, struct fg_cursor frame)
 {
-	static bool (*const parsers[FG_FGT_KIND_COUNT])(struct fg_fgt_parser *,
-							struct fg_cursor *) = {
-		[FG_FGT_STRING] = parse_string,	     [FG_FGT_HEADER] = parse_header,
-		[FG_FGT_EVENT] = parse_event,	     [FG_FGT_BINARY] = parse_binary,
-		[FG_FGT_LOCATION] = parse_location,  [FG_FGT_NAME] = parse_name,
-		[FG_FGT_STACK] = parse_stack,	     [FG_FGT_THREAD] = parse_thread,
-		[FG_FGT_TASK] = parse_task,	     [FG_FGT_NOTICE] = parse_notice,
-		[FG_FGT_SAMPLE] = parse_sample,	     [FG_FGT_WAIT] = parse_wait,
-		[FG_FGT_THREAD_TIMES] = parse_times, [FG_FGT_STATUS] = parse_status,
-		[FG_FGT_COUNTER] = parse_counter,
-	};
-	while (frame.left) {
+	parser->cost += frame.left;
+	while (frame.left && parser->cost <= parser->allowance) {
 		uint64_t kind = fg_cursor_varint(&frame);
 		struct fg_cursor fields = fg_cursor_part(&frame, fg_cursor_varint(&frame));
 		if (frame.overrun)
 			return false;
-		bool known = kind < FG_FGT_KIND_COUNT && parsers[kind];
-		if (known && (!parsers[kind](parser, &fields) || fields.overrun))
+		if (kind >= FG_FGT_KIND_COUNT || !kinds[kind].parse)
+			continue;
+		if (!kinds[kind].parse(parser, &fields) || fields.overrun)
 			return false;
+		parser->cost += kinds[kind].cost;
 	}
-	return true;
+	return parser->cost <= parser->allowance;
+}
+
+void fg_fgt_parser_deinit(struct fg_fgt_parser *parser)
+{
+	fg_vec_deinit(&parser->depths);
+	fg_map_deinit(&parser->deep_uses);
 }

@@ -11,6 +11,9 @@
 #define READ_SIZE ((size_t)256 << 10)
 /* As in a UTF-16 file that was compressed, and again on its way. */
 #define MOST_DECODERS 3
+/* Twice the most that gzip can do. What is under the floor may come from a file of any size. */
+#define MOST_GROWTH 2000
+#define GROWTH_FLOOR ((uint64_t)128 << 20)
 
 static const struct fg_reader binary_formats[] = {
 	{ fg_fgt_recognise, fg_fgt_read },
@@ -19,10 +22,8 @@ static const struct fg_reader binary_formats[] = {
 
 /* The strictest come first. */
 static const struct fg_reader text_formats[] = {
-	{ fg_bpftrace_recognise, fg_bpftrace_read },
-	{ fg_backtrace_recognise, fg_backtrace_read },
-	{ fg_script_recognise, fg_script_read },
-	{ fg_counted_recognise, fg_counted_read },
+	{ fg_bpftrace_recognise, fg_bpftrace_read }, { fg_backtrace_recognise, fg_backtrace_read },
+	{ fg_script_recognise, fg_script_read },     { fg_counted_recognise, fg_counted_read },
 	{ fg_folded_recognise, fg_folded_read },
 };
 
@@ -55,6 +56,22 @@ void fg_input_consume(struct fg_input *input, size_t size)
 {
 	input->at += size;
 	input->offset += size;
+}
+
+uint64_t fg_input_allowance(const struct fg_input *input)
+{
+	const struct fg_input *file = fg_input_file(input);
+	return file->unlimited
+		       ? UINT64_MAX
+		       : fg_add_capped(GROWTH_FLOOR, fg_scale(file->offset, MOST_GROWTH, 1));
+}
+
+struct fg_error *fg_input_overgrown(void)
+{
+	return fg_error_advise(
+		fg_error_new(FG_ERROR_FORMAT, "it unpacks to over %s, and over %s times its size",
+			     fg_show_bytes(GROWTH_FLOOR).text, fg_show_count(MOST_GROWTH).text),
+		"if you trust it, and this host has the memory, add --no-size-limit");
 }
 
 static struct fg_error *read_text(struct fg_input *input, const struct fg_reading *reading)
@@ -113,7 +130,8 @@ struct fg_error *fg_read_input(const char *path, const struct fg_reading *readin
 	if (fd < 0)
 		return fg_error_os(errno, "cannot read %s", name);
 
-	struct fg_input input = { .fd = fd };
+	struct fg_input input = { .fd = fd,
+				  .unlimited = reading->view && reading->view->no_size_limit };
 	struct fg_error *error = read_and_verify(&input, reading);
 	fg_decoder_destroy(input.decoder);
 	fg_buffer_deinit(&input.buffer);

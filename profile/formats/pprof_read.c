@@ -20,6 +20,7 @@ struct reader {
 	struct fg_ids frames;	  /* of one sample, leaf first */
 	struct fg_map threads;	  /* by pid and tid */
 	uint64_t negatives;
+	uint64_t frames_seen, allowance;
 };
 
 static const char *string_at(struct reader *reader, uint64_t index)
@@ -214,11 +215,24 @@ static struct fg_error *stack_of(struct reader *reader, const Fg__Pprof__Sample 
 	*stack = 0;
 	for (size_t i = path->len; i-- > 0;)
 		*stack = fg_profile_stack(profile, *stack, path->items[i]);
+	reader->frames_seen += path->len;
+	if (reader->frames_seen + profile->stacks.len * FG_ROW_COST > reader->allowance)
+		return fg_input_overgrown();
 	if (profile->stacks.len > MOST_STACK_FRAMES)
 		return fg_error_new(FG_ERROR_FORMAT,
 				    "the pprof profile's stacks have over %s distinct frames",
 				    fg_show_count(MOST_STACK_FRAMES).text);
 	return NULL;
+}
+
+/* An export gives a sample that has no stack its process as a frame, for other tools to show. */
+static bool is_only_its_process(const struct fg_profile *profile, const struct fg_sample *sample)
+{
+	const struct fg_stack *row = &profile->stacks.items[sample->stack];
+	const struct fg_location *location = &profile->locations.items[row->location];
+	uint32_t process = profile->tasks.items[sample->task].process;
+	return process && !row->parent && !location->binary &&
+	       location->offset == FG_NAMED_FRAME + process;
 }
 
 static struct fg_error *take_sample(void *context, const void *row)
@@ -229,6 +243,8 @@ static struct fg_error *take_sample(void *context, const void *row)
 		return fg_pprof_damaged("a sample does not have one value for each sample type");
 	struct fg_sample sample = { .task = task_of(reader, source) };
 	FG_TRY(stack_of(reader, source, &sample.stack));
+	if (is_only_its_process(reader->reading->profile, &sample))
+		sample.stack = 0;
 	for (; sample.event < source->n_values; sample.event++) {
 		int64_t value = source->values[sample.event];
 		reader->negatives += value < 0;
@@ -266,6 +282,9 @@ struct fg_error *fg_pprof_read(struct fg_input *input, const struct fg_reading *
 	reader.tables = (struct fg_pprof_tables){ &reader.file, profile,
 						  reading->view && reading->view->inlines };
 	FG_TRY(fg_pprof_file_open(&reader.file, fg_cursor_over(fg_input_bytes(input), size)));
+	/* The bytes stay where they are, since nothing more is read. */
+	fg_input_consume(input, size);
+	reader.allowance = fg_input_allowance(input);
 	FG_TRY(fg_pprof_each(&reader.file, FG_PPROF_COLUMN, take_column, &reader));
 	if (!profile->events.len)
 		return fg_pprof_damaged("it has no sample types");
@@ -275,7 +294,6 @@ struct fg_error *fg_pprof_read(struct fg_input *input, const struct fg_reading *
 	FG_TRY(fg_pprof_each(&reader.file, FG_PPROF_SAMPLE, take_sample, &reader));
 	if (reader.tables.lacks_string)
 		return fg_pprof_damaged("a row has a string that is not in the file");
-	fg_input_consume(input, size);
 
 	if (reader.negatives)
 		fg_profile_notice(

@@ -15,13 +15,23 @@ struct fg_input {
 	size_t at;
 	uint64_t offset; /* of `at` in the stream */
 	bool ended;
-	bool cut;    /* it ended where its compression says that it should not */
-	int failure; /* errno */
+	bool cut;	/* it ended where its compression says that it should not */
+	int failure;	/* errno */
+	bool unlimited; /* see fg_input_allowance() */
 };
 
 /* Reads until `size` bytes wait or the stream ends, and returns how many wait. */
 size_t fg_input_fill(struct fg_input *input, size_t size);
 void fg_input_consume(struct fg_input *input, size_t size);
+
+/*
+ * A small file must not cost much time or memory. This is how many bytes, unpacked or in tables,
+ * the part of the file that has been consumed may stand for; and the error for going beyond it.
+ */
+uint64_t fg_input_allowance(const struct fg_input *input);
+struct fg_error *fg_input_overgrown(void);
+/* What a row of a profile's tables counts as, with its node in a tree. */
+#define FG_ROW_COST 64
 
 static inline const char *fg_input_bytes(const struct fg_input *input)
 {

@@ -54,6 +54,8 @@ enum fg_location_kind {
 /* In place of an offset, a frame known only by name has this plus the id of the name. */
 #define FG_NAMED_FRAME (UINT64_C(1) << 62)
 #define FG_MOST_DECIMALS 9
+/* Far above real use. Events are searched from end to end, so no input may have more. */
+#define FG_MOST_EVENTS 8192
 
 /* The kernel binary whose locations are the values of fields, and not code. */
 #define FG_FIELD_BINARY "[field]"
@@ -128,7 +130,7 @@ struct fg_profile {
 	FG_VEC(struct fg_task) tasks;
 
 	struct fg_map stack_index;
-	struct fg_strings binary_index, location_index, task_index;
+	struct fg_strings binary_index, location_index, task_index, notice_index;
 };
 
 void fg_profile_init(struct fg_profile *profile);
@@ -189,5 +191,8 @@ static inline const struct fg_thread *fg_profile_thread_of(const struct fg_profi
  */
 void fg_profile_notice(struct fg_profile *profile, const char *code, const char *subject,
 		       const char *remedy, const char *format, ...) FG_PRINTF(5, 6);
+/* NULL if there is none. It lasts until another is added. */
+struct fg_notice *fg_profile_find_notice(const struct fg_profile *profile, const char *code,
+					 const char *subject);
 /* Takes back a notice that no longer holds; one with an empty text is not shown. */
 void fg_profile_withdraw_notice(struct fg_profile *profile, const char *code, const char *subject);

@@ -27,6 +27,7 @@ struct fg_view {
 	bool count_samples;
 	bool inlines;
 	bool in_order;		     /* a reader must not merge its input's repeated stacks */
+	bool no_size_limit;	     /* an input may unpack to any size */
 	unsigned states;	     /* 1 << state for each that is wanted; 0 for all */
 	uint64_t min_wait, max_wait; /* 0 for no limit */
 	struct fg_span time;

@@ -58,6 +58,13 @@ uint32_t fg_builder_event(struct fg_builder *builder, struct fg_line name, const
 	struct fg_profile *profile = builder->profile;
 	uint32_t text = fg_builder_text(builder, name);
 	if (!fg_map_get(&builder->events, text)) {
+		if (profile->events.len == FG_MOST_EVENTS) {
+			builder->error =
+				builder->error
+					?: fg_error_new(FG_ERROR_FORMAT, "it has over %s events",
+							fg_show_count(FG_MOST_EVENTS).text);
+			return 0;
+		}
 		struct fg_event event = { text, text, fg_profile_intern(profile, unit) };
 		event.palette = fg_profile_intern(profile, palette);
 		event.meaning = fg_profile_intern(profile, meaning);
