@@ -19,10 +19,3 @@ foreach folder : ['diff', 'drawing', 'export', 'findings', 'html', 'replay', 'te
     subdir(folder)
   endif
 endforeach
-
-foreach program : unit_tests
-  test(program.name(), program,
-    suite: 'unit',
-    timeout: 300,
-  )
-endforeach

@@ -1,0 +1,136 @@
+/*
+ * Targets for the text files that a recording reads from its host.
+ */
+#include "collector/symbols/jit_map.h"
+#include "collector/symbols/kallsyms.h"
+#include "collector/system/sources.h"
+#include "collector/tasks/maps.h"
+#include "collector/tasks/proc.h"
+#include "targets.h"
+#include "unit.h"
+
+/* The input's parts, between form feeds, become these files in turn. The list ends with NULL. */
+static void spread(const struct trial *trial, const char *const *paths)
+{
+	struct fg_cursor rest = fg_cursor_over(trial->bytes, trial->size);
+	for (; *paths; paths++) {
+		const uint8_t *end = rest.left ? memchr(rest.at, '\f', rest.left) : NULL;
+		size_t size = end ? (size_t)(end - rest.at) : rest.left;
+		unit_write_file(".", *paths, fg_cursor_bytes(&rest, size), size);
+		fg_cursor_u8(&rest);
+	}
+}
+
+/* The map is read when half of it is written, and again when all is. */
+bool try_jit_map(const struct trial *trial)
+{
+	FG_AUTO(fg_jit_map_deinit) struct fg_jit_map map = { 0 };
+	const size_t sizes[] = { trial->size / 2, trial->size };
+	fg_array_each(size, sizes) {
+		unit_write_file(".", "perf.map", trial->bytes, *size);
+		struct fg_foreign file = { 0 };
+		if (fg_foreign_open(&file, FG_OUR_ROOT, "perf.map") == 0)
+			insist(fg_jit_map_read(&map, &file) <= map.entries.len,
+			       "new entries exist");
+	}
+	fg_vec_each(entry, &map.entries) {
+		insist(entry->size && entry->line < trial->size, "an entry has code and a line");
+		free(fg_jit_map_name(&map, entry));
+	}
+	return map.entries.len;
+}
+
+bool try_kallsyms(const struct trial *trial)
+{
+	spread(trial, (const char *[]){ "kernel/kallsyms", "kernel/modules", NULL });
+	FG_AUTO(fg_kallsyms_deinit) struct fg_kallsyms table = { 0 };
+	fg_kallsyms_modules_stamp("kernel");
+	if (fg_kallsyms_load(&table, "kernel") != 0)
+		return false;
+	fg_kallsyms_mark(&table, "_text");
+	FG_AUTO_FREE char *text = text_of(trial);
+	bool found = false;
+	for (char *rest = text; rest;) {
+		uint64_t address = strtoull(strsep(&rest, "\n"), NULL, 16) + 1;
+		struct fg_kernel_function function;
+		if (!fg_kallsyms_find(&table, address, &function))
+			continue;
+		found = true;
+		insist(fg_span_holds(function.span, address), "a function holds its address");
+		fg_kallsyms_address(&table, function.name, 1, &address);
+	}
+	return found;
+}
+
+/* /proc/PID/maps, then stat, status and cgroup. */
+bool try_proc(const struct trial *trial)
+{
+	spread(trial, (const char *[]){ "tasks/7/maps", "tasks/7/task/7/stat", "tasks/7/status",
+					"tasks/7/task/7/cgroup", NULL });
+	FG_AUTO_VEC struct fg_census census = { 0 };
+	fg_proc_add_all("tasks", &census);
+	fg_proc_process_of("tasks", 7);
+	free(fg_proc_cgroups("tasks", 7, 7));
+
+	FG_AUTO_FREE char *text = text_of(trial);
+	text[strcspn(text, "\f")] = '\0';
+	FG_AUTO(fg_maps_deinit) struct fg_maps maps = { 0 };
+	fg_maps_parse(&maps, text);
+	uint64_t end = 0;
+	fg_vec_each(mapping, &maps) {
+		insist(end <= mapping->start && mapping->start < mapping->end,
+		       "mappings are in order, apart, and not empty");
+		insist(fg_maps_find(&maps, mapping->end - 1) == mapping, "a mapping is found");
+		end = mapping->end;
+	}
+	return maps.len && census.len;
+}
+
+struct counter_check {
+	struct fg_sink sink;
+	size_t count;
+};
+
+static void check_counter(struct fg_sink *sink, struct fg_record record)
+{
+	insist(record.counter->kind < FG_COUNTER_KIND_COUNT, "a counter has a kind");
+	fg_container_of(sink, struct counter_check, sink)->count++;
+}
+
+/* A total is recorded from its second reading on. */
+bool try_counters(const struct trial *trial)
+{
+	static const char *const paths[] = {
+		"proc/stat",
+		"proc/pressure/cpu",
+		"proc/vmstat",
+		"proc/meminfo",
+		"proc/diskstats",
+		"proc/self/net/snmp",
+		"proc/self/net/snmp6",
+		"proc/self/net/netstat",
+		"proc/self/net/dev",
+		"proc/self/mountinfo",
+		"cgroup/a/cpu.max",
+		"cgroup/a/cpu.stat",
+		"cgroup/a/memory.max",
+		"cgroup/a/memory.events.local",
+		NULL,
+	};
+	static const struct fg_host host = { .proc = "proc", .sys = "empty" };
+	spread(trial, paths);
+	FG_AUTO(fg_profile_deinit) struct fg_profile profile;
+	fg_profile_init(&profile);
+	struct counter_check check = { { check_counter } };
+	FG_AUTO(fg_meter_deinit) struct fg_meter meter = { &host, &profile, &check.sink };
+	FG_AUTO(fg_cgroups_deinit) struct fg_cgroups cgroups = { 0 };
+	FG_AUTO(fg_network_deinit) struct fg_network network = { 0 };
+	fg_cgroups_add(&cgroups, &host, ":/a/b\ncpu,cpuacct:/a\nmemory:/a");
+	for (int round = 0; round < 2; round++) {
+		meter.before = meter.now++;
+		fg_machine_read(&meter);
+		fg_cgroups_read(&cgroups, &meter);
+		fg_network_read(&network, &meter);
+	}
+	return check.count && cgroups.limited.len;
+}
