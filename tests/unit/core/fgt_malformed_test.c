@@ -80,7 +80,7 @@ TEST(records_have_the_documented_layout)
 TEST(unknown_kinds_extra_fields_and_skippable_frames_are_passed_over)
 {
 	FG_AUTO_BUFFER struct fg_buffer file = { 0 };
-	add_frame(&file, "0 1, 99 'new," TABLES ", 100000 1 2 3", "\x05more\xff");
+	add_frame(&file, "0 1, 99 'new," TABLES ", 100000 1 2 3", "\x01more\xff");
 	fg_buffer_add(&file, "\x50\x2a\x4d\x18\2\0\0\0hi", 10);
 	add_frame(&file, SAMPLE "," FINISH, "\x80");
 	assert_reads(&file, "");

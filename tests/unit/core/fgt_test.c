@@ -32,7 +32,8 @@ static uint32_t any_text(struct fg_profile *profile, uint64_t *seed)
 static void add_rows(struct fg_profile *profile, uint64_t *seed)
 {
 	fg_vec_push(&profile->events,
-		    (struct fg_event){ TEXT, TEXT, TEXT, TEXT, TEXT, below(seed, 2), any(seed) });
+		    (struct fg_event){ TEXT, TEXT, TEXT, TEXT, TEXT, below(seed, 2),
+				       below(seed, FG_MOST_DECIMALS + 1), any(seed) });
 	const char *path = fg_profile_text(profile, TEXT);
 	fg_profile_binary(profile, path, fg_profile_text(profile, TEXT), any(seed));
 	for (int i = 0; i < 10; i++) {
@@ -44,8 +45,8 @@ static void add_rows(struct fg_profile *profile, uint64_t *seed)
 		fg_profile_stack(profile, ROW(stacks), location);
 	}
 	fg_profile_add_thread(profile, &(struct fg_thread){ U32, U32, below(seed, 2), TEXT });
-	fg_profile_task(profile,
-			&(struct fg_task){ ROW(threads), TEXT, TEXT, TEXT, TEXT, below(seed, 2) });
+	fg_profile_task(profile, &(struct fg_task){ ROW(threads), TEXT, TEXT, TEXT, TEXT,
+						    below(seed, 2), TEXT });
 	fg_profile_notice(profile, below(seed, 2) ? "a" : "b", below(seed, 2) ? "cs" : NULL, "Act.",
 			  "%u%%s", U32);
 	if (!below(seed, 3))

@@ -94,7 +94,7 @@ char *spell_profile(const struct fg_profile *profile)
 		fg_buffer_printf(&out, "string %s\n", row->bytes);
 	fg_vec_each(row, &profile->events)
 		SPELL(&out, "event", row->name, row->requested, row->unit, row->palette,
-		      row->meaning, row->waits, row->lost);
+		      row->meaning, row->waits, row->decimals, row->lost);
 	fg_vec_each(row, &profile->binaries)
 		SPELL(&out, "binary", row->path, row->build_id, row->bias);
 	fg_vec_each(row, &profile->locations)
@@ -110,7 +110,7 @@ char *spell_profile(const struct fg_profile *profile)
 		SPELL(&out, "thread", row->pid, row->tid, row->kernel, row->ancestors);
 	fg_vec_each(row, &profile->tasks)
 		SPELL(&out, "task", row->thread, row->name, row->process, row->executable,
-		      row->cgroups, row->selected);
+		      row->cgroups, row->selected, row->host);
 	fg_vec_each(row, &profile->notices)
 		fg_buffer_printf(&out, "notice %s|%s|%s|%s\n", row->code, row->subject, row->text,
 				 row->remedy);
