@@ -25,7 +25,7 @@ static void see_times(struct fg_system *system, const struct fg_thread_times *ti
 {
 	fg_mutexes_see(&system->mutexes, system->meter.profile, times);
 	uint64_t enough = fg_scale(times->to - times->from, QUEUED_PERCENT, 100);
-	if (times->open && times->ns[FG_STATE_RUNNABLE] > enough)
+	if (times->ns[FG_STATE_RUNNABLE] > enough)
 		fg_map_put(&system->queued, times->task, 1);
 }
 
@@ -52,27 +52,29 @@ static void see_new_tasks(struct fg_system *system)
 	}
 }
 
-static void read_affinity(struct fg_meter *meter, uint32_t task)
+/* False if the thread is gone. */
+static bool read_affinity(struct fg_meter *meter, uint32_t task)
 {
 	const struct fg_thread *thread = fg_profile_thread_of(meter->profile, task);
 	FG_AUTO_FREE char *status =
 		fg_read_text("%s/%u/task/%u/status", meter->host->proc, thread->pid, thread->tid);
 	const char *field = status ? fg_find_field(status, "Cpus_allowed_list") : NULL;
 	if (!field)
-		return;
+		return false;
 	FG_AUTO_FREE char *list = fg_strndup(field, strcspn(field, "\n"));
 	FG_AUTO_VEC struct fg_ids cpus = { 0 };
 	FG_AUTO_ERROR struct fg_error *error = fg_parse_ids(list, true, 0, UINT16_MAX, &cpus);
 	if (!error)
 		fg_meter_level(meter, FG_COUNTER_AFFINITY, task, list, cpus.len);
+	return true;
 }
 
 static void read_affinities(struct fg_system *system)
 {
 	unsigned count = 0;
 	fg_map_each(slot, &system->queued)
-		if (count++ < MOST_AFFINITIES)
-			read_affinity(&system->meter, (uint32_t)slot->key);
+		if (count < MOST_AFFINITIES)
+			count += read_affinity(&system->meter, (uint32_t)slot->key);
 	fg_map_deinit(&system->queued);
 }
 

@@ -97,7 +97,7 @@ static void record_host(const char *directory, const char *path)
 	assert_ok(fg_sink_flush(fg_system_sink(system)));
 	write_host(directory, 2);
 	fg_sink_times(fg_system_sink(system),
-		      &(struct fg_thread_times){ task, 0, 100, { 50, 50 }, .open = true });
+		      &(struct fg_thread_times){ task, 0, 100, { 50, 50 } });
 	profile.status = (struct fg_status){ profile.header.start + 3600 * FG_SECOND, true };
 	assert_ok(fg_sink_flush(fg_system_sink(system)));
 	fg_system_destroy(system);
