@@ -1,8 +1,8 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <fgtrace/base/file.h>
+#include <fgtrace/base/place.h>
 #include <fgtrace/base/text.h>
-#include <fgtrace/base/units.h>
 #include <limits.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -101,28 +101,30 @@ int fg_write_all(int fd, const void *bytes, size_t size)
 	return 0;
 }
 
-static bool id_from_environment(const char *name, uint64_t *id)
-{
-	const char *text = getenv(name);
-	FG_AUTO_ERROR struct fg_error *error = fg_parse_number(text ? text : "", 0, INT32_MAX, id);
-	return !error;
-}
-
 /* Some file systems have no owners, and the output is good all the same: hence no error. */
 static bool give_to_caller(int fd)
 {
-	uint64_t uid;
-	uint64_t gid;
-	return geteuid() == 0 && id_from_environment("SUDO_UID", &uid) &&
-	       id_from_environment("SUDO_GID", &gid) && fchown(fd, (uid_t)uid, (gid_t)gid) == 0;
+	uint32_t uid;
+	uint32_t gid;
+	return fg_sudo_caller(&uid, &gid) && fchown(fd, uid, gid) == 0;
+}
+
+static struct fg_error *advise(struct fg_error *error)
+{
+	if (error->code == FG_ERROR_PERMISSION || error->errnum == EROFS || error->errnum == ENOSPC)
+		fg_error_advise(error, "choose another place with -o");
+	return error;
 }
 
 static struct fg_error *cannot_write(int errnum, const char *path)
 {
-	struct fg_error *error = fg_error_os(errnum, "cannot write %s", path);
-	if (error->code == FG_ERROR_PERMISSION || errnum == EROFS || errnum == ENOSPC)
-		fg_error_advise(error, "choose another place with -o");
-	return error;
+	return advise(fg_error_os(errnum, "cannot write %s", path));
+}
+
+/* Takes the result of finding a place. */
+static struct fg_error *on_way_to(const char *path, struct fg_error *error)
+{
+	return error ? advise(fg_error_within(error, "cannot write %s", path)) : NULL;
 }
 
 struct fg_error *fg_new_file_open(struct fg_new_file *file, const char *path)
@@ -140,12 +142,13 @@ struct fg_error *fg_new_file_open(struct fg_new_file *file, const char *path)
 				       "write to standard output with -o -, and redirect that");
 	if (strlen(fg_base_name(path)) > NAME_MAX)
 		return cannot_write(ENAMETOOLONG, path);
-	int directory_size = (int)(fg_base_name(path) - path);
+	FG_AUTO_CLOSE int directory = -1;
+	FG_TRY(on_way_to(path, fg_place_find_parent(path, &directory)));
 	for (unsigned attempt = 0;; attempt++) {
-		FG_AUTO_FREE char *temporary = fg_format("%.*s.fgtrace-%d-%u.tmp", directory_size,
-							 path, getpid(), attempt);
+		FG_AUTO_FREE char *temporary = fg_format(".fgtrace-%d-%u.tmp", getpid(), attempt);
 		/* O_EXCL also refuses a symbolic link that someone has laid in wait. */
-		int fd = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+		int fd =
+			openat(directory, temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
 		if (fd < 0 && errno == EEXIST && attempt < 10000)
 			continue;
 		if (fd < 0)
@@ -156,6 +159,8 @@ struct fg_error *fg_new_file_open(struct fg_new_file *file, const char *path)
 			fg_out_of_memory(BUFSIZ);
 		file->path = fg_strdup(path);
 		file->temporary = fg_steal(temporary);
+		file->directory = directory;
+		directory = -1;
 		return NULL;
 	}
 }
@@ -165,10 +170,13 @@ struct fg_error *fg_new_file_publish(struct fg_new_file *file, bool keep_old)
 	if (!file->temporary)
 		return NULL;
 	FG_AUTO_FREE char *old = fg_format("%s.old", file->path);
-	if (keep_old && rename(file->path, old) != 0 && errno != ENOENT)
+	int at = file->directory;
+	const char *name = fg_base_name(file->path);
+	if (keep_old && renameat(at, name, at, fg_base_name(old)) != 0 && errno != ENOENT)
 		return fg_error_os(errno, "cannot move %s to %s", file->path, old);
-	if (rename(file->temporary, file->path) != 0)
+	if (renameat(at, file->temporary, at, name) != 0)
 		return cannot_write(errno, file->path);
+	fg_close_at(&file->directory);
 	free(fg_steal(file->temporary));
 	return NULL;
 }
@@ -189,8 +197,10 @@ void fg_new_file_deinit(struct fg_new_file *file)
 {
 	if (file->stream)
 		fclose(file->stream);
-	if (file->temporary)
-		unlink(file->temporary);
+	if (file->temporary) {
+		unlinkat(file->directory, file->temporary, 0);
+		close(file->directory);
+	}
 	free(file->temporary);
 	free(file->path);
 	*file = (struct fg_new_file){ 0 };
@@ -198,16 +208,22 @@ void fg_new_file_deinit(struct fg_new_file *file)
 
 struct fg_error *fg_make_directory(const char *path, bool *made)
 {
-	*made = mkdir(path, 0777) == 0;
+	*made = false;
+	FG_AUTO_FREE char *bare = fg_strdup(path);
+	while (*bare && bare[1] && fg_ends_with(bare, "/"))
+		bare[strlen(bare) - 1] = '\0';
+	FG_AUTO_CLOSE int parent = -1;
+	FG_TRY(on_way_to(path, fg_place_find_parent(bare, &parent)));
+	const char *name = fg_base_name(bare);
+	*made = mkdirat(parent, name, 0777) == 0;
 	if (!*made) {
 		int failure = errno == EEXIST ? ENOTDIR : errno;
-		return fg_is_directory(path) ? NULL : cannot_write(failure, path);
+		FG_AUTO_CLOSE int there = -1;
+		return fg_is_directory(path) ? on_way_to(path, fg_place_find(path, &there))
+					     : cannot_write(failure, path);
 	}
-	/* A slash at the end would make O_NOFOLLOW follow a link after all. */
-	FG_AUTO_FREE char *bare = fg_strdup(path);
-	while (bare[1] && fg_ends_with(bare, "/"))
-		bare[strlen(bare) - 1] = '\0';
-	FG_AUTO_CLOSE int fd = open(bare, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	FG_AUTO_CLOSE int fd =
+		openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 	if (fd >= 0)
 		give_to_caller(fd);
 	return NULL;

@@ -10,6 +10,7 @@ base_dep = declare_dependency(
     'json.c',
     'map.c',
     'memory.c',
+    'place.c',
     'strings.c',
     'text.c',
     'units.c',

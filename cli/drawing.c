@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <fgtrace/base/file.h>
+#include <fgtrace/base/place.h>
 #include <fgtrace/base/units.h>
 #include <string.h>
 
@@ -150,19 +151,11 @@ const struct fg_flag fg_look_flags[] = {
 	{ 0 },
 };
 
-/* Returns 0, or errno. */
-static int read_file(const char *path, struct fg_buffer *text)
+static struct fg_error *read_text(int fd, const char *path, struct fg_buffer *text)
 {
-	FG_AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
 	int failure = fd < 0 ? errno : fg_read_fd(fd, LARGEST_FILE, text);
-	return !failure && text->len == LARGEST_FILE ? EFBIG : failure;
-}
-
-static struct fg_error *read_text(const char *path, bool needed, struct fg_buffer *text)
-{
-	int failure = read_file(path, text);
-	if (failure && (needed || failure != ENOENT))
-		return fg_error_os(failure, "cannot read %s", path);
+	if (failure || text->len == LARGEST_FILE)
+		return fg_error_os(failure ?: EFBIG, "cannot read %s", path);
 	if (strlen(fg_buffer_text(text)) < text->len)
 		return fg_error_new(FG_ERROR_FORMAT, "cannot read %s: it is not text in UTF-8",
 				    path);
@@ -172,7 +165,13 @@ static struct fg_error *read_text(const char *path, bool needed, struct fg_buffe
 static struct fg_error *load_map(struct fg_drawing *drawing)
 {
 	FG_AUTO_BUFFER struct fg_buffer text = { 0 };
-	FG_TRY(read_text(MAP_PATH, false, &text));
+	/* It is written back, so a stranger's link would get them a copy of any file. */
+	FG_AUTO_CLOSE int fd = -1;
+	FG_AUTO_ERROR struct fg_error *error = fg_place_read(MAP_PATH, &fd);
+	if (error && error->errnum != ENOENT)
+		return fg_error_within(fg_steal(error), "cannot read %s", MAP_PATH);
+	if (!error)
+		FG_TRY(read_text(fd, MAP_PATH, &text));
 	fg_colour_map_read(&drawing->map, fg_buffer_text(&text));
 	drawing->look.map = &drawing->map;
 	if (drawing->map.odd_lines.len)
@@ -188,7 +187,8 @@ static struct fg_error *load_map(struct fg_drawing *drawing)
 static struct fg_error *load_attributes(struct fg_drawing *drawing)
 {
 	FG_AUTO_BUFFER struct fg_buffer text = { 0 };
-	FG_TRY(read_text(drawing->attributes_path, true, &text));
+	FG_AUTO_CLOSE int fd = open(drawing->attributes_path, O_RDONLY | O_CLOEXEC);
+	FG_TRY(read_text(fd, drawing->attributes_path, &text));
 	drawing->look.attributes = &drawing->attributes;
 	return fg_error_within(fg_attributes_read(&drawing->attributes, fg_buffer_text(&text)),
 			       "cannot read %s", drawing->attributes_path);

@@ -1,6 +1,7 @@
 #include "episodes.h"
 #include <errno.h>
 #include <fcntl.h>
+#include <fgtrace/base/place.h>
 #include <fgtrace/base/text.h>
 #include <fgtrace/base/units.h>
 #include <inttypes.h>
@@ -73,7 +74,7 @@ static int spawn(struct fg_episodes *episodes, const char *command)
 	posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
 	posix_spawn_file_actions_adddup2(&files, fileno(episodes->text.stream), STDOUT_FILENO);
 	posix_spawn_file_actions_adddup2(&files, episodes->complaints, STDERR_FILENO);
-	posix_spawn_file_actions_addchdir_np(&files, episodes->directory);
+	posix_spawn_file_actions_addfchdir_np(&files, episodes->text.directory);
 	/* In a group of its own, it outlives the Ctrl-C that ends the recording. */
 	posix_spawnattr_t attributes;
 	posix_spawnattr_init(&attributes);
@@ -160,7 +161,9 @@ static struct fg_error *publish_episode(struct fg_episodes *episodes)
 	FG_TRY(fg_new_file_finish(&episodes->text));
 	FG_AUTO_FREE char *path = fg_strndup(
 		episodes->directory, strlen(episodes->directory) - strlen(FG_EPISODE_PARTIAL));
-	if (rename(episodes->directory, path) != 0)
+	FG_AUTO_CLOSE int parent = -1;
+	FG_TRY(fg_place_find_parent(path, &parent));
+	if (renameat(parent, fg_base_name(episodes->directory), parent, fg_base_name(path)) != 0)
 		return fg_error_os(errno, "cannot write %s", path);
 	fg_watch_say("saved %s", path);
 	fg_store_prune(episodes->store, fg_clock_ns(CLOCK_REALTIME));

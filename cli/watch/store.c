@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <fgtrace/base/file.h>
+#include <fgtrace/base/place.h>
 #include <fgtrace/base/text.h>
 #include <fgtrace/base/units.h>
 #include <fgtrace/profile/segments.h>
@@ -62,10 +63,21 @@ static bool is_episode_file(const char *name)
 	return false;
 }
 
+/* As open(), but no stranger's link is followed on the way, and none at its end. */
+static int open_own(const char *path, int flags)
+{
+	FG_AUTO_CLOSE int parent = -1;
+	FG_AUTO_ERROR struct fg_error *error = fg_place_find_parent(path, &parent);
+	if (!error)
+		return openat(parent, fg_base_name(path), flags | O_NOFOLLOW | O_CLOEXEC, 0600);
+	errno = error->errnum ?: ELOOP;
+	return -1;
+}
+
 /* Returns the size of watch's files in an episode. What others have put there stays. */
 static uint64_t visit_episode(const char *path, bool deleting)
 {
-	int fd = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	int fd = open_own(path, O_RDONLY | O_DIRECTORY);
 	DIR *entries = fd < 0 ? NULL : fdopendir(fd);
 	if (!entries) {
 		fg_close_at(&fd);
@@ -84,7 +96,7 @@ static uint64_t visit_episode(const char *path, bool deleting)
 	}
 	closedir(entries);
 	if (deleting)
-		rmdir(path);
+		fg_place_remove(path, AT_REMOVEDIR);
 	return size ? size + BLOCK : 0;
 }
 
@@ -115,7 +127,7 @@ static void clear_up_after_crash(const struct fg_store *store)
 	FG_AUTO_WORDS struct fg_words temporaries = { 0 };
 	find(store, pattern, &temporaries);
 	fg_vec_each(path, &temporaries)
-		unlink(*path);
+		fg_place_remove(*path, 0);
 	FG_AUTO_WORDS struct fg_words episodes = { 0 };
 	find(store, EPISODE_NAMES FG_EPISODE_PARTIAL, &episodes);
 	fg_vec_each(path, &episodes)
@@ -125,7 +137,7 @@ static void clear_up_after_crash(const struct fg_store *store)
 
 static struct fg_error *lock(struct fg_store *store, const char *path)
 {
-	FG_AUTO_CLOSE int fd = open(path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
+	FG_AUTO_CLOSE int fd = open_own(path, O_RDWR | O_CREAT);
 	if (fd < 0)
 		return fg_error_advise(fg_error_os(errno, "cannot write %s", path),
 				       "choose another place with -o");
@@ -171,7 +183,7 @@ void fg_store_deinit(struct fg_store *store)
 {
 	if (store->made_directory && store->lock >= 0 && store->next_number == 1) {
 		FG_AUTO_FREE char *path = fg_format("%s/" FG_WATCH_LOCK, store->path);
-		unlink(path);
+		fg_place_remove(path, 0);
 		rmdir(store->path);
 	}
 	fg_close_at(&store->lock);
@@ -191,7 +203,7 @@ uint64_t fg_store_segment_limit(const struct fg_store *store)
 static void delete_segment(char *path)
 {
 	if (fg_segment_is_genuine(&(struct fg_segment){ path }))
-		unlink(path);
+		fg_place_remove(path, 0);
 }
 
 /* Lists those that are within --keep, but for the newest, and deletes the rest. */
@@ -266,6 +278,6 @@ void fg_store_give_way(const struct fg_store *store)
 	fg_error_destroy(fg_segments_list(store->path, &segments));
 	for (size_t i = 0; i + SPARED_ON_FULL_DISK < segments.len; i++)
 		if (fg_segment_is_genuine(&segments.items[i]) &&
-		    unlink(segments.items[i].path) == 0)
+		    fg_place_remove(segments.items[i].path, 0))
 			return;
 }

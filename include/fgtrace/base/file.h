@@ -31,6 +31,7 @@ struct fg_new_file {
 	FILE *stream;
 	char *path;
 	char *temporary; /* NULL once published */
+	int directory;	 /* which holds the temporary; reached as place.h says */
 };
 
 struct fg_error *fg_new_file_open(struct fg_new_file *file, const char *path);
