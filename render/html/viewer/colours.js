@@ -7,8 +7,16 @@ const DIFF = { less: 0x5594f2, same: 0xe6e6ea, more: 0xf25a48 };
 const DARK_DIFF = { less: 0x2a6fdb, same: 0x3a3e47, more: 0xd63a28 };
 const isDark = () => document.documentElement.dataset.theme === "dark";
 
+/** @type {Map<number, string>} Thousands of frames share a few hundred colours. */
+const spelt = new Map();
+
 /** @param {number} colour */
-export const css = (colour) => `#${(colour & 0xffffff).toString(16).padStart(6, "0")}`;
+export function css(colour) {
+	const text = spelt.get(colour) ?? `#${(colour & 0xffffff).toString(16).padStart(6, "0")}`;
+	spelt.set(colour, text);
+	return text;
+}
+
 /** @param {number} fill */
 export const inkFor = (fill) => (fill & LIGHT_INK ? "#ffffff" : "#14110f");
 

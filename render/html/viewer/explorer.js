@@ -72,6 +72,16 @@ export class Explorer {
 		(onGraph ? this.graph : this.functions).show(scene);
 	}
 
+	/**
+	 * Less work than show(), for a scene that differs from the last in its zoom alone.
+	 * @param {Scene} scene
+	 */
+	showZoom(scene) {
+		this.showCrumbs(scene, scene.view.page !== "functions");
+		this.search.show(scene);
+		this.graph.show(scene);
+	}
+
 	/** @param {Scene} scene */
 	showHeading(scene) {
 		const { graph, report } = scene;
@@ -157,8 +167,8 @@ export class Explorer {
 			...makeLegend(scene),
 			gap(),
 			"Left to right is by name, not time.",
-			button("Save SVG", {}, () => saveSvg(scene)),
-			button("Save folded", {}, () => saveFolded(scene)),
+			button("Save SVG", {}, () => saveSvg(this.graph.scene ?? scene)),
+			button("Save folded", {}, () => saveFolded(this.graph.scene ?? scene)),
 		).hidden = !onGraph;
 	}
 }

@@ -11,6 +11,7 @@ import { KIND } from "./data.js";
 
 export const ROW = 18;
 const NARROWEST = 1;
+const NARROWEST_LABELLED = 26;
 const PADDING = 4;
 
 /**
@@ -85,8 +86,8 @@ export function colouring(scene, dark) {
  * @param {number} width
  */
 export function fitLabel(context, name, width) {
+	if (width < NARROWEST_LABELLED) return "";
 	const room = width - 2 * PADDING;
-	if (room < 18) return "";
 	const whole = name.replace(/(.)_\[[kjiw]\]$/, "$1").slice(0, room / 2);
 	const needed = context.measureText(whole).width;
 	if (needed <= room) return whole;
@@ -133,7 +134,7 @@ export function paintFrames(context, scene, rows, topOf, height) {
 			}
 			context.globalAlpha = 1;
 			if (matched && wide > 4 && !crowd && !theme.dark) context.strokeRect(left + 0.5, top + 0.5, wide - 1, ROW - 2);
-			const label = crowd ? "" : fitLabel(context, scene.nameOf(node), wide);
+			const label = crowd || wide < NARROWEST_LABELLED ? "" : fitLabel(context, scene.nameOf(node), wide);
 			if (!label) continue;
 			context.fillStyle = faded ? theme.text : inkFor(other > 0.5 ? otherFill : fill);
 			context.fillText(label, left + PADDING, top + ROW / 2);

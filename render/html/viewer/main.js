@@ -28,7 +28,8 @@ class App {
 		/** @type {import("./view.js").Change} */
 		this.change = (changes, minor) => {
 			this.view = { ...this.view, ...changes };
-			this.show();
+			if (Object.keys(changes).join() === "zoom") this.explorer.showZoom(new Scene(report, this.view));
+			else this.show();
 			const fragment = spellView(this.view, this.first);
 			if (fragment !== (location.hash || "#")) history[minor ? "replaceState" : "pushState"](null, "", fragment);
 		};
