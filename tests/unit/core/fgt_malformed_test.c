@@ -23,6 +23,9 @@ static void add_record(struct fg_buffer *out, const char *text, const char *extr
 			fg_buffer_add_varint(&fields, strtoull(words.items[i], NULL, 0));
 	}
 	uint64_t kind = strtoull(text, NULL, 0);
+	/* The rows above leave out an event's and a task's last field, which is optional. */
+	if (*extra && (kind == 3 || kind == 9))
+		fg_buffer_add_varint(&fields, 0);
 	fg_buffer_add_text(&fields, kind == 1 ? "" : extra);
 	fg_buffer_add_varint(out, kind);
 	fg_buffer_add_varint(out, fields.len);
@@ -80,7 +83,8 @@ TEST(records_have_the_documented_layout)
 TEST(unknown_kinds_extra_fields_and_skippable_frames_are_passed_over)
 {
 	FG_AUTO_BUFFER struct fg_buffer file = { 0 };
-	add_frame(&file, "0 1, 99 'new," TABLES ", 100000 1 2 3", "\x01more\xff");
+	add_frame(&file, "0 1, 99 'new," TABLES ", 100000 1 2 3, 15 9 1 9999 0 0 1",
+		  "\x05more\xff");
 	fg_buffer_add(&file, "\x50\x2a\x4d\x18\2\0\0\0hi", 10);
 	add_frame(&file, SAMPLE "," FINISH, "\x80");
 	assert_reads(&file, "");
@@ -118,6 +122,7 @@ TEST(a_malformed_record_ends_the_reading_and_spares_what_came_before)
 		"12 0",
 		"13 0",
 		"14 0",
+		"15 0",
 		/* Rows that do not exist. */
 		"3 4 0 0 0 0 0",
 		"4 4 0 0",
@@ -131,6 +136,8 @@ TEST(a_malformed_record_ends_the_reading_and_spares_what_came_before)
 		"7 1 2",
 		"9 2 0 0 0 0 0",
 		"11 0 1 1 0 1 1",
+		"15 9 1 0 2 0 1",
+		"15 9 1 0 0 4 1",
 		"11 0 0 1 0 2 1",
 		"11 0 0 1 0 1 2",
 		"11 0 0 1 0 0x100000001 1",
