@@ -5,9 +5,11 @@
 #define MAGIC "\x5f\x2a\x4d\x18\x08\0\0\0FGTRACE"
 
 /* Records with commas between them, each a kind and fields: numbers, or 'text for raw bytes. */
-#define TABLES                                                                                     \
-	"1 'cs, 1 'app, 1 'main, 2 0 0 0 0 0 1 2 100 5000, 3 1 1 1 0 0 0, 4 2 0 0, 5 0 1 64,"      \
-	"6 2 3 4 0, 7 1 1, 8 7 8 0 0, 9 1 2 2 0 0 1"
+/* An event and a task each have a last field that may be left out. */
+#define TABLES_WITH(last)                                                                          \
+	"1 'cs, 1 'app, 1 'main, 2 0 0 0 0 0 1 2 100 5000, 3 1 1 1 0 0 0" last ", 4 2 0 0,"        \
+	"5 0 1 64, 6 2 3 4 0, 7 1 1, 8 7 8 0 0, 9 1 2 2 0 0 1" last
+#define TABLES TABLES_WITH("")
 #define SAMPLE "11 220 0 5 1 1 1"
 #define FINISH "14 200 1 0 0 1 0"
 
@@ -83,7 +85,7 @@ TEST(records_have_the_documented_layout)
 TEST(unknown_kinds_extra_fields_and_skippable_frames_are_passed_over)
 {
 	FG_AUTO_BUFFER struct fg_buffer file = { 0 };
-	add_frame(&file, "0 1, 99 'new," TABLES ", 100000 1 2 3, 15 9 1 9999 0 0 1",
+	add_frame(&file, "0 1, 99 'new," TABLES_WITH(" 0") ", 100000 1 2 3, 15 9 1 9999 0 0 1",
 		  "\x05more\xff");
 	fg_buffer_add(&file, "\x50\x2a\x4d\x18\2\0\0\0hi", 10);
 	add_frame(&file, SAMPLE "," FINISH, "\x80");
