@@ -190,5 +190,7 @@ struct fg_error *fg_span_resolve(const struct fg_span *span, const struct fg_hea
 				: fg_max(header->wall_start, fg_sub_capped(latest, DAY)),
 			to.ns);
 	*range = (struct fg_range){ place(from, header, 0), place(to, header, UINT64_MAX) };
+	/* Ends of different kinds can be compared only now. */
+	range->to = fg_max(range->from, range->to);
 	return NULL;
 }
