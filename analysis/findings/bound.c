@@ -11,12 +11,18 @@ static void cite_counters(struct fg_finding *finding, const struct fg_program *p
 	uint64_t instructions = totals[FG_MEASURE_INSTRUCTIONS];
 	if (!instructions || !totals[FG_MEASURE_CYCLES])
 		return;
-	fg_evidence(finding, "It ran %.2f instructions a cycle, with %.1f cache misses in 1,000.",
-		    fg_share(instructions, totals[FG_MEASURE_CYCLES]),
-		    1000 * fg_share(totals[FG_MEASURE_CACHE_MISSES], instructions));
+	double pace = fg_share(instructions, totals[FG_MEASURE_CYCLES]);
 	fg_figure(finding, "cycles", totals[FG_MEASURE_CYCLES]);
 	fg_figure(finding, "instructions", instructions);
-	fg_figure(finding, "cache_misses", totals[FG_MEASURE_CACHE_MISSES]);
+	/* Some PMUs have no such counter. */
+	uint64_t misses = totals[FG_MEASURE_CACHE_MISSES];
+	if (!misses) {
+		fg_evidence(finding, "It ran %.2f instructions a cycle.", pace);
+		return;
+	}
+	fg_evidence(finding, "It ran %.2f instructions a cycle, with %.1f cache misses in 1,000.",
+		    pace, 1000 * fg_share(misses, instructions));
+	fg_figure(finding, "cache_misses", misses);
 }
 
 static void report(struct fg_triage *triage, const struct fg_program *program, uint64_t restless)
