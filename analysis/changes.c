@@ -25,6 +25,7 @@ struct search {
 	const struct fg_graph *diff;
 	const struct fg_noise *noise;
 	struct verdict *verdicts; /* by node */
+	bool *recursive;	  /* by name: some stack has it twice */
 };
 
 static bool is_change(struct fg_change change)
@@ -52,7 +53,7 @@ uint32_t fg_change_carrier(const struct fg_graph *diff, uint32_t node)
 
 /* Whether what a frame has beside one child stayed as it was, rather than went with the child. */
 static bool rest_is_steady(const struct search *search, struct fg_change whole,
-			   struct fg_change child)
+			   struct fg_change child, bool recursive)
 {
 	struct fg_change rest = { fmax(whole.before - child.before, 0),
 				  fmax(whole.after - child.after, 0),
@@ -63,8 +64,10 @@ static bool rest_is_steady(const struct search *search, struct fg_change whole,
 	if (child.before <= 0 || child.after <= 0)
 		return true;
 	double ratio = child.after / child.before;
+	/* Each level of a recursion is another chance to seem steady, so there it must be sure. */
+	double proof = recursive ? search->noise->deviations : STEADY_DEVIATIONS;
 	return fabs(fg_change_size(rest)) < fabs(rest.after - ratio * rest.before) &&
-	       fg_deviations(search->noise, rest, ratio) > STEADY_DEVIATIONS;
+	       fg_deviations(search->noise, rest, ratio) > proof;
 }
 
 /* States, and the values of fields, say how a stack ended. They are not code that could change. */
@@ -106,9 +109,10 @@ static struct verdict judge(const struct search *search, uint32_t node)
 	uint32_t carrier = fg_change_carrier(diff, node);
 	if (carrier) {
 		struct fg_change child = fg_change_of(diff, carrier);
-		verdict.inner = rest_is_steady(search, whole, child)
-					? fg_change_size(child)
-					: search->verdicts[carrier].inner;
+		verdict.inner =
+			rest_is_steady(search, whole, child, search->recursive[nodes[node].name])
+				? fg_change_size(child)
+				: search->verdicts[carrier].inner;
 	}
 	double size = fabs(fg_change_size(whole));
 	verdict.mixed = verdict.misfit > MOST_MISFIT * size + ROUNDING * whole.after ||
@@ -214,6 +218,22 @@ static void rank(struct fg_changed_functions *functions, const struct fg_noise *
 	fg_vec_sort(functions, compare_functions);
 }
 
+/* By name. The caller frees it. */
+static bool *find_recursive(const struct fg_tree *tree)
+{
+	const struct fg_node *nodes = tree->nodes.items;
+	bool *recursive = fg_alloc(tree->names.rows.len + 1, sizeof(*recursive));
+	FG_AUTO_FREE uint32_t *open = fg_alloc(tree->names.rows.len + 1, sizeof(*open));
+	uint32_t last = 0;
+	for (uint32_t at = fg_tree_next(tree, 0, true); at; at = fg_tree_next(tree, at, true)) {
+		for (; last != nodes[at].parent; last = nodes[last].parent)
+			open[nodes[last].name]--;
+		recursive[nodes[at].name] |= open[nodes[at].name]++ > 0;
+		last = at;
+	}
+	return recursive;
+}
+
 static void find_entries(const struct search *search, struct fg_changed_functions *entries)
 {
 	const struct fg_graph *diff = search->diff;
@@ -247,7 +267,8 @@ void fg_changes_find(struct fg_changes *changes, const struct fg_graph *diff,
 {
 	*changes = (struct fg_changes){ 0 };
 	FG_AUTO_FREE struct verdict *verdicts = fg_alloc(diff->tree.nodes.len, sizeof(*verdicts));
-	find_entries(&(struct search){ diff, noise, verdicts }, &changes->entries);
+	FG_AUTO_FREE bool *recursive = find_recursive(&diff->tree);
+	find_entries(&(struct search){ diff, noise, verdicts, recursive }, &changes->entries);
 	rank(&changes->entries, noise);
 	find_leaves(diff, &changes->leaves);
 	rank(&changes->leaves, noise);

@@ -100,6 +100,20 @@ TEST(a_change_enters_below_a_function_whose_other_work_is_steady)
 		      { "main|parse|alloc|brk", 150, 450 }, { "main|reply", 700, 700 });
 }
 
+TEST(a_level_of_a_recursion_that_seems_steady_by_chance_is_not_where_a_change_enters)
+{
+	assert_enters(
+		"sort+400", { "main|sort|split", 20, 42 }, { "main|sort|split|split", 20, 22 },
+		{ "main|sort|split|split|split|compare", 360, 736 }, { "main|reply", 700, 700 });
+}
+
+TEST(a_change_that_is_surely_deep_in_a_recursion_is_found_there)
+{
+	assert_enters("compare+400", { "main|sort|split", 200, 200 },
+		      { "main|sort|split|split", 200, 200 },
+		      { "main|sort|split|split|compare", 100, 500 }, { "main|reply", 700, 700 });
+}
+
 TEST(work_that_moves_between_callers_does_not_cancel_out)
 {
 	assert_enters("copy+200 copy-200", { "main|a|copy", 300, 100 }, { "main|a", 500, 500 },
@@ -264,6 +278,9 @@ TEST(in_random_samples_a_doubling_is_ranked_first_and_chance_is_seldom_believed)
 RUN_TESTS(cmocka_unit_test(a_change_in_a_shared_leaf_is_put_on_the_caller_that_changed),
 	  cmocka_unit_test(a_function_that_is_called_more_is_one_change_with_all_that_it_calls),
 	  cmocka_unit_test(a_change_enters_below_a_function_whose_other_work_is_steady),
+	  cmocka_unit_test(
+		  a_level_of_a_recursion_that_seems_steady_by_chance_is_not_where_a_change_enters),
+	  cmocka_unit_test(a_change_that_is_surely_deep_in_a_recursion_is_found_there),
 	  cmocka_unit_test(work_that_moves_between_callers_does_not_cancel_out),
 	  cmocka_unit_test(code_that_came_or_went_is_ranked_at_its_top),
 	  cmocka_unit_test(a_large_change_within_noise_follows_a_small_one_beyond_it),
