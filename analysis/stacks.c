@@ -94,6 +94,18 @@ static void add(struct fg_flaws *flaws, const char *subject, const char *problem
 					     fg_strdup(remedy), share });
 }
 
+static char *remedy_for_names(const struct fg_binary *binary, const char *build_id)
+{
+	if (*build_id)
+		return fg_format("install the debug file for build id %s, then use "
+				 "--debug-dir /usr/lib/debug on this recording",
+				 build_id);
+	/* Only a file that was read is known to have no build id. */
+	return fg_strdup(binary->bias == UINT64_MAX
+				 ? "install its debug symbols, and take the stacks again"
+				 : "it has no build id, so run a copy that is not stripped");
+}
+
 static void add_blame(struct fg_flaws *flaws, const struct fg_graph *graph,
 		      const struct fg_blame *blame)
 {
@@ -108,13 +120,7 @@ static void add_blame(struct fg_flaws *flaws, const struct fg_graph *graph,
 		add(flaws, path, "stacks break in JIT code",
 		    runtime->for_stacks ?: "have the runtime keep frame pointers", broken);
 	} else if (blame->kind == FG_LOCATION_USER) {
-		FG_AUTO_FREE char *remedy =
-			*build_id
-				? fg_format("install the debug file for build id %s, then use "
-					    "--debug-dir /usr/lib/debug on this recording",
-					    build_id)
-				: fg_strdup(
-					  "it has no build id, so run a copy that is not stripped");
+		FG_AUTO_FREE char *remedy = remedy_for_names(binary, build_id);
 		add(flaws, path, "functions have no names", remedy, *path == '[' ? 0 : unnamed);
 		add(flaws, path, "stacks break here",
 		    "use --call-graph auto; if that breaks too, build it with -fno-omit-frame-pointer "

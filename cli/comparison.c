@@ -1,10 +1,13 @@
 #include "comparison.h"
+#include <fgtrace/profile/remarks.h>
 #include <fgtrace/render/diff_text.h>
 #include <fgtrace/render/html.h>
 #include <fgtrace/render/look.h>
+#include <fgtrace/render/prose.h>
 
 struct diffs {
 	FG_VEC(struct fg_graph) graphs;
+	struct fg_words before_names, after_names;
 	struct fg_words texts; /* that the graphs borrow */
 };
 
@@ -13,6 +16,8 @@ static void diffs_deinit(struct diffs *diffs)
 	fg_vec_each(graph, &diffs->graphs)
 		fg_graph_deinit(graph);
 	fg_vec_deinit(&diffs->graphs);
+	fg_words_deinit(&diffs->before_names);
+	fg_words_deinit(&diffs->after_names);
 	fg_words_deinit(&diffs->texts);
 }
 
@@ -65,16 +70,10 @@ struct fg_error *fg_comparison_plan(struct fg_outputs *outputs)
 	return fg_outputs_plan(outputs);
 }
 
-static void notice(const char *format, ...) FG_PRINTF(1, 2);
-static void notice(const char *format, ...)
+/* Folded counts may be of anything, so their shares compare with those of any event. */
+static bool has_no_unit(const struct fg_graph *graph)
 {
-	FG_AUTO_BUFFER struct fg_buffer line = { 0 };
-	va_list args;
-	va_start(args, format);
-	fg_buffer_vprintf(&line, format, args);
-	va_end(args);
-	FG_AUTO_FREE char *safe = fg_printable(fg_buffer_text(&line));
-	fprintf(stderr, "notice: %s\n", safe);
+	return fg_text_equal(graph->unit, "samples");
 }
 
 static struct fg_error *add_diff(const struct fg_comparison *comparison, struct diffs *diffs,
@@ -86,6 +85,11 @@ static struct fg_error *add_diff(const struct fg_comparison *comparison, struct 
 	fg_tally_graph(comparison->after->tally, keep(diffs, fg_strdup(after_name)), &after);
 	const char *before_label = comparison->before_label;
 	const char *after_label = comparison->after_label;
+	if (!fg_text_equal(before.unit, after.unit) && !comparison->raw &&
+	    (has_no_unit(&before) || has_no_unit(&after))) {
+		before.unit = after.unit = "counts";
+		before.window_ns = after.window_ns = 0;
+	}
 	if (!fg_text_equal(before.unit, after.unit))
 		return fg_error_advise(
 			fg_error_new(FG_ERROR_FAILURE,
@@ -104,6 +108,8 @@ static struct fg_error *add_diff(const struct fg_comparison *comparison, struct 
 		after.selection = keep(diffs, fg_view_describe(&common));
 	}
 	fg_graph_compare(&after, &before, before_label, after_label, comparison->raw);
+	fg_words_add(&diffs->before_names, before_name);
+	fg_words_add(&diffs->after_names, after_name);
 	fg_vec_push(&diffs->graphs, after);
 	after = (struct fg_graph){ 0 };
 	return NULL;
@@ -158,7 +164,7 @@ static void name_unpaired(const struct fg_words *names, const char *label,
 {
 	fg_vec_each(name, names)
 		if (!find(other, *name))
-			notice("only %s has %s, so that is not compared", label, *name);
+			fg_tell("only %s has %s, so that is not compared", label, *name);
 }
 
 static struct fg_error *pair_recorded(const struct fg_comparison *comparison, struct diffs *diffs)
@@ -190,6 +196,14 @@ static struct fg_error *pair_recorded(const struct fg_comparison *comparison, st
 	return error;
 }
 
+static void remark_on(struct fg_study *study, const struct fg_words *names,
+		      struct fg_outputs *outputs)
+{
+	fg_view_remark(&study->profile, &study->selector, study->tally, names);
+	fg_vec_each(name, names)
+		fg_words_add(&outputs->shown, *name);
+}
+
 struct fg_error *fg_comparison_write(const struct fg_comparison *comparison,
 				     struct fg_outputs *outputs)
 {
@@ -199,6 +213,8 @@ struct fg_error *fg_comparison_write(const struct fg_comparison *comparison,
 	const struct fg_words *asked = &comparison->after->view.events;
 	FG_TRY(asked->len ? pair_asked(comparison, &diffs, asked)
 			  : pair_recorded(comparison, &diffs));
+	remark_on(comparison->before, &diffs.before_names, outputs);
+	remark_on(comparison->after, &diffs.after_names, outputs);
 	FG_TRY(fg_outputs_prepare(outputs, comparison->after));
 	struct fg_comparison state = *comparison;
 	fg_vec_each(output, &outputs->items)

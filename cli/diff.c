@@ -130,17 +130,6 @@ static struct fg_error *read_side(struct side *side, int copy)
 	return fg_study_read(&side->study);
 }
 
-static void print_notices(const struct side *side)
-{
-	fg_vec_each(notice, &side->study.profile.notices) {
-		FG_AUTO_FREE char *line = fg_format("%s: %s%s%s", side->label, notice->text,
-						    *notice->remedy ? " " : "", notice->remedy);
-		FG_AUTO_FREE char *safe = fg_printable(line);
-		if (*notice->text)
-			fprintf(stderr, "notice: %s\n", safe);
-	}
-}
-
 struct fg_error *fg_run_diff(struct fg_invocation *invocation)
 {
 	FG_AUTO(side_deinit) struct side before = { 0 };
@@ -152,6 +141,8 @@ struct fg_error *fg_run_diff(struct fg_invocation *invocation)
 		return NULL;
 	FG_TRY(check_counts(&before));
 	FG_TRY(parse(&after, invocation));
+	fg_vec_each(input, &before.study.inputs)
+		fg_words_add(&after.outputs.inputs, *input);
 	FG_TRY(take_side(&before, false));
 	FG_TRY(take_side(&after, true));
 	FG_TRY(fg_comparison_plan(&after.outputs));
@@ -169,7 +160,7 @@ struct fg_error *fg_run_diff(struct fg_invocation *invocation)
 	/* They follow the text where both go to one place. */
 	fflush(stdout);
 	if (!same_input)
-		print_notices(&before);
-	print_notices(&after);
+		fg_outputs_tell_notices(&after.outputs, &before.study, before.label);
+	fg_outputs_tell_notices(&after.outputs, &after.study, after.label);
 	return fg_drawing_finish(&after.drawing);
 }

@@ -4,7 +4,6 @@
 #include "outputs.h"
 #include <errno.h>
 #include <fgtrace/profile/frames.h>
-#include <fgtrace/render/summary.h>
 #include <string.h>
 
 struct folding {
@@ -73,7 +72,7 @@ static struct fg_error *fold(const struct folding *folding, struct fg_study *stu
 	if (folding->jit || folding->all)
 		fg_annotate_frames(&study->profile, FG_LOCATION_JIT);
 	FG_TRY(fg_outputs_finish(&outputs, study));
-	fg_notices_print(stderr, &study->profile);
+	fg_outputs_tell_notices(&outputs, study, NULL);
 	return NULL;
 }
 

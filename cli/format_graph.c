@@ -2,6 +2,7 @@
 #include <fgtrace/profile/chart.h>
 #include <fgtrace/profile/diff.h>
 #include <fgtrace/profile/formats.h>
+#include <fgtrace/render/prose.h>
 #include <fgtrace/render/svg.h>
 
 /* Folded stacks with two counts stay a diff, unless -e picks one. False if these are not such. */
@@ -29,7 +30,7 @@ static void draw(const struct fg_writing *writing, const struct fg_graph *graph,
 	uint64_t total = fg_graph_total(graph);
 	if (look && look->total > 0 &&
 	    fg_weight_times(fg_power_of_ten(graph->decimals), look->total) < total)
-		fprintf(stderr, "notice: --total is below the graph's own, %s, and is ignored\n",
+		fg_tell("--total is below the graph's own, %s, and is ignored",
 			fg_show_decimal(total, graph->decimals).text);
 	fg_svg_write_with(writing->out, graph, look);
 }

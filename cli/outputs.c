@@ -1,6 +1,8 @@
 #include "outputs.h"
 #include <dirent.h>
-#include <fgtrace/render/summary.h>
+#include <fgtrace/events/catalogue.h>
+#include <fgtrace/profile/remarks.h>
+#include <fgtrace/render/prose.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -135,10 +137,41 @@ static char *path_within(const char *directory, const char *name, const char *en
 			 ending);
 }
 
-static struct fg_error *prepare_recording(struct fg_output *output, struct fg_study *study)
+static bool is_input(const struct fg_outputs *outputs, const char *path)
+{
+	fg_vec_each(input, &outputs->inputs)
+		if (fg_input_is_file(*input, path))
+			return true;
+	return false;
+}
+
+static struct fg_error *spare_input(const struct fg_outputs *outputs, const char *path)
+{
+	if (!is_input(outputs, path))
+		return NULL;
+	return fg_error_advise(
+		fg_error_new(FG_ERROR_USAGE, "%s is an input, and would be overwritten", path),
+		"choose another name with -o");
+}
+
+/* If not, a directory that is its own input has only its graphs drawn anew. */
+static bool adds_to_recording(const struct fg_study *study)
+{
+	FG_AUTO_FREE char *selection = fg_view_describe(&study->view);
+	return study->inputs.len > 1 ||
+	       (!*selection && (study->view.inlines || study->naming.debug_dirs.len));
+}
+
+static struct fg_error *prepare_recording(const struct fg_outputs *outputs,
+					  struct fg_output *output, struct fg_study *study)
 {
 	FG_AUTO_FREE char *path =
 		output->in_directory ? path_within(output->path, FG_RECORDING_NAME, "") : NULL;
+	if (path && is_input(outputs, path) && !adds_to_recording(study))
+		return NULL;
+	FG_AUTO_FREE char *old = fg_format("%s.old", path ?: output->path);
+	if (!is_stdout(output) && access(path ?: output->path, F_OK) == 0)
+		FG_TRY(spare_input(outputs, old));
 	if (is_stdout(output)) {
 		output->writer =
 			fg_fgt_writer_create(&study->profile, STDOUT_FILENO, "standard output");
@@ -147,20 +180,25 @@ static struct fg_error *prepare_recording(struct fg_output *output, struct fg_st
 		output->writer = fg_fgt_writer_create(
 			&study->profile, fileno(output->recording.stream), path ?: output->path);
 	}
+	fg_fgt_writer_narrow(output->writer, &study->view);
 	fg_tee_add(&study->tee, fg_fgt_writer_sink(output->writer));
 	return NULL;
 }
 
 struct fg_error *fg_outputs_prepare(struct fg_outputs *outputs, struct fg_study *study)
 {
+	fg_vec_each(input, &study->inputs)
+		if (!fg_words_contain(&outputs->inputs, *input))
+			fg_words_add(&outputs->inputs, *input);
 	fg_vec_each(output, &outputs->items) {
 		FG_AUTO(fg_new_file_deinit) struct fg_new_file trial = { 0 };
 		if (output->in_directory)
 			FG_TRY(fg_make_directory(output->path, &output->made_directory));
 		if (!output->format->write)
-			FG_TRY(prepare_recording(output, study));
+			FG_TRY(prepare_recording(outputs, output, study));
 		else if (!is_stdout(output) && !output->in_directory)
-			FG_TRY(fg_new_file_open(&trial, output->path));
+			FG_TRY(spare_input(outputs, output->path)
+				       ?: fg_new_file_open(&trial, output->path));
 		if (output->format->start)
 			output->state = output->format->start(study, outputs->look);
 	}
@@ -213,6 +251,7 @@ static struct fg_error *write_file(struct fg_outputs *outputs, const struct fg_o
 	else
 		path = name ? fg_format("%.*s.%s%s", stem, output->path, name, format->ending)
 			    : fg_strdup(output->path);
+	FG_TRY(spare_input(outputs, path));
 	FG_AUTO(fg_new_file_deinit) struct fg_new_file file = { 0 };
 	FG_TRY(fg_new_file_open(&file, path));
 	writing.out = file.stream;
@@ -236,20 +275,33 @@ static void name_the_others(const struct fg_outputs *outputs, const struct fg_wo
 			continue;
 		FG_AUTO_FREE char *others =
 			fg_words_join(&(struct fg_words){ names->items + 1, chosen - 1 }, ", ");
-		FG_AUTO_FREE char *line = fg_format("standard output has %s; -e chooses from the "
-						    "others: %s",
-						    names->items[0], others);
-		FG_AUTO_FREE char *safe = fg_printable(line);
-		fprintf(stderr, "notice: %s\n", safe);
+		fg_tell("standard output has %s; -e chooses from the others: %s", names->items[0],
+			others);
 	}
 }
 
-struct fg_error *fg_outputs_check(const struct fg_outputs *outputs, const struct fg_study *study)
+static bool was_skipped(const struct fg_profile *profile, const char *word)
+{
+	const struct fg_event_type *type = fg_catalogue_find(word);
+	fg_vec_each(notice, &profile->notices)
+		if (fg_text_equal(notice->code, "event-skipped") &&
+		    fg_text_equal(notice->subject, type ? type->name : word))
+			return true;
+	return false;
+}
+
+struct fg_error *fg_outputs_check(struct fg_outputs *outputs, struct fg_study *study)
 {
 	const char *name;
-	return outputs->per
-		       ? fg_error_within(fg_tally_find(study->tally, outputs->per, &name), "--per")
-		       : NULL;
+	if (!outputs->per)
+		return NULL;
+	FG_AUTO_ERROR struct fg_error *error = fg_tally_find(study->tally, outputs->per, &name);
+	if (!error || study->inputs.len || !was_skipped(&study->profile, outputs->per))
+		return fg_error_within(fg_steal(error), "--per");
+	fg_profile_notice(&study->profile, "no-ratio", NULL, NULL,
+			  "Without %s, the graphs have no ratio.", outputs->per);
+	outputs->per = NULL;
+	return NULL;
 }
 
 /* Leaves the graph empty without --per. Another event takes the first place from it. */
@@ -280,14 +332,48 @@ static void name_stale_graphs(const struct fg_outputs *outputs, const struct fg_
 	for (struct dirent *entry; (entry = readdir(directory));) {
 		FG_AUTO_FREE char *path = path_within(output->path, entry->d_name, "");
 		if (fg_ends_with(path, ".svg") && !fg_words_contain(&outputs->written, path))
-			fg_vec_push(&stale, fg_printable(path));
+			fg_words_add(&stale, path);
 	}
 	closedir(directory);
 	fg_words_sort(&stale);
 	FG_AUTO_FREE char *list = fg_words_join(&stale, " ");
 	if (stale.len)
-		fprintf(stderr, "notice: these graphs are older, and not of this recording: %s\n",
-			list);
+		fg_tell("these graphs are older, and not of this recording: %s", list);
+}
+
+/* The graphs that some output holds. */
+static void list_shown(struct fg_outputs *outputs, const struct fg_words *names, size_t chosen)
+{
+	for (size_t i = 0; i < names->len; i++) {
+		bool shown = false;
+		fg_vec_each(output, &outputs->items)
+			shown |= wants_graph(output, i, chosen) ||
+				 (output->format->whole && i < chosen);
+		if (shown)
+			fg_words_add(&outputs->shown, names->items[i]);
+	}
+}
+
+static bool bears_on(const struct fg_outputs *outputs, const struct fg_study *study,
+		     const struct fg_notice *notice)
+{
+	struct fg_graph graph = { .profile = &study->profile };
+	if (outputs->per)
+		fg_error_destroy(fg_tally_find(study->tally, outputs->per, &graph.ratio.name));
+	fg_vec_each(name, &outputs->shown) {
+		graph.name = *name;
+		if (fg_graph_has_notice(&graph, notice))
+			return true;
+	}
+	return false;
+}
+
+void fg_outputs_tell_notices(const struct fg_outputs *outputs, const struct fg_study *study,
+			     const char *label)
+{
+	fg_vec_each(notice, &study->profile.notices)
+		if (bears_on(outputs, study, notice))
+			fg_tell_notice(label, notice);
 }
 
 struct fg_error *fg_outputs_finish(struct fg_outputs *outputs, struct fg_study *study)
@@ -299,6 +385,8 @@ struct fg_error *fg_outputs_finish(struct fg_outputs *outputs, struct fg_study *
 	FG_TRY(make_divisor(outputs, study, &names, &divisor));
 	if (!study->view.events.len)
 		fg_tally_add_views_with_data(study->tally, &names);
+	list_shown(outputs, &names, chosen);
+	fg_view_remark(&study->profile, &study->selector, study->tally, &outputs->shown);
 
 	struct fg_error *error = NULL;
 	fg_vec_each(output, &outputs->items)
@@ -378,7 +466,7 @@ struct fg_error *fg_outputs_convert(struct fg_outputs *outputs, struct fg_study 
 	FG_TRY(fg_outputs_check(outputs, study));
 	FG_TRY(fg_outputs_publish(outputs));
 	FG_TRY(fg_outputs_finish(outputs, study));
-	fg_notices_print(stderr, &study->profile);
+	fg_outputs_tell_notices(outputs, study, NULL);
 	return NULL;
 }
 
@@ -398,4 +486,6 @@ void fg_outputs_deinit(struct fg_outputs *outputs)
 	fg_vec_deinit(&outputs->items);
 	fg_words_deinit(&outputs->paths);
 	fg_words_deinit(&outputs->written);
+	fg_words_deinit(&outputs->inputs);
+	fg_words_deinit(&outputs->shown);
 }

@@ -26,6 +26,8 @@ struct fg_outputs {
 	const struct fg_output_format *instead_of_svg; /* another way to draw a graph, or NULL */
 	const struct fg_output_format *const *formats; /* not the usual ones; ends with NULL */
 	FG_VEC(struct fg_output) items;
+	struct fg_words inputs; /* which no output may replace; preparing adds the study's */
+	struct fg_words shown;	/* the graphs that were written */
 	struct fg_words written;
 };
 
@@ -37,12 +39,15 @@ struct fg_error *fg_outputs_plan(struct fg_outputs *outputs);
 bool fg_outputs_use_stdout(const struct fg_outputs *outputs);
 /* Makes sure that all can be written, and adds the recordings to the study's tee. */
 struct fg_error *fg_outputs_prepare(struct fg_outputs *outputs, struct fg_study *study);
-/* Refuses a --per that the profile has no event for. */
-struct fg_error *fg_outputs_check(const struct fg_outputs *outputs, const struct fg_study *study);
+/* Refuses a --per that the profile has no event for, or drops one that the host cannot count. */
+struct fg_error *fg_outputs_check(struct fg_outputs *outputs, struct fg_study *study);
 /* Puts the recordings under their names, and any that were there under NAME.old. */
 struct fg_error *fg_outputs_publish(struct fg_outputs *outputs);
 /* Closes the recordings and writes the graphs. A failure does not stop the other outputs. */
 struct fg_error *fg_outputs_finish(struct fg_outputs *outputs, struct fg_study *study);
+/* Then prints the notices that bear on those graphs. `label` names the input, or is NULL. */
+void fg_outputs_tell_notices(const struct fg_outputs *outputs, const struct fg_study *study,
+			     const char *label);
 /* Writes diffs, in place of the study's own graphs, to outputs that are planned and prepared. */
 struct fg_error *fg_outputs_write_diffs(struct fg_outputs *outputs, struct fg_study *study,
 					const struct fg_graph *diffs, size_t count);

@@ -34,7 +34,7 @@ struct fg_error *fg_run_record(struct fg_invocation *invocation)
 
 	struct fg_error *error = fg_outputs_finish(&recorder.outputs, study);
 	if (capture->quiet) {
-		fg_notices_print(stderr, &study->profile);
+		fg_notices_print(&study->profile);
 	} else {
 		error = fg_error_first(error, fg_study_summarise(study, stderr, FG_SUMMARY_BRIEF));
 		fg_recorder_print_files(&recorder);

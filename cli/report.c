@@ -1,4 +1,5 @@
 #include "study.h"
+#include <fgtrace/profile/remarks.h>
 
 struct fg_error *fg_run_report(struct fg_invocation *invocation)
 {
@@ -14,5 +15,8 @@ struct fg_error *fg_run_report(struct fg_invocation *invocation)
 		return NULL;
 	fg_study_connect(&study, true);
 	FG_TRY(fg_study_read(&study));
+	FG_AUTO_WORDS struct fg_words names = { 0 };
+	FG_TRY(fg_tally_chosen(study.tally, &names));
+	fg_view_remark(&study.profile, &study.selector, study.tally, &names);
 	return fg_study_summarise(&study, stdout, json ? FG_SUMMARY_JSON : FG_SUMMARY_FULL);
 }

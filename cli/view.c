@@ -1,4 +1,5 @@
 #include "study.h"
+#include <fgtrace/profile/remarks.h>
 #include <fgtrace/render/terminal.h>
 #include <locale.h>
 #include <unistd.h>
@@ -25,6 +26,7 @@ struct fg_error *fg_run_view(struct fg_invocation *invocation)
 
 	FG_AUTO_WORDS struct fg_words names = { 0 };
 	FG_TRY(fg_tally_chosen(study.tally, &names));
+	fg_view_remark(&study.profile, &study.selector, study.tally, &names);
 	if (!study.view.events.len)
 		fg_tally_add_views_with_data(study.tally, &names);
 	setlocale(LC_CTYPE, "");

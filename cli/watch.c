@@ -159,7 +159,7 @@ static void announce(const struct watch *watch)
 		fg_watch_say("recording %s into %s, within %s",
 			     fg_profile_text(profile, profile->header.graphs), watch->store.path,
 			     fg_show_bytes(watch->store.max_size).text);
-	fg_notices_print(stderr, profile);
+	fg_notices_print(profile);
 }
 
 /* Records until the end, or until the hotplug sink has seen a change. */

@@ -1,6 +1,9 @@
 #include "parse.h"
 #include <fnmatch.h>
 
+/* With the colon. What is longer is a tracepoint: "syscalls" is an event and a system. */
+#define LONGEST_MODIFIERS 4
+
 static void spec_deinit(struct fg_event_spec *spec)
 {
 	char *texts[] = { spec->requested, spec->name,	 spec->unit, spec->meaning,
@@ -22,6 +25,17 @@ void fg_event_specs_deinit(struct fg_event_specs *specs)
 
 static struct fg_error *no_such_event(const char *name, const struct fg_event_sources *sources)
 {
+	if (*name == '{')
+		return fg_error_advise(
+			fg_error_new(FG_ERROR_USAGE, "groups of events are not supported"),
+			"list the events without braces; --per shows the ratio of two");
+	FG_AUTO_FREE char *stem = fg_strndup(name, strcspn(name, ":"));
+	const char *rest = name + strlen(stem);
+	if (*rest && strlen(rest) <= LONGEST_MODIFIERS && fg_catalogue_find(stem))
+		return fg_error_advise(fg_error_new(FG_ERROR_USAGE,
+						    "event '%s': '%s' is no modifier", name,
+						    rest + 1),
+				       "the modifiers are u, k, h, p, pp, ppp and P");
 	FG_AUTO_WORDS struct fg_words known = { 0 };
 	FG_AUTO_WORDS struct fg_words nearest = { 0 };
 	if (!strchr(name, ':')) {

@@ -135,6 +135,18 @@ bool fg_task_filter_wants_cpu(const struct fg_task_filter *filter, uint32_t cpu)
 	return !filter->cpus.len || fg_ids_contain(&filter->cpus, cpu);
 }
 
+char *fg_task_filter_suggest(const struct fg_task_filter *filter, const struct fg_words *names)
+{
+	FG_AUTO_WORDS struct fg_words wanted = { 0 };
+	fg_vec_each(comm, &filter->comms)
+		fg_words_split(&wanted, *comm, ',');
+	FG_AUTO_WORDS struct fg_words similar = { 0 };
+	fg_vec_each(comm, &wanted)
+		fg_nearest_words(*comm, names, similar.len + 4, &similar);
+	FG_AUTO_FREE char *list = fg_words_join(&similar, ", ");
+	return similar.len ? fg_format("Similar names: %s.", list) : NULL;
+}
+
 static void describe_words(struct fg_buffer *out, const char *flag, const struct fg_words *words)
 {
 	if (!words->len)

@@ -2,7 +2,9 @@
 #include "clip.h"
 #include "translate.h"
 #include <fgtrace/base/units.h>
+#include <fgtrace/events/catalogue.h>
 #include <inttypes.h>
+#include <string.h>
 
 /* An input that starts at most this long after the others end keeps its place in time. */
 #define LARGEST_GAP (2 * FG_SECOND)
@@ -20,8 +22,9 @@ struct source {
 	FG_VEC(struct merged_event) events;
 	struct fg_range range;
 	bool resolved, placed;
-	uint64_t shift;	 /* added to its times, modulo 2^64 */
-	uint64_t cpu_ns; /* as far as it is counted in the target's */
+	bool sampled, timed; /* it has samples; one of them has a time */
+	uint64_t shift;	     /* added to its times, modulo 2^64 */
+	uint64_t cpu_ns;     /* as far as it is counted in the target's */
 	struct fg_error *error;
 };
 
@@ -140,6 +143,23 @@ static void place(struct fg_merger *merger)
 	source->translator.host = host == target->header.host ? 0 : host;
 }
 
+/* Sums under a scheduler view's name, as in an export, would hide that view of the waits. */
+static struct fg_error *check_kinds(const struct fg_merger *merger, const struct fg_event *known,
+				    const struct fg_event *event)
+{
+	if (known->waits == event->waits)
+		return NULL;
+	const char *name = fg_profile_text(merger->target, (known->waits ? event : known)->name);
+	const struct fg_event_type *type = fg_catalogue_find(name);
+	if (!type || type->class != FG_EVENT_SCHEDULER)
+		return NULL;
+	return fg_error_advise(
+		fg_error_new(FG_ERROR_FAILURE,
+			     "cannot merge %s: one input has single waits, and another sums of %s",
+			     merger->source->part->path, name),
+		"make sums of the recording too: fgtrace render RECORDING -o sums.pb.gz");
+}
+
 static uint32_t find_event(struct fg_merger *merger, struct fg_event event)
 {
 	struct source *source = merger->source;
@@ -148,6 +168,8 @@ static uint32_t find_event(struct fg_merger *merger, struct fg_event event)
 	event.unit = text_of(source, event.unit);
 	for (uint32_t id = 0; id < target->events.len; id++) {
 		const struct fg_event *known = &target->events.items[id];
+		if (!source->error)
+			source->error = check_kinds(merger, known, &event);
 		if (known->name != event.name || known->waits != event.waits)
 			continue;
 		if (known->unit != event.unit && !source->error)
@@ -191,6 +213,8 @@ static void pass_sample(struct fg_merger *merger, struct fg_sample sample)
 {
 	struct source *source = merger->source;
 	merger->has_times |= sample.time != 0;
+	source->timed |= sample.time != 0;
+	source->sampled = true;
 	if (!fg_range_holds(source->range, sample.time))
 		return;
 	place(merger);
@@ -342,6 +366,11 @@ static void add_notices(struct fg_merger *merger)
 	}
 }
 
+static struct fg_error *no_times(void)
+{
+	return fg_error_new(FG_ERROR_FAILURE, "--time: the input's stacks have no times");
+}
+
 struct fg_merger *fg_merger_create(const struct fg_reading *reading)
 {
 	struct fg_merger *merger = fg_new(struct fg_merger);
@@ -362,6 +391,12 @@ struct fg_error *fg_merger_read(struct fg_merger *merger, const struct fg_part *
 	reading.profile = &source.profile;
 	reading.sink = &merger->sink;
 	struct fg_error *error = fg_read_input(part->path, &reading) ?: flush(&merger->sink);
+	error = fg_error_first(error, fg_steal(source.error));
+	if (!error && reading.view->time.text && source.sampled && !source.timed)
+		error = no_times();
+	/* Of several inputs, say which it is. */
+	if (error && part->label && !strstr(error->message, part->label))
+		error = fg_error_within(error, "%s", part->label);
 	if (source.placed) {
 		add_notices(merger);
 	} else {
@@ -376,7 +411,7 @@ struct fg_error *fg_merger_read(struct fg_merger *merger, const struct fg_part *
 	fg_vec_deinit(&source.events);
 	fg_profile_deinit(&source.profile);
 	merger->source = NULL;
-	return fg_error_first(error, source.error);
+	return error;
 }
 
 void fg_merger_describe_whole(struct fg_merger *merger, const struct fg_part *part)
@@ -409,7 +444,7 @@ struct fg_error *fg_merger_finish(struct fg_merger *merger, bool *estimated)
 {
 	*estimated = merger->estimated;
 	if (merger->reading->view->time.text && !merger->has_times)
-		return fg_error_new(FG_ERROR_FAILURE, "--time: the input's stacks have no times");
+		return no_times();
 	if (!merger->begun && merger->reading->view->time.text)
 		return outside_range(merger);
 	if (!merger->begun)

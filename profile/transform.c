@@ -21,6 +21,32 @@ static const char *find_equals(const char *text)
 	return found;
 }
 
+/* Perl's \d is a habit of all who grep stacks, and the C library would take it for a 'd'. */
+static char *spell_digits(const char *at, const char *end)
+{
+	struct fg_buffer out = { 0 };
+	const char *list = NULL; /* the first item in the open bracket */
+	while (at < end) {
+		const char *class_end = list && fg_starts_with(at, "[:") ? strstr(at, ":]") : NULL;
+		size_t size = !list && *at == '\\' ? 2 : 1;
+		if (class_end)
+			size = (size_t)(class_end + 2 - at);
+		if (fg_starts_with(at, "\\d") || (!list && fg_starts_with(at, "\\D"))) {
+			fg_buffer_add_text(&out, list ? "0-9" : at[1] == 'd' ? "[0-9]" : "[^0-9]");
+			at += 2;
+			continue;
+		}
+		if (!list && *at == '[')
+			list = at + 1 + (at[1] == '^');
+		else if (list && *at == ']' && at != list)
+			list = NULL;
+		size = fg_min(size, (size_t)(end - at));
+		fg_buffer_add(&out, at, size);
+		at += size;
+	}
+	return fg_buffer_take(&out);
+}
+
 struct fg_error *fg_transform_add(struct fg_transform *transform, enum fg_rule_kind kind,
 				  const char *text)
 {
@@ -30,8 +56,9 @@ struct fg_error *fg_transform_add(struct fg_transform *transform, enum fg_rule_k
 	if (end == text)
 		return fg_error_new(FG_ERROR_USAGE, "the pattern is empty");
 	FG_AUTO_FREE char *source = fg_strndup(text, (size_t)(end - text));
+	FG_AUTO_FREE char *posix = spell_digits(text, end);
 	FG_AUTO_FREE regex_t *pattern = fg_new(regex_t);
-	int code = regcomp(pattern, source, REG_EXTENDED | REG_NOSUB);
+	int code = regcomp(pattern, posix, REG_EXTENDED | REG_NOSUB);
 	if (code) {
 		char reason[128];
 		regerror(code, pattern, reason, sizeof(reason));

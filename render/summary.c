@@ -2,10 +2,10 @@
 #include <fgtrace/analysis/stacks.h>
 #include <fgtrace/base/text.h>
 #include <fgtrace/base/units.h>
+#include <fgtrace/profile/frames.h>
 #include <fgtrace/render/waits.h>
 #include <string.h>
 
-#define WIDTH 100
 #define STACK_WIDTH 74
 #define LONGEST_FRAME 40
 #define MOST_STACKS 8
@@ -16,25 +16,6 @@ void fg_print_heading(FILE *out, const struct fg_summary *summary, const char *t
 {
 	FG_AUTO_FREE char *safe = fg_printable(text);
 	fprintf(out, summary->bold ? "\n\033[1m%s\033[0m%s" : "\n%s%s", safe, after);
-}
-
-void fg_print_wrapped(FILE *out, const char *first, const char *text)
-{
-	FG_AUTO_FREE char *safe = fg_printable(text);
-	size_t indent = strlen(first);
-	size_t column = indent;
-	fputs(first, out);
-	for (char *rest = safe; rest;) {
-		const char *word = strsep(&rest, " ");
-		size_t length = fg_utf8_length(word);
-		if (column > indent && column + 1 + length > WIDTH) {
-			fprintf(out, "\n%*s", (int)indent, "");
-			column = indent;
-		}
-		fprintf(out, "%s%s", column > indent ? " " : "", word);
-		column += length + (column > indent);
-	}
-	fputc('\n', out);
 }
 
 /* The processes that have one name. */
@@ -59,7 +40,8 @@ static void print_matches(FILE *out, const struct fg_summary *summary)
 	for (size_t i = summary->tasks->len; i-- > 0;) {
 		const struct fg_task *task = &profile->tasks.items[summary->tasks->items[i]];
 		uint32_t pid = profile->threads.items[task->thread].pid;
-		if (fg_map_get(&seen, task->thread))
+		/* Tasks that are known only by name share one thread. */
+		if (fg_map_get(&seen, task->thread) && profile->threads.items[task->thread].tid)
 			continue;
 		fg_map_put(&seen, task->thread, 1);
 		size_t row = fg_map_get(&row_of_name, task->process) ?: matches.len + 1;
@@ -77,7 +59,13 @@ static void print_matches(FILE *out, const struct fg_summary *summary)
 	size_t shown = fg_min(matches.len, summary->brief ? 6 : 20);
 	for (const struct match *match = matches.items; shown && match < matches.items + shown;
 	     match++) {
-		fg_buffer_add_item(&text, ", ", fg_profile_text(profile, match->name));
+		const char *name = fg_profile_text(profile, match->name);
+		if (fg_text_equal(name, FG_UNNAMED_PROCESS)) {
+			fg_buffer_add_item(&text, ", ",
+					   fg_show_weight(match->threads, "threads").text);
+			continue;
+		}
+		fg_buffer_add_item(&text, ", ", name);
 		/* Not every tool's text has ids. */
 		if (match->processes == 1 && !match->pid)
 			continue;
@@ -138,6 +126,8 @@ static void print_header(FILE *out, const struct fg_summary *summary)
 static char *short_name(const struct fg_tree *tree, uint32_t node)
 {
 	FG_AUTO_FREE char *name = fg_printable(fg_tree_name(tree, node));
+	if (fg_annotation_of(name))
+		name[strlen(name) - strlen("_[k]")] = '\0';
 	if (fg_utf8_length(name) <= LONGEST_FRAME)
 		return fg_steal(name);
 	return fg_format("%.*s..", (int)fg_utf8_prefix(name, LONGEST_FRAME - 2), name);
@@ -261,11 +251,10 @@ void fg_print_notice(FILE *out, const char *first, const struct fg_notice *notic
 	fg_print_wrapped(out, first, text);
 }
 
-void fg_notices_print(FILE *out, const struct fg_profile *profile)
+void fg_notices_print(const struct fg_profile *profile)
 {
 	fg_vec_each(notice, &profile->notices)
-		if (*notice->text)
-			fg_print_notice(out, "notice: ", notice);
+		fg_tell_notice(NULL, notice);
 }
 
 void fg_summary_print(FILE *out, const struct fg_summary *summary)

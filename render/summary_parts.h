@@ -4,6 +4,7 @@
 #pragma once
 
 #include <fgtrace/base/json.h>
+#include <fgtrace/render/prose.h>
 #include <fgtrace/render/summary.h>
 
 #define FG_FINDINGS_ORDER ", by the thread time that they cost\n"
@@ -11,8 +12,6 @@
 /* After a blank line. */
 void fg_print_heading(FILE *out, const struct fg_summary *summary, const char *text,
 		      const char *after);
-/* Any bytes will do. Lines after the first are indented as far as `first` is long. */
-void fg_print_wrapped(FILE *out, const char *first, const char *text);
 /* "Recorded 10.0 s of ..." */
 void fg_print_title(FILE *out, const struct fg_summary *summary);
 void fg_print_notice(FILE *out, const char *first, const struct fg_notice *notice);

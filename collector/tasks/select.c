@@ -220,19 +220,11 @@ void fg_tasks_explain_no_match(const struct fg_tasks *tasks)
 	FG_AUTO_WORDS struct fg_words seen = { 0 };
 	fg_vec_each(name, &tasks->names_seen.rows)
 		fg_words_add(&seen, name->bytes);
-	FG_AUTO_WORDS struct fg_words wanted = { 0 };
-	fg_vec_each(comm, &tasks->filter->comms)
-		fg_words_split(&wanted, *comm, ',');
-	FG_AUTO_WORDS struct fg_words similar = { 0 };
-	fg_vec_each(comm, &wanted)
-		fg_nearest_words(*comm, &seen, similar.len + 4, &similar);
-
 	FG_AUTO_FREE char *flags = fg_task_filter_describe(tasks->filter);
-	FG_AUTO_FREE char *names = fg_words_join(&similar, ", ");
-	FG_AUTO_FREE char *remedy =
-		similar.len
-			? fg_format("Similar names: %s.", names)
-			: fg_strdup("'ps -eLo pid,tid,comm,cgroup' lists the tasks; --comm also "
-				    "takes globs, as in 'mysql*'.");
-	fg_profile_notice(tasks->profile, "no-match", NULL, remedy, "No task matched %s.", flags);
+	FG_AUTO_FREE char *similar = fg_task_filter_suggest(tasks->filter, &seen);
+	fg_profile_notice(tasks->profile, "no-match", NULL,
+			  similar
+				  ?: "'ps -eLo pid,tid,comm,cgroup' lists the tasks; --comm also "
+				     "takes globs, as in 'mysql*'.",
+			  "No task matched %s.", flags);
 }

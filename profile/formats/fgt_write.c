@@ -21,6 +21,7 @@ struct fg_fgt_writer {
 	/* How much of each table is in the file. */
 	size_t strings, events, binaries, locations, names, stacks, threads, tasks;
 	uint64_t notice_revision;
+	char *narrowing; /* until it is written */
 };
 
 static void add(struct fg_fgt_writer *writer, uint64_t value)
@@ -132,6 +133,16 @@ static void add_code(struct fg_fgt_writer *writer)
 	}
 }
 
+static void add_notice(struct fg_fgt_writer *writer, const char *code, const char *subject,
+		       const char *text, const char *remedy)
+{
+	add_text(writer, code);
+	add_text(writer, subject);
+	add_text(writer, text);
+	add_text(writer, remedy);
+	end_row(writer, FG_FGT_NOTICE);
+}
+
 static void add_tasks_and_notices(struct fg_fgt_writer *writer)
 {
 	const struct fg_profile *profile = writer->profile;
@@ -146,15 +157,16 @@ static void add_tasks_and_notices(struct fg_fgt_writer *writer)
 			task->cgroups, task->selected, task->host);
 		end_row(writer, FG_FGT_TASK);
 	}
-	fg_vec_each(notice, &profile->notices) {
-		if (notice->revision <= writer->notice_revision)
-			continue;
-		add_text(writer, notice->code);
-		add_text(writer, notice->subject);
-		add_text(writer, notice->text);
-		add_text(writer, notice->remedy);
-		end_row(writer, FG_FGT_NOTICE);
+	FG_AUTO_FREE char *flags = fg_steal(writer->narrowing);
+	if (flags) {
+		FG_AUTO_FREE char *text =
+			fg_format("This recording is the part of another that %s kept.", flags);
+		add_notice(writer, "recording-narrowed", flags, text, "");
 	}
+	fg_vec_each(notice, &profile->notices)
+		if (notice->revision > writer->notice_revision)
+			add_notice(writer, notice->code, notice->subject, notice->text,
+				   notice->remedy);
 	writer->notice_revision = profile->notice_revision;
 }
 
@@ -270,6 +282,18 @@ struct fg_fgt_writer *fg_fgt_writer_create(const struct fg_profile *profile, int
 	return writer;
 }
 
+void fg_fgt_writer_narrow(struct fg_fgt_writer *writer, const struct fg_view *view)
+{
+	/* The duration shows a range of time, and the other flags leave a recording whole. */
+	FG_AUTO_FREE char *flags =
+		fg_view_describe(&(struct fg_view){ .tasks = view->tasks,
+						    .states = view->states,
+						    .min_wait = view->min_wait,
+						    .max_wait = view->max_wait });
+	free(writer->narrowing);
+	writer->narrowing = *flags ? fg_steal(flags) : NULL;
+}
+
 struct fg_sink *fg_fgt_writer_sink(struct fg_fgt_writer *writer)
 {
 	return &writer->sink;
@@ -285,5 +309,6 @@ void fg_fgt_writer_destroy(struct fg_fgt_writer *writer)
 	fg_buffer_deinit(&writer->stream);
 	fg_buffer_deinit(&writer->compressed);
 	free(writer->name);
+	free(writer->narrowing);
 	free(writer);
 }

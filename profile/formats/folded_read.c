@@ -2,6 +2,7 @@
  * Reads folded stacks. Any line may have the finest fraction, which decides the unit of all, so
  * the counts are summed by stack here and passed on at the end.
  */
+#include "facts.h"
 #include "folded_frames.h"
 #include "folded_line.h"
 #include "input.h"
@@ -175,6 +176,7 @@ struct fg_error *fg_folded_read(struct fg_input *input, const struct fg_reading 
 		if (!fg_folded_is_idle(line) && !read_line(&reader, line))
 			fg_lines_reject(&reader.lines, line);
 	FG_TRY(fg_lines_finish(&reader.lines, reading->profile, reader.rows.len));
+	FG_TRY(fg_check_facts(reading, 0, NULL));
 	fg_vec_deinit(&reader.row_of_stack);
 	pass_on(&reader);
 	reading->profile->status.finished = true;

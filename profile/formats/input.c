@@ -6,6 +6,7 @@
 #include <fgtrace/base/text.h>
 #include <fgtrace/base/units.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define READ_SIZE ((size_t)256 << 10)
@@ -117,15 +118,27 @@ static struct fg_error *read_and_verify(struct fg_input *input, const struct fg_
 	return fg_sink_flush(reading->sink);
 }
 
+static char *file_of(const char *path)
+{
+	if (!fg_is_directory(path))
+		return fg_strdup(path);
+	return fg_format("%s%s" FG_RECORDING_NAME, path, fg_ends_with(path, "/") ? "" : "/");
+}
+
+bool fg_input_is_file(const char *input, const char *path)
+{
+	FG_AUTO_FREE char *name = file_of(input);
+	struct stat ours;
+	struct stat theirs;
+	int failed = fg_text_equal(input, "-") ? fstat(STDIN_FILENO, &ours) : stat(name, &ours);
+	return !failed && stat(path, &theirs) == 0 && ours.st_dev == theirs.st_dev &&
+	       ours.st_ino == theirs.st_ino;
+}
+
 struct fg_error *fg_read_input(const char *path, const struct fg_reading *reading)
 {
 	bool standard = fg_text_equal(path, "-");
-	FG_AUTO_FREE char *name = NULL;
-	if (!standard && fg_is_directory(path))
-		name = fg_format("%s%s" FG_RECORDING_NAME, path,
-				 fg_ends_with(path, "/") ? "" : "/");
-	else
-		name = fg_strdup(standard ? "standard input" : path);
+	FG_AUTO_FREE char *name = standard ? fg_strdup("standard input") : file_of(path);
 	FG_AUTO_CLOSE int fd = standard ? dup(STDIN_FILENO) : open(name, O_RDONLY | O_CLOEXEC);
 	if (fd < 0)
 		return fg_error_os(errno, "cannot read %s", name);

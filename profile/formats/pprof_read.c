@@ -1,3 +1,4 @@
+#include "facts.h"
 #include "input.h"
 #include "lines.h"
 #include "pprof_tables.h"
@@ -21,6 +22,7 @@ struct reader {
 	struct fg_map threads;	  /* by pid and tid */
 	uint64_t negatives;
 	uint64_t frames_seen, allowance;
+	unsigned facts;
 };
 
 static const char *string_at(struct reader *reader, uint64_t index)
@@ -153,6 +155,7 @@ static void take_label(struct reader *reader, const Fg__Pprof__Label *label, str
 		into->task.host = value;
 	} else if (fg_text_equal(key, "cgroup")) {
 		FG_AUTO_FREE char *line = fg_format(":%.4096s", text);
+		reader->facts |= FG_FACT_CGROUP;
 		into->task.cgroups = fg_profile_intern(profile, line);
 	} else if (value && into->others.len < LONGEST_LABEL) {
 		fg_vec_push(&into->others,
@@ -163,8 +166,9 @@ static void take_label(struct reader *reader, const Fg__Pprof__Label *label, str
 static uint32_t thread_row(struct reader *reader, const struct fg_thread *thread)
 {
 	uint64_t key = fg_pair(thread->pid, thread->tid);
-	uint32_t row = (uint32_t)fg_map_get(&reader->threads, key)
-			       ?: fg_profile_add_thread(reader->reading->profile, thread);
+	uint32_t row =
+		(uint32_t)fg_map_get(&reader->threads, key)
+			?: fg_add_told_thread(reader->reading->profile, *thread, &reader->facts);
 	fg_map_put(&reader->threads, key, row);
 	return row;
 }
@@ -294,6 +298,7 @@ struct fg_error *fg_pprof_read(struct fg_input *input, const struct fg_reading *
 	FG_TRY(fg_pprof_each(&reader.file, FG_PPROF_SAMPLE, take_sample, &reader));
 	if (reader.tables.lacks_string)
 		return fg_pprof_damaged("a row has a string that is not in the file");
+	FG_TRY(fg_check_facts(reading, reader.facts, NULL));
 
 	if (reader.negatives)
 		fg_profile_notice(

@@ -3,6 +3,7 @@
  */
 #include "page.h"
 #include <fgtrace/base/text.h>
+#include <fgtrace/base/units.h>
 #include <math.h>
 
 /* Between them the two events need this many samples of a frame for a ratio to mean anything. */
@@ -13,10 +14,18 @@
 
 static const uint32_t scale[2 * REACH + 1] = { 0x5b93d6, 0xa9cbe8, 0xfaf0d2, 0xf7ab7c, 0xe9604f };
 
+/* Nobody thinks in faults per nanosecond. */
+static bool is_rate(const struct fg_graph *graph)
+{
+	return fg_text_equal(graph->ratio.unit, "ns") && !fg_text_equal(graph->unit, "ns");
+}
+
 static double ratio_of(const struct fg_graph *graph, uint32_t node)
 {
 	uint64_t divisor = graph->ratio.divisors.items[node].total;
-	return divisor ? (double)graph->tree.nodes.items[node].total / (double)divisor : INFINITY;
+	double total = (double)graph->tree.nodes.items[node].total;
+	return divisor ? total * (is_rate(graph) ? (double)FG_SECOND : 1) / (double)divisor
+		       : INFINITY;
 }
 
 static bool is_sure(const struct fg_graph *graph, uint32_t node)
@@ -51,8 +60,8 @@ static void add_units(struct fg_buffer *out, const struct fg_graph *graph)
 {
 	const char *unit = graph->ratio.unit;
 	struct fg_short_text one = fg_show_weight(1, unit);
-	fg_buffer_printf(out, "%s per %s", graph->unit,
-			 fg_text_equal(unit, "bytes") ? "byte" : one.text + sizeof("1"));
+	const char *each = fg_text_equal(unit, "bytes") ? "byte" : one.text + sizeof("1");
+	fg_buffer_printf(out, "%s per %s", graph->unit, is_rate(graph) ? "second" : each);
 }
 
 void fg_svg_add_ratio_remark(struct fg_buffer *out, const struct fg_graph *graph, uint32_t node)

@@ -28,5 +28,7 @@ void fg_task_filter_deinit(struct fg_task_filter *filter);
 bool fg_task_filter_names_tasks(const struct fg_task_filter *filter);
 bool fg_task_filter_wants(const struct fg_task_filter *filter, const struct fg_task_facts *facts);
 bool fg_task_filter_wants_cpu(const struct fg_task_filter *filter, uint32_t cpu);
+/* A sentence with the names nearest to those of --comm, which the caller frees; or NULL. */
+char *fg_task_filter_suggest(const struct fg_task_filter *filter, const struct fg_words *names);
 /* The flags as they could be typed. The caller frees the text. */
 char *fg_task_filter_describe(const struct fg_task_filter *filter);

@@ -13,6 +13,8 @@
 struct fg_fgt_writer;
 struct fg_fgt_writer *fg_fgt_writer_create(const struct fg_profile *profile, int fd,
 					   const char *name);
+/* If the view drops records before they reach the writer, the file gets a notice that says so. */
+void fg_fgt_writer_narrow(struct fg_fgt_writer *writer, const struct fg_view *view);
 struct fg_sink *fg_fgt_writer_sink(struct fg_fgt_writer *writer);
 void fg_fgt_writer_destroy(struct fg_fgt_writer *writer);
 

@@ -72,3 +72,5 @@ struct fg_reading {
 
 /* The path may be a file, an output directory, or "-" for standard input. */
 struct fg_error *fg_read_input(const char *path, const struct fg_reading *reading);
+/* Whether an input is read from the file at that path, under whatever name. */
+bool fg_input_is_file(const char *input, const char *path);

@@ -24,4 +24,4 @@ void fg_summary_print(FILE *out, const struct fg_summary *summary);
 void fg_summary_triage(FILE *out, const struct fg_summary *summary);
 void fg_summary_json(FILE *out, const struct fg_summary *summary);
 /* For the commands whose output has no room for them. */
-void fg_notices_print(FILE *out, const struct fg_profile *profile);
+void fg_notices_print(const struct fg_profile *profile);

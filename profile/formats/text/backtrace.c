@@ -208,6 +208,10 @@ static bool is_chatter(struct fg_line line)
 	fg_array_each(start, chatter)
 		if (fg_line_starts(line, *start))
 			return true;
+	/* Where gdb stopped the process, which it tells on attaching. */
+	if (fg_line_find(line, " (") &&
+	    (fg_line_find(line, ") at ") || fg_line_find(line, ") from ")))
+		return true;
 	/* A line of the source, or the word that it was not found. */
 	return fg_line_take_number(&line, &(uint64_t){ 0 }) &&
 	       (!line.size || fg_is_blank(*line.at));

@@ -40,14 +40,8 @@ uint32_t fg_builder_task(struct fg_builder *builder, uint64_t pid, uint64_t tid,
 						  : fg_profile_intern(profile, FG_UNNAMED_PROCESS);
 	task.thread = (uint32_t)fg_map_get(&builder->threads, fg_pair(thread.pid, thread.tid));
 	if (!task.thread) {
-		/* So that -p finds at least a process's first thread, whose id is the same. */
-		if (!thread.pid && thread.tid) {
-			FG_AUTO_FREE char *own = fg_format("%u", thread.tid);
-			thread.ancestors = fg_profile_intern(profile, own);
-		}
-		task.thread = fg_profile_add_thread(profile, &thread);
+		task.thread = fg_add_told_thread(profile, thread, &builder->facts);
 		fg_map_put(&builder->threads, fg_pair(thread.pid, thread.tid), task.thread);
-		builder->facts |= (thread.pid ? FG_FACT_PID : 0) | (thread.tid ? FG_FACT_TID : 0);
 	}
 	return fg_profile_task(profile, &task);
 }
@@ -113,34 +107,12 @@ void fg_builder_sample(struct fg_builder *builder, struct fg_sample sample)
 		builder->error = fg_sink_flush(builder->reading->sink);
 }
 
-/* What the view needs and the input does not say, or NULL. */
-static const char *find_lack(const struct fg_view *view, unsigned facts)
-{
-	if ((view->by == FG_BY_CPU || view->tasks.cpus.len) && !(facts & FG_FACT_CPU))
-		return "CPU";
-	if ((view->tasks.tids.len && !(facts & FG_FACT_TID)) ||
-	    (view->tasks.pids.len && !(facts & (FG_FACT_PID | FG_FACT_TID))))
-		return view->tasks.tids.len ? "thread" : "process";
-	return view->by == FG_BY_CGROUP || view->tasks.cgroups.len ? "cgroup" : NULL;
-}
-
 struct fg_error *fg_builder_finish(struct fg_builder *builder, const char *remedy)
 {
 	struct fg_profile *profile = builder->profile;
-	const struct fg_view *view = builder->reading->view;
 	FG_TRY(fg_steal(builder->error));
 	FG_TRY(fg_lines_finish(&builder->lines, profile, builder->samples));
-	const char *lack = view ? find_lack(view, builder->facts) : NULL;
-	if (lack) {
-		struct fg_error *error = fg_error_new(
-			FG_ERROR_FAILURE, "the input does not say which %s a stack is from", lack);
-		bool curable = remedy && !fg_text_equal(lack, "cgroup");
-		return curable ? fg_error_advise(error, "%s", remedy) : error;
-	}
-	if (view && view->tasks.pids.len && !(builder->facts & FG_FACT_PID))
-		fg_profile_notice(profile, "no-pids", NULL, remedy,
-				  "The input has thread ids but no process ids, so -p keeps only "
-				  "the first thread of each process.");
+	FG_TRY(fg_check_facts(builder->reading, builder->facts, remedy));
 	if (builder->deep_stacks)
 		fg_profile_notice(profile, "deep-stacks", NULL, NULL,
 				  "Stacks are cut to %s frames; this cut %s.",

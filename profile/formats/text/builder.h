@@ -3,14 +3,8 @@
  */
 #pragma once
 
+#include "../facts.h"
 #include "scan.h"
-
-/* What an input may say about its samples, and a view may ask for. */
-enum fg_fact {
-	FG_FACT_PID = 1 << 0,
-	FG_FACT_TID = 1 << 1,
-	FG_FACT_CPU = 1 << 2,
-};
 
 /* Make one with { { input }, reading, reading->profile }. It borrows those, and owns the rest. */
 struct fg_builder {

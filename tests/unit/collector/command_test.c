@@ -140,6 +140,14 @@ TEST(bare_metal_without_a_pmu_is_not_called_virtual)
 	expect_no_pmu("processor\t: 0\nflags\t\t: fpu sse\n", "this kernel has no driver", "dmesg");
 }
 
+TEST(a_ratio_to_an_event_that_is_skipped_is_dropped_and_the_rest_recorded)
+{
+	AUTO_RUN struct run run = { { .cpus = 1, .no_pmu = true, .script = sample_each_cpu } };
+	run_fgtrace(&run, "-a -e cycles,instructions --per instructions");
+	assert_recorded(&run, "server;main;probe_table 1000");
+	assert_contains(run_notice(&run, "no-ratio"), "Without instructions");
+}
+
 TEST(cpu_clock_stands_in_for_cycles_and_other_events_are_skipped)
 {
 	AUTO_RUN struct run run = { { .cpus = 1, .no_pmu = true, .script = sample_each_cpu } };
@@ -175,5 +183,6 @@ RUN_TESTS(cmocka_unit_test(cache_misses_are_asked_of_every_cpu_with_one_ring_eac
 	  cmocka_unit_test(the_frequency_max_is_no_concession),
 	  cmocka_unit_test(a_virtual_machine_without_a_pmu_is_named_as_the_cause),
 	  cmocka_unit_test(bare_metal_without_a_pmu_is_not_called_virtual),
+	  cmocka_unit_test(a_ratio_to_an_event_that_is_skipped_is_dropped_and_the_rest_recorded),
 	  cmocka_unit_test(cpu_clock_stands_in_for_cycles_and_other_events_are_skipped),
 	  cmocka_unit_test(strict_refuses_a_stand_in_and_a_skipped_event))

@@ -130,6 +130,23 @@ TEST(finer_fractions_in_a_later_input_lose_nothing_and_other_units_are_refused)
 		     "it has e in bytes, and an earlier input has it in events");
 }
 
+TEST(sums_of_a_scheduler_view_do_not_hide_another_inputs_waits)
+{
+	RECORDING(a, "", FG_SECOND, 0);
+	RECORDING(b, "", FG_SECOND, 0);
+	sample(&a, rig_event(&a.rig, "cpu-clock", "ns"), 0, "f", 2);
+	uint32_t waits = rig_event(&a.rig, "off-cpu", "ns");
+	a.rig.profile.events.items[waits].waits = true;
+	uint32_t sums = rig_event(&b.rig, "off-cpu", "ns");
+	b.rig.profile.events.items[sums].waits = false;
+	sample(&b, sums, 0, "f", 1);
+	for (int order = 0; order < 2; order++) {
+		RIG(rig);
+		assert_fails(merge(&rig, NULL, order ? &b : &a, order ? &a : &b),
+			     "one input has single waits, and another sums of off-cpu");
+	}
+}
+
 TEST(a_range_keeps_its_samples_and_its_part_of_each_wait)
 {
 	RECORDING(a, "web1", 100 * FG_SECOND, WALL);
@@ -180,10 +197,12 @@ TEST(thread_times_add_up_wherever_they_are_cut)
 	assert_false(estimated);
 }
 
-RUN_TESTS(cmocka_unit_test(inputs_merge_by_event_name_and_hosts_can_be_kept_apart),
-	  cmocka_unit_test(one_offset_in_two_different_files_keeps_both_names),
-	  cmocka_unit_test(a_name_that_comes_after_its_samples_is_carried_over),
-	  cmocka_unit_test(finer_fractions_in_a_later_input_lose_nothing_and_other_units_are_refused),
-	  cmocka_unit_test(a_range_keeps_its_samples_and_its_part_of_each_wait),
-	  cmocka_unit_test(a_range_of_an_input_without_times_is_refused),
-	  cmocka_unit_test(thread_times_add_up_wherever_they_are_cut))
+RUN_TESTS(
+	cmocka_unit_test(inputs_merge_by_event_name_and_hosts_can_be_kept_apart),
+	cmocka_unit_test(one_offset_in_two_different_files_keeps_both_names),
+	cmocka_unit_test(a_name_that_comes_after_its_samples_is_carried_over),
+	cmocka_unit_test(finer_fractions_in_a_later_input_lose_nothing_and_other_units_are_refused),
+	cmocka_unit_test(sums_of_a_scheduler_view_do_not_hide_another_inputs_waits),
+	cmocka_unit_test(a_range_keeps_its_samples_and_its_part_of_each_wait),
+	cmocka_unit_test(a_range_of_an_input_without_times_is_refused),
+	cmocka_unit_test(thread_times_add_up_wherever_they_are_cut))

@@ -1,0 +1,43 @@
+#include "facts.h"
+
+/* What the view needs and the input does not say, or NULL. */
+static const char *find_lack(const struct fg_view *view, unsigned facts)
+{
+	if ((view->by == FG_BY_CPU || view->tasks.cpus.len) && !(facts & FG_FACT_CPU))
+		return "CPU";
+	if (view->tasks.tids.len && !(facts & FG_FACT_TID))
+		return "thread";
+	if (view->tasks.pids.len && !(facts & (FG_FACT_PID | FG_FACT_TID)))
+		return "process";
+	if ((view->by == FG_BY_CGROUP || view->tasks.cgroups.len) && !(facts & FG_FACT_CGROUP))
+		return "cgroup";
+	return NULL;
+}
+
+struct fg_error *fg_check_facts(const struct fg_reading *reading, unsigned facts,
+				const char *remedy)
+{
+	const struct fg_view *view = reading->view;
+	const char *lack = view ? find_lack(view, facts) : NULL;
+	if (lack) {
+		struct fg_error *error = fg_error_new(
+			FG_ERROR_FAILURE, "the input does not say which %s a stack is from", lack);
+		bool curable = remedy && !fg_text_equal(lack, "cgroup");
+		return curable ? fg_error_advise(error, "%s", remedy) : error;
+	}
+	if (view && view->tasks.pids.len && !(facts & FG_FACT_PID))
+		fg_profile_notice(reading->profile, "no-pids", NULL, remedy,
+				  "The input has thread ids but no process ids, so -p keeps only "
+				  "the first thread of each process.");
+	return NULL;
+}
+
+uint32_t fg_add_told_thread(struct fg_profile *profile, struct fg_thread thread, unsigned *facts)
+{
+	if (!thread.pid && thread.tid) {
+		FG_AUTO_FREE char *own = fg_format("%u", thread.tid);
+		thread.ancestors = fg_profile_intern(profile, own);
+	}
+	*facts |= (thread.pid ? FG_FACT_PID : 0) | (thread.tid ? FG_FACT_TID : 0);
+	return fg_profile_add_thread(profile, &thread);
+}

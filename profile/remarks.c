@@ -1,0 +1,132 @@
+#include <fgtrace/events/catalogue.h>
+#include <fgtrace/profile/remarks.h>
+
+#define MOST_SIMILAR 4
+#define MOST_LISTED 8
+
+/* A waker or a preemptor is in the table too, but has no stacks of its own. */
+static bool has_stacks(const struct fg_task *task)
+{
+	return task->selected || !task->thread;
+}
+
+static void add_new_name(const struct fg_profile *profile, uint32_t text, struct fg_map *seen,
+			 struct fg_words *names)
+{
+	if (text && !fg_map_get(seen, text))
+		fg_words_add(names, fg_profile_text(profile, text));
+	fg_map_put(seen, text, 1);
+}
+
+static bool remark_on_tasks(struct fg_profile *profile, struct fg_selector *selector)
+{
+	const struct fg_task_filter *filter = &selector->view->tasks;
+	if (!fg_task_filter_names_tasks(filter))
+		return false;
+	FG_AUTO_WORDS struct fg_words names = { 0 };
+	FG_AUTO(fg_map_deinit) struct fg_map seen = { 0 };
+	for (uint32_t id = 1; id < profile->tasks.len; id++) {
+		const struct fg_task *task = &profile->tasks.items[id];
+		if (!has_stacks(task))
+			continue;
+		if (fg_selector_wants_task(selector, id))
+			return false;
+		add_new_name(profile, task->name, &seen, &names);
+	}
+	FG_AUTO_FREE char *remedy = fg_task_filter_suggest(filter, &names);
+	if (!remedy && filter->comms.len && names.len && names.len <= MOST_LISTED) {
+		FG_AUTO_FREE char *list = fg_words_join(&names, ", ");
+		remedy = fg_format("The input has: %s.", list);
+	}
+	FG_AUTO_FREE char *flags = fg_task_filter_describe(filter);
+	fg_profile_notice(profile, "no-match", NULL,
+			  remedy ?: "'fgtrace report' without these flags lists the input's tasks.",
+			  "No task matched %s.", flags);
+	return true;
+}
+
+/* A sentence that the caller frees, or NULL. */
+static char *suggest_functions(const struct fg_profile *profile,
+			       const struct fg_transform *transform)
+{
+	FG_AUTO_WORDS struct fg_words names = { 0 };
+	FG_AUTO(fg_map_deinit) struct fg_map seen = { 0 };
+	fg_vec_each(name, &profile->names)
+		add_new_name(profile, name->function, &seen, &names);
+	FG_AUTO_WORDS struct fg_words similar = { 0 };
+	fg_vec_each(rule, &transform->rules)
+		if ((rule->kind == FG_RULE_INCLUDE || rule->kind == FG_RULE_FOCUS) &&
+		    !fg_words_contain(&names, rule->text))
+			fg_nearest_words(rule->text, &names, similar.len + MOST_SIMILAR, &similar);
+	FG_AUTO_FREE char *list = fg_words_join(&similar, ", ");
+	return similar.len ? fg_format("Similar names: %s.", list) : NULL;
+}
+
+struct census {
+	struct fg_cell_visitor visitor;
+	bool any;
+};
+
+static void count_cell(struct fg_cell_visitor *visitor, const struct fg_named_cell *cell)
+{
+	fg_container_of(visitor, struct census, visitor)->any |= cell->weight != 0;
+}
+
+static bool has_weight(const struct fg_tally *tally, const struct fg_view *view, const char *name)
+{
+	FG_AUTO(fg_strings_deinit) struct fg_strings names = { 0 };
+	struct census census = { { count_cell, &names, view->by } };
+	fg_tally_visit(tally, name, &census.visitor);
+	return census.any;
+}
+
+static bool chooses_waits(const struct fg_view *view)
+{
+	return view->states || view->min_wait || view->max_wait;
+}
+
+static void remark_on_stacks(struct fg_profile *profile, const struct fg_view *view,
+			     const struct fg_tally *tally, const struct fg_words *shown)
+{
+	if (!fg_transform_drops(&view->transform) && !view->tasks.cpus.len && !chooses_waits(view))
+		return;
+	fg_vec_each(name, shown)
+		if (has_weight(tally, view, *name))
+			return;
+	FG_AUTO_FREE char *flags = fg_view_describe(view);
+	FG_AUTO_FREE char *remedy = suggest_functions(profile, &view->transform);
+	fg_profile_notice(profile, "no-match", NULL, remedy, "No stack is left by %s.", flags);
+}
+
+static void remark_on_waits(struct fg_profile *profile, const struct fg_view *view,
+			    const struct fg_words *shown)
+{
+	if (!chooses_waits(view))
+		return;
+	bool has_waits = false;
+	fg_vec_each(event, &profile->events)
+		has_waits |= event->waits;
+	fg_vec_each(name, shown) {
+		const struct fg_event_type *type = fg_catalogue_find(*name);
+		if (has_waits && type && type->class == FG_EVENT_SCHEDULER)
+			return;
+	}
+	FG_AUTO_FREE char *list = fg_words_join(shown, ", ");
+	fg_profile_notice(
+		profile, "no-waits", NULL,
+		has_waits
+			? "Add -e off-cpu."
+			: "They need a recording of off-cpu, or perf.data with sched:sched_switch.",
+		"--state, --min-wait and --max-wait choose among single waits, and so do nothing to %s.",
+		list);
+}
+
+void fg_view_remark(struct fg_profile *profile, struct fg_selector *selector,
+		    const struct fg_tally *tally, const struct fg_words *shown)
+{
+	if (!shown->len)
+		return;
+	if (!remark_on_tasks(profile, selector))
+		remark_on_stacks(profile, selector->view, tally, shown);
+	remark_on_waits(profile, selector->view, shown);
+}
