@@ -130,7 +130,7 @@ static void check_jit_map(const struct fg_host *host, const struct fg_runtime *r
 			  bool generates, struct fg_process_facts *facts)
 {
 	FG_AUTO(fg_jit_process_deinit) struct fg_jit_process process;
-	fg_jit_process_init(&process, host->proc, facts->pid, 0);
+	fg_jit_process_init(&process, host->proc, facts->pid, 0, NULL);
 	FG_AUTO_FOREIGN struct fg_foreign file;
 	FG_AUTO(fg_jit_map_deinit) struct fg_jit_map map = { 0 };
 	int failure = fg_jit_process_open_map(&process, &file);

@@ -18,10 +18,11 @@ void fg_cfi_deinit(struct fg_cfi *cfi)
 }
 
 /* Unless libdw finds the section by its name, it reads the whole file into memory. */
-static bool eh_frame_is_bounded(const struct fg_elf *elf, Elf *handle)
+static bool prepare_eh_frame(const struct fg_elf *elf, Elf *handle)
 {
 	if (!elf_nextscn(handle, NULL))
-		return elf->file.size <= LARGEST_WITHOUT_SECTIONS;
+		return elf->file.size <= LARGEST_WITHOUT_SECTIONS &&
+		       fg_foreign_fetch(&elf->file, 0, elf->file.size);
 	size_t names;
 	if (!elf->sections.len || elf_getshdrstrndx(handle, &names) != 0)
 		return false;
@@ -33,7 +34,8 @@ static bool eh_frame_is_bounded(const struct fg_elf *elf, Elf *handle)
 					   : NULL;
 		if (!name || !fg_starts_with(name, ".eh_frame"))
 			continue;
-		if (header.sh_size > FG_LARGEST_SECTION)
+		if (header.sh_size > FG_LARGEST_SECTION ||
+		    !fg_foreign_fetch(&elf->file, header.sh_offset, header.sh_size))
 			return false;
 		found |= fg_text_equal(name, ".eh_frame");
 	}
@@ -44,7 +46,7 @@ void fg_cfi_load_eh_frame(struct fg_cfi *cfi, struct fg_elf *elf)
 {
 	fg_elf_load_sections(elf);
 	cfi->handle = fg_elf_unchanged(elf) ? fg_foreign_elf(&elf->file) : NULL;
-	if (cfi->handle && eh_frame_is_bounded(elf, cfi->handle))
+	if (cfi->handle && prepare_eh_frame(elf, cfi->handle))
 		cfi->table = dwarf_getcfi_elf(cfi->handle);
 	elf_cntl(cfi->handle, ELF_C_FDDONE);
 	if (!cfi->table || !fg_elf_unchanged(elf))
@@ -97,6 +99,10 @@ Dwarf *fg_dwarf_begin(struct fg_elf *elf, const char *const *names, uint64_t lim
 	}
 	if (!size || size > limit)
 		return NULL;
+	fg_vec_each(section, &elf->sections)
+		if (section->type != SHT_NOBITS && is_listed(section->name, names) &&
+		    !fg_foreign_fetch(&elf->file, section->offset, section->size))
+			return NULL;
 	Dwarf *dwarf = dwarf_begin_elf(*handle, DWARF_C_READ, NULL);
 	elf_cntl(*handle, ELF_C_FDDONE);
 	if (fg_elf_unchanged(elf))

@@ -127,14 +127,16 @@ bool fg_elf_init(struct fg_elf *elf, struct fg_foreign *file)
 	return usable;
 }
 
-int fg_elf_open(struct fg_elf *elf, int root, const char *path)
+int fg_elf_open_by(struct fg_couriers *couriers, struct fg_elf *elf, int root, const char *path)
 {
 	*elf = (struct fg_elf){ 0 };
 	struct fg_foreign file;
-	int failure = fg_foreign_open(&file, root, path);
+	int failure = fg_foreign_open_by(couriers, &file, root, path);
 	if (failure)
 		return failure;
-	return fg_elf_init(elf, &file) ? 0 : ENOEXEC;
+	if (fg_elf_init(elf, &file))
+		return 0;
+	return fg_foreign_is_silent(&elf->file) ? ETIMEDOUT : ENOEXEC;
 }
 
 void fg_elf_deinit(struct fg_elf *elf)

@@ -17,6 +17,7 @@ enum fit {
 
 struct search {
 	const struct fg_wanted *wanted;
+	struct fg_couriers *couriers;
 	struct fg_elf found;
 	enum fit fit;
 	bool usable, ambiguous;
@@ -34,12 +35,13 @@ void fg_finder_deinit(struct fg_finder *finder)
 	fg_vec_each(root, &finder->roots)
 		fg_close_at(&root->fd);
 	fg_vec_deinit(&finder->roots);
+	fg_couriers_deinit(&finder->couriers);
 }
 
 static int open_root(const struct fg_finder *finder, uint32_t pid, uint64_t *key)
 {
 	FG_AUTO_FREE char *path = fg_format("%s/%u/root", finder->proc, pid);
-	return fg_foreign_directory(FG_OUR_ROOT, path, key);
+	return fg_foreign_directory(NULL, FG_OUR_ROOT, path, key);
 }
 
 uint64_t fg_finder_note_root(struct fg_finder *finder, uint32_t pid)
@@ -103,7 +105,7 @@ static enum fit judge(const struct fg_wanted *wanted, const struct fg_elf *elf, 
 /* Of the reasons why each place failed, keeps the one that tells the user most. */
 static void note_failure(struct search *search, int failure)
 {
-	static const int rising[] = { 0, ENOENT, ESTALE, EACCES, ENFILE, EMFILE };
+	static const int rising[] = { 0, ENOENT, ESTALE, EACCES, ETIMEDOUT, ENFILE, EMFILE };
 	size_t old = 2, new = 2;
 	for (size_t i = 0; i < FG_COUNT(rising); i++) {
 		old = rising[i] == search->failure ? i : old;
@@ -118,10 +120,10 @@ static void try_path(struct search *search, int root, const char *path, bool sti
 	if (search->fit == FIT_CERTAIN)
 		return;
 	FG_AUTO_ELF struct fg_elf elf;
-	int failure = fg_elf_open(&elf, root, path);
+	int failure = fg_elf_open_by(search->couriers, &elf, root, path);
 	if (failure && failure != ENOEXEC) {
 		/* That a link in /proc is refused says nothing about the file. */
-		if (!still_mapped || fg_lacks_descriptor(failure))
+		if (!still_mapped || failure == ETIMEDOUT || fg_lacks_descriptor(failure))
 			note_failure(search, failure);
 		return;
 	}
@@ -240,7 +242,7 @@ static void search_past_by_path(struct search *search, struct fg_past *past)
 
 int fg_finder_open(struct fg_finder *finder, const struct fg_wanted *wanted, struct fg_elf *elf)
 {
-	struct search search = { .wanted = wanted };
+	struct search search = { wanted, finder->past ? NULL : &finder->couriers };
 	if (!finder->past)
 		search_present(&search, finder);
 	else if (wanted->build_id.text[0])

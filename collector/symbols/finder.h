@@ -18,6 +18,7 @@ struct fg_finder {
 	FG_VEC(struct fg_root) roots; /* those of containers and the like */
 	size_t most_roots;
 	uint64_t clock;
+	struct fg_couriers couriers;
 	struct fg_past *past; /* borrowed; if it is set, no process is asked */
 };
 

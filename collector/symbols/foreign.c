@@ -3,102 +3,29 @@
 #include <fgtrace/base/file.h>
 #include <fgtrace/base/text.h>
 #include <fgtrace/base/units.h>
-#include <limits.h>
+#include <gelf.h>
 #include <linux/magic.h>
-#include <linux/openat2.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <sys/syscall.h>
+#include <sys/mman.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 #include <xxhash.h>
 
-#define MOST_LINKS 40
-#define MOST_DEPTH 128
 #define BCACHEFS_MAGIC 0xca451a4e
+#define FETCHED_AT_ONCE 65536
+#define LARGEST_ELF_HEADERS (8 << 20)
 
-/* ".." goes back along the way that was taken, so a directory that moves cannot lead outside. */
-struct walk {
-	int trail[MOST_DEPTH];
-	size_t depth;
-	unsigned links;
-	char *path;
-	char *rest;
-};
-
-static void go_back(struct walk *walk, size_t depth)
+static struct fg_served as_served(const struct fg_foreign *file)
 {
-	while (walk->depth > depth)
-		fg_close_at(&walk->trail[--walk->depth]);
+	return (struct fg_served){ file->couriers, file->fd, file->mount, file->inode };
 }
 
-static int follow_link(struct walk *walk, int link)
+static int read_status(const struct fg_foreign *file, struct stat *status)
 {
-	char target[PATH_MAX];
-	ssize_t size = readlinkat(link, "", target, sizeof(target));
-	if (size <= 0 || ++walk->links > MOST_LINKS)
-		return ELOOP;
-	if (target[0] == '/')
-		go_back(walk, 0);
-	char *path = fg_format("%.*s/%s", (int)size, target, walk->rest ?: "");
-	free(walk->path);
-	walk->path = walk->rest = path;
-	return 0;
-}
-
-static int take_step(struct walk *walk, int root, const char *name)
-{
-	if (!*name || fg_text_equal(name, "."))
-		return 0;
-	if (fg_text_equal(name, "..")) {
-		go_back(walk, fg_sub_capped(walk->depth, 1));
-		return 0;
-	}
-	if (walk->depth == MOST_DEPTH)
-		return ENAMETOOLONG;
-	int here = walk->depth ? walk->trail[walk->depth - 1] : root;
-	FG_AUTO_CLOSE int fd = openat(here, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
-	struct stat status;
-	if (fd < 0 || fstat(fd, &status) != 0)
-		return errno;
-	if (S_ISLNK(status.st_mode))
-		return follow_link(walk, fd);
-	walk->trail[walk->depth++] = fd;
-	fd = -1;
-	return 0;
-}
-
-int fg_foreign_walk(int root, const char *path)
-{
-	struct walk walk = { .path = fg_strdup(path) };
-	walk.rest = walk.path;
-	int failure = 0;
-	while (walk.rest && !failure)
-		failure = take_step(&walk, root, strsep(&walk.rest, "/"));
-	int fd = -1;
-	if (!failure)
-		fd = walk.depth ? walk.trail[--walk.depth] : fcntl(root, F_DUPFD_CLOEXEC, 0);
-	go_back(&walk, 0);
-	free(walk.path);
-	if (failure)
-		errno = failure;
-	return fd;
-}
-
-static int resolve(int root, const char *path)
-{
-	if (root == FG_OUR_ROOT)
-		return open(path, O_PATH | O_CLOEXEC);
-	struct open_how how = {
-		.flags = O_PATH | O_CLOEXEC,
-		.resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS,
-	};
-	int fd = (int)syscall(SYS_openat2, root, path, &how, sizeof(how));
-	/* Older seccomp policies answer EPERM; EAGAIN is a rename somewhere during a "..". */
-	if (fd < 0 && (errno == ENOSYS || errno == EPERM || errno == EAGAIN))
-		return fg_foreign_walk(root, path);
-	return fd;
+	if (file->served)
+		return fg_served_stat(as_served(file), status);
+	return fstat(file->fd, status) == 0 ? 0 : errno;
 }
 
 static uint64_t nanoseconds(struct timespec time)
@@ -116,25 +43,38 @@ static void describe(struct fg_foreign *file, const struct stat *status)
 	file->owner = status->st_uid;
 }
 
-int fg_foreign_open(struct fg_foreign *file, int root, const char *path)
+int fg_foreign_open_by(struct fg_couriers *couriers, struct fg_foreign *file, int root,
+		       const char *path)
 {
-	*file = (struct fg_foreign){ 0 };
-	FG_AUTO_CLOSE int place = resolve(root, path);
+	*file = (struct fg_foreign){ .couriers = couriers };
+	FG_AUTO_CLOSE int place = file->fd = fg_resolve(couriers, root, path);
+	struct fg_glance glance = { 0 };
+	int failure = place < 0 ? errno : fg_glance_at(place, &glance);
+	if (failure || !S_ISREG(glance.type))
+		return failure ?: EBADFD;
+	file->mount = glance.device;
+	file->served = couriers && fg_is_served(glance.device);
 	struct stat status;
-	if (place < 0 || fstat(place, &status) != 0)
-		return errno;
-	if (!S_ISREG(status.st_mode))
-		return EBADFD;
+	failure = read_status(file, &status);
+	if (failure)
+		return failure;
 	/* That covers the files of /proc and tracefs, where opening alone can have effects. */
 	if (status.st_size <= 0)
 		return ENODATA;
 
-	char again[32];
-	snprintf(again, sizeof(again), "/proc/self/fd/%d", place);
-	/* Without O_NONBLOCK, the holder of a lease could keep us waiting. */
-	file->fd = open(again, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-	if (file->fd < 0)
-		return errno;
+	if (file->served) {
+		file->fetched = memfd_create("fetched", MFD_CLOEXEC);
+		if (file->fetched < 0)
+			return errno;
+		place = -1;
+	} else {
+		char again[32];
+		snprintf(again, sizeof(again), "/proc/self/fd/%d", place);
+		/* Without O_NONBLOCK, the holder of a lease could keep us waiting. */
+		file->fd = open(again, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+		if (file->fd < 0)
+			return errno;
+	}
 	file->open = true;
 	describe(file, &status);
 	return 0;
@@ -149,6 +89,8 @@ void fg_foreign_close(struct fg_foreign *file)
 {
 	if (file->open)
 		fg_close_at(&file->fd);
+	if (file->open && file->served)
+		fg_close_at(&file->fetched);
 	free(fg_steal(file->bytes));
 	file->open = false;
 }
@@ -161,6 +103,8 @@ bool fg_foreign_read(const struct fg_foreign *file, uint64_t offset, void *into,
 		memcpy(into, file->bytes + offset, size);
 		return true;
 	}
+	if (file->served)
+		return fg_served_read(as_served(file), offset, into, size) == 0;
 	for (size_t done = 0; done < size;) {
 		ssize_t got =
 			pread(file->fd, (char *)into + done, size - done, (off_t)(offset + done));
@@ -178,10 +122,15 @@ bool fg_foreign_update(struct fg_foreign *file)
 	if (!file->open || file->bytes)
 		return file->open;
 	struct stat status;
-	if (fstat(file->fd, &status) != 0)
+	if (read_status(file, &status) != 0)
 		return false;
 	describe(file, &status);
 	return true;
+}
+
+bool fg_foreign_is_silent(const struct fg_foreign *file)
+{
+	return file->served && fg_couriers_wait_for(file->couriers, file->mount);
 }
 
 char *fg_foreign_path(const struct fg_foreign *file)
@@ -192,7 +141,7 @@ char *fg_foreign_path(const struct fg_foreign *file)
 enum fg_file_system fg_foreign_file_system(const struct fg_foreign *file)
 {
 	struct statfs status;
-	if (fstatfs(file->fd, &status) != 0)
+	if (file->served || fstatfs(file->fd, &status) != 0)
 		return FG_FILE_SYSTEM_PLAIN;
 	if (status.f_type == BTRFS_SUPER_MAGIC || status.f_type == BCACHEFS_MAGIC)
 		return FG_FILE_SYSTEM_SUBVOLUMES;
@@ -200,26 +149,67 @@ enum fg_file_system fg_foreign_file_system(const struct fg_foreign *file)
 						      : FG_FILE_SYSTEM_PLAIN;
 }
 
+bool fg_foreign_fetch(const struct fg_foreign *file, uint64_t offset, uint64_t size)
+{
+	if (!file->served)
+		return true;
+	FG_AUTO_FREE char *piece = fg_realloc(NULL, FETCHED_AT_ONCE, 1);
+	size = fg_min(size, fg_sub_capped(file->size, offset));
+	for (uint64_t at = offset; at < offset + size; at += FETCHED_AT_ONCE) {
+		size_t part = fg_min(offset + size - at, FETCHED_AT_ONCE);
+		if (!fg_foreign_read(file, at, piece, part) ||
+		    pwrite(file->fetched, piece, part, (off_t)at) != (ssize_t)part)
+			return false;
+	}
+	return true;
+}
+
+static bool fetch_table(const struct fg_foreign *file, uint64_t offset, uint64_t size)
+{
+	return size <= LARGEST_ELF_HEADERS && fg_foreign_fetch(file, offset, size);
+}
+
+/* libelf reads the tables of segments and of sections only when it is asked about one. */
+static Elf *begin_fetched(const struct fg_foreign *file)
+{
+	if (ftruncate(file->fetched, (off_t)file->size) != 0 ||
+	    !fg_foreign_fetch(file, 0, sizeof(Elf64_Ehdr)))
+		return NULL;
+	Elf *handle = elf_begin(file->fetched, ELF_C_READ, NULL);
+	GElf_Ehdr header;
+	GElf_Shdr names;
+	if (gelf_getehdr(handle, &header) &&
+	    fetch_table(file, header.e_phoff, header.e_phnum * sizeof(Elf64_Phdr)) &&
+	    fetch_table(file, header.e_shoff, header.e_shnum * sizeof(Elf64_Shdr)) &&
+	    (!gelf_getshdr(elf_getscn(handle, header.e_shstrndx), &names) ||
+	     fetch_table(file, names.sh_offset, names.sh_size)))
+		return handle;
+	elf_end(handle);
+	return NULL;
+}
+
 Elf *fg_foreign_elf(const struct fg_foreign *file)
 {
 	if (!file->open || elf_version(EV_CURRENT) == EV_NONE)
 		return NULL;
+	if (file->served)
+		return begin_fetched(file);
 	return file->bytes ? elf_memory(file->bytes, file->size)
 			   : elf_begin(file->fd, ELF_C_READ, NULL);
 }
 
-int fg_foreign_directory(int root, const char *path, uint64_t *key)
+int fg_foreign_directory(struct fg_couriers *couriers, int root, const char *path, uint64_t *key)
 {
-	int fd = resolve(root, path);
+	int fd = fg_resolve(couriers, root, path);
 	if (fd < 0)
 		return -1;
-	struct stat status;
-	if (fstat(fd, &status) != 0 || !S_ISDIR(status.st_mode)) {
+	struct fg_glance glance;
+	if (fg_glance_at(fd, &glance) != 0 || !S_ISDIR(glance.type)) {
 		close(fd);
 		errno = ENOTDIR;
 		return -1;
 	}
-	uint64_t identity[] = { status.st_dev, status.st_ino };
+	uint64_t identity[] = { glance.device, glance.inode };
 	*key = XXH3_64bits(identity, sizeof(identity));
 	return fd;
 }
@@ -227,7 +217,7 @@ int fg_foreign_directory(int root, const char *path, uint64_t *key)
 uint64_t fg_foreign_key(const char *path)
 {
 	uint64_t key = 0;
-	int fd = fg_foreign_directory(FG_OUR_ROOT, path, &key);
+	int fd = fg_foreign_directory(NULL, FG_OUR_ROOT, path, &key);
 	fg_close_at(&fd);
 	return key;
 }

@@ -1,16 +1,13 @@
 /*
  * The only way to the files and directories that strangers control. Nothing here maps a file,
- * waits on a FIFO or opens a device. The caller owns what it opens.
+ * waits on a FIFO or opens a device. With couriers, which may be NULL, nothing waits for long on
+ * the server of a file system either. The caller owns what it opens.
  */
 #pragma once
 
+#include "resolve.h"
 #include <errno.h>
-#include <fcntl.h>
-#include <fgtrace/base/memory.h>
 #include <libelf.h>
-
-/* In place of a root: the path means what it means to fgtrace itself. */
-#define FG_OUR_ROOT AT_FDCWD
 
 /* What the kernel adds to the path of a file that has no name any more. */
 #define FG_DELETED " (deleted)"
@@ -23,6 +20,12 @@ struct fg_foreign {
 	uint64_t size, device, inode;
 	uint64_t modified, changed; /* mtime and ctime, in nanoseconds since the epoch */
 	uint32_t owner;
+
+	struct fg_couriers *couriers; /* borrowed; those that it was opened by */
+	bool served;		      /* a courier reads it, and `fd` is only its place */
+	uint64_t mount;		      /* the device by which they know its file system */
+	int fetched; /* if it is served: a sparse file in memory, with the parts that libelf reads
+		      */
 };
 
 #define FG_AUTO_FOREIGN FG_AUTO(fg_foreign_close)
@@ -43,7 +46,14 @@ static inline bool fg_lacks_descriptor(int failure)
  * Opens a path as a process with that root directory would; no link leads out of it. Returns 0, or
  * errno: EBADFD for what is not a regular file, and ENODATA for an empty one.
  */
-int fg_foreign_open(struct fg_foreign *file, int root, const char *path);
+int fg_foreign_open_by(struct fg_couriers *couriers, struct fg_foreign *file, int root,
+		       const char *path);
+
+static inline int fg_foreign_open(struct fg_foreign *file, int root, const char *path)
+{
+	return fg_foreign_open_by(NULL, file, root, path);
+}
+
 /* Takes over bytes from malloc(). */
 struct fg_foreign fg_foreign_in_memory(void *bytes, size_t size);
 /* What is known about the file stays. */
@@ -53,16 +63,17 @@ void fg_foreign_close(struct fg_foreign *file);
 bool fg_foreign_read(const struct fg_foreign *file, uint64_t offset, void *into, size_t size);
 /* Brings the size, times and owner up to date. */
 bool fg_foreign_update(struct fg_foreign *file);
+/* Whether its server has stopped answering. */
+bool fg_foreign_is_silent(const struct fg_foreign *file);
 /* Its path without links, which the caller frees; or NULL. */
 char *fg_foreign_path(const struct fg_foreign *file);
 enum fg_file_system fg_foreign_file_system(const struct fg_foreign *file);
 /* A handle that reads from the file until elf_end() or ELF_C_FDDONE; or NULL. */
 Elf *fg_foreign_elf(const struct fg_foreign *file);
+/* Must come before such a handle reads anything but headers and the names of sections. */
+bool fg_foreign_fetch(const struct fg_foreign *file, uint64_t offset, uint64_t size);
 
 /* A descriptor that can serve as a root, and a key for that directory; or -1 with errno set. */
-int fg_foreign_directory(int root, const char *path, uint64_t *key);
+int fg_foreign_directory(struct fg_couriers *couriers, int root, const char *path, uint64_t *key);
 /* The key alone, of a directory in our root; 0 if there is none. */
 uint64_t fg_foreign_key(const char *path);
-
-/* How paths are resolved on kernels without openat2(): an O_PATH descriptor, or -1 and errno. */
-int fg_foreign_walk(int root, const char *path);

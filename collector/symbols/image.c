@@ -33,7 +33,7 @@ static bool is_readable(struct fg_image *image)
 	fg_foreign_close(&image->elf.file);
 	if (fg_image_hold(image))
 		return true;
-	image->failure = ESTALE;
+	image->failure = fg_foreign_is_silent(&image->elf.file) ? ETIMEDOUT : ESTALE;
 	return false;
 }
 
@@ -64,6 +64,9 @@ static bool load_functions(struct fg_image *image)
 	fg_functions_load(&image->functions);
 	/* Bounds come from here, and should not depend on the file's being open later. */
 	fg_functions_eh_frame(&image->functions);
+	if (fg_foreign_is_silent(&image->elf.file))
+		fg_trouble_set(&image->symbols->troubles, &image->trouble, FG_TROUBLE_UNANSWERED,
+			       image->wanted.mapped.path);
 	return true;
 }
 
@@ -77,6 +80,8 @@ static enum fg_trouble_kind trouble_for(int failure)
 	case EBADFD:
 	case ENODATA:
 		return FG_TROUBLE_REPLACED;
+	case ETIMEDOUT:
+		return FG_TROUBLE_UNANSWERED;
 	case ENOKEY:
 		return FG_TROUBLE_UNIDENTIFIED;
 	case ENOEXEC:

@@ -53,7 +53,7 @@ static void succeed(struct fg_jit_process *older, struct fg_jit_process *newer, 
 static void meet_process(struct fg_jits *jits, struct fg_jit *jit, const struct fg_mapped *mapped)
 {
 	fg_jit_process_init(&jit->process, jits->proc, mapped->pid,
-			    mapped->wall_time ?: jits->began);
+			    mapped->wall_time ?: jits->began, jits->couriers);
 	fg_vec_each(older, &jits->active)
 		succeed(&(*older)->process, &jit->process,
 			mapped->wall_time ?: fg_clock_ns(CLOCK_REALTIME));

@@ -13,8 +13,9 @@ struct fg_jits {
 	struct fg_profile *profile;
 	struct fg_troubles *troubles;
 	const char *proc;
-	uint64_t began;		    /* in nanoseconds since the epoch */
-	const struct fg_past *past; /* borrowed; NULL while recording */
+	uint64_t began;		      /* in nanoseconds since the epoch */
+	const struct fg_past *past;   /* borrowed; NULL while recording */
+	struct fg_couriers *couriers; /* borrowed */
 	FG_VEC(struct fg_jit *) all;
 	FG_VEC(struct fg_jit *) active; /* those whose maps may still be of use */
 };

@@ -48,12 +48,13 @@ static void open_tmp(struct fg_jit_process *process)
 	uint64_t our_key = fg_foreign_key("/tmp");
 	uint64_t root_key;
 	FG_AUTO_FREE char *path = fg_format("%s/%u/root", process->proc, process->pid);
-	FG_AUTO_CLOSE int root = fg_foreign_directory(FG_OUR_ROOT, path, &root_key);
+	FG_AUTO_CLOSE int root = fg_foreign_directory(NULL, FG_OUR_ROOT, path, &root_key);
 	/*
 	 * The directory itself: once a namespace has ended, its root no longer leads to its mounts.
 	 */
 	if (root >= 0)
-		process->tmp = fg_foreign_directory(root, "/tmp", &process->tmp_key);
+		process->tmp =
+			fg_foreign_directory(process->couriers, root, "/tmp", &process->tmp_key);
 	else if (process->inner_pid == process->pid)
 		process->tmp_key = our_key;
 	process->our_tmp = our_key && process->tmp_key == our_key;
@@ -62,10 +63,11 @@ static void open_tmp(struct fg_jit_process *process)
 }
 
 void fg_jit_process_init(struct fg_jit_process *process, const char *proc, uint32_t pid,
-			 uint64_t earliest)
+			 uint64_t earliest, struct fg_couriers *couriers)
 {
 	*process = (struct fg_jit_process){
 		.proc = proc,
+		.couriers = couriers,
 		.pid = pid,
 		.inner_pid = pid,
 		.users = { getuid(), geteuid() },
@@ -124,13 +126,13 @@ int fg_jit_process_open_map(struct fg_jit_process *process, struct fg_foreign *f
 	}
 	uint64_t key;
 	FG_AUTO_CLOSE int ours =
-		process->our_tmp ? fg_foreign_directory(FG_OUR_ROOT, "/tmp", &key) : -1;
+		process->our_tmp ? fg_foreign_directory(NULL, FG_OUR_ROOT, "/tmp", &key) : -1;
 	int tmp = process->our_tmp ? ours : process->tmp;
 	if (tmp < 0)
 		return ENOENT;
 	/* With /tmp as the root, a link that someone has laid there leads nowhere else. */
 	FG_AUTO_FREE char *name = fg_format("perf-%u.map", process->inner_pid);
-	int failure = fg_foreign_open(file, tmp, name);
+	int failure = fg_foreign_open_by(process->couriers, file, tmp, name);
 	if (failure)
 		return failure;
 	if (file->modified + STAMP_LAG < process->not_before || file->modified > process->not_after)

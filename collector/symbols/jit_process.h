@@ -9,6 +9,7 @@
 
 struct fg_jit_process {
 	const char *proc;
+	struct fg_couriers *couriers; /* borrowed; may be NULL */
 	uint32_t pid, inner_pid;
 	uint32_t users[2]; /* real and effective */
 	uint64_t start_ticks;
@@ -23,7 +24,7 @@ struct fg_jit_process {
 
 /* `earliest` stands for the start of a process that has gone already. */
 void fg_jit_process_init(struct fg_jit_process *process, const char *proc, uint32_t pid,
-			 uint64_t earliest);
+			 uint64_t earliest, struct fg_couriers *couriers);
 /* For a process in another tool's recording: its map is under --symfs, or on its own host. */
 void fg_jit_process_recall(struct fg_jit_process *process, const struct fg_past *past,
 			   uint32_t pid);

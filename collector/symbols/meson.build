@@ -9,6 +9,7 @@ symbols_needs = [
 symbols_dep = declare_dependency(
   link_with: static_library('symbols',
     'cfi.c',
+    'courier.c',
     'debug_files.c',
     'elf_file.c',
     'entries.c',
@@ -29,6 +30,7 @@ symbols_dep = declare_dependency(
     'plt.c',
     'relocations.c',
     'renew.c',
+    'resolve.c',
     'spans.c',
     'spelling.c',
     'symbols.c',

@@ -21,7 +21,7 @@ struct fg_error *fg_past_init(struct fg_past *past, const char *symfs, const cha
 	if (kallsyms && access(kallsyms, R_OK) != 0)
 		return fg_error_os(errno, "--kallsyms: cannot read %s", kallsyms);
 	uint64_t key;
-	int root = symfs ? fg_foreign_directory(FG_OUR_ROOT, symfs, &key) : FG_OUR_ROOT;
+	int root = symfs ? fg_foreign_directory(NULL, FG_OUR_ROOT, symfs, &key) : FG_OUR_ROOT;
 	if (symfs && root < 0)
 		return fg_error_os(errno, "--symfs: cannot read the directory %s", symfs);
 	past->root = root;

@@ -17,6 +17,7 @@ struct fg_symbols *fg_symbols_create(struct fg_profile *profile, const char *pro
 	symbols->kernel = (struct fg_kernel_names){ profile, proc, sys };
 	symbols->jits =
 		(struct fg_jits){ profile, &symbols->troubles, proc, fg_clock_ns(CLOCK_REALTIME) };
+	symbols->jits.couriers = &symbols->finder.couriers;
 	/* Events and outputs need descriptors too. */
 	struct rlimit limit = { 0 };
 	getrlimit(RLIMIT_NOFILE, &limit);

@@ -32,6 +32,10 @@ static const struct {
 		"binary-descriptors", "binary", "binaries", "fgtrace had no descriptor left for",
 		"Raise the limit on open files with `ulimit -n`.",
 	},
+	[FG_TROUBLE_UNANSWERED] = {
+		"binary-unanswered", "binary", "binaries", "a FUSE or NFS server did not give in time",
+		"Check that server: it may be what the program is waiting for too.",
+	},
 	[FG_TROUBLE_JIT_REFUSED] = {
 		"jit-map-refused", "JIT map", "JIT maps", "fgtrace refused",
 		"A map must be a regular file that fgtrace may read, owned by root or by the process's user.",

@@ -20,6 +20,7 @@ shared_module('linux-3.10', 'linux-3.10.c',
   dependencies: cc.find_library('dl', required: false),
   override_options: plain,
 )
+executable('fuse-server', 'fuse.c', override_options: plain)
 
 if cc.links('#include <errno.h>\nint main(void) { return errno; }', args: '-m32', name: '-m32')
   executable('workload-32', workload_sources,

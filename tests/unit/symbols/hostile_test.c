@@ -54,7 +54,8 @@ RIG_TEST(without_openat2_paths_still_stay_in_the_root)
 	rig_link(rig, "loop", "root/loop");
 	rig_link(rig, rig_path(rig, "file"), "root/escape");
 	uint64_t key;
-	FG_AUTO_CLOSE int root = fg_foreign_directory(FG_OUR_ROOT, rig_path(rig, "root"), &key);
+	FG_AUTO_CLOSE int root =
+		fg_foreign_directory(NULL, FG_OUR_ROOT, rig_path(rig, "root"), &key);
 
 	static const char *const good[] = { "/file",
 					    "../file",
@@ -63,14 +64,14 @@ RIG_TEST(without_openat2_paths_still_stay_in_the_root)
 					    "/directory/../../file",
 					    "directory/absolute" };
 	fg_array_each(path, good) {
-		FG_AUTO_CLOSE int fd = fg_foreign_walk(root, *path);
+		FG_AUTO_CLOSE int fd = fg_resolve_by_steps(NULL, root, *path);
 		struct stat status;
 		assert_int_equal(fstat(fd, &status), 0);
 		assert_int_equal(status.st_ino, rig_by_inode(rig_path(rig, "root/file")).inode);
 	}
-	assert_int_equal(fg_foreign_walk(root, "/loop"), -1);
+	assert_int_equal(fg_resolve_by_steps(NULL, root, "/loop"), -1);
 	assert_int_equal(errno, ELOOP);
-	assert_int_equal(fg_foreign_walk(root, "/escape"), -1);
+	assert_int_equal(fg_resolve_by_steps(NULL, root, "/escape"), -1);
 	assert_int_equal(errno, ENOENT);
 }
 

@@ -1,0 +1,312 @@
+#include "courier.h"
+#include <errno.h>
+#include <fcntl.h>
+#include <fgtrace/base/units.h>
+#include <limits.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/sysmacros.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define MOST_COURIERS 16
+#define LARGEST_PIECE 65536
+/* Each answer earns some patience back, so a server that is only very slow runs out of it too. */
+#define PATIENCE FG_SECOND
+#define EARNED_BY_ANSWER (10 * FG_MS)
+#define SECOND_CHANCE_AFTER (10 * FG_SECOND)
+/* An open file keeps its mount busy. */
+#define KEEP_OPEN_MS 500
+
+struct fg_courier {
+	uint64_t device;
+	pid_t pid;
+	int socket;
+	uint64_t patience, asked_at;
+	bool overdue;
+};
+
+enum call {
+	CALL_LOOK_UP,
+	CALL_READ_LINK,
+	CALL_STAT,
+	CALL_READ,
+};
+
+struct request {
+	enum call call;
+	uint64_t inode, offset, size;
+	char name[NAME_MAX + 1];
+};
+
+/* A message is a head, some bytes and perhaps a descriptor. */
+struct parcel {
+	struct iovec parts[2];
+	int fd;
+};
+
+union rights {
+	struct cmsghdr header;
+	char bytes[CMSG_SPACE(sizeof(int))];
+};
+
+int fg_glance_at(int fd, struct fg_glance *glance)
+{
+	struct statx known;
+	struct stat status;
+	if (statx(fd, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_TYPE | STATX_INO, &known) == 0)
+		*glance = (struct fg_glance){ makedev(known.stx_dev_major, known.stx_dev_minor),
+					      known.stx_ino, known.stx_mode & S_IFMT };
+	else if (fstatat(fd, "", &status, AT_EMPTY_PATH) == 0)
+		*glance =
+			(struct fg_glance){ status.st_dev, status.st_ino, status.st_mode & S_IFMT };
+	else
+		return errno;
+	return 0;
+}
+
+/* statfs() would ask the server. These two alone name their backing device after their own. */
+bool fg_is_served(uint64_t device)
+{
+	char path[64];
+	snprintf(path, sizeof(path), "/sys/class/bdi/%u:%u%s", major(device), minor(device),
+		 major(device) ? "-fuseblk" : "");
+	return access(path, F_OK) == 0;
+}
+
+static bool send_parcel(int socket, struct parcel *parcel)
+{
+	union rights rights = { .bytes = { 0 } };
+	struct msghdr message = { .msg_iov = parcel->parts, .msg_iovlen = 2 };
+	if (parcel->fd >= 0) {
+		rights.header = (struct cmsghdr){ CMSG_LEN(sizeof(int)), SOL_SOCKET, SCM_RIGHTS };
+		memcpy(rights.bytes + CMSG_LEN(0), &parcel->fd, sizeof(int));
+		message.msg_control = &rights;
+		message.msg_controllen = sizeof(rights);
+	}
+	return sendmsg(socket, &message, MSG_NOSIGNAL) > 0;
+}
+
+static bool receive_parcel(int socket, struct parcel *parcel)
+{
+	union rights rights = { .bytes = { 0 } };
+	struct msghdr message = { .msg_iov = parcel->parts,
+				  .msg_iovlen = 2,
+				  .msg_control = &rights,
+				  .msg_controllen = sizeof(rights) };
+	ssize_t size = recvmsg(socket, &message, MSG_CMSG_CLOEXEC);
+	parcel->fd = -1;
+	if (size < (ssize_t)parcel->parts[0].iov_len)
+		return false;
+	parcel->parts[1].iov_len = (size_t)size - parcel->parts[0].iov_len;
+	if (message.msg_controllen && rights.header.cmsg_type == SCM_RIGHTS)
+		memcpy(&parcel->fd, rights.bytes + CMSG_LEN(0), sizeof(int));
+	return true;
+}
+
+/* What the courier's process keeps between requests. */
+struct desk {
+	int file;
+	uint64_t inode;
+	union {
+		struct stat status;
+		char bytes[LARGEST_PIECE];
+	};
+};
+
+/* Returns the number of bytes for the answer, or -1 with errno set. */
+static ssize_t make_call(struct desk *desk, const struct request *request, int place, int *found)
+{
+	if (request->call == CALL_LOOK_UP) {
+		*found = openat(place, request->name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+		return *found < 0 ? -1 : 0;
+	}
+	if (request->call == CALL_READ_LINK)
+		return readlinkat(place, "", desk->bytes, request->size);
+	if (request->call == CALL_STAT)
+		return fstat(place, &desk->status) == 0 ? (ssize_t)sizeof(desk->status) : -1;
+	if (desk->file < 0 || desk->inode != request->inode) {
+		char path[32];
+		snprintf(path, sizeof(path), "/proc/self/fd/%d", place);
+		fg_close_at(&desk->file);
+		desk->file = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+		desk->inode = request->inode;
+	}
+	return desk->file < 0
+		       ? -1
+		       : pread(desk->file, desk->bytes, request->size, (off_t)request->offset);
+}
+
+/* If it gets stuck, it must not keep an event open, nor a pipe that someone reads to its end. */
+static _Noreturn void serve(int socket)
+{
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	prctl(PR_SET_NAME, "fgtrace-courier");
+	if (setsid() < 0 || chdir("/") != 0 || dup2(socket, 0) != 0)
+		_exit(1);
+	if (syscall(SYS_close_range, 1, ~0U, 0) != 0)
+		for (long fd = sysconf(_SC_OPEN_MAX); --fd > 0;)
+			close((int)fd);
+	for (struct desk desk = { -1 };;) {
+		if (desk.file >= 0 && poll(&(struct pollfd){ 0, POLLIN }, 1, KEEP_OPEN_MS) == 0)
+			fg_close_at(&desk.file);
+		struct request request;
+		struct parcel asked = { { { &request, sizeof(request) } } };
+		if (!receive_parcel(0, &asked))
+			_exit(0);
+		int failure = 0;
+		struct parcel answer = { { { &failure, sizeof(failure) }, { desk.bytes } }, -1 };
+		ssize_t size = make_call(&desk, &request, asked.fd, &answer.fd);
+		failure = size < 0 ? errno : 0;
+		answer.parts[1].iov_len = size < 0 ? 0 : (size_t)size;
+		if (!send_parcel(0, &answer))
+			_exit(0);
+		fg_close_at(&asked.fd);
+		fg_close_at(&answer.fd);
+	}
+}
+
+/* One that cannot be killed stays until its server answers or dies. */
+static void dismiss(struct fg_courier *courier)
+{
+	kill(courier->pid, SIGKILL);
+	if (poll(&(struct pollfd){ courier->socket, 0 }, 1, 20) > 0)
+		for (int i = 0; i < 20 && !waitpid(courier->pid, NULL, WNOHANG); i++)
+			usleep(1000);
+	fg_close_at(&courier->socket);
+}
+
+void fg_couriers_deinit(struct fg_couriers *couriers)
+{
+	fg_vec_each(courier, &couriers->all)
+		dismiss(courier);
+	fg_vec_deinit(&couriers->all);
+}
+
+static struct fg_courier *find(const struct fg_couriers *couriers, uint64_t device)
+{
+	fg_vec_each(courier, &couriers->all)
+		if (courier->device == device)
+			return courier;
+	return NULL;
+}
+
+bool fg_couriers_wait_for(const struct fg_couriers *couriers, uint64_t device)
+{
+	const struct fg_courier *courier = find(couriers, device);
+	return courier && courier->overdue;
+}
+
+static void drop(struct fg_couriers *couriers, struct fg_courier *courier)
+{
+	dismiss(courier);
+	*courier = couriers->all.items[--couriers->all.len];
+}
+
+/* NULL with errno set, if there can be none. */
+static struct fg_courier *hire(struct fg_couriers *couriers, uint64_t device)
+{
+	struct fg_courier *idlest = NULL;
+	fg_vec_each(courier, &couriers->all)
+		if (!courier->overdue && (!idlest || courier->asked_at < idlest->asked_at))
+			idlest = courier;
+	if (couriers->all.len == MOST_COURIERS && idlest)
+		drop(couriers, idlest);
+	int ends[2];
+	errno = ETIMEDOUT;
+	if (couriers->all.len == MOST_COURIERS ||
+	    socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
+		return NULL;
+	pid_t pid = fork();
+	if (!pid)
+		serve(ends[1]);
+	fg_close_at(&ends[1]);
+	if (pid < 0) {
+		fg_close_at(&ends[0]);
+		return NULL;
+	}
+	fg_vec_push(&couriers->all, (struct fg_courier){ device, pid, ends[0], PATIENCE });
+	return fg_vec_last(&couriers->all);
+}
+
+static bool has_answered(const struct fg_courier *courier, uint64_t patience)
+{
+	struct timespec time = { (time_t)(patience / FG_SECOND), (long)(patience % FG_SECOND) };
+	return ppoll(&(struct pollfd){ courier->socket, POLLIN }, 1, &time, NULL) > 0;
+}
+
+/* The request's size becomes that of the answer. */
+static int ask(struct fg_served file, struct request *request, void *into, int *found)
+{
+	uint64_t now = fg_clock_ns(CLOCK_MONOTONIC);
+	struct fg_courier *courier = find(file.couriers, file.device);
+	if (courier && courier->overdue) {
+		if (now < courier->asked_at + SECOND_CHANCE_AFTER || !has_answered(courier, 0))
+			return ETIMEDOUT;
+		drop(file.couriers, fg_steal(courier));
+	}
+	courier = courier ?: hire(file.couriers, file.device);
+	if (!courier)
+		return errno;
+	request->inode = file.inode;
+	courier->asked_at = now;
+	struct parcel asked = { { { request, sizeof(*request) } }, file.fd };
+	bool sent = send_parcel(courier->socket, &asked);
+	courier->overdue = sent && !has_answered(courier, courier->patience);
+	if (courier->overdue)
+		return ETIMEDOUT;
+	uint64_t waited = fg_clock_ns(CLOCK_MONOTONIC) - now;
+	courier->patience =
+		fg_min(fg_sub_capped(courier->patience, waited) + EARNED_BY_ANSWER, PATIENCE);
+	int failure = 0;
+	struct parcel answer = { { { &failure, sizeof(failure) }, { into, request->size } } };
+	if (!sent || !receive_parcel(courier->socket, &answer)) {
+		drop(file.couriers, courier);
+		return EIO;
+	}
+	request->size = answer.parts[1].iov_len;
+	if (found)
+		*found = answer.fd;
+	/* The kernel drops a descriptor for which there is no room. */
+	return failure ?: found && *found < 0 ? EMFILE : 0;
+}
+
+int fg_served_look_up(struct fg_served directory, const char *name, int *fd)
+{
+	struct request request = { CALL_LOOK_UP };
+	*fd = -1;
+	if (snprintf(request.name, sizeof(request.name), "%s", name) > NAME_MAX)
+		return ENAMETOOLONG;
+	return ask(directory, &request, NULL, fd);
+}
+
+int fg_served_read_link(struct fg_served link, char *target, size_t *size)
+{
+	struct request request = { CALL_READ_LINK, .size = fg_min(*size, LARGEST_PIECE) };
+	int failure = ask(link, &request, target, NULL);
+	*size = request.size;
+	return failure;
+}
+
+int fg_served_stat(struct fg_served file, struct stat *status)
+{
+	return ask(file, &(struct request){ CALL_STAT, .size = sizeof(*status) }, status, NULL);
+}
+
+int fg_served_read(struct fg_served file, uint64_t offset, void *into, size_t size)
+{
+	for (size_t done = 0; done < size;) {
+		struct request request = { CALL_READ, .offset = offset + done,
+					   .size = fg_min(size - done, LARGEST_PIECE) };
+		int failure = ask(file, &request, (char *)into + done, NULL);
+		if (failure || !request.size)
+			return failure ?: ENODATA;
+		done += request.size;
+	}
+	return 0;
+}
