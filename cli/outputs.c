@@ -8,129 +8,6 @@
 
 #define REPORT_NAME "report.html"
 
-/* It has no write(), since it is written as the records come. */
-static const struct fg_output_format recording_format = { "fgt", ".fgt", true, true };
-
-static const struct fg_output_format *const usual_formats[] = {
-	&fg_svg_format,
-	&fg_html_format,
-	&fg_folded_format,
-	&fg_pprof_format,
-	&fg_speedscope_format,
-	&recording_format,
-	NULL,
-};
-
-const struct fg_flag fg_output_flags[] = {
-	{ 'o', "output", "PATH",
-	  "a directory, or NAME.svg, .html, .folded, .pb.gz, .speedscope.json or .fgt; repeatable",
-	  fg_flag_words, offsetof(struct fg_outputs, paths) },
-	{ 0, "format", "NAME", "with -o -: svg, html, folded, pprof, speedscope or fgt",
-	  fg_flag_text, offsetof(struct fg_outputs, format_name) },
-	{ 0, "per", "EVENT",
-	  "colour frames by their ratio to this event, as in -e cycles --per instructions",
-	  fg_flag_text, offsetof(struct fg_outputs, per) },
-	{ 0 },
-};
-
-static bool is_stdout(const struct fg_output *output)
-{
-	return fg_text_equal(output->path, "-");
-}
-
-#define each_format(format, outputs)                                                               \
-	for (const struct fg_output_format *const *format = (outputs)->formats ?: usual_formats;   \
-	     *(format); (format)++)
-
-static const struct fg_output_format *format_named(const struct fg_outputs *outputs,
-						   const char *name)
-{
-	each_format(format, outputs)
-		if (fg_text_equal((*format)->name, name))
-			return *format;
-	return NULL;
-}
-
-static char *list_formats(const struct fg_outputs *outputs, bool endings)
-{
-	struct fg_buffer list = { 0 };
-	each_format(format, outputs)
-		fg_buffer_add_item(&list, format[1] ? ", " : " or ",
-				   endings ? (*format)->ending : (*format)->name);
-	return fg_buffer_take(&list);
-}
-
-static struct fg_error *choose_for_stdout(const struct fg_outputs *outputs,
-					  struct fg_output *output)
-{
-	output->format = format_named(outputs, outputs->format_name ?: "");
-	FG_AUTO_FREE char *names = list_formats(outputs, false);
-	if (!output->format)
-		return fg_error_new(FG_ERROR_USAGE, "-o - needs --format %s", names);
-	if (output->format->binary && isatty(STDOUT_FILENO))
-		return fg_error_new(FG_ERROR_USAGE,
-				    "%s is binary, and standard output is a terminal",
-				    output->format->write ? output->format->name : "a recording");
-	return NULL;
-}
-
-/* Leaves no format for a directory. */
-static struct fg_error *choose_by_ending(const struct fg_outputs *outputs, struct fg_output *output)
-{
-	const char *name = fg_base_name(output->path);
-	if (fg_is_directory(output->path))
-		return NULL;
-	each_format(format, outputs)
-		if (fg_ends_with(name, (*format)->ending))
-			output->format = *format;
-	if (output->format || !*name || !strchr(name + 1, '.'))
-		return NULL;
-	FG_AUTO_FREE char *endings = list_formats(outputs, true);
-	return fg_error_advise(fg_error_new(FG_ERROR_USAGE, "-o %s: no format has the ending %s",
-					    output->path, strrchr(name, '.')),
-			       "use %s; for a directory, end the path with /", endings);
-}
-
-/* A directory is up to three outputs. The first of them makes it. */
-static void add_output(struct fg_outputs *outputs, struct fg_output output)
-{
-	if (!output.format) {
-		if (format_named(outputs, "fgt"))
-			fg_vec_push(&outputs->items,
-				    (struct fg_output){ output.path, &recording_format, true });
-		fg_vec_push(&outputs->items,
-			    (struct fg_output){ output.path, format_named(outputs, "html"), true });
-		output = (struct fg_output){ output.path, &fg_svg_format, true };
-	}
-	if (output.format == &fg_svg_format && outputs->instead_of_svg)
-		output.format = outputs->instead_of_svg;
-	fg_vec_push(&outputs->items, output);
-}
-
-bool fg_outputs_use_stdout(const struct fg_outputs *outputs)
-{
-	return fg_words_contain(&outputs->paths, "-");
-}
-
-struct fg_error *fg_outputs_plan(struct fg_outputs *outputs)
-{
-	if (outputs->format_name && !fg_outputs_use_stdout(outputs))
-		return fg_error_new(FG_ERROR_USAGE,
-				    "--format goes with -o -; a file's ending picks "
-				    "its format");
-	FG_AUTO_WORDS struct fg_words planned = { 0 };
-	fg_vec_each(path, &outputs->paths) {
-		if (fg_words_contain(&planned, *path))
-			continue;
-		fg_words_add(&planned, *path);
-		struct fg_output output = { *path };
-		FG_TRY(is_stdout(&output) ? choose_for_stdout(outputs, &output)
-					  : choose_by_ending(outputs, &output));
-		add_output(outputs, output);
-	}
-	return NULL;
-}
-
 static char *path_within(const char *directory, const char *name, const char *ending)
 {
 	return fg_format("%s%s%s%s", directory, fg_ends_with(directory, "/") ? "" : "/", name,
@@ -170,9 +47,9 @@ static struct fg_error *prepare_recording(const struct fg_outputs *outputs,
 	if (path && is_input(outputs, path) && !adds_to_recording(study))
 		return NULL;
 	FG_AUTO_FREE char *old = fg_format("%s.old", path ?: output->path);
-	if (!is_stdout(output) && access(path ?: output->path, F_OK) == 0)
+	if (!fg_output_is_stdout(output) && access(path ?: output->path, F_OK) == 0)
 		FG_TRY(spare_input(outputs, old));
-	if (is_stdout(output)) {
+	if (fg_output_is_stdout(output)) {
 		output->writer =
 			fg_fgt_writer_create(&study->profile, STDOUT_FILENO, "standard output");
 	} else {
@@ -196,7 +73,7 @@ struct fg_error *fg_outputs_prepare(struct fg_outputs *outputs, struct fg_study 
 			FG_TRY(fg_make_directory(output->path, &output->made_directory));
 		if (!output->format->write)
 			FG_TRY(prepare_recording(outputs, output, study));
-		else if (!is_stdout(output) && !output->in_directory)
+		else if (!fg_output_is_stdout(output) && !output->in_directory)
 			FG_TRY(spare_input(outputs, output->path)
 				       ?: fg_new_file_open(&trial, output->path));
 		if (output->format->start)
@@ -242,7 +119,7 @@ static struct fg_error *write_file(struct fg_outputs *outputs, const struct fg_o
 	const struct fg_output_format *format = output->format;
 	writing.state = output->state;
 	writing.out = stdout;
-	if (is_stdout(output))
+	if (fg_output_is_stdout(output))
 		return format->write(&writing);
 	int stem = (int)fg_sub_capped(strlen(output->path), strlen(format->ending));
 	FG_AUTO_FREE char *path = NULL;
@@ -264,14 +141,14 @@ static struct fg_error *write_file(struct fg_outputs *outputs, const struct fg_o
 static bool wants_graph(const struct fg_output *output, size_t index, size_t chosen)
 {
 	return !output->format->whole &&
-	       (output->in_directory || index < (is_stdout(output) ? 1 : chosen));
+	       (output->in_directory || index < (fg_output_is_stdout(output) ? 1 : chosen));
 }
 
 static void name_the_others(const struct fg_outputs *outputs, const struct fg_words *names,
 			    size_t chosen)
 {
 	fg_vec_each(output, &outputs->items) {
-		if (!is_stdout(output) || output->format->whole || chosen < 2)
+		if (!fg_output_is_stdout(output) || output->format->whole || chosen < 2)
 			continue;
 		FG_AUTO_FREE char *others =
 			fg_words_join(&(struct fg_words){ names->items + 1, chosen - 1 }, ", ");
@@ -435,8 +312,8 @@ struct fg_error *fg_outputs_write_diffs(struct fg_outputs *outputs, struct fg_st
 	};
 	fg_vec_each(output, &outputs->items) {
 		bool whole = output->format->whole;
-		for (size_t i = 0; i < fg_min(files.len, whole || is_stdout(output) ? 1 : count);
-		     i++) {
+		for (size_t i = 0;
+		     i < fg_min(files.len, whole || fg_output_is_stdout(output) ? 1 : count); i++) {
 			bool named = !whole && (i || output->in_directory);
 			writing.graph = whole ? NULL : &diffs[i];
 			error = fg_error_first(error, write_file(outputs, output, writing,

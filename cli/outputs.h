@@ -17,6 +17,11 @@ struct fg_output {
 	struct fg_fgt_writer *writer;
 };
 
+static inline bool fg_output_is_stdout(const struct fg_output *output)
+{
+	return fg_text_equal(output->path, "-");
+}
+
 /* Owns all of it. A zeroed one has no outputs. */
 struct fg_outputs {
 	struct fg_words paths;
