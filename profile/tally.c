@@ -265,8 +265,9 @@ void fg_tally_add_views_with_data(const struct fg_tally *tally, struct fg_words 
 	for (size_t i = 0; i < tally->events.len; i++) {
 		const struct fg_event *event = &profile->events.items[i];
 		const char *name = fg_profile_text(profile, event->name);
-		if (tally->events.items[i].sums.len && !fg_words_contain(names, name) &&
-		    fg_is_glob(fg_profile_text(profile, event->requested)))
+		if (tally->events.items[i].sums.len &&
+		    fg_is_glob(fg_profile_text(profile, event->requested)) &&
+		    !fg_words_contain(names, name))
 			fg_words_add(names, name);
 	}
 	for (enum fg_sched_view view = 0; view < FG_VIEW_COUNT; view++) {
@@ -277,25 +278,33 @@ void fg_tally_add_views_with_data(const struct fg_tally *tally, struct fg_words 
 	}
 }
 
+/* The event of samples that has this name, or NO_EVENT. */
+static uint32_t find_event(const struct fg_profile *profile, const char *name)
+{
+	uint32_t text = fg_strings_find(&profile->strings, name, strlen(name));
+	for (uint32_t i = 0; (text || !*name) && i < profile->events.len; i++)
+		if (profile->events.items[i].name == text && !profile->events.items[i].waits)
+			return i;
+	return NO_EVENT;
+}
+
 static const struct fg_cells *describe_event(const struct fg_tally *tally, const char *name,
 					     struct fg_graph *graph)
 {
 	static const struct fg_cells empty;
 	const struct fg_profile *profile = tally->profile;
-	for (size_t i = 0; i < profile->events.len; i++) {
-		const struct fg_event *event = &profile->events.items[i];
-		if (event->waits || !fg_text_equal(name, fg_profile_text(profile, event->name)))
-			continue;
-		graph->name = fg_profile_text(profile, event->name);
-		graph->requested = fg_profile_text(profile, event->requested);
-		graph->unit = fg_profile_text(profile, event->unit);
-		graph->meaning = fg_profile_text(profile, event->meaning);
-		graph->palette = fg_profile_text(profile, event->palette);
-		graph->lost = event->lost;
-		graph->decimals = event->decimals;
-		return i < tally->events.len ? &tally->events.items[i] : &empty;
-	}
-	return NULL;
+	uint32_t id = find_event(profile, name);
+	if (id == NO_EVENT)
+		return NULL;
+	const struct fg_event *event = &profile->events.items[id];
+	graph->name = fg_profile_text(profile, event->name);
+	graph->requested = fg_profile_text(profile, event->requested);
+	graph->unit = fg_profile_text(profile, event->unit);
+	graph->meaning = fg_profile_text(profile, event->meaning);
+	graph->palette = fg_profile_text(profile, event->palette);
+	graph->lost = event->lost;
+	graph->decimals = event->decimals;
+	return id < tally->events.len ? &tally->events.items[id] : &empty;
 }
 
 static const struct fg_cells *describe_glob(const struct fg_tally *tally, const char *glob,
@@ -381,12 +390,10 @@ static void visit_series(const struct fg_tally *tally, uint32_t series, uint32_t
 void fg_tally_visit(const struct fg_tally *tally, const char *name, struct fg_cell_visitor *visitor)
 {
 	const struct fg_profile *profile = tally->profile;
-	for (uint32_t i = 0; i < profile->events.len; i++) {
-		const struct fg_event *event = &profile->events.items[i];
-		if (!event->waits && fg_text_equal(name, fg_profile_text(profile, event->name))) {
-			visit_series(tally, FG_VIEW_COUNT + i, 0, visitor);
-			return;
-		}
+	uint32_t id = find_event(profile, name);
+	if (id != NO_EVENT) {
+		visit_series(tally, FG_VIEW_COUNT + id, 0, visitor);
+		return;
 	}
 	struct fg_glob glob = fg_glob_find(profile, name);
 	for (uint32_t i = 0; i < profile->events.len; i++)

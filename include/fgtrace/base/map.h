@@ -20,11 +20,12 @@ static inline uint64_t fg_pair(uint32_t high, uint32_t low)
 	return (uint64_t)high << 32 | low;
 }
 
+/* It takes a second round to scatter pairs whose halves rise together, as pids and tids do. */
 static inline size_t fg_map_home(const struct fg_map *map, uint64_t key)
 {
 	unsigned __int128 product = (unsigned __int128)key * 0x9e3779b97f4a7c15U;
 	uint64_t folded = (uint64_t)(product >> 64) ^ (uint64_t)product;
-	return (folded ^ folded >> 32) & (map->cap - 1);
+	return (folded * 0x9e3779b97f4a7c15U >> 32) & (map->cap - 1);
 }
 
 static inline uint64_t fg_map_get(const struct fg_map *map, uint64_t key)

@@ -1,6 +1,28 @@
 #include "rig.h"
 #include <fgtrace/base/cursor.h>
 
+TEST(keys_in_even_steps_lie_near_their_homes)
+{
+	const uint64_t steps[] = { 1,
+				   64,
+				   4096,
+				   fg_pair(1, 0),
+				   fg_pair(1, 1),
+				   fg_pair(1, 2),
+				   fg_pair(2, 1),
+				   fg_pair(3, 3) };
+	fg_array_each(step, steps) {
+		FG_AUTO(fg_map_deinit) struct fg_map map = { 0 };
+		for (uint64_t i = 0; i < 16000; i++)
+			fg_map_put(&map, i * *step, 1);
+		size_t distance = 0;
+		fg_map_each(slot, &map)
+			distance += ((size_t)(slot - map.slots) - fg_map_home(&map, slot->key)) &
+				    (map.cap - 1);
+		assert_in_range(distance, 0, map.len);
+	}
+}
+
 TEST(a_map_agrees_with_an_array_through_puts_and_removals)
 {
 	for (uint64_t run = 0; run < 8; run++) {
@@ -175,6 +197,7 @@ TEST(weights_stop_at_the_ends_of_their_range)
 
 RUN_TESTS(cmocka_unit_test(a_map_agrees_with_an_array_through_puts_and_removals),
 	  cmocka_unit_test(interned_strings_are_numbered_in_order_and_never_move),
+	  cmocka_unit_test(keys_in_even_steps_lie_near_their_homes),
 	  cmocka_unit_test(arena_memory_is_zeroed_aligned_and_never_shared),
 	  cmocka_unit_test(a_vector_keeps_its_items_and_zeroes_gaps),
 	  cmocka_unit_test(a_buffer_formats_text_of_every_length),
