@@ -112,7 +112,8 @@ static struct fg_error *cannot_read(int errnum)
 {
 	struct fg_error *error = fg_error_os(errnum, "cannot read the tracepoints in tracefs");
 	if (error->code != FG_ERROR_PERMISSION)
-		return fg_error_advise(error, "use a kernel built with CONFIG_EVENT_TRACING");
+		return fg_error_advise(error, "use a kernel built with CONFIG_EVENT_TRACING, and "
+					      "boot without lockdown=confidentiality");
 	return fg_error_advise(error, geteuid()
 					      ? "run fgtrace with sudo"
 					      : "boot without lockdown=confidentiality, and check "

@@ -125,6 +125,17 @@ int fg_access_open(const struct fg_access *access, struct perf_event_attr *attr,
 	return open_weakening(access, attr, pid, cpu);
 }
 
+/* The kernel's registers are the one thing that lockdown refuses a perf event, with EPERM. */
+bool fg_access_is_locked_down(const struct fg_access *access)
+{
+	struct perf_event_attr attr = fg_attr_dummy(access->features);
+	attr.sample_type |= PERF_SAMPLE_REGS_INTR;
+	attr.sample_regs_intr = 1;
+	FG_AUTO_CLOSE int fd =
+		fg_access_open(access, &attr, access->system_wide ? -1 : 0, access->cpus.items[0]);
+	return fd < 0 && errno == EPERM;
+}
+
 /* Returns 0, or errno. */
 static int try_features(const struct fg_access *access, unsigned features)
 {

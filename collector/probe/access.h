@@ -50,6 +50,9 @@ struct fg_error *fg_access_explain_event(const struct fg_access *access,
 struct fg_error *fg_access_check_event(const struct fg_access *access,
 				       const struct fg_event_spec *spec);
 
+#define FG_LOCKDOWN_REMEDY "boot with lockdown=integrity, or without lockdown and Secure Boot"
+/* Whether the kernel is locked down for confidentiality. */
+bool fg_access_is_locked_down(const struct fg_access *access);
 bool fg_access_sees_kernel_symbols(const struct fg_access *access);
 /* Whether the kernel has a PMU for the processor's cores. */
 bool fg_access_has_pmu(const struct fg_access *access);

@@ -194,7 +194,7 @@ static void check_scheduler(const struct fg_exam *exam, struct fg_tracefs *trace
 static struct fg_error *try_bpf(const struct fg_exam *exam, enum fg_health *health)
 {
 	static const char newer[] =
-		"use Linux 5.10 or later, built with CONFIG_DEBUG_INFO_BTF, and an fgtrace built "
+		"use Linux 5.15 or later, built with CONFIG_DEBUG_INFO_BTF, and an fgtrace built "
 		"with BPF;\nFGTRACE_BPF_LOG=1 prints the kernel's reasons";
 	if (!exam->host->may_use_bpf)
 		return fg_error_new(FG_ERROR_UNSUPPORTED, "it is not available on this host");
@@ -207,6 +207,8 @@ static struct fg_error *try_bpf(const struct fg_exam *exam, enum fg_health *heal
 	struct fg_bpf *bpf = NULL;
 	struct fg_bpf_wishes wishes = { .scheduler = true, .tracepoints = 1 };
 	struct fg_error *error = fg_bpf_load(exam->access, &wishes, &bpf);
+	if (error && fg_access_is_locked_down(exam->access))
+		return fg_error_advise(error, FG_LOCKDOWN_REMEDY);
 	if (error)
 		return fg_error_advise(error, "%s",
 				       error->code == FG_ERROR_PERMISSION ? privileged : newer);

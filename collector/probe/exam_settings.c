@@ -40,26 +40,19 @@ static void check_kernel_symbols(const struct fg_exam *exam)
 		      "all kernel functions are one frame, [kernel]", remedy);
 }
 
-/* The kernel's registers are the one thing that lockdown refuses a perf event, with EPERM. */
-static bool refuses_registers(const struct fg_exam *exam)
-{
-	struct perf_event_attr attr = fg_attr_dummy(exam->access->features);
-	attr.sample_type |= PERF_SAMPLE_REGS_INTR;
-	attr.sample_regs_intr = 1;
-	return fg_exam_open(exam, attr, exam->access->cpus.items[0]) == EPERM;
-}
-
 static void check_lockdown(const struct fg_exam *exam)
 {
 	/* "none [integrity] confidentiality", where securityfs is mounted. */
 	FG_AUTO_FREE char *levels = fg_read_text("%s/kernel/security/lockdown", exam->host->sys);
 	if (!levels && !fg_exam_can_try(exam, "lockdown"))
 		return;
-	if (levels ? strstr(levels, "[confidentiality]") != NULL : refuses_registers(exam))
+	if (levels ? strstr(levels, "[confidentiality]") != NULL
+		   : fg_access_is_locked_down(exam->access))
 		fg_checks_add(exam->checks, "lockdown", FG_HEALTH_LIMITED,
 			      "the kernel is locked down for confidentiality",
-			      "no tracefs, off-CPU time, kprobes or BPF, even for root",
-			      "boot with lockdown=integrity, or without lockdown and Secure Boot");
+			      "no kprobes or BPF, even for root; if it was so from boot, no "
+			      "tracefs or off-CPU time either",
+			      FG_LOCKDOWN_REMEDY);
 	else if (levels && strstr(levels, "[integrity]"))
 		fg_exam_pass(exam, "lockdown", "integrity, which leaves fgtrace alone");
 	else

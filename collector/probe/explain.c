@@ -133,7 +133,10 @@ static struct fg_error *explain_kind(const struct fg_access *access,
 	const char *cause = NULL;
 	const char *remedy = NULL;
 	bool invalid = errnum == EINVAL || errnum == EOPNOTSUPP;
-	if (spec->function && (errnum == EACCES || errnum == EPERM)) {
+	if (class == FG_EVENT_KPROBE && errnum == EPERM && fg_access_is_locked_down(access)) {
+		cause = "the kernel is locked down";
+		remedy = FG_LOCKDOWN_REMEDY;
+	} else if (spec->function && (errnum == EACCES || errnum == EPERM)) {
 		cause = "probes need CAP_SYS_ADMIN, and a kernel that is not locked down";
 		remedy = "run fgtrace with sudo";
 	} else if (spec->function && errnum != EMFILE && errnum != ENFILE) {

@@ -7,7 +7,7 @@ waits='threads_that_never*|a_convoy*|a_timer*|a_sleep_that*|a_stopped*|a_thread_
 probes='a_kprobe*|a_uprobe_counts*|a_uprobe_sums*|a_field*|system_calls*|a_filter_applies*'
 unwinding='stacks_go_through*|a_hundred*|stubs*|a_frame_larger*|the_kernels_chain*|a_call_that*'
 
-# The quick level. Each guest's last test is lockdown, which cannot be undone.
+# The quick level.
 quick_plan() {
 	case $1 in
 	6.1)
@@ -18,6 +18,7 @@ quick_plan() {
 			vm/restricted
 		END
 		;;
+	6.1-lockdown) echo vm/restricted ;;
 	6.1-arm64)
 		cat <<-END
 			vm/pmu
@@ -31,6 +32,9 @@ quick_plan() {
 }
 
 full_plan() {
+	case $1 in
+	*-lockdown) echo vm/restricted && return ;;
+	esac
 	cat <<-END
 		live/events.test:page_faults_are_exact*|fifty*|a_tracepoint_is_counted*|tracefs*
 		live/stacks.test:$unwinding|a_binary_keeps*|generated_code_is_named*
