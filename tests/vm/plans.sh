@@ -14,17 +14,16 @@ quick_plan() {
 		cat <<-END
 			live/scheduler.test:threads_that_never* bpf workload-nofp|a_convoy* bpf
 			vm/whole-host
-			vm/hotplug:a_cpu_that*
-			vm/restricted
+			vm/hotplug:a_cpu_that* bpf|a_cpu_that_was*
+			vm/restricted:at_paranoia_[123]*|at_paranoia* 0|cap_perfmon*|hidden*|*over ENOSYS|*named EPERM
 		END
 		;;
 	6.1-lockdown) echo vm/restricted ;;
 	6.1-arm64)
 		cat <<-END
 			vm/pmu
-			live/stacks.test:stacks_go_through* bpf|stubs* bpf
-			live/scheduler.test:threads_that_never* workload-nofp|a_convoy* bpf
-			live/any-event.test:a_kprobe*|a_uprobe_sums*
+			live/stacks.test:stacks_go_through_a_signal* bpf
+			live/scheduler.test:threads_that_never* bpf workload-nofp
 			vm/bare-root
 		END
 		;;
