@@ -6,6 +6,7 @@
 #include "../perf/attr.h"
 #include "../sched/formats.h"
 #include <errno.h>
+#include <fgtrace/base/file.h>
 #include <fgtrace/base/units.h>
 #include <fgtrace/collector/collector.h>
 #include <unistd.h>
@@ -58,6 +59,12 @@ static void check_privileges(const struct fg_exam *exam)
 					    : "only your own processes are seen, in user mode: "
 					      "no -a, -C or -G, and no kernel frames",
 			     fg_access_need_system_wide(access, "watching whole CPUs"));
+	FG_AUTO_FREE char *init = fg_read_link("%s/1/exe", exam->host->proc);
+	if (access->system_wide && !init && errno == EACCES)
+		fg_checks_add(exam->checks, "mappings", FG_HEALTH_LIMITED,
+			      "those of other users' processes may not be read",
+			      "processes that began before a recording have no user stacks",
+			      "run fgtrace as root, or with CAP_SYS_PTRACE");
 	if (access->pid_namespace)
 		fg_checks_add(exam->checks, "container", FG_HEALTH_LIMITED,
 			      "fgtrace is inside a pid namespace",

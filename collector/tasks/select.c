@@ -1,4 +1,5 @@
 #include "tasks.h"
+#include <errno.h>
 #include <fgtrace/base/file.h>
 #include <fgtrace/base/units.h>
 
@@ -147,6 +148,18 @@ static bool read_maps(struct fg_tasks *tasks, struct fg_process *process, uint32
 	return true;
 }
 
+/* One permission covers a process's mappings and the link to its executable. */
+static void explain_no_maps(const struct fg_tasks *tasks, const struct fg_process *process)
+{
+	FG_AUTO_FREE char *executable = fg_proc_executable(tasks->proc, process->pid);
+	if (!executable && errno == EACCES)
+		fg_profile_notice(
+			tasks->profile, "maps-denied", NULL,
+			"Run fgtrace as root, or with CAP_SYS_PTRACE.",
+			"The mappings of other users' processes may not be read, so those "
+			"that began before the recording have no user stacks or names.");
+}
+
 static void load_maps(struct fg_tasks *tasks, struct fg_process *process)
 {
 	process->maps_known = true;
@@ -156,8 +169,10 @@ static void load_maps(struct fg_tasks *tasks, struct fg_process *process)
 	/* A leader that has exited shows no mappings, but its threads do; and so does a parent. */
 	if (!read_maps(tasks, process, process->pid, &maps) &&
 	    !read_maps(tasks, process, process->threads->tid, &maps) &&
-	    !(process->parent_pid && read_maps(tasks, process, process->parent_pid, &maps)))
+	    !(process->parent_pid && read_maps(tasks, process, process->parent_pid, &maps))) {
+		explain_no_maps(tasks, process);
 		return;
+	}
 	fg_vec_each(found, &maps) {
 		const struct fg_mapping *known = fg_maps_find(&process->maps, found->start);
 		if (!known || known->end != found->end ||
