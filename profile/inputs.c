@@ -1,4 +1,5 @@
 #include "merge.h"
+#include <fgtrace/base/text.h>
 #include <fgtrace/base/units.h>
 #include <fgtrace/profile/inputs.h>
 #include <fgtrace/profile/segments.h>
@@ -7,6 +8,14 @@
 #define HOUR (3600 * FG_SECOND)
 /* A running watch writes twice a second. */
 #define FRESH_FOR (2 * FG_SECOND)
+/* Segments of one run touch, but their names are rounded, and the clock may be slewed. */
+#define SHORTEST_GAP (100 * FG_MS)
+
+/* The times between segments in which no watch was running. */
+struct gaps {
+	uint64_t count, ns;
+	struct fg_range longest; /* since the epoch */
+};
 
 /* The file's own time tells, unless it is that of a copy made much later. */
 static uint64_t end_of(const struct fg_segment *last)
@@ -33,6 +42,43 @@ static struct fg_error *read_segment(struct fg_merger *merger, const struct fg_p
 	return NULL;
 }
 
+/* A segment's own notice counts from its start, which means nothing in the whole. */
+static void reword_cut(struct fg_profile *profile)
+{
+	fg_vec_each(notice, &profile->notices)
+		if (*notice->text && fg_text_equal(notice->code, "recording-cut"))
+			fg_profile_notice(
+				profile, notice->code, notice->subject, NULL,
+				"A watch was killed or could not write, and up to a second "
+				"that it had recorded is missing.");
+}
+
+static void see_gap(struct gaps *gaps, uint64_t from, uint64_t to)
+{
+	if (fg_sub_capped(to, from) < SHORTEST_GAP)
+		return;
+	gaps->count++;
+	gaps->ns = fg_add_capped(gaps->ns, to - from);
+	if (to - from > gaps->longest.to - gaps->longest.from)
+		gaps->longest = (struct fg_range){ from, to };
+}
+
+static void note_gaps(struct fg_profile *profile, const struct gaps *gaps)
+{
+	if (!gaps->count)
+		return;
+	FG_AUTO_FREE char *others =
+		gaps->count > 1
+			? fg_format(", the longest of %s gaps that last %s in all",
+				    fg_show_count(gaps->count).text, fg_show_time(gaps->ns).text)
+			: NULL;
+	fg_profile_notice(
+		profile, "not-watched", NULL, "Choose a range without a gap with --time.",
+		"Nothing was recorded for %s from %s%s. A gap looks idle, and lowers rates.",
+		fg_show_time(gaps->longest.to - gaps->longest.from).text,
+		fg_show_date(gaps->longest.from).text, others ?: "");
+}
+
 static struct fg_error *read_watch_directory(struct fg_merger *merger, struct fg_part whole,
 					     const struct fg_reading *reading)
 {
@@ -54,15 +100,25 @@ static struct fg_error *read_watch_directory(struct fg_merger *merger, struct fg
 		span.to.kind = FG_MOMENT_OPEN;
 	struct fg_range range;
 	FG_TRY(fg_span_resolve(&span, &header, part.whole_end, &range));
+	struct fg_profile *profile = reading->profile;
+	struct gaps gaps = { 0 };
 	fg_vec_each(segment, &segments) {
 		if (!fg_segment_overlaps(segment, range.from, range.to))
 			continue;
 		part.path = segment->path;
 		part.grows =
 			segment == fg_vec_last(&segments) && part.whole_end + FRESH_FOR >= began;
-		FG_TRY(read_segment(merger, &part, reading->profile));
+		uint64_t read_until =
+			fg_add_capped(profile->header.wall_start, fg_profile_window(profile));
+		/* Among several inputs, the profile's clock is not this one's. */
+		if (!part.label && profile->header.wall_start)
+			see_gap(&gaps, read_until, segment->start);
+		FG_TRY(read_segment(merger, &part, profile));
 		part.continues = true;
 	}
+	note_gaps(profile, &gaps);
+	if (!part.label)
+		reword_cut(profile);
 	fg_merger_describe_whole(merger, &part);
 	return NULL;
 }
