@@ -215,10 +215,13 @@ static const struct fg_diagnosis *diagnose(struct fg_study *study)
 	const struct fg_words *inputs = &study->inputs;
 	const struct fg_task_filter *filter = &study->view.tasks;
 	bool has_path = inputs->len == 1 && !fg_text_equal(inputs->items[0], "-");
+	/* Only a study that records has no inputs. */
+	const char *path = has_path ? inputs->items[0] : inputs->len ? "INPUT" : study->recording;
 	struct fg_triage_setting setting = {
 		fg_wait_analysis_report(study->waits),
-		has_path ? inputs->items[0] : study->recording ?: "RECORDING",
+		path,
 		fg_task_filter_names_tasks(filter) || filter->cpus.len,
+		study->view.time.text,
 	};
 	return fg_triage_finish(study->triage, &setting);
 }

@@ -105,8 +105,11 @@ void fg_find_lock_contention(struct fg_triage *triage)
 		struct fg_hindered *locks = &program->hindered[FG_HINDRANCE_LOCK];
 		if (!fg_matters(triage, locks->ns, LEAST_PERCENT, program->cpu_ns))
 			continue;
-		if (program->deadlocked)
-			locks->worst = worst_that_ended(triage, program) ?: locks->worst;
+		const struct fg_long_wait *ended =
+			program->deadlocked ? worst_that_ended(triage, program) : NULL;
+		if (ended)
+			*locks = (struct fg_hindered){ locks->ns, locks->waits, ended,
+						       ended->total_ns, ended->threads };
 		const struct fg_long_wait *row = locks->worst;
 		struct known_lock lock = identify(triage->profile, row);
 		struct fg_finding *finding = fg_found(
@@ -118,6 +121,10 @@ void fg_find_lock_contention(struct fg_triage *triage)
 		fg_cite_waits(finding, locks);
 		if (!cite_owner(triage, finding, row))
 			cite_blocker(triage, finding, program);
+		/* A holder that only queued for a CPU has no stack, but its unlocking has. */
+		if (!finding->related.len &&
+		    fg_stack_shows(triage, row->waker_stack, FG_TRAIT_UNLOCK))
+			fg_relate(finding, fg_strdup("unlocked at"), row->waker_stack);
 		if (lock.next)
 			finding->next = fg_strdup(lock.next);
 		else

@@ -21,7 +21,7 @@ static uint64_t stuck_ns(const struct fg_thread_facts *thread)
 }
 
 static void describe_cycle(const struct fg_triage *triage, struct fg_finding *finding,
-			   const struct fg_thread_facts *first)
+			   const struct fg_thread_facts *first, uint64_t stuck)
 {
 	uint64_t length = 0;
 	uint64_t formed = 0;
@@ -42,6 +42,9 @@ static void describe_cycle(const struct fg_triage *triage, struct fg_finding *fi
 		length++;
 		thread = owner;
 	} while (thread != first);
+	if (stuck > length)
+		fg_evidence(finding, "%s more %s behind them.", fg_show_count(stuck - length).text,
+			    stuck - length == 1 ? "waits" : "wait");
 	if (formed > triage->profile->header.start)
 		fg_evidence(finding, "It began %s%s into the recording.", unsure ? "at most " : "",
 			    fg_show_time(formed - triage->profile->header.start).text);
@@ -75,7 +78,7 @@ static void report(struct fg_triage *triage, const struct fg_thread_facts *first
 					      first->last.stack, cost },
 			 "%s (pid %u) is deadlocked, with %u thread%s stuck",
 			 fg_facts_text(triage, program->name), pid, stuck, stuck == 1 ? "" : "s");
-	describe_cycle(triage, finding, first);
+	describe_cycle(triage, finding, first, stuck);
 	fg_figure(finding, "stuck_threads", stuck);
 	/* It will have to be restarted, and that destroys the evidence. */
 	finding->next =

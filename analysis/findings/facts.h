@@ -46,13 +46,17 @@ enum fg_hindrance {
 	FG_HINDRANCE_IO,
 	FG_HINDRANCE_MEMORY,
 	FG_HINDRANCE_FAULT,
+	FG_HINDRANCE_STOP,
 	FG_HINDRANCE_SOCKET, /* a hindrance only if packets were lost */
 	FG_HINDRANCE_COUNT,
 };
 
 struct fg_hindered {
 	uint64_t ns, waits;
-	const struct fg_long_wait *worst; /* the row with the most time; NULL if there is none */
+	/* The chief row of the stack with the most time, or NULL; and that stack's sums. */
+	const struct fg_long_wait *worst;
+	uint64_t worst_ns;
+	uint32_t worst_threads;
 };
 
 /* The processes that have one name, as a graph's root frame has them. */
@@ -79,7 +83,7 @@ struct fg_thread_facts {
 	bool timed;
 	bool lost_track;   /* its state was unknown for a while */
 	uint64_t from, to; /* of its life in the window */
-	uint64_t running_ns, queued_ns, queued_left, switches;
+	uint64_t running_ns, queued_ns, queued_left, stopped_ns, switches;
 	uint64_t sampled_ns;
 	uint64_t behind_recorder_ns; /* queueing that there would not have been without it */
 	uint32_t affinity;	     /* text; empty if it was not read */

@@ -120,6 +120,7 @@ static void put_times(struct fg_triage *triage, const struct fg_thread_times *ti
 	thread->lost_track |= times->ns[FG_STATE_UNKNOWN] != 0;
 	fg_accrue(&thread->running_ns, times->ns[FG_STATE_RUNNING]);
 	fg_accrue(&thread->queued_ns, times->ns[FG_STATE_RUNNABLE]);
+	fg_accrue(&thread->stopped_ns, times->ns[FG_STATE_STOPPED]);
 	fg_accrue(&thread->switches, times->switches);
 }
 

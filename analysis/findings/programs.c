@@ -76,17 +76,32 @@ static void sum_cells(struct fg_triage *triage, enum fg_measure measure)
 	}
 }
 
+/* A row is of one process, and a server's workers all wait at one stack. */
 static void sum_waits(struct fg_triage *triage)
 {
+	FG_AUTO(fg_strings_deinit) struct fg_strings keys = { 0 };
+	FG_AUTO_VEC FG_VEC(struct fg_hindered) places = { 0 };
 	fg_vec_each(row, &triage->setting.waits->longest) {
 		struct fg_program *program = fg_program_of(triage, row->task);
 		if (!program)
 			continue;
-		struct fg_hindered *hindered = &program->hindered[fg_hindrance_of(triage, row)];
+		enum fg_hindrance hindrance = fg_hindrance_of(triage, row);
+		uint32_t alike[] = { program->name, hindrance, row->hung,
+				     fg_judge_look(&triage->judge, row->stack) };
+		uint32_t id = fg_intern_bytes(&keys, alike, sizeof(alike));
+		struct fg_hindered *place = fg_vec_at(&places, id);
+		fg_accrue(&place->worst_ns, row->total_ns);
+		place->worst_threads += row->threads;
+		if (!place->worst || row->total_ns > place->worst->total_ns)
+			place->worst = row;
+		struct fg_hindered *hindered = &program->hindered[hindrance];
 		fg_accrue(&hindered->ns, row->total_ns);
 		fg_accrue(&hindered->waits, row->waits);
-		if (!hindered->worst || row->total_ns > hindered->worst->total_ns)
-			hindered->worst = row;
+		if (!hindered->worst || place->worst_ns > hindered->worst_ns) {
+			hindered->worst = place->worst;
+			hindered->worst_ns = place->worst_ns;
+			hindered->worst_threads = place->worst_threads;
+		}
 	}
 }
 

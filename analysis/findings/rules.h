@@ -6,6 +6,7 @@
 #include "facts.h"
 
 void fg_find_deadlocks(struct fg_triage *triage);
+void fg_find_stopped(struct fg_triage *triage);
 void fg_find_memory_pressure(struct fg_triage *triage);
 void fg_find_throttling(struct fg_triage *triage);
 void fg_find_network_loss(struct fg_triage *triage);
@@ -32,7 +33,7 @@ void fg_evidence(struct fg_finding *finding, const char *format, ...) FG_PRINTF(
 void fg_figure(struct fg_finding *finding, const char *name, uint64_t value);
 /* Takes the label. */
 void fg_relate(struct fg_finding *finding, char *label, uint32_t stack);
-/* The next command explores one graph, of the finding's program unless `program` is NULL. */
+/* The next command explores one graph, or records it if nothing was kept. `program` may be NULL. */
 void fg_suggest_view(const struct fg_triage *triage, struct fg_finding *finding, const char *graph,
 		     const struct fg_program *program);
 /* Says how much of the window some task of the host was stalled, where that is known. */

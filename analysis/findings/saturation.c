@@ -46,7 +46,7 @@ static void cite_preemptor(const struct fg_triage *triage, struct fg_finding *fi
 	uint32_t name = fg_greatest(&others);
 	if (!total)
 		return;
-	fg_evidence(finding, "%s waited most, %s of the time for %s%s.",
+	fg_evidence(finding, "%s queued most, and %s of that was behind %s%s.",
 		    fg_facts_text(triage, waiter->name),
 		    fg_show_share(fg_share(fg_map_get(&others, name), total)).text,
 		    name == waiter->name ? "its own threads" : fg_facts_text(triage, name),

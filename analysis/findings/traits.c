@@ -70,9 +70,11 @@ static enum fg_hindrance fault_hindrance(struct fg_triage *triage, uint32_t stac
 enum fg_hindrance fg_hindrance_of(struct fg_triage *triage, const struct fg_long_wait *row)
 {
 	/* What a kernel thread waits for holds up a program, or nobody. */
-	if (row->state == FG_STATE_RUNNABLE || row->state == FG_STATE_STOPPED ||
+	if (row->state == FG_STATE_RUNNABLE ||
 	    fg_profile_thread_of(triage->profile, row->task)->kernel)
 		return FG_HINDRANCE_NONE;
+	if (row->state == FG_STATE_STOPPED)
+		return FG_HINDRANCE_STOP;
 	if (fg_stack_shows(triage, row->stack, FG_TRAIT_RECLAIM))
 		return FG_HINDRANCE_MEMORY;
 	if (row->reason == FG_REASON_PAGE_FAULT)

@@ -6,6 +6,7 @@ static const struct {
 	void (*find)(struct fg_triage *triage);
 } rules[FG_FINDING_KIND_COUNT] = {
 	[FG_FINDING_DEADLOCK] = { "deadlock", fg_find_deadlocks },
+	[FG_FINDING_STOPPED] = { "stopped", fg_find_stopped },
 	[FG_FINDING_MEMORY_PRESSURE] = { "memory-pressure", fg_find_memory_pressure },
 	[FG_FINDING_CPU_THROTTLED] = { "cpu-throttled", fg_find_throttling },
 	[FG_FINDING_NETWORK_LOSS] = { "network-loss", fg_find_network_loss },

@@ -53,8 +53,14 @@ void fg_suggest_view(const struct fg_triage *triage, struct fg_finding *finding,
 		     const struct fg_program *program)
 {
 	struct fg_buffer command = { 0 };
-	fg_buffer_add_text(&command, "fgtrace view ");
-	fg_add_shell_word(&command, triage->setting.recording);
+	const struct fg_triage_setting *setting = &triage->setting;
+	fg_buffer_add_text(&command, setting->recording ? "fgtrace view " : "fgtrace record -d 10");
+	if (setting->recording)
+		fg_add_shell_word(&command, setting->recording);
+	if (setting->recording && setting->time) {
+		fg_buffer_add_text(&command, " --time ");
+		fg_add_shell_word(&command, setting->time);
+	}
 	fg_buffer_add_text(&command, " -e ");
 	fg_add_shell_word(&command, graph);
 	if (program && program->processes == 1) {
@@ -84,8 +90,8 @@ void fg_cite_waits(struct fg_finding *finding, const struct fg_hindered *hindere
 	fg_evidence(finding, "%s of %s on average; %s at the stack below, by %u thread%s.",
 		    fg_show_weight(hindered->waits, hindered->waits == 1 ? "wait" : "waits").text,
 		    fg_show_time(hindered->ns / fg_max(hindered->waits, 1)).text,
-		    fg_show_share(fg_share(worst->total_ns, hindered->ns)).text, worst->threads,
-		    worst->threads == 1 ? "" : "s");
+		    fg_show_share(fg_share(hindered->worst_ns, hindered->ns)).text,
+		    hindered->worst_threads, hindered->worst_threads == 1 ? "" : "s");
 	if (worst->hung)
 		fg_evidence(finding, "One had lasted %s%s, and had not ended.",
 			    worst->open_start ? "over " : "", fg_show_time(worst->ns).text);

@@ -10,6 +10,7 @@
 
 enum fg_finding_kind {
 	FG_FINDING_DEADLOCK,
+	FG_FINDING_STOPPED,
 	FG_FINDING_MEMORY_PRESSURE,
 	FG_FINDING_CPU_THROTTLED,
 	FG_FINDING_NETWORK_LOSS,
@@ -70,8 +71,9 @@ struct fg_diagnosis {
 /* What the records do not say about themselves. All of it is borrowed. */
 struct fg_triage_setting {
 	const struct fg_wait_report *waits; /* of the same records */
-	const char *recording;		    /* its path, for the commands to run next */
+	const char *recording;		    /* its path, for the commands to run next; or NULL */
 	bool narrowed;			    /* a view has left some tasks out */
+	const char *time;		    /* the --time that they were read with, or NULL */
 };
 
 struct fg_triage *fg_triage_create(const struct fg_profile *profile);

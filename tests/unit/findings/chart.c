@@ -6,7 +6,7 @@ void chart_init(struct chart *chart)
 	static const char *const events[] = { "cpu-clock",	  "off-cpu", "page-faults",
 					      "context-switches", "forks",   "cycles",
 					      "instructions" };
-	*chart = (struct chart){ 0 };
+	*chart = (struct chart){ .recording = "my run" };
 	script_init(&chart->script, WINDOW);
 	struct fg_profile *profile = &chart->script.profile;
 	profile->header.cpus = 4;
@@ -90,7 +90,8 @@ const char *chart_findings(struct chart *chart)
 	const struct fg_profile *profile = &chart->script.profile;
 	chart->diagnosis = fg_triage_finish(
 		chart->triage,
-		&(struct fg_triage_setting){ script_finish(&chart->script), "my run" });
+		&(struct fg_triage_setting){ script_finish(&chart->script), chart->recording,
+					     .time = chart->time });
 	fg_vec_each(finding, &chart->diagnosis->findings) {
 		fg_buffer_add_item(&chart->kinds, ", ", fg_finding_kind_name(finding->kind));
 		fg_buffer_printf(

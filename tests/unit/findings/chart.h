@@ -26,6 +26,7 @@ struct chart {
 	struct fg_triage *triage;
 	const struct fg_diagnosis *diagnosis;
 	struct fg_buffer kinds;
+	const char *recording, *time;
 };
 
 /* Left out, a thread is its process's leader and lives for the whole window. */

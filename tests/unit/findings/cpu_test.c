@@ -104,7 +104,7 @@ TEST(under_a_filter_the_waiter_is_named_and_so_is_what_it_waited_for)
 	chart_idle(&c, "0000");
 	assert_string_equal(chart_findings(&c), "cpu-saturated/too-few-cpus web 4000");
 	assert_contains(chart_first_at(&c, "main;work")->evidence.bytes,
-			"for hog, which is outside the filter");
+			"behind hog, which is outside the filter");
 }
 
 TEST(queueing_beside_idle_cpus_is_pinning_only_if_affinities_show_it)

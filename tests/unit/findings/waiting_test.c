@@ -33,7 +33,7 @@ TEST(a_cycle_is_a_deadlock_that_costs_those_behind_it_too)
 			    "app (tid 2) waits for a mutex that app (tid 3) holds. "
 			    "app (tid 3) waits for a mutex that app (tid 4) holds. "
 			    "app (tid 4) waits for a mutex that app (tid 2) holds. "
-			    "It began 2.00 s into the recording.");
+			    "2 more wait behind them. It began 2.00 s into the recording.");
 	assert_int_equal(finding->related.len, 3);
 	assert_int_equal(finding->related.items[2].stack, script_stack(&c.script, HANGING("c")));
 }
@@ -108,6 +108,71 @@ TEST(a_convoy_leads_to_its_holders_sleep)
 	assert_string_equal(chart_findings(&c), "lock-contention/mutex app 29970");
 	const struct fg_finding *finding = chart_first_at(&c, LOCKING);
 	assert_int_equal(finding->related.items[0].stack, script_stack(&c.script, NAPPING));
+}
+
+TEST(the_next_command_looks_at_the_same_time_or_records_anew)
+{
+	for (int kept = 0; kept < 2; kept++) {
+		CHART(c);
+		c.time = "03:10,03:15";
+		c.recording = kept ? "day" : NULL;
+		script_convoy(&c.script, 4, 1000, MS(10));
+		assert_string_equal(chart_first_at(&c, LOCKING)->next,
+				    kept ? "fgtrace view day --time 03:10,03:15 -e off-wake -p 100"
+					 : "fgtrace record -d 10 -e off-wake -p 100");
+	}
+}
+
+TEST(the_stack_with_most_time_is_summed_over_a_programs_processes)
+{
+	CHART(c);
+	for (uint32_t pid = 1; pid <= 3; pid++)
+		WAIT(&c.script, LIVE(&c, "db", pid), 0, MS(2000), LOCKING, .futex = 7);
+	WAIT(&c.script, LIVE(&c, "db", 4), 0, MS(4000), HANGING("rare"), .futex = 8);
+	assert_contains(chart_first_at(&c, LOCKING)->evidence.bytes,
+			"60.0% at the stack below, by 3 threads");
+}
+
+TEST(a_holder_that_only_queued_is_shown_where_it_unlocked)
+{
+	CHART(c);
+	uint32_t holder = LIVE(&c, "app", 1);
+	WAIT(&c.script, holder, 0, 0, NAPPING, .end = MS(5000), .state = FG_STATE_RUNNABLE);
+	WAIT(&c.script, LIVE(&c, "app", 1, .tid = 2), 0, MS(5000), LOCKING, holder, UNLOCKING, 7);
+	const struct fg_finding *finding = chart_first_at(&c, LOCKING);
+	assert_contains(finding->evidence.bytes, "the holder was waiting for a CPU");
+	assert_int_equal(finding->related.len, 1);
+	assert_int_equal(finding->related.items[0].stack, script_stack(&c.script, UNLOCKING));
+}
+
+TEST(a_stopped_process_costs_its_stop_once_unless_it_may_have_been_left_so)
+{
+	static const struct {
+		bool filtered;
+		uint64_t stopped;
+		const char *findings;
+	} cases[] = {
+		{ true, WINDOW, "stopped/ app 10000" },
+		{ false, WINDOW, "stopped/ app 0" },
+		{ false, MS(4000), "stopped/ app 4000" },
+		{ true, MS(900), "" },
+	};
+	fg_array_each(stop, cases) {
+		CHART(c);
+		if (stop->filtered)
+			chart_filter(&c);
+		for (uint32_t tid = 1; tid <= 3; tid++) {
+			uint32_t task = LIVE(&c, "app", 100, .tid = tid);
+			WAIT(&c.script, task, 0, stop->stopped, IDLING, .state = FG_STATE_STOPPED);
+			fg_sink_times(
+				&c.tee.sink,
+				&(struct fg_thread_times){
+					task, 0, WINDOW, { [FG_STATE_STOPPED] = stop->stopped } });
+		}
+		assert_string_equal(chart_findings(&c), stop->findings);
+		if (*stop->findings)
+			assert_contains(chart_first_at(&c, IDLING)->next, "/proc/100/status");
+	}
 }
 
 TEST(idle_pools_and_trifling_waits_are_no_finding)
@@ -223,6 +288,10 @@ RUN_TESTS(cmocka_unit_test(a_cycle_is_a_deadlock_that_costs_those_behind_it_too)
 	  cmocka_unit_test(no_deadlock_is_claimed_without_every_link),
 	  cmocka_unit_test(where_records_were_lost_two_readings_of_each_mutex_show_a_deadlock),
 	  cmocka_unit_test(a_convoy_leads_to_its_holders_sleep),
+	  cmocka_unit_test(the_next_command_looks_at_the_same_time_or_records_anew),
+	  cmocka_unit_test(the_stack_with_most_time_is_summed_over_a_programs_processes),
+	  cmocka_unit_test(a_holder_that_only_queued_is_shown_where_it_unlocked),
+	  cmocka_unit_test(a_stopped_process_costs_its_stop_once_unless_it_may_have_been_left_so),
 	  cmocka_unit_test(idle_pools_and_trifling_waits_are_no_finding),
 	  cmocka_unit_test(a_second_on_locks_is_nothing_to_a_program_that_runs_for_many),
 	  cmocka_unit_test(row_locks_and_bare_futexes_that_an_unlock_ends_are_locks),
