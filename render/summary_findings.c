@@ -49,6 +49,19 @@ void fg_print_findings(FILE *out, const struct fg_summary *summary, size_t in_fu
 		fprintf(out, "%zu more are in 'fgtrace report'.\n", count - most);
 }
 
+/* Names do not show where a stack enters the kernel. */
+static void add_stack(struct fg_json *json, const struct fg_profile *profile, uint32_t stack)
+{
+	fg_json_stack(json, "stack", profile, stack);
+	uint64_t in_kernel = 0;
+	for (const struct fg_stack *frame = &profile->stacks.items[stack];
+	     profile->locations.items[frame->location].kind == FG_LOCATION_KERNEL &&
+	     frame != profile->stacks.items;
+	     frame = &profile->stacks.items[frame->parent])
+		in_kernel++;
+	fg_json_number(json, "kernel_frames", in_kernel);
+}
+
 static void add_finding(struct fg_json *json, const struct fg_profile *profile,
 			const struct fg_finding *finding)
 {
@@ -63,12 +76,12 @@ static void add_finding(struct fg_json *json, const struct fg_profile *profile,
 	fg_vec_each(figure, &finding->figures)
 		fg_json_number(json, figure->name, figure->value);
 	fg_json_close(json, '}');
-	fg_json_stack(json, "stack", profile, finding->stack);
+	add_stack(json, profile, finding->stack);
 	fg_json_open(json, "related", '[');
 	fg_vec_each(related, &finding->related) {
 		fg_json_open(json, NULL, '{');
 		fg_json_string(json, "label", related->label);
-		fg_json_stack(json, "stack", profile, related->stack);
+		add_stack(json, profile, related->stack);
 		fg_json_close(json, '}');
 	}
 	fg_json_close(json, ']');
@@ -94,13 +107,15 @@ void fg_findings_json(struct fg_json *json, const struct fg_diagnosis *diagnosis
 	fg_vec_each(finding, &diagnosis->findings)
 		add_finding(json, profile, finding);
 	fg_json_close(json, ']');
+	fg_json_bool(json, "saw_cpu", diagnosis->saw_cpu);
+	fg_json_bool(json, "saw_waits", diagnosis->saw_waits);
 	fg_json_open(json, "consumers", '[');
 	fg_vec_each(consumer, &diagnosis->consumers) {
 		fg_json_open(json, NULL, '{');
 		fg_json_process(json, profile, consumer->task);
 		fg_json_number(json, "processes", consumer->processes);
 		fg_json_number(json, "cpu_ns", consumer->cpu_ns);
-		fg_json_stack(json, "stack", profile, consumer->stack);
+		add_stack(json, profile, consumer->stack);
 		fg_json_close(json, '}');
 	}
 	fg_json_close(json, ']');

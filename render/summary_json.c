@@ -73,6 +73,7 @@ void fg_summary_json(FILE *out, const struct fg_summary *summary)
 	fg_waits_json(&json, summary->waits);
 	write_notices(&json, profile);
 	fg_findings_json(&json, summary->diagnosis);
+	fg_vitals_json(&json, summary);
 	fg_json_open(&json, "cost", '{');
 	fg_json_number(&json, "cpu_ns", profile->status.cpu_ns);
 	fg_json_number(&json, "max_rss_bytes", profile->status.max_rss_bytes);

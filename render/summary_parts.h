@@ -20,7 +20,9 @@ void fg_print_notice(FILE *out, const char *first, const struct fg_notice *notic
 void fg_print_findings(FILE *out, const struct fg_summary *summary, size_t in_full, size_t most);
 /* The host's counters in a few lines; nothing if there are none. */
 void fg_print_vitals(FILE *out, const struct fg_summary *summary);
-/* Adds "findings", "consumers" and "counters" to the open object. */
+/* Adds the same lines to the open object, as "vitals". */
+void fg_vitals_json(struct fg_json *json, const struct fg_summary *summary);
+/* Adds "findings", "consumers", "counters" and what the rules saw to the open object. */
 void fg_findings_json(struct fg_json *json, const struct fg_diagnosis *diagnosis);
 
 /* An array of names, root first. */

@@ -1,4 +1,5 @@
 #include "summary_parts.h"
+#include <fgtrace/base/text.h>
 #include <fgtrace/base/units.h>
 
 static struct fg_short_text rate(const struct fg_summary *summary, enum fg_counter_kind kind)
@@ -101,19 +102,20 @@ static void describe_network(struct fg_buffer *line, const struct fg_summary *su
 			 fg_show_count(totals[FG_COUNTER_LINK_DROPS]).text);
 }
 
+static const struct {
+	const char *label;
+	enum fg_counter_kind needs;
+	void (*describe)(struct fg_buffer *line, const struct fg_summary *summary);
+} rows[] = {
+	{ "CPUs", FG_COUNTER_CPU_IDLE, describe_cpus },
+	{ "tasks", FG_COUNTER_SWITCHES, describe_tasks },
+	{ "memory", FG_COUNTER_FAULTS, describe_memory },
+	{ "disks", FG_COUNTER_DISK_BUSY, describe_disks },
+	{ "network", FG_COUNTER_TCP_SENT, describe_network },
+};
+
 void fg_print_vitals(FILE *out, const struct fg_summary *summary)
 {
-	static const struct {
-		const char *label;
-		enum fg_counter_kind needs;
-		void (*describe)(struct fg_buffer *line, const struct fg_summary *summary);
-	} rows[] = {
-		{ "  CPUs     ", FG_COUNTER_CPU_IDLE, describe_cpus },
-		{ "  tasks    ", FG_COUNTER_SWITCHES, describe_tasks },
-		{ "  memory   ", FG_COUNTER_FAULTS, describe_memory },
-		{ "  disks    ", FG_COUNTER_DISK_BUSY, describe_disks },
-		{ "  network  ", FG_COUNTER_TCP_SENT, describe_network },
-	};
 	const struct fg_vitals *vitals = &summary->diagnosis->vitals;
 	if (!vitals->has[FG_COUNTER_CPU_IDLE])
 		return;
@@ -126,6 +128,20 @@ void fg_print_vitals(FILE *out, const struct fg_summary *summary)
 			continue;
 		FG_AUTO_BUFFER struct fg_buffer line = { 0 };
 		row->describe(&line, summary);
-		fg_print_wrapped(out, row->label, fg_buffer_text(&line));
+		FG_AUTO_FREE char *label = fg_format("  %-9s", row->label);
+		fg_print_wrapped(out, label, fg_buffer_text(&line));
 	}
+}
+
+void fg_vitals_json(struct fg_json *json, const struct fg_summary *summary)
+{
+	fg_json_open(json, "vitals", '{');
+	fg_array_each(row, rows) {
+		if (!summary->diagnosis->vitals.has[row->needs])
+			continue;
+		FG_AUTO_BUFFER struct fg_buffer line = { 0 };
+		row->describe(&line, summary);
+		fg_json_string(json, row->label, fg_buffer_text(&line));
+	}
+	fg_json_close(json, '}');
 }

@@ -55,9 +55,12 @@
  * @typedef {{name: string, lost: number, samples: number, complete_share: number,
  *   named_share: number, flaws: Flaw[]}} Quality
  * @typedef {Task & Record<`${string}_ns` | "switches", number>} Thread
- * @typedef {{kind: string, process: string, summary: string, evidence: string, stack: string[],
- *   related?: {label: string, stack: string[]}[], next: string}} Finding
- * @typedef {{events: Quality[], threads: Thread[], findings: Finding[],
+ * @typedef {{stack: string[], kernel_frames: number}} Place
+ * @typedef {Place & {kind: string, process: string, cost_ns: number, summary: string,
+ *   evidence: string, related: (Place & {label: string})[], next: string}} Finding
+ * @typedef {Place & {process: string, pid: number, processes: number, cpu_ns: number}} Consumer
+ * @typedef {{events: Quality[], threads: Thread[], findings: Finding[], consumers: Consumer[],
+ *   saw_cpu: boolean, saw_waits: boolean, vitals: Record<string, string>,
  *   cost: {cpu_ns: number, max_rss_bytes: number}}} Summary
  */
 

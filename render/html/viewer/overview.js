@@ -1,7 +1,7 @@
 // The first tab: what was recorded, what was found, and how far the stacks can be trusted.
 import { emblem, readTheme } from "./colours.js";
 import { fill, make, prepareCanvas, swatch } from "./dom.js";
-import { makeFinding } from "./findings.js";
+import { makeFinding, makeStack } from "./findings.js";
 import { Scene } from "./scene.js";
 import { barGrid, paintBars } from "./timeline.js";
 import { firstView } from "./view.js";
@@ -18,6 +18,9 @@ const SPARK_HEIGHT = 24;
 
 /** @type {(title: string, ...children: Child[]) => HTMLElement} */
 const card = (title, ...children) => make("section", { class: "card", "aria-label": title }, make("h2", {}, title), ...children);
+
+/** @type {(rows: [string, Child][]) => HTMLElement} */
+const makeList = (rows) => make("dl", {}, ...rows.flatMap(([term, value]) => [make("dt", {}, term), make("dd", {}, value)]));
 
 /** @param {Report} report */
 function describeMatch({ facts, summary }) {
@@ -48,7 +51,7 @@ function makeFacts(report) {
 		["Own cost", summary && summary.cost.cpu_ns > 0 && `${time(summary.cost.cpu_ns)} of CPU, ${bytes(summary.cost.max_rss_bytes)}`],
 	];
 	const known = rows.filter(([, value]) => value);
-	return known.length > 0 && card(facts.graphs[0].baseline ? "The later recording" : "Recording", make("dl", {}, ...known.flatMap(([term, value]) => [make("dt", {}, term), make("dd", {}, value)])));
+	return known.length > 0 && card(facts.graphs[0].baseline ? "The later recording" : "Recording", makeList(known));
 }
 
 /** @type {(text: string, remedy: string) => HTMLElement} */
@@ -102,8 +105,31 @@ function makeEvents(report, change) {
 function makeFindings(report, change) {
 	const { facts, summary } = report;
 	const findings = summary?.findings.map((finding) => makeFinding(finding, report, change)) ?? [];
-	const none = make("p", { class: "quiet" }, "Nothing that fgtrace looks for stands out in these events.");
-	return summary && (findings.length > 0 || facts.command) && card("Findings", ...(findings.length ? findings : [none]));
+	if (!summary || !(findings.length > 0 || (facts.command && summary.saw_cpu))) return null;
+	/** @type {(text: string) => HTMLElement} */
+	const quiet = (text) => make("p", { class: "quiet" }, text);
+	return card(
+		"Findings",
+		...findings,
+		!findings.length && quiet(facts.tasks.length ? "Nothing stands out." : "No task was seen, so nothing can be said."),
+		!summary.saw_waits && quiet("Waits were not recorded, so locks, deadlocks, I/O and queueing for a CPU were not looked for."),
+	);
+}
+
+/** @param {Report} report */
+function makeConsumers({ facts, summary }) {
+	const rows = (summary?.consumers ?? []).map((consumer) => {
+		const { process, pid, processes, cpu_ns } = consumer;
+		const label = `${((100 * cpu_ns) / facts.window).toFixed(1)}% ${process} (${processes > 1 ? `${count(processes)} processes` : `pid ${pid}`})`;
+		return makeStack(label, consumer) ?? make("p", { class: "quiet" }, label);
+	});
+	return rows.length > 0 && card("Top consumers, in percent of one CPU", make("div", { class: "consumers" }, ...rows));
+}
+
+/** @param {Report} report */
+function makeVitals({ summary }) {
+	const rows = Object.entries(summary?.vitals ?? {});
+	return rows.length > 0 && card("The whole host", makeList(rows));
 }
 
 export class Overview {
@@ -123,8 +149,8 @@ export class Overview {
 		const notices = report.facts.notices.filter(({ text }) => text).map(({ text, remedy }) => makeNotice(text, remedy));
 		fill(
 			this.element,
-			make("div", {}, makeFindings(report, change), makeEvents(report, change)),
-			make("div", {}, makeFacts(report), notices.length > 0 && card("Notices", ...notices), makeQuality(report)),
+			make("div", {}, makeFindings(report, change), makeConsumers(report), makeEvents(report, change)),
+			make("div", {}, makeFacts(report), notices.length > 0 && card("Notices", ...notices), makeVitals(report), makeQuality(report)),
 		);
 		const theme = readTheme();
 		this.element.querySelectorAll("canvas").forEach((canvas, at) => {

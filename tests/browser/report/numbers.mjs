@@ -85,11 +85,16 @@ export const numbers = {
 
 	"the overview and the thread bars say what report does, and lead to graphs": async (open) => {
 		const page = await openReport(open, "shop");
-		const { threads, findings } = JSON.parse(fgtrace("report", "shop", "--json"));
+		const { threads, findings, consumers, vitals } = JSON.parse(fgtrace("report", "shop", "--json"));
 		const overview = await text(page, "main");
 		for (const part of ["db1", "fgtrace -a", "2026-01-31 22:47:13 UTC", "web (2 threads)", "Some were left out.", "Ask for fewer.", "Stack quality"])
 			assert.ok(overview.includes(part), part);
 		assert.deepEqual(await page.locator(".finding h3").allInnerTexts(), findings.map(({ summary }) => summary));
+		for (const [at, badge] of (await page.locator(".finding .badge").allInnerTexts()).entries()) assertShows(badge.split(" · ")[1], findings[at].cost_ns);
+		assert.match(await page.locator(".finding", { hasText: "lock-contention" }).locator("summary").first().innerText(), /pthread_mutex_lock › __lll_lock_wait › …$/);
+		assert.ok((await text(page, ".consumers")).includes(`${consumers[0].process} (pid ${consumers[0].pid})`));
+		assert.match(vitals.CPUs, /^25% user/);
+		assert.ok((await text(page, "[aria-label='The whole host']")).includes(vitals.CPUs));
 		await page.locator(".finding", { hasText: "lock-contention" }).getByRole("button").click();
 		const waits = fold("shop", "-e", "off-cpu", "--comm", "app");
 		assertShare(await text(page, "#matched"), weigh(waits, (frames) => frames.includes("pthread_mutex_lock")), weigh(waits));

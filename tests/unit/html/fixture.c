@@ -112,6 +112,12 @@ static void shop(struct script *script)
 	for (size_t i = 0; i < FG_COUNT(tasks); i++)
 		add_waits(script, tasks[i], tasks[(i + 1) % FG_COUNT(tasks)]);
 	script_convoy(script, 4, 100, MS(40));
+	uint64_t end = profile->status.end;
+	uint32_t cpu = fg_profile_intern(profile, "0");
+	fg_sink_counter(script->sink,
+			&(struct fg_counter){ 0, end, end / 4, FG_COUNTER_CPU_USER, 0, cpu });
+	fg_sink_counter(script->sink,
+			&(struct fg_counter){ 0, end, end - end / 4, FG_COUNTER_CPU_IDLE, 0, cpu });
 	fg_profile_notice(profile, "test", "page-faults", "Ask for fewer.", "Some were left out.");
 }
 
