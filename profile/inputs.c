@@ -116,6 +116,14 @@ static struct fg_error *read_watch_directory(struct fg_merger *merger, struct fg
 		FG_TRY(read_segment(merger, &part, profile));
 		part.continues = true;
 	}
+	bool by_clock = span.from.kind == reading->view->time.from.kind &&
+			span.to.kind == reading->view->time.to.kind;
+	if (!part.label && !profile->header.wall_start && by_clock &&
+	    range.from > part.whole_start && range.from < fg_vec_last(&segments)->start)
+		return fg_error_advise(
+			fg_error_new(FG_ERROR_FAILURE, "nothing was recorded in --time %s",
+				     span.text),
+			"it falls between two segments, as when no watch was running");
 	note_gaps(profile, &gaps);
 	if (!part.label)
 		reword_cut(profile);
