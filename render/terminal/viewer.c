@@ -36,6 +36,14 @@ void fg_viewer_init(struct fg_viewer *viewer, const struct fg_tally *tally,
 {
 	*viewer = (struct fg_viewer){ tally, names, fg_alloc(names->len, sizeof(*viewer->tabs)),
 				      .reversed = style.reversed, .icicle = style.icicle };
+	/* A hung program has no CPU samples, and its waits are the thing to see. */
+	for (; viewer->tab < names->len; viewer->tab++) {
+		prepare(viewer, viewer->reversed);
+		if (fg_graph_total(&viewer->tabs[viewer->tab].graph))
+			break;
+	}
+	if (viewer->tab == names->len)
+		viewer->tab = 0;
 	update(viewer);
 }
 
