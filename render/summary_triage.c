@@ -41,7 +41,9 @@ static bool bears_on_findings(const struct fg_notice *notice)
 	fg_array_each(code, codes)
 		if (fg_text_equal(notice->code, *code))
 			return true;
-	return false;
+	/* A wait that has lost its stack is in no finding. */
+	return fg_text_equal(notice->code, "samples-lost") &&
+	       fg_text_equal(notice->subject, "off-cpu");
 }
 
 static void print_blind_spots(FILE *out, const struct fg_summary *summary)

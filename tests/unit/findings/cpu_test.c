@@ -53,6 +53,15 @@ TEST(without_waits_the_screen_says_what_was_not_looked_for)
 	assert_contains(screen, "Waits were not recorded");
 }
 
+TEST(lost_waits_are_told_in_full_and_other_losses_by_their_code)
+{
+	CHART(c);
+	fg_profile_notice(&c.script.profile, "samples-lost", "forks", NULL, "Forks were lost.");
+	fg_profile_notice(&c.script.profile, "samples-lost", "off-cpu", NULL, "Waits were lost.");
+	FG_AUTO_FREE char *screen = chart_screen(&c);
+	assert_contains(screen, "\n\nNotice: Waits were lost.\n'fgtrace report' explains");
+}
+
 TEST(many_findings_still_fit_a_screen)
 {
 	CHART(c);
@@ -222,6 +231,7 @@ RUN_TESTS(cmocka_unit_test(a_thread_that_never_sleeps_is_bound_at_its_hottest_fu
 	  cmocka_unit_test(workers_that_share_a_name_and_half_the_host_are_one_finding),
 	  cmocka_unit_test(a_healthy_host_gets_its_top_consumers),
 	  cmocka_unit_test(without_waits_the_screen_says_what_was_not_looked_for),
+	  cmocka_unit_test(lost_waits_are_told_in_full_and_other_losses_by_their_code),
 	  cmocka_unit_test(many_findings_still_fit_a_screen),
 	  cmocka_unit_test(too_few_cpus_are_blamed_on_what_uses_them),
 	  cmocka_unit_test(under_a_filter_the_waiter_is_named_and_so_is_what_it_waited_for),
