@@ -8,6 +8,7 @@ const DEEP = Array.from({ length: 5000 }, (_, depth) => `f${depth}`).join(";");
 const TEXTS = {
 	folded: "main;read_[k] 1.5\nmain;write 2.25\n",
 	deep: `${DEEP} 9223372036854775807\nf0;other 4611686018427387904\n`,
+	cycles: "# cmdline : perf record\napp 7 1.0: 5 cycles:\n\t10 crunch (/app)\n\napp 7 3.0: 5 cycles:\n\t10 crunch (/app)\n\n",
 	before: "main;parse 600\nmain;render 300\nmain;retired 100\n",
 	after: "main;parse 600\nmain;render 1300\nmain;added 100\n",
 };

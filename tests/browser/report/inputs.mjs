@@ -45,6 +45,13 @@ export const inputs = {
 		assert.deepEqual(parseFolded(await save(page, "Save folded")), fold("folded"));
 	},
 
+	"the overview gives no clean bill for what was not looked for": async (open) => {
+		const unread = await openReport(open, "cycles", "#page=overview");
+		assert.match(await text(unread, "main"), /perf record/);
+		assert.equal(await unread.locator("[aria-label=Findings]").count(), 0);
+		assert.match(await text(await openReport(open, "day"), "[aria-label=Findings]"), /Waits were not recorded/);
+	},
+
 	"a stack 5,000 deep with a weight near 2^63 is drawn to its end": async (open) => {
 		const page = await openReport(open, "deep", "#search=f4999");
 		await press(page, "Next match");
