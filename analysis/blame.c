@@ -40,7 +40,7 @@ static void add_latest(struct fg_excerpt *excerpt, const struct fg_thread_state 
 	if (!reach || running_from - since < reach)
 		return;
 	/* The best guess is that it went on for a while as in its last sample. */
-	struct fg_span again = *fg_vec_last(&thread->timeline);
+	struct fg_cause_span again = *fg_vec_last(&thread->timeline);
 	again.start = since;
 	again.end = running_from;
 	fg_excerpt_add(excerpt, &again, from, to);
@@ -53,8 +53,9 @@ static void place_running(struct fg_wait_analysis *analysis, struct fg_excerpt *
 	uint32_t running = analysis->threads.items[waker].running;
 	uint32_t placed = 0;
 	for (size_t i = 0; i < excerpt->len; i++) {
-		struct fg_span *span = &excerpt->items[i];
-		for (struct fg_part *part = span->parts; part < span->parts + span->count; part++) {
+		struct fg_cause_span *span = &excerpt->items[i];
+		for (struct fg_cause_part *part = span->parts; part < span->parts + span->count;
+		     part++) {
 			if (part->cause != running)
 				continue;
 			placed = placed ?: find_own_cause(analysis, FG_ROOT_RUNNING, waker, stack);
@@ -156,7 +157,7 @@ static void explain(struct fg_wait_analysis *analysis, const struct fg_step *ste
 }
 
 static void charge_part(struct fg_wait_analysis *analysis, const struct fg_step *step,
-			const struct fg_part *part, bool estimated)
+			const struct fg_cause_part *part, bool estimated)
 {
 	const struct fg_wait *wait = step->wait;
 	struct fg_charge_key key = { step->site, part->cause, part->thread };
@@ -177,8 +178,8 @@ static void charge_part(struct fg_wait_analysis *analysis, const struct fg_step 
 static void charge_excerpt(struct fg_wait_analysis *analysis, const struct fg_step *step,
 			   const struct fg_excerpt *excerpt)
 {
-	for (const struct fg_span *span = excerpt->items; span < excerpt->items + excerpt->len;
-	     span++)
+	for (const struct fg_cause_span *span = excerpt->items;
+	     span < excerpt->items + excerpt->len; span++)
 		for (uint32_t i = 0; i < span->count; i++)
 			charge_part(analysis, step, &span->parts[i], span->estimated);
 }
@@ -193,12 +194,13 @@ static void remember_sample(struct fg_thread_state *thread, const struct fg_step
 	uint64_t blocked = fg_min(fg_max(wait->blocked_weight, length), room);
 	uint64_t runnable =
 		fg_min(fg_max(wait->runnable_weight, wait->end - wait->wake), room - blocked);
-	struct fg_span span = { from, wait->end, .estimated = true };
+	struct fg_cause_span span = { from, wait->end, .estimated = true };
 	for (size_t i = 0; i < excerpt->len; i++)
-		fg_span_add_scaled(&span, &excerpt->items[i], blocked, length);
-	fg_span_add(&span, (struct fg_part){ runnable, thread->runnable, step->thread });
-	fg_span_add(&span,
-		    (struct fg_part){ room - blocked - runnable, thread->running, step->thread });
+		fg_cause_span_add_scaled(&span, &excerpt->items[i], blocked, length);
+	fg_cause_span_add(&span,
+			  (struct fg_cause_part){ runnable, thread->runnable, step->thread });
+	fg_cause_span_add(&span, (struct fg_cause_part){ room - blocked - runnable, thread->running,
+							 step->thread });
 	fg_timeline_add(&thread->timeline, &span);
 }
 

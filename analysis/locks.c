@@ -90,7 +90,7 @@ static struct fg_lock describe(const struct fg_wait_analysis *analysis,
 		uint64_t *ns = &by_verdict[analysis->sites.items[slot->key].judgement.verdict];
 		*ns = fg_add_capped(*ns, slot->value);
 	}
-	const struct fg_site *main_site = &analysis->sites.items[fg_greatest(&futex->sites)];
+	const struct fg_wait_site *main_site = &analysis->sites.items[fg_greatest(&futex->sites)];
 	struct fg_lock lock = {
 		.task = analysis->threads.items[fg_greatest(&futex->threads)].task,
 		.address = futex->address,

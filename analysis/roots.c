@@ -47,7 +47,7 @@ static void publish(struct fg_wait_analysis *analysis, struct draft *draft)
 	fg_vec_each(slot, &threads)
 		fg_vec_push(&root->tasks, analysis->threads.items[slot->key].task);
 
-	const struct fg_site *site = &analysis->sites.items[fg_greatest(&draft->sites)];
+	const struct fg_wait_site *site = &analysis->sites.items[fg_greatest(&draft->sites)];
 	root->victim = analysis->threads.items[fg_greatest(&site->threads)].task;
 	root->victim_stack = site->key.stack;
 	root->victim_reason = site->judgement.reason;

@@ -9,7 +9,7 @@ static uint32_t find_site(struct fg_wait_analysis *analysis, const struct fg_sit
 {
 	uint32_t id = fg_intern_bytes(&analysis->site_keys, key, sizeof(*key));
 	if (id >= analysis->sites.len)
-		*fg_vec_at(&analysis->sites, id) = (struct fg_site){
+		*fg_vec_at(&analysis->sites, id) = (struct fg_wait_site){
 			.key = *key,
 			.surely_for_work =
 				fg_judge_surely_for_work(&analysis->judge, key->stack, key->state),
@@ -17,7 +17,7 @@ static uint32_t find_site(struct fg_wait_analysis *analysis, const struct fg_sit
 	return id;
 }
 
-static void add_part(struct fg_site *site, const struct fg_step *step)
+static void add_part(struct fg_wait_site *site, const struct fg_step *step)
 {
 	const struct fg_wait *wait = step->wait;
 	bool blocked = site->key.state != FG_STATE_RUNNABLE;
@@ -65,7 +65,7 @@ void fg_sites_add(struct fg_wait_analysis *analysis, struct fg_step *step)
 	}
 }
 
-static void add_to_totals(struct fg_wait_analysis *analysis, const struct fg_site *site)
+static void add_to_totals(struct fg_wait_analysis *analysis, const struct fg_wait_site *site)
 {
 	struct fg_wait_report *report = &analysis->report;
 	bool runnable = site->key.state == FG_STATE_RUNNABLE;
@@ -89,7 +89,7 @@ static uint32_t latest_task(const struct fg_wait_analysis *analysis, uint32_t ta
 }
 
 static struct fg_long_wait describe(const struct fg_wait_analysis *analysis,
-				    const struct fg_site *site)
+				    const struct fg_wait_site *site)
 {
 	const struct fg_profile *profile = analysis->profile;
 	struct fg_long_wait row = site->longest;
@@ -137,7 +137,7 @@ void fg_sites_finish(struct fg_wait_analysis *analysis)
 	struct fg_strings rows = { 0 };
 	struct fg_map counted_threads = { 0 };
 	for (size_t i = 1; i < analysis->sites.len; i++) {
-		struct fg_site *site = &analysis->sites.items[i];
+		struct fg_wait_site *site = &analysis->sites.items[i];
 		const struct fg_site_key *key = &site->key;
 		site->judgement = fg_judge_wait(&analysis->judge, key->stack, key->state,
 						key->on_futex, key->ending);

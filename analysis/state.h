@@ -36,7 +36,7 @@ struct fg_site_key {
 };
 
 /* The waits of one process at one stack that ended in one way. */
-struct fg_site {
+struct fg_wait_site {
 	struct fg_site_key key;
 	bool surely_for_work;
 	struct fg_long_wait longest;
@@ -82,7 +82,7 @@ struct fg_wait_analysis {
 	size_t ended_count;
 
 	struct fg_strings site_keys, causes, charge_keys;
-	FG_VEC(struct fg_site) sites; /* numbered as their keys, like the charges */
+	FG_VEC(struct fg_wait_site) sites; /* numbered as their keys, like the charges */
 	FG_VEC(struct fg_charge) charges;
 	FG_VEC(struct fg_futex *) futexes;
 	struct fg_map futex_index;

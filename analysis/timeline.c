@@ -3,11 +3,11 @@
 #define MOST_SPANS 64
 #define SPANS_AFTER_MERGING 40
 
-void fg_span_add(struct fg_span *span, struct fg_part part)
+void fg_cause_span_add(struct fg_cause_span *span, struct fg_cause_part part)
 {
 	if (!part.ns)
 		return;
-	for (struct fg_part *old = span->parts; old < span->parts + span->count; old++) {
+	for (struct fg_cause_part *old = span->parts; old < span->parts + span->count; old++) {
 		if (old->cause != part.cause)
 			continue;
 		if (part.ns > old->ns)
@@ -19,7 +19,7 @@ void fg_span_add(struct fg_span *span, struct fg_part part)
 		span->parts[span->count++] = part;
 		return;
 	}
-	struct fg_part *least = span->parts;
+	struct fg_cause_part *least = span->parts;
 	fg_array_each(old, span->parts)
 		if (old->ns < least->ns)
 			least = old;
@@ -27,19 +27,20 @@ void fg_span_add(struct fg_span *span, struct fg_part part)
 		*least = part;
 }
 
-void fg_span_add_scaled(struct fg_span *span, const struct fg_span *other, uint64_t ns, uint64_t of)
+void fg_cause_span_add_scaled(struct fg_cause_span *span, const struct fg_cause_span *other,
+			      uint64_t ns, uint64_t of)
 {
 	span->estimated |= other->estimated;
 	for (uint32_t i = 0; i < other->count; i++) {
-		struct fg_part part = other->parts[i];
+		struct fg_cause_part part = other->parts[i];
 		if (ns != of)
 			part.ns = part.ns == of ? ns : fg_scale(part.ns, ns, of);
-		fg_span_add(span, part);
+		fg_cause_span_add(span, part);
 	}
 }
 
 /* Most spans have one part, so the others are neither cleared nor copied. */
-static struct fg_span *begin_span(struct fg_span *span, uint64_t start, uint64_t end)
+static struct fg_cause_span *begin_span(struct fg_cause_span *span, uint64_t start, uint64_t end)
 {
 	span->start = start;
 	span->end = end;
@@ -52,21 +53,22 @@ static struct fg_span *begin_span(struct fg_span *span, uint64_t start, uint64_t
 static void merge_old_spans(struct fg_timeline *timeline, unsigned coarseness)
 {
 	uint64_t now = fg_timeline_end(timeline);
-	struct fg_span *kept = timeline->items;
+	struct fg_cause_span *kept = timeline->items;
 	for (size_t i = 1; i < timeline->len; i++) {
-		const struct fg_span *next = &timeline->items[i];
+		const struct fg_cause_span *next = &timeline->items[i];
 		if ((next->end - kept->start) >> coarseness <= (now - next->end) / 8) {
 			kept->end = next->end;
-			fg_span_add_scaled(kept, next, 1, 1);
+			fg_cause_span_add_scaled(kept, next, 1, 1);
 		} else if (++kept != next) {
-			fg_span_add_scaled(begin_span(kept, next->start, next->end), next, 1, 1);
+			fg_cause_span_add_scaled(begin_span(kept, next->start, next->end), next, 1,
+						 1);
 		}
 	}
 	timeline->len = (size_t)(kept - timeline->items) + 1;
 }
 
 /* NULL if nothing of it is after the timeline's end. */
-static struct fg_span *push(struct fg_timeline *timeline, uint64_t start, uint64_t end)
+static struct fg_cause_span *push(struct fg_timeline *timeline, uint64_t start, uint64_t end)
 {
 	start = fg_max(start, fg_timeline_end(timeline));
 	if (start >= end)
@@ -78,23 +80,25 @@ static struct fg_span *push(struct fg_timeline *timeline, uint64_t start, uint64
 	return begin_span(&timeline->items[timeline->len++], start, end);
 }
 
-void fg_timeline_add(struct fg_timeline *timeline, const struct fg_span *span)
+void fg_timeline_add(struct fg_timeline *timeline, const struct fg_cause_span *span)
 {
-	struct fg_span *added = push(timeline, span->start, span->end);
+	struct fg_cause_span *added = push(timeline, span->start, span->end);
 	if (added)
-		fg_span_add_scaled(added, span, added->end - added->start, span->end - span->start);
+		fg_cause_span_add_scaled(added, span, added->end - added->start,
+					 span->end - span->start);
 }
 
 void fg_timeline_add_one(struct fg_timeline *timeline, uint64_t start, uint64_t end, uint32_t cause,
 			 uint32_t thread)
 {
-	struct fg_span *added = push(timeline, start, end);
+	struct fg_cause_span *added = push(timeline, start, end);
 	if (added)
-		fg_span_add(added, (struct fg_part){ added->end - added->start, cause, thread });
+		fg_cause_span_add(
+			added, (struct fg_cause_part){ added->end - added->start, cause, thread });
 }
 
 /* The last span of a full excerpt takes in all that is older. */
-static struct fg_span *reach_back(struct fg_excerpt *excerpt, uint64_t start, uint64_t end)
+static struct fg_cause_span *reach_back(struct fg_excerpt *excerpt, uint64_t start, uint64_t end)
 {
 	if (excerpt->len < FG_EXCERPT_SPANS)
 		return begin_span(&excerpt->items[excerpt->len++], start, end);
@@ -102,14 +106,14 @@ static struct fg_span *reach_back(struct fg_excerpt *excerpt, uint64_t start, ui
 	return fg_vec_last(excerpt);
 }
 
-void fg_excerpt_add(struct fg_excerpt *excerpt, const struct fg_span *span, uint64_t from,
+void fg_excerpt_add(struct fg_excerpt *excerpt, const struct fg_cause_span *span, uint64_t from,
 		    uint64_t to)
 {
 	from = fg_max(from, span->start);
 	to = fg_min(to, span->end);
 	if (from < to)
-		fg_span_add_scaled(reach_back(excerpt, from, to), span, to - from,
-				   span->end - span->start);
+		fg_cause_span_add_scaled(reach_back(excerpt, from, to), span, to - from,
+					 span->end - span->start);
 }
 
 void fg_excerpt_add_timeline(struct fg_excerpt *excerpt, const struct fg_timeline *timeline,
@@ -123,6 +127,6 @@ void fg_excerpt_add_one(struct fg_excerpt *excerpt, uint64_t start, uint64_t end
 			uint32_t thread)
 {
 	if (start < end)
-		fg_span_add(reach_back(excerpt, start, end),
-			    (struct fg_part){ end - start, cause, thread });
+		fg_cause_span_add(reach_back(excerpt, start, end),
+				  (struct fg_cause_part){ end - start, cause, thread });
 }

@@ -2,6 +2,7 @@
 #include "drawing.h"
 #include <errno.h>
 #include <fcntl.h>
+#include <fgtrace/base/scratch.h>
 #include <fgtrace/base/units.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -98,12 +99,10 @@ static struct fg_error *spool(const char *path, int *copy)
 		fg_text_equal(path, "-") ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
 	if (fd < 0)
 		return fg_error_os(errno, "cannot read %s", path);
-	const char *directory = getenv("TMPDIR") ?: "/tmp";
-	FG_AUTO_FREE char *name = fg_format("%s/fgtrace-XXXXXX", directory);
-	*copy = mkostemp(name, O_CLOEXEC);
+	const char *directory = fg_scratch_directory("/tmp");
+	*copy = fg_scratch_open(directory);
 	if (*copy < 0)
 		return fg_error_os(errno, "cannot keep a copy of the input in %s", directory);
-	unlink(name);
 	FG_AUTO_BUFFER struct fg_buffer bytes = { 0 };
 	do {
 		bytes.len = 0;

@@ -144,7 +144,7 @@ static uint32_t find_leaf(struct drawer *drawer, const struct fg_cell_key *key, 
 	return fg_graft_stack(&drawer->graft, (uint32_t)base - 1, key->stack);
 }
 
-static void judge_cell(struct fg_judge *judge, const struct fg_cell_key *key, uint64_t weight)
+static void judge_cell(struct fg_stack_judge *judge, const struct fg_cell_key *key, uint64_t weight)
 {
 	/* Preemptors have no stacks, so none of theirs is missing. */
 	if (key->shape == FG_CELL_PREEMPTOR)
@@ -175,7 +175,7 @@ void fg_cells_draw(const struct fg_cells *cells, const struct fg_view *view, str
 		.graft = { tree, &drawer.framer },
 		.grafts = !view->inlines && fg_transform_is_empty(&view->transform),
 	};
-	struct fg_judge judge = { graph->profile, &graph->quality };
+	struct fg_stack_judge judge = { graph->profile, &graph->quality };
 	for (uint32_t id = 1; id < cells->sums.len; id++) {
 		const struct fg_cell_key *key = (const void *)fg_string(&cells->keys, id);
 		const struct fg_cell *cell = &cells->sums.items[id];

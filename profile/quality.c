@@ -1,6 +1,6 @@
 #include "quality.h"
 
-static struct fg_blame *blame_for(struct fg_judge *judge, const struct fg_location *location)
+static struct fg_blame *blame_for(struct fg_stack_judge *judge, const struct fg_location *location)
 {
 	struct fg_quality *quality = judge->quality;
 	uint64_t row = fg_map_get(&judge->blame_of_binary, location->binary);
@@ -22,7 +22,7 @@ static bool is_named(const struct fg_profile *profile, uint32_t location)
 }
 
 /* Most stacks have nothing wrong, and this spares them the walk. */
-static uint32_t flawless_depth(struct fg_judge *judge, uint32_t stack)
+static uint32_t flawless_depth(struct fg_stack_judge *judge, uint32_t stack)
 {
 	const struct fg_profile *profile = judge->profile;
 	while (judge->named.len < profile->locations.len)
@@ -36,7 +36,7 @@ static uint32_t flawless_depth(struct fg_judge *judge, uint32_t stack)
 	return judge->flawless.items[stack];
 }
 
-void fg_judge_stack(struct fg_judge *judge, uint32_t stack, uint64_t weight)
+void fg_judge_stack(struct fg_stack_judge *judge, uint32_t stack, uint64_t weight)
 {
 	const struct fg_profile *profile = judge->profile;
 	struct fg_quality *quality = judge->quality;
@@ -81,7 +81,7 @@ static int worst_first(const void *left, const void *right)
 		       ?: fg_compare(a->binary, b->binary);
 }
 
-void fg_judge_finish(struct fg_judge *judge)
+void fg_judge_finish(struct fg_stack_judge *judge)
 {
 	judge->quality->named_share = judge->frames > 0 ? judge->named_frames / judge->frames : 1;
 	fg_vec_sort(&judge->quality->blames, worst_first);

@@ -6,7 +6,7 @@
 #include <fgtrace/profile/graph.h>
 
 /* Borrows the profile and the result. Zero the rest. */
-struct fg_judge {
+struct fg_stack_judge {
 	const struct fg_profile *profile;
 	struct fg_quality *quality;
 	double frames, named_frames;
@@ -16,6 +16,6 @@ struct fg_judge {
 	FG_VEC(bool) named; /* by location */
 };
 
-void fg_judge_stack(struct fg_judge *judge, uint32_t stack, uint64_t weight);
+void fg_judge_stack(struct fg_stack_judge *judge, uint32_t stack, uint64_t weight);
 /* Completes the result and frees the judge. */
-void fg_judge_finish(struct fg_judge *judge);
+void fg_judge_finish(struct fg_stack_judge *judge);

@@ -1,8 +1,7 @@
 #include "heatmap_svg.h"
 #include <errno.h>
-#include <fcntl.h>
+#include <fgtrace/base/scratch.h>
 #include <fgtrace/render/heatmap.h>
-#include <unistd.h>
 
 struct fg_heatmap {
 	struct fg_tally_watcher watcher;
@@ -42,19 +41,16 @@ static void add(struct fg_tally_watcher *watcher, const struct fg_contribution *
 
 static const char *spool_directory(void)
 {
-	const char *directory = getenv("TMPDIR");
-	return directory && *directory ? directory : "/tmp";
+	return fg_scratch_directory("/tmp");
 }
 
 static void open_spool(struct fg_heatmap *heatmap)
 {
-	FG_AUTO_FREE char *path = fg_format("%s/fgtrace-XXXXXX", spool_directory());
-	int fd = mkostemp(path, O_CLOEXEC);
+	int fd = fg_scratch_open(spool_directory());
 	if (fd < 0) {
 		heatmap->spool_failure = errno;
 		return;
 	}
-	unlink(path);
 	heatmap->spool = fdopen(fd, "w+");
 	if (!heatmap->spool)
 		fg_out_of_memory(BUFSIZ);

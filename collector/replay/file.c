@@ -1,5 +1,6 @@
 #include "file.h"
 #include <fgtrace/base/file.h>
+#include <fgtrace/base/scratch.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -54,13 +55,11 @@ bool fg_perf_file_skip(struct fg_perf_file *file, uint64_t size)
 static struct fg_error *make_copy(struct fg_perf_file *file, struct fg_input *input)
 {
 	/* /tmp is often memory, and the copy may be large. */
-	const char *directory = getenv("TMPDIR");
-	if (!directory || !*directory)
-		directory = access("/var/tmp", W_OK) == 0 ? "/var/tmp" : "/tmp";
-	FG_AUTO_FREE char *path = fg_format("%s/fgtrace-XXXXXX", directory);
+	const char *directory =
+		fg_scratch_directory(access("/var/tmp", W_OK) == 0 ? "/var/tmp" : "/tmp");
 	file->stream = &file->copy;
-	int fd = file->copy.fd = mkostemp(path, O_CLOEXEC);
-	int failure = fd < 0 || unlink(path) != 0 ? errno : 0;
+	int fd = file->copy.fd = fg_scratch_open(directory);
+	int failure = fd < 0 ? errno : 0;
 	for (size_t size; !failure && (size = fg_input_fill(input, PIECE));) {
 		failure = fg_write_all(fd, fg_input_bytes(input), size);
 		fg_input_consume(input, size);

@@ -55,7 +55,6 @@ struct fg_perf_file_header {
 };
 
 #define FG_PERF_PIPE_HEADER_SIZE 16
-#define FG_PERF_LARGEST_RECORD UINT16_MAX
 /* The kernel's limit. */
 #define FG_PERF_MOST_CPUS 8192
 /* What `perf record --call-graph dwarf` asks for on x86-64. */

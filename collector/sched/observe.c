@@ -1,5 +1,6 @@
 #include "observe.h"
 #include <fgtrace/base/file.h>
+#include <fgtrace/base/numbers.h>
 #include <fgtrace/base/units.h>
 #include <sys/uio.h>
 
@@ -11,13 +12,7 @@ static bool parse_syscall(const char *text, const struct fg_arch *arch,
 			  struct fg_registers *registers)
 {
 	uint64_t words[9];
-	size_t count = 0;
-	for (char *end; text && count < FG_COUNT(words); text = end) {
-		words[count] = strtoull(text, &end, 0);
-		if (end == text)
-			break;
-		count++;
-	}
+	size_t count = fg_scan_numbers(text, words, FG_COUNT(words));
 	if (count < 3)
 		return false;
 	fg_register_set(registers, arch->sp, words[count - 2]);

@@ -19,7 +19,8 @@ struct walk {
 	struct fg_strings *strings;
 };
 
-typedef void visitor(struct walk *walk, Dwarf_Die *entry, struct fg_site *site, uint64_t function);
+typedef void visitor(struct walk *walk, Dwarf_Die *entry, struct fg_inline_site *site,
+		     uint64_t function);
 
 /* Visits the sites in an entry's code, if there is a visitor. Returns whether there are any. */
 static bool visit_sites(struct walk *walk, Dwarf_Die *entry, visitor *visit, uint64_t function)
@@ -45,7 +46,8 @@ static bool visit_sites(struct walk *walk, Dwarf_Die *entry, visitor *visit, uin
 }
 
 /* Each unit that used a template describes the one copy that was kept. */
-static void claim(struct walk *walk, Dwarf_Die *entry, struct fg_site *site, uint64_t function)
+static void claim(struct walk *walk, Dwarf_Die *entry, struct fg_inline_site *site,
+		  uint64_t function)
 {
 	(void)walk;
 	(void)entry;
@@ -64,7 +66,7 @@ static const char *name_of(Dwarf_Die *entry)
 	return NULL;
 }
 
-static void add_inlined(struct walk *walk, Dwarf_Die *entry, struct fg_site *site,
+static void add_inlined(struct walk *walk, Dwarf_Die *entry, struct fg_inline_site *site,
 			uint64_t function)
 {
 	if (site->owner != function || site->cut)

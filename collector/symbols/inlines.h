@@ -5,7 +5,7 @@
 
 #include "debug_files.h"
 
-struct fg_site {
+struct fg_inline_site {
 	uint64_t address;
 	uint32_t location;
 	struct fg_ids inlined; /* ids in the strings, outermost first */
@@ -14,7 +14,7 @@ struct fg_site {
 };
 
 struct fg_sites {
-	struct fg_site *items;
+	struct fg_inline_site *items;
 	size_t len, cap;
 };
 

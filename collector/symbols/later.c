@@ -49,7 +49,7 @@ static bool place_sites(struct namer *namer, struct task *task)
 	return true;
 }
 
-static bool is_unnamed(const struct fg_profile *profile, const struct fg_site *site)
+static bool is_unnamed(const struct fg_profile *profile, const struct fg_inline_site *site)
 {
 	return !*fg_profile_function(profile, site->location);
 }
@@ -160,7 +160,7 @@ struct fg_error *fg_symbols_name_later(struct fg_profile *profile, const struct 
 		const struct fg_location *location = &profile->locations.items[i];
 		if (location->kind == FG_LOCATION_USER)
 			fg_vec_push(&tasks[location->binary].sites,
-				    (struct fg_site){ location->offset, i });
+				    (struct fg_inline_site){ location->offset, i });
 	}
 	for (size_t i = 0; i < profile->binaries.len; i++) {
 		const struct fg_binary *binary = &profile->binaries.items[i];

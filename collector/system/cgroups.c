@@ -1,5 +1,6 @@
 #include "sources.h"
 #include <fgtrace/base/file.h>
+#include <fgtrace/base/numbers.h>
 #include <fgtrace/base/units.h>
 #include <string.h>
 

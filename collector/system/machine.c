@@ -1,6 +1,7 @@
 #include "sources.h"
 #include <ctype.h>
 #include <fgtrace/base/file.h>
+#include <fgtrace/base/numbers.h>
 #include <fgtrace/base/units.h>
 #include <string.h>
 #include <unistd.h>

@@ -29,8 +29,3 @@ uint64_t fg_meter_total(struct fg_meter *meter, enum fg_counter_kind kind, const
 			uint64_t total);
 void fg_meter_level(struct fg_meter *meter, enum fg_counter_kind kind, uint32_t task,
 		    const char *subject, uint64_t value);
-
-/* The number after `key` on the line that begins with it and a space or colon; else 0. */
-uint64_t fg_keyed_number(const char *text, const char *key);
-/* Reads up to `most` numbers parted by blanks, and zeroes the rest. Returns how many. */
-size_t fg_scan_numbers(const char *text, uint64_t *numbers, size_t most);

@@ -1,6 +1,7 @@
 #include "../tasks/proc.h"
 #include "sources.h"
 #include <fgtrace/base/file.h>
+#include <fgtrace/base/numbers.h>
 #include <fgtrace/base/units.h>
 #include <linux/futex.h>
 #include <string.h>
@@ -110,9 +111,9 @@ static uint64_t still_since(struct fg_mutexes *mutexes, const struct question *a
 	uint64_t switches = fg_keyed_number(status, "voluntary_ctxt_switches");
 	size_t row = fg_map_get(&mutexes->sighted, answer->tid) ?: mutexes->sightings.len + 1;
 	fg_map_put(&mutexes->sighted, answer->tid, row);
-	struct fg_sighting *first = fg_vec_at(&mutexes->sightings, row - 1);
+	struct fg_mutex_sighting *first = fg_vec_at(&mutexes->sightings, row - 1);
 	if (!switches || first->switches != switches || first->owner != answer->owner)
-		*first = (struct fg_sighting){ now, switches, answer->owner };
+		*first = (struct fg_mutex_sighting){ now, switches, answer->owner };
 	return first->time;
 }
 

@@ -1,5 +1,6 @@
 #include "sources.h"
 #include <fgtrace/base/file.h>
+#include <fgtrace/base/numbers.h>
 #include <string.h>
 
 /* A host may have hundreds of containers, whose namespaces then take turns. */

@@ -61,7 +61,7 @@ void fg_sockets_read(struct fg_network_space *space, struct fg_meter *meter, con
 void fg_sockets_deinit(struct fg_sockets *sockets);
 
 /* mutexes.c: who has the glibc mutexes on which threads are waiting. */
-struct fg_sighting {
+struct fg_mutex_sighting {
 	uint64_t time, switches;
 	uint32_t owner;
 };
@@ -70,7 +70,7 @@ struct fg_mutexes {
 	struct fg_map waiters; /* a thread's row to its task */
 	struct fg_ids turns;   /* the threads that a short round left for the next */
 	struct fg_map sighted; /* a tid to its place in `sightings`, plus 1 */
-	FG_VEC(struct fg_sighting) sightings;
+	FG_VEC(struct fg_mutex_sighting) sightings;
 	struct fg_map stuck_pids;
 	struct fg_errands errands;
 };

@@ -8,8 +8,11 @@ bool fg_walk_visit(struct fg_walk *walk, uint64_t address)
 	return true;
 }
 
-/* The C library calls main() from a function that has neither a frame pointer nor a symbol. */
-bool fg_walk_is_near_root(struct fg_walk *walk, bool callee_near_root)
+/*
+ * For a walk that can go no further: whether the last frames are those that threads begin with.
+ * The C library calls main() from a function that has neither a frame pointer nor a symbol.
+ */
+static bool ends_near_root(struct fg_walk *walk, bool callee_near_root)
 {
 	if (!walk->site.rule)
 		return false;
@@ -61,7 +64,7 @@ enum fg_ending fg_walk_chain(struct fg_walk *walk)
 		if (breaks_chain(walk))
 			break;
 	}
-	if (fg_walk_is_near_root(walk, callee_near_root))
+	if (ends_near_root(walk, callee_near_root))
 		return FG_ENDING_ROOT;
 	return at == walk->chain_size && walk->chain_was_full ? FG_ENDING_TRUNCATED
 							      : FG_ENDING_BROKEN;
@@ -77,7 +80,7 @@ enum fg_ending fg_walk_rest_of_chain(struct fg_walk *walk, size_t from)
 		callee_near_root = near_root;
 		fg_rules_read(walk->rules, &walk->site);
 	}
-	return fg_walk_is_near_root(walk, callee_near_root) ? FG_ENDING_ROOT : FG_ENDING_TRUNCATED;
+	return ends_near_root(walk, callee_near_root) ? FG_ENDING_ROOT : FG_ENDING_TRUNCATED;
 }
 
 enum fg_ending fg_walk_branches(struct fg_walk *walk, const struct perf_branch_entry *branches,
@@ -92,7 +95,7 @@ enum fg_ending fg_walk_branches(struct fg_walk *walk, const struct perf_branch_e
 		callee_near_root = is_near_root(walk);
 		visit_leaf(walk, branches[i].from);
 	}
-	if (fg_walk_is_near_root(walk, callee_near_root))
+	if (ends_near_root(walk, callee_near_root))
 		return FG_ENDING_ROOT;
 	bool full = depth ? count >= depth : count == 16 || count == 32;
 	return full ? FG_ENDING_TRUNCATED : FG_ENDING_BROKEN;

@@ -32,8 +32,6 @@ struct fg_walk {
 
 /* Adds the frame at an address. False if nothing is mapped there. */
 bool fg_walk_visit(struct fg_walk *walk, uint64_t address);
-/* For a walk that can go no further: whether the last frames are those that threads begin with. */
-bool fg_walk_is_near_root(struct fg_walk *walk, bool callee_near_root);
 
 enum fg_ending fg_walk_chain(struct fg_walk *walk);
 /* Goes on along the chain from an index, for as long as the tables say that it can be trusted. */

@@ -5,16 +5,6 @@
 #define LARGEST_EXPONENT 400
 #define SAFE_DIGITS 19 /* any number of so many fits in 64 bits */
 
-static bool is_digit(char c)
-{
-	return c >= '0' && c <= '9';
-}
-
-static bool is_blank(char c)
-{
-	return c == ' ' || c == '\t';
-}
-
 /* What follows the digits of "1.5e+06", which is how awk and Python print some numbers. */
 static bool parse_exponent(const char *at, const char *end, long *exponent)
 {
@@ -24,7 +14,7 @@ static bool parse_exponent(const char *at, const char *end, long *exponent)
 	if (end - at < 3 || (*at != 'e' && *at != 'E') || (at[1] != '+' && at[1] != '-'))
 		return false;
 	bool negative = at[1] == '-';
-	for (at += 2; at < end && is_digit(*at) && *exponent < LARGEST_EXPONENT; at++)
+	for (at += 2; at < end && fg_is_digit(*at) && *exponent < LARGEST_EXPONENT; at++)
 		*exponent = *exponent * 10 + (*at - '0');
 	*exponent = negative ? -*exponent : *exponent;
 	return at == end;
@@ -32,7 +22,7 @@ static bool parse_exponent(const char *at, const char *end, long *exponent)
 
 static const char *skip_digits(const char *at, const char *end)
 {
-	while (at < end && is_digit(*at))
+	while (at < end && fg_is_digit(*at))
 		at++;
 	return at;
 }
@@ -68,12 +58,12 @@ static bool parse_count(const char *at, const char *end, fg_folded_count *count)
 bool fg_folded_take_count(struct fg_line *line, fg_folded_count *count)
 {
 	size_t size = line->size;
-	while (size && !is_blank(line->at[size - 1]))
+	while (size && !fg_is_blank(line->at[size - 1]))
 		size--;
 	if (!size || !parse_count(line->at + size, line->at + line->size, count))
 		return false;
 	size_t separator = size - 1;
-	while (size && is_blank(line->at[size - 1]))
+	while (size && fg_is_blank(line->at[size - 1]))
 		size--;
 	/* A JIT's code without a name can have a blank for one. */
 	line->size = size && line->at[size - 1] == ';' ? separator : size;
@@ -103,7 +93,7 @@ bool fg_folded_is_idle(struct fg_line line)
 	while (mark < line.size && (line.at[mark] == '#' || line.at[mark] == '/'))
 		mark++;
 	bool marked = mark && (line.at[0] == '#' || mark > 1);
-	return !line.size || (marked && (mark == line.size || is_blank(line.at[mark])));
+	return !line.size || (marked && (mark == line.size || fg_is_blank(line.at[mark])));
 }
 
 static bool starts_with_any(struct fg_line line, const char *const *words, size_t count)

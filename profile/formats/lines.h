@@ -70,3 +70,18 @@ void fg_lines_reject_at(struct fg_lines *lines, struct fg_line line, uint64_t nu
  */
 struct fg_error *fg_lines_finish(const struct fg_lines *lines, struct fg_profile *profile,
 				 bool any_stacks);
+
+static inline bool fg_is_blank(char c)
+{
+	return c == ' ' || c == '\t';
+}
+
+static inline bool fg_is_digit(char c)
+{
+	return c >= '0' && c <= '9';
+}
+
+static inline bool fg_is_hex(char c)
+{
+	return fg_is_digit(c) || ((c | 0x20) >= 'a' && (c | 0x20) <= 'f');
+}

@@ -40,7 +40,7 @@ uint64_t fg_buckets_count(const struct fg_buckets *buckets)
 	return count_between(buckets->origin, buckets->end, buckets->width);
 }
 
-static void store(struct fg_buckets *buckets, uint32_t strand, struct fg_run run)
+static void store(struct fg_buckets *buckets, uint32_t strand, struct fg_bucket_run run)
 {
 	if (!run.weight)
 		return;
@@ -48,18 +48,19 @@ static void store(struct fg_buckets *buckets, uint32_t strand, struct fg_run run
 	fg_map_put(&buckets->runs, key, fg_add_capped(fg_map_get(&buckets->runs, key), run.weight));
 }
 
-static struct fg_run run_in(const struct fg_map_slot *slot)
+static struct fg_bucket_run run_in(const struct fg_map_slot *slot)
 {
-	return (struct fg_run){ (uint16_t)(slot->key >> 16), (uint16_t)slot->key, slot->value };
+	return (struct fg_bucket_run){ (uint16_t)(slot->key >> 16), (uint16_t)slot->key,
+				       slot->value };
 }
 
 static void add_to_one(struct fg_buckets *buckets, uint32_t strand, uint64_t bucket,
 		       uint64_t weight)
 {
-	struct fg_run *newest = fg_vec_at(&buckets->newest, strand);
+	struct fg_bucket_run *newest = fg_vec_at(&buckets->newest, strand);
 	if (newest->first != bucket || !newest->length) {
 		store(buckets, strand, *newest);
-		*newest = (struct fg_run){ (uint16_t)bucket, 1 };
+		*newest = (struct fg_bucket_run){ (uint16_t)bucket, 1 };
 	}
 	newest->weight = fg_add_capped(newest->weight, weight);
 }
@@ -68,7 +69,7 @@ static void store_newest(struct fg_buckets *buckets)
 {
 	for (uint32_t strand = 0; strand < buckets->newest.len; strand++) {
 		store(buckets, strand, buckets->newest.items[strand]);
-		buckets->newest.items[strand] = (struct fg_run){ 0 };
+		buckets->newest.items[strand] = (struct fg_bucket_run){ 0 };
 	}
 }
 
@@ -88,7 +89,8 @@ static void spread(struct fg_buckets *buckets, uint32_t strand, uint64_t from, u
 	uint64_t before_tail = fg_scale(weight, head + whole * width, length);
 	add_to_one(buckets, strand, first, in_head);
 	store(buckets, strand,
-	      (struct fg_run){ (uint16_t)(first + 1), (uint16_t)whole, before_tail - in_head });
+	      (struct fg_bucket_run){ (uint16_t)(first + 1), (uint16_t)whole,
+				      before_tail - in_head });
 	add_to_one(buckets, strand, first + 1 + whole, weight - before_tail);
 }
 
@@ -103,7 +105,7 @@ static void rebucket(struct fg_buckets *buckets, uint64_t origin, uint64_t width
 	buckets->origin = origin;
 	buckets->width = width;
 	fg_map_each(slot, &old) {
-		struct fg_run run = run_in(slot);
+		struct fg_bucket_run run = run_in(slot);
 		uint64_t from = shift + run.first * old_width;
 		uint64_t length = fg_scale(old_width, run.length, 1);
 		spread(buckets, (uint32_t)(slot->key >> 32), from,

@@ -13,13 +13,13 @@
 #define FG_FEWEST_BUCKETS 500
 
 /* A weight that is spread evenly over `length` buckets. */
-struct fg_run {
+struct fg_bucket_run {
 	uint16_t first, length;
 	uint64_t weight;
 };
 
 struct fg_runs {
-	struct fg_run *items;
+	struct fg_bucket_run *items;
 	size_t len, cap;
 };
 
@@ -31,7 +31,7 @@ struct fg_buckets {
 	/* By strand: its newest bucket, which is not in `runs` while it may still grow. */
 	struct fg_runs newest;
 	/* Once finished: the runs of strand N are from starts[N] up to starts[N + 1]. */
-	struct fg_run *sorted;
+	struct fg_bucket_run *sorted;
 	size_t *starts;
 };
 

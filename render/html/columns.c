@@ -84,7 +84,7 @@ static void put_nodes(struct encoder *encoder)
 	}
 }
 
-static uint32_t place_of(const struct fg_run *run)
+static uint32_t place_of(const struct fg_bucket_run *run)
 {
 	return (uint32_t)run->first << 16 | run->length;
 }
@@ -131,9 +131,9 @@ static void put_cells_of_tree(struct encoder *encoder)
 		uint64_t before = is_diff ? graph->baseline.nodes.items[at].self : 0;
 		uint64_t self = graph->tree.nodes.items[at].self;
 		if (before)
-			fg_vec_push(&encoder->runs, (struct fg_run){ 0, 1, before });
+			fg_vec_push(&encoder->runs, (struct fg_bucket_run){ 0, 1, before });
 		if (self)
-			fg_vec_push(&encoder->runs, (struct fg_run){ is_diff, 1, self });
+			fg_vec_push(&encoder->runs, (struct fg_bucket_run){ is_diff, 1, self });
 		put_cell(encoder, &(struct cell){ encoder->numbers[at] });
 	} while ((at = fg_tree_next(&graph->tree, at, true)));
 }

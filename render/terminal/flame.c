@@ -8,7 +8,8 @@
 /* Shares that are a whole number of columns must not fall short of it by rounding. */
 #define SLACK 1e-9
 
-double fg_flame_worth(const struct fg_flame *flame, uint32_t frame)
+/* The columns that a frame's weight is worth. */
+static double worth(const struct fg_flame *flame, uint32_t frame)
 {
 	const struct fg_outline_frame *frames = flame->outline->frames.items;
 	if (fg_outline_holds(flame->outline, frame, flame->zoom))
@@ -22,7 +23,7 @@ uint32_t fg_flame_next(const struct fg_flame *flame, uint32_t frame)
 {
 	const struct fg_outline_frame *frames = flame->outline->frames.items;
 	for (uint32_t at = frame + 1; at < frames[flame->zoom].end; at = frames[at].end)
-		if (fg_flame_worth(flame, at) >= flame->least)
+		if (worth(flame, at) >= flame->least)
 			return at;
 	return 0;
 }

@@ -17,8 +17,6 @@ struct fg_flame {
 	const bool *matches; /* by name; NULL if nothing is searched for */
 };
 
-/* The columns that a frame's weight is worth. */
-double fg_flame_worth(const struct fg_flame *flame, uint32_t frame);
 /* The next frame that is drawn, in the outline's order; 0 at the end. */
 uint32_t fg_flame_next(const struct fg_flame *flame, uint32_t frame);
 /* How many rows are drawn. */

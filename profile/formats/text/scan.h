@@ -25,21 +25,6 @@ static inline struct fg_line fg_line_after(struct fg_line line, size_t size)
 	return (struct fg_line){ line.at + size, line.size - size };
 }
 
-static inline bool fg_is_blank(char c)
-{
-	return c == ' ' || c == '\t';
-}
-
-static inline bool fg_is_digit(char c)
-{
-	return c >= '0' && c <= '9';
-}
-
-static inline bool fg_is_hex(char c)
-{
-	return fg_is_digit(c) || ((c | 0x20) >= 'a' && (c | 0x20) <= 'f');
-}
-
 static inline bool fg_line_starts(struct fg_line line, const char *text)
 {
 	return line.size >= strlen(text) && !memcmp(line.at, text, strlen(text));

@@ -23,7 +23,8 @@ static struct word take_word(struct fg_line *line)
 	return (struct word){ text, (size_t)(line->at - start) };
 }
 
-bool fg_script_parse_time(struct fg_line word, uint64_t *ns)
+/* Seconds with a fraction, as nanoseconds. */
+static bool parse_time(struct fg_line word, uint64_t *ns)
 {
 	uint64_t seconds;
 	uint64_t fraction;
@@ -161,7 +162,7 @@ bool fg_script_parse_heading(struct fg_line line, struct fg_script_heading *head
 		}
 		if (!fg_line_take_end(&word.text, ":"))
 			continue;
-		heading->has_time = fg_script_parse_time(word.text, &heading->time);
+		heading->has_time = parse_time(word.text, &heading->time);
 		if (heading->has_time)
 			break;
 		/* A name may hold a colon too, but seldom after a number. */

@@ -28,5 +28,3 @@ bool fg_script_parse_heading(struct fg_line line, struct fg_script_heading *head
 bool fg_script_parse_frame(struct fg_line line, struct fg_script_frame *frame);
 /* What -F srcline puts under a frame. `place` is "file.c:12", or as much as is known. */
 bool fg_script_parse_source(struct fg_line line, struct fg_line *place);
-/* Seconds with a fraction, as nanoseconds. */
-bool fg_script_parse_time(struct fg_line word, uint64_t *ns);
