@@ -4,6 +4,7 @@
 #include <fgtrace/base/place.h>
 #include <fgtrace/base/text.h>
 #include <fgtrace/base/units.h>
+#include <fgtrace/profile/segments.h>
 #include <inttypes.h>
 #include <signal.h>
 #include <spawn.h>
@@ -101,11 +102,25 @@ static void complain(struct fg_episodes *episodes, const char *why)
 	fg_watch_say("a part of the report is missing: %s", why);
 }
 
+static bool has_earlier_time(const struct fg_episodes *episodes)
+{
+	FG_AUTO(fg_segments_deinit) struct fg_segments segments = { 0 };
+	FG_AUTO_ERROR struct fg_error *error = fg_segments_list(episodes->store->path, &segments);
+	/* A segment's name has its start rounded down. */
+	return error ||
+	       (segments.len && segments.items[0].start + FG_MS < episodes->waiting.items->from);
+}
+
 static void start_step(struct fg_episodes *episodes, const struct step *step)
 {
 	FG_AUTO_FREE char *needed = fg_format("%s/%s", episodes->directory, step->needs ?: "");
 	if (access(needed, F_OK) != 0)
 		return;
+	if (strstr(step->command, "BEFORE") && !has_earlier_time(episodes)) {
+		dprintf(fileno(episodes->text.stream),
+			"\nNothing was recorded before it, so there is no diff.\n");
+		return;
+	}
 	dprintf(fileno(episodes->text.stream), "%s", step->heading);
 	episodes->complaints = memfd_create("complaints", MFD_CLOEXEC);
 	if (episodes->complaints < 0)
