@@ -35,7 +35,7 @@ static void add_latest(struct fg_excerpt *excerpt, const struct fg_thread_state 
 {
 	uint64_t since = fg_timeline_end(&thread->timeline);
 	uint64_t reach = thread->sampled ? since - fg_vec_last(&thread->timeline)->start : 0;
-	uint64_t running_from = since + fg_min(reach, UINT64_MAX - since);
+	uint64_t running_from = fg_add_capped(since, reach);
 	fg_excerpt_add_one(excerpt, fg_max(from, running_from), to, thread->running, id);
 	if (!reach || running_from - since < reach)
 		return;

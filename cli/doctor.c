@@ -1,6 +1,7 @@
 #include "flags.h"
 #include <fgtrace/base/units.h>
 #include <fgtrace/collector/doctor.h>
+#include <fgtrace/render/prose.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/utsname.h>
@@ -20,18 +21,10 @@ static const char *const health_words[] = {
 static void print_wrapped(const char *text)
 {
 	FG_AUTO_FREE char *copy = fg_strdup(text);
-	size_t column = TEXT_COLUMN;
-	for (char *rest = copy; rest;) {
-		FG_AUTO_FREE char *word = fg_printable(strsep(&rest, " \n"));
-		size_t length = fg_utf8_length(word);
-		if (column > TEXT_COLUMN && column + 1 + length >= WIDTH) {
-			printf("\n%*s", TEXT_COLUMN, "");
-			column = TEXT_COLUMN;
-		}
-		printf("%s%s", column > TEXT_COLUMN ? " " : "", word);
-		column += length + (column > TEXT_COLUMN);
-	}
-	putchar('\n');
+	for (char *at = copy; (at = strchr(at, '\n'));)
+		*at = ' ';
+	FG_AUTO_FREE char *lines = fg_wrap(copy, TEXT_COLUMN, WIDTH - 1);
+	puts(lines);
 }
 
 static void print_part(const char *label, const char *text)

@@ -6,6 +6,8 @@
 #include <fgtrace/profile/profile.h>
 #include <stdio.h>
 
+/* Text that starts at column `indent`, as its further lines do. The caller frees the result. */
+char *fg_wrap(const char *text, size_t indent, size_t width);
 /* Prints `first`, and then the text, whose further lines are indented to where it began. */
 void fg_print_wrapped(FILE *out, const char *first, const char *text);
 /* A notice on standard error. Unless that is a terminal, it is one line, as logs want it. */

@@ -1,7 +1,7 @@
 /*
  * The viewer under random keys, and the heat map's grid under random times.
  */
-#include "render/heatmap_grid.h"
+#include "render/heatmap/grid.h"
 #include "render/terminal/viewer.h"
 #include "unit.h"
 #include <fgtrace/base/units.h>

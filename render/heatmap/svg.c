@@ -1,5 +1,5 @@
-#include "heatmap_svg.h"
-#include "svg/page.h"
+#include "svg.h"
+#include "../svg/page.h"
 #include <fgtrace/base/text.h>
 #include <inttypes.h>
 #include <string.h>

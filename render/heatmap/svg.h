@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "heatmap_grid.h"
+#include "grid.h"
 #include <fgtrace/profile/graph.h>
 #include <fgtrace/render/look.h>
 #include <stdio.h>

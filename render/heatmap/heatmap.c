@@ -1,4 +1,4 @@
-#include "heatmap_svg.h"
+#include "svg.h"
 #include <errno.h>
 #include <fgtrace/base/scratch.h>
 #include <fgtrace/render/heatmap.h>

@@ -1,4 +1,4 @@
-#include "heatmap_grid.h"
+#include "grid.h"
 #include <fgtrace/base/units.h>
 
 #define MOST_BINS ((size_t)FG_HEAT_ROWS * FG_HEAT_MOST_COLUMNS)

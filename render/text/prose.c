@@ -1,4 +1,4 @@
-#include "terminal/device.h"
+#include "../terminal/device.h"
 #include <fgtrace/base/text.h>
 #include <fgtrace/render/prose.h>
 #include <string.h>
@@ -12,11 +12,10 @@ static size_t width_of(FILE *out, size_t unless_terminal)
 	return isatty(fd) ? fg_min((size_t)fg_device_size(fd).width, WIDTH) : unless_terminal;
 }
 
-static void wrap(FILE *out, const char *first, const char *text, size_t width)
+char *fg_wrap(const char *text, size_t indent, size_t width)
 {
 	FG_AUTO_FREE char *safe = fg_printable(text);
-	FG_AUTO_BUFFER struct fg_buffer lines = { 0 };
-	size_t indent = strlen(first);
+	struct fg_buffer lines = { 0 };
 	size_t column = indent;
 	for (char *rest = safe; rest;) {
 		const char *word = strsep(&rest, " ");
@@ -28,7 +27,13 @@ static void wrap(FILE *out, const char *first, const char *text, size_t width)
 		fg_buffer_printf(&lines, "%s%s", column > indent ? " " : "", word);
 		column += length + (column > indent);
 	}
-	fprintf(out, "%s%s\n", first, fg_buffer_text(&lines));
+	return fg_buffer_take(&lines);
+}
+
+static void wrap(FILE *out, const char *first, const char *text, size_t width)
+{
+	FG_AUTO_FREE char *lines = fg_wrap(text, strlen(first), width);
+	fprintf(out, "%s%s\n", first, lines);
 }
 
 void fg_print_wrapped(FILE *out, const char *first, const char *text)
