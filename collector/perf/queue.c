@@ -1,12 +1,13 @@
 #include "queue.h"
 #include <fgtrace/base/errand.h>
+#include <sys/mman.h>
 
 #define CHUNK_SIZE ((size_t)256 << 10)
 /* 96 MiB for samples, and 32 MiB more for vital records. */
 #define MOST_CHUNKS 384
 #define MOST_CHUNKS_IF_VITAL 512
-/* Fresh memory would fault, and those faults are events too; so some is kept. */
 #define MOST_SPARE_CHUNKS 32
+#define MAPPED_SIZE (sizeof(struct fg_chunk) + CHUNK_SIZE)
 
 void fg_queue_init(struct fg_queue *queue)
 {
@@ -15,11 +16,24 @@ void fg_queue_init(struct fg_queue *queue)
 	fg_cond_init_monotonic(&queue->changed);
 }
 
+/*
+ * Its pages are made present at once, which counts as no fault. Otherwise each copy of a stack
+ * would cause several, and where those are sampled, each sample would breed more.
+ */
+static struct fg_chunk *map_chunk(void)
+{
+	void *memory = mmap(NULL, MAPPED_SIZE, PROT_READ | PROT_WRITE,
+			    MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+	if (memory == MAP_FAILED)
+		fg_out_of_memory(MAPPED_SIZE);
+	return memory;
+}
+
 static void free_list(struct fg_chunk *chunk)
 {
 	while (chunk) {
 		struct fg_chunk *next = chunk->next;
-		free(chunk);
+		munmap(chunk, MAPPED_SIZE);
 		chunk = next;
 	}
 }
@@ -49,7 +63,7 @@ static bool start_chunk(struct fg_queue *queue, bool vital)
 		return false;
 
 	if (!chunk)
-		chunk = fg_realloc(NULL, 1, sizeof(*chunk) + CHUNK_SIZE);
+		chunk = map_chunk();
 	*chunk = (struct fg_chunk){ 0 };
 	queue->in_reserve = in_reserve;
 	*queue->filling_end = queue->current = chunk;
@@ -124,5 +138,6 @@ void fg_queue_release(struct fg_queue *queue, struct fg_chunk *chunk)
 		queue->spare_count++;
 	}
 	pthread_mutex_unlock(&queue->lock);
-	free(chunk);
+	if (chunk)
+		munmap(chunk, MAPPED_SIZE);
 }

@@ -4,6 +4,8 @@
 #include "collector/perf/drain.h"
 #include "collector/perf/order.h"
 #include "run.h"
+#include <sys/mman.h>
+#include <unistd.h>
 
 #define MIB ((size_t)1 << 20)
 #define LARGE 60000
@@ -90,6 +92,16 @@ TEST(the_queue_is_bounded_and_has_room_again_once_it_is_read)
 	assert_int_equal(fill(&queue, LARGE, false), room);
 }
 
+TEST(copying_a_sample_into_the_queue_takes_no_page_fault)
+{
+	FG_AUTO(fg_queue_deinit) struct fg_queue queue;
+	fg_queue_init(&queue);
+	char *last = (char *)fg_queue_add(&queue, LARGE, false)->record + LARGE - 1;
+	unsigned char present = 0;
+	assert_int_equal(mincore(last - (uintptr_t)last % (size_t)getpagesize(), 1, &present), 0);
+	assert_true(present & 1);
+}
+
 TEST(samples_cannot_use_up_the_room_of_vital_records)
 {
 	FG_AUTO(fg_queue_deinit) struct fg_queue queue;
@@ -167,7 +179,8 @@ TEST(a_task_record_for_which_the_queue_has_no_room_counts_as_lost)
 	assert_int_equal(streams.all.items[0]->lost, 2);
 }
 
-RUN_TESTS(cmocka_unit_test(records_come_out_whole_wherever_the_ring_wraps),
+RUN_TESTS(cmocka_unit_test(copying_a_sample_into_the_queue_takes_no_page_fault),
+	  cmocka_unit_test(records_come_out_whole_wherever_the_ring_wraps),
 	  cmocka_unit_test(a_header_with_an_impossible_size_is_passed_over),
 	  cmocka_unit_test(the_queue_is_bounded_and_has_room_again_once_it_is_read),
 	  cmocka_unit_test(samples_cannot_use_up_the_room_of_vital_records),
