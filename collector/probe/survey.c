@@ -54,8 +54,9 @@ static bool has_frame(const struct fg_arch *arch, const struct fg_frame_rule *ru
 		return rule->keeps_chain;
 	if (arch->has_link_register)
 		return rule->cfa_offset > 0;
-	bool just_pushed_fp = rule->cfa_offset == 16 && rule->fp_at == -16;
-	return rule->cfa_offset > 8 && !just_pushed_fp;
+	int word = (int)fg_word_size(arch);
+	bool just_pushed_fp = rule->cfa_offset == 2 * word && rule->fp_at == -2 * word;
+	return rule->cfa_offset > word && !just_pushed_fp;
 }
 
 /* The compiler links these, without tables, into every binary; a small one has little else. */
@@ -84,14 +85,16 @@ static void survey_place(struct fg_rules *rules, struct fg_mapping *mapping, uin
 		return;
 	judge(&facts->names, *function);
 	fg_rules_read(rules, &site);
-	bool described = rules->arch && rule.kind != FG_RULE_NONE;
+	const struct fg_arch *arch =
+		rules->arch && fg_image_is_narrow(image) ? rules->arch->narrow : rules->arch;
+	bool described = arch && rule.kind != FG_RULE_NONE;
 	judge(&facts->tables, described);
 	/* Go keeps them in every function that has a frame, but its tables do not say so. */
 	if (image->functions.go.functions.len && rules->arch)
 		judge(&facts->frame_pointers, true);
 	else if (!described)
 		judge_prologue(image, site.offset, &facts->frame_pointers);
-	else if (has_frame(rules->arch, &rule))
+	else if (has_frame(arch, &rule))
 		judge(&facts->frame_pointers, rule.keeps_chain);
 }
 
@@ -123,10 +126,7 @@ static struct fg_span find_code(const struct fg_mapping *mapping)
 
 void fg_survey_binary(struct fg_mapping *mapping, struct fg_binary_facts *facts)
 {
-	/* The tables of 32-bit code are not used. */
-	FG_AUTO(fg_rules_deinit)
-	struct fg_rules rules = { .arch = mapping->image->elf.word_size == 8 ? fg_arch_native()
-									     : NULL };
+	FG_AUTO(fg_rules_deinit) struct fg_rules rules = { .arch = fg_arch_native() };
 	struct fg_span code = find_code(mapping);
 	uint64_t count = fg_min(code.size, PLACES);
 	/* This loads the symbols. */
