@@ -163,3 +163,22 @@ struct fg_error *fg_parse_ids(const char *text, bool ranges, uint32_t least, uin
 	}
 	return NULL;
 }
+
+struct fg_error *fg_parse_size(const char *text, uint64_t least, uint64_t *bytes)
+{
+	static const char units[] = "KMGT";
+	char *rest;
+	double size = strtod(text, &rest);
+	const char *unit = *rest ? strchr(units, toupper((uint8_t)*rest)) : NULL;
+	if (unit) {
+		size *= (double)(UINT64_C(1) << 10 * (unit - units + 1));
+		rest += 1 + (rest[1] == 'i');
+	}
+	if (!isdigit((uint8_t)*text) || (*rest && strcmp(rest, "B") != 0) || size > 1e18)
+		return fg_error_new(FG_ERROR_USAGE, "'%s' is not a size such as 500M or 2G", text);
+	*bytes = (uint64_t)size;
+	if (*bytes < least)
+		return fg_error_new(FG_ERROR_USAGE, "the size must be at least %s",
+				    fg_show_bytes(least).text);
+	return NULL;
+}

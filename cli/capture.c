@@ -14,6 +14,17 @@ static struct fg_error *set_period(void *target, const char *value)
 	return fg_parse_number(value, 1, INT64_MAX, target);
 }
 
+static struct fg_error *set_max_cpu(void *target, const char *value)
+{
+	FG_AUTO_FREE char *number = fg_strndup(value, strlen(value) - fg_ends_with(value, "%"));
+	return fg_parse_number(number, 1, 100000, target);
+}
+
+static struct fg_error *set_max_memory(void *target, const char *value)
+{
+	return fg_parse_size(value, FG_LEAST_MEMORY, target);
+}
+
 static struct fg_error *set_call_graph(void *target, const char *value)
 {
 	static const char *const names[] = {
@@ -64,6 +75,12 @@ const struct fg_flag fg_sampling_flags[] = {
 	  AT(options) },
 	{ 0, "idle", NULL, "keep the idle task and idle kernel threads", fg_flag_true,
 	  AT(options.idle) },
+	{ 0, "max-cpu", "PERCENT",
+	  "lower rates to use no more of one CPU; default 50, or 5 for each CPU", set_max_cpu,
+	  AT(options.max_cpu_percent) },
+	{ 0, "max-memory", "SIZE",
+	  "lower detail to stay within this; default 1G, less in a tight cgroup", set_max_memory,
+	  AT(options.max_memory) },
 	{ 0, "strict", NULL, "make any substitution, skipped event or step-down an error",
 	  fg_flag_true, AT(options.strict) },
 	{ 0, "no-bpf", NULL, "use no BPF", fg_flag_true, AT(options.no_bpf) },

@@ -6,7 +6,6 @@
 #include "watch/hotplug.h"
 #include "watch/segmenter.h"
 #include "watch/sentry.h"
-#include <ctype.h>
 #include <fgtrace/base/units.h>
 #include <fgtrace/render/summary.h>
 #include <signal.h>
@@ -54,21 +53,7 @@ static struct fg_error *set_keep(void *target, const char *value)
 
 static struct fg_error *set_size(void *target, const char *value)
 {
-	static const char units[] = "KMGT";
-	char *rest;
-	double size = strtod(value, &rest);
-	const char *unit = *rest ? strchr(units, toupper((uint8_t)*rest)) : NULL;
-	if (unit) {
-		size *= (double)(UINT64_C(1) << 10 * (unit - units + 1));
-		rest += 1 + (rest[1] == 'i');
-	}
-	if (!isdigit((uint8_t)*value) || (*rest && !fg_text_equal(rest, "B")) || size > 1e18)
-		return fg_error_new(FG_ERROR_USAGE, "'%s' is not a size such as 500M or 2G", value);
-	*(uint64_t *)target = (uint64_t)size;
-	return size < (double)LEAST_SIZE
-		       ? fg_error_new(FG_ERROR_USAGE, "the size must be at least %s",
-				      fg_show_bytes(LEAST_SIZE).text)
-		       : NULL;
+	return fg_parse_size(value, LEAST_SIZE, target);
 }
 
 static struct fg_error *add_triggers(void *target, const char *value)

@@ -162,6 +162,17 @@ static struct fg_error *choose_targets(struct fg_collector *collector)
 	return NULL;
 }
 
+/* An event on threads takes a descriptor for each thread, CPU and gear. Symbols need a third. */
+static void spare_descriptors(struct fg_collector *collector)
+{
+	const size_t gears = 3;
+	struct rlimit limit = { 0 };
+	getrlimit(RLIMIT_NOFILE, &limit);
+	size_t wanted = collector->streams.targets.len * collector->access.cpus.len *
+			(1 + gears * collector->options->events.len);
+	collector->streams.no_spare_gears = wanted > limit.rlim_cur / 3 * 2;
+}
+
 static struct fg_error *set_up(struct fg_collector *collector)
 {
 	const struct fg_collector_options *options = collector->options;
@@ -177,12 +188,20 @@ static struct fg_error *set_up(struct fg_collector *collector)
 	set_up_model(collector);
 	write_header(collector);
 	FG_TRY(choose_targets(collector));
+	spare_descriptors(collector);
+	fg_budget_init(&collector->budget, options, collector->access.cpus.len);
+	fg_access_say(&collector->access, "limits: %.0f%% of a CPU and %s of memory%s",
+		      collector->budget.cpu_share * 100,
+		      fg_show_bytes(collector->budget.memory).text,
+		      collector->budget.set_by_cgroup ? ", set by the cgroup" : "");
 	FG_TRY(fg_plan_open(&(struct fg_plan){ options, &collector->access, collector->profile,
-					       &collector->streams, &collector->model }));
+					       &collector->streams, &collector->model,
+					       fg_budget_for_rings(&collector->budget) }));
 	fg_note_access(collector->profile, &collector->access);
 	collector->drain =
 		(struct fg_drain){ &collector->streams, &collector->queue, &collector->ender,
 				   .clock_offset = fg_measure_clock_offset(&collector->access) };
+	fg_budget_share_out(&collector->budget, &collector->drain);
 	collector->renewal.lasting_notices = collector->profile->notices.len;
 	return NULL;
 }

@@ -27,8 +27,7 @@ static const char *estimate(const struct fg_stream *stream)
 
 static void note_probe(struct fg_profile *profile, const struct fg_stream *stream, const char *name)
 {
-	if (stream->spec && stream->spec->type.class == FG_EVENT_UPROBE &&
-	    stream->highest_period > stream->period)
+	if (fg_stream_is_uprobe(stream) && stream->highest_period > stream->period)
 		fg_profile_notice(
 			profile, "probe-costly", name,
 			"Record briefly, or probe a function that is called less often.",
@@ -78,7 +77,7 @@ static void note_pace(struct fg_profile *profile, const struct fg_stream *stream
 			"So many threads were waiting that waits of up to %s were sampled, "
 			"and not all taken. Totals are exact, and widths are estimates.",
 			fg_show_time(period).text);
-	else if (period > stream->period)
+	else if (period > stream->period && !stream->slowed)
 		fg_profile_notice(
 			profile, "period-raised", name,
 			"-c 1 --call-graph fp takes every one, at a higher cost.",
@@ -217,6 +216,8 @@ void fg_note_progress(struct fg_profile *profile, const struct fg_drain *drain,
 void fg_note_afresh(struct fg_drain *drain)
 {
 	drain->undecodable = 0;
+	drain->controller.governor.highest_level = 0;
+	drain->shedder.paused_ns = 0;
 	drain->reviver.returns_earlier = drain->reviver.returns;
 	drain->reviver.missed_ns = 0;
 	fg_vec_each(each, &drain->streams->all) {
@@ -230,6 +231,14 @@ void fg_note_afresh(struct fg_drain *drain)
 
 struct fg_error *fg_step_down_error(const struct fg_profile *profile)
 {
+	fg_vec_each(notice, &profile->notices)
+		if (fg_ends_with(notice->code, "-limit") ||
+		    fg_text_equal(notice->code, "probe-removed"))
+			return fg_error_advise(
+				fg_error_new(FG_ERROR_FAILURE,
+					     "--strict forbids this: a limit was reached (%s)",
+					     notice->code),
+				"%s", notice->remedy);
 	fg_vec_each(notice, &profile->notices)
 		if (fg_ends_with(notice->code, "-stepped-down"))
 			return fg_error_new(FG_ERROR_FAILURE,

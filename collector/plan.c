@@ -252,8 +252,9 @@ static struct fg_error *open_rings(struct fg_plan *plan)
 	/* Half of a ring should then hold a whole round. */
 	if (plan->streams->unhurried)
 		bytes_per_second *= 3;
-	return fg_streams_open_rings(
-		plan->streams, fg_rate_ring_size(plan->access->cpus.len, bytes_per_second, bursts));
+	return fg_streams_open_rings(plan->streams,
+				     fg_rate_ring_size(plan->access->cpus.len, plan->for_rings,
+						       bytes_per_second, bursts));
 }
 
 static void load_bpf(struct fg_plan *plan)

@@ -14,6 +14,7 @@ struct fg_plan {
 	struct fg_profile *profile;
 	struct fg_streams *streams;
 	struct fg_model *model;
+	size_t for_rings;  /* the most memory that they may take together */
 	char *bpf_failure; /* why there is no BPF, if it was wanted */
 };
 

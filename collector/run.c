@@ -15,6 +15,7 @@
 #define TIME_TO_OBSERVE_AT_END (400 * FG_MS)
 /* Samples follow a thread's exit record for as long as it takes to free its memory. */
 #define DEAD_STAY_FOR (2 * FG_SECOND)
+#define SHORTEST_SEGMENT (5 * FG_SECOND)
 
 static void end_now(struct fg_collector *collector)
 {
@@ -53,6 +54,7 @@ static struct fg_error *flush(struct fg_collector *collector, struct fg_sink *si
 	struct fg_status *status = &collector->profile->status;
 	fg_symbols_refresh(collector->model.tasks.symbols);
 	fg_note_progress(collector->profile, &collector->drain, &collector->model);
+	fg_budget_note(&collector->budget, &collector->drain, collector->profile);
 	struct rusage usage = { 0 };
 	getrusage(RUSAGE_SELF, &usage);
 	status->end = time;
@@ -100,7 +102,17 @@ static struct fg_error *take_stock(struct fg_collector *collector, struct fg_sin
 {
 	struct fg_model *model = &collector->model;
 	struct fg_rotation *rotation = collector->options->rotation;
-	bool rotates = rotation && rotation->is_due(rotation, reached);
+	enum fg_memory_state memory = fg_budget_memory_state(&collector->budget);
+	/* A new segment begins with empty tables. */
+	bool can_free = rotation && memory != FG_MEMORY_AMPLE &&
+			fg_profile_window(collector->profile) >=
+				(memory == FG_MEMORY_SPENT ? 1 : SHORTEST_SEGMENT);
+	bool rotates = rotation && (can_free || rotation->is_due(rotation, reached));
+	if (memory == FG_MEMORY_SPENT && can_free)
+		memory = FG_MEMORY_SHORT;
+	fg_budget_heed(&collector->budget, memory, &collector->drain, model);
+	if (memory == FG_MEMORY_SPENT)
+		end_now(collector);
 	/* What is seen after a segment's end cannot be put into it. */
 	if (rotates)
 		look_at_waits(model, fg_clock_ns(CLOCK_MONOTONIC), TIME_TO_OBSERVE);

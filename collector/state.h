@@ -3,6 +3,7 @@
  */
 #pragma once
 
+#include "budget.h"
 #include "command.h"
 #include "perf/drain.h"
 #include "perf/order.h"
@@ -16,6 +17,7 @@ struct fg_collector {
 	struct fg_command command;
 	struct fg_task_filter only_command;
 	struct fg_access access;
+	struct fg_budget budget;
 	struct fg_streams streams;
 	struct fg_queue queue;
 	struct fg_orderer orderer;

@@ -58,9 +58,10 @@ void fg_weigh_sample(struct fg_weigher *weigher, const struct fg_entry *entry,
 {
 	const struct fg_lane *lane = entry->gear->lane;
 	if (!lane->stream->makes_up_loss) {
-		sample->weight =
-			undo_multiplexing(lane->stream, taken,
-					  entry->gear->attr.freq ? taken->period : entry->period);
+		sample->weight = undo_multiplexing(lane->stream, taken,
+						   entry->gear->attr.freq
+							   ? taken->period * (entry->skipped + 1)
+							   : entry->period);
 		pass_on(weigher, sample, amount);
 		return;
 	}

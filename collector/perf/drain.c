@@ -89,6 +89,10 @@ static bool take_sample(struct fg_drain *drain, struct fg_gear *gear,
 {
 	struct fg_lane *lane = gear->lane;
 	fg_rate_count(lane, record->time, 1);
+	if (++lane->skipped < lane->stride)
+		return true;
+	uint32_t skipped = lane->skipped - 1;
+	lane->skipped = 0;
 	struct fg_entry *entry = copy_sample(drain->queue, header, &record->sample);
 	if (!entry) {
 		gear->dropped++;
@@ -99,6 +103,8 @@ static bool take_sample(struct fg_drain *drain, struct fg_gear *gear,
 	entry->period = lane->ring->ring.tail <= lane->changed_at ? lane->old_period : lane->period;
 	if (lane->stream->per_task)
 		entry->period = gear->attr.sample_period;
+	entry->skipped = skipped;
+	entry->period *= skipped + 1;
 	note_counts(entry, &record->sample);
 	return true;
 }
@@ -232,6 +238,15 @@ static void wait_for_records(struct fg_drain *drain)
 			polled->fd = -1;
 }
 
+static void review(struct fg_drain *drain, bool ends)
+{
+	uint64_t since = drain->shedder.reviewed_at;
+	if (!ends)
+		fg_rate_review(&drain->controller, fg_clock_ns(CLOCK_MONOTONIC));
+	if (fg_shed_review(&drain->shedder, &drain->controller, fg_clock_ns(CLOCK_MONOTONIC)))
+		add_gap(drain, drain->streams->rings.items, since, fg_clock_ns(CLOCK_MONOTONIC));
+}
+
 static void *run(void *argument)
 {
 	struct fg_drain *drain = argument;
@@ -253,8 +268,9 @@ static void *run(void *argument)
 		if (ends)
 			end_window(drain, fg_min(now, deadline));
 		drain_rings(drain);
+		if (open)
+			review(drain, ends);
 		if (open && !ends) {
-			fg_rate_review(&drain->controller, fg_clock_ns(CLOCK_MONOTONIC));
 			fg_reviver_look(
 				&drain->reviver, drain->streams,
 				&(struct fg_revival){ drain, drain_dead_ring, note_absence });
@@ -287,7 +303,8 @@ struct fg_error *fg_drain_start(struct fg_drain *drain)
 	drain->doorbell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	if (drain->doorbell < 0)
 		return fg_error_os(errno, "cannot make an eventfd");
-	drain->controller = (struct fg_rate_controller){ drain->streams, drain->queue };
+	drain->controller.streams = drain->streams;
+	drain->controller.queue = drain->queue;
 	fg_reviver_init(&drain->reviver, drain->streams);
 	drain->scratch = fg_alloc(1, LARGEST_RECORD);
 	fg_vec_push(&drain->polled, (struct pollfd){ drain->doorbell, POLLIN });

@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "rate.h"
 #include "revive.h"
+#include "shed.h"
 #include <poll.h>
 
 /* What can end a recording, beside its duration. */
@@ -22,6 +22,7 @@ struct fg_drain {
 	struct fg_ender *ender;
 	struct fg_rate_controller controller;
 	struct fg_reviver reviver;
+	struct fg_shedder shedder;
 	int64_t clock_offset; /* from the time in records to CLOCK_MONOTONIC */
 	void *scratch;
 	FG_VEC(struct pollfd) polled;

@@ -3,17 +3,22 @@
 #include <sys/mman.h>
 
 #define CHUNK_SIZE ((size_t)256 << 10)
-/* 96 MiB for samples, and 32 MiB more for vital records. */
-#define MOST_CHUNKS 384
-#define MOST_CHUNKS_IF_VITAL 512
+/* 128 MiB, of which a quarter is for vital records alone. */
+#define MOST_CHUNKS 512
 #define MOST_SPARE_CHUNKS 32
 #define MAPPED_SIZE (sizeof(struct fg_chunk) + CHUNK_SIZE)
 
 void fg_queue_init(struct fg_queue *queue)
 {
 	*queue = (struct fg_queue){ .filling_end = &queue->filling, .ready_end = &queue->ready };
+	queue->most_chunks = MOST_CHUNKS;
 	pthread_mutex_init(&queue->lock, NULL);
 	fg_cond_init_monotonic(&queue->changed);
+}
+
+void fg_queue_bound(struct fg_queue *queue, size_t bytes)
+{
+	queue->most_chunks = fg_min(bytes / CHUNK_SIZE, MOST_CHUNKS);
 }
 
 /*
@@ -50,14 +55,15 @@ void fg_queue_deinit(struct fg_queue *queue)
 static bool start_chunk(struct fg_queue *queue, bool vital)
 {
 	pthread_mutex_lock(&queue->lock);
-	bool allowed = queue->chunk_count < (vital ? MOST_CHUNKS_IF_VITAL : MOST_CHUNKS);
+	size_t for_samples = queue->most_chunks / 4 * 3;
+	bool allowed = queue->chunk_count < (vital ? queue->most_chunks : for_samples);
 	struct fg_chunk *chunk = allowed ? queue->spare : NULL;
 	if (chunk) {
 		queue->spare = chunk->next;
 		queue->spare_count--;
 	}
 	queue->chunk_count += allowed;
-	bool in_reserve = queue->chunk_count > MOST_CHUNKS;
+	bool in_reserve = queue->chunk_count > for_samples;
 	pthread_mutex_unlock(&queue->lock);
 	if (!allowed)
 		return false;

@@ -22,7 +22,9 @@ struct fg_entry {
 	 */
 	uint64_t count, lost;
 	uint64_t until;
-	uint32_t size; /* of the record */
+	uint64_t
+		skipped; /* samples before this one that were left out; its period has theirs too */
+	uint32_t size;	 /* of the record */
 	uint16_t kind;
 	bool counted;	    /* `count` is known */
 	bool copy_was_full; /* the stack went on beyond its copy */
@@ -50,12 +52,14 @@ struct fg_queue {
 	pthread_mutex_t lock;
 	pthread_cond_t changed;
 	struct fg_chunk *ready, **ready_end, *spare;
-	size_t chunk_count, spare_count;
+	size_t chunk_count, spare_count, most_chunks;
 	uint64_t horizon;
 	bool nudged;
 };
 
 void fg_queue_init(struct fg_queue *queue);
+/* Lowers the bound, before the queue is used. */
+void fg_queue_bound(struct fg_queue *queue, size_t bytes);
 void fg_queue_deinit(struct fg_queue *queue);
 
 /*

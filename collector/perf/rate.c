@@ -25,6 +25,10 @@
 /* Walking the kernel's stack is the dearest part of a waking, and the least telling. */
 #define MOST_WAKINGS_WITH_KERNEL_FRAMES 50000
 
+/* Samples a second on a CPU. To have fewer would save nothing. */
+#define LEAST_FREQUENCY 9.0
+#define LEAST_FIXED_RATE 50.0
+
 #define QUICK_WINDOW (10 * FG_MS)
 #define SLOW_WINDOW (100 * FG_MS)
 #define POLL_INTERVAL (250 * FG_MS)
@@ -32,10 +36,10 @@
 
 static const uint32_t copy_sizes[] = { FG_LARGEST_COPY, 32768, FG_WHOLE_COPY, 8192, FG_SMALL_COPY };
 
-size_t fg_rate_ring_size(size_t cpu_count, uint64_t bytes_per_second, bool bursts)
+size_t fg_rate_ring_size(size_t cpu_count, size_t budget, uint64_t bytes_per_second, bool bursts)
 {
 	size_t size = LEAST_RING;
-	while (size < LARGEST_RING && size * 2 * cpu_count <= RING_BUDGET &&
+	while (size < LARGEST_RING && size * 2 * cpu_count <= fg_min(budget, RING_BUDGET) &&
 	       (bursts || size < bytes_per_second / 5))
 		size *= 2;
 	return size;
@@ -159,13 +163,36 @@ static void fit_wakings(struct fg_lane *lane, double rate)
 		lane->stream->lost_kernel_frames = true;
 }
 
+/* Lowers a rate that the user has chosen, or that has no gear to be lowered by. */
+static uint64_t slow_lane(const struct fg_governor *governor, struct fg_lane *lane, double rate,
+			  uint64_t period)
+{
+	struct fg_stream *stream = lane->stream;
+	if (stream->pacing == FG_PACE_FREQUENCY) {
+		uint32_t slowdown = fg_governor_slowdown(governor, (double)lane->attr.sample_freq /
+									   LEAST_FREQUENCY);
+		/* A new period would not reach the weights of a clock's samples, so it takes a
+		 * gear. */
+		lane->slowdown = stream->per_task ? 1 : slowdown;
+		lane->stride = slowdown / lane->gear->slowdown;
+	} else if (stream->per_task || stream->attr.sample_type & PERF_SAMPLE_PERIOD) {
+		lane->stride = fg_governor_slowdown(governor, rate / LEAST_FIXED_RATE);
+	} else if (stream->pacing == FG_PACE_FIXED) {
+		double unslowed = rate * fg_share(lane->period, stream->period);
+		period = stream->period *
+			 fg_governor_slowdown(governor, unslowed / LEAST_FIXED_RATE);
+		stream->slowed |= period != stream->period;
+	}
+	return period;
+}
+
 static void review_lane(struct fg_rate_controller *controller, struct fg_lane *lane, double allowed,
 			uint64_t now)
 {
 	struct fg_stream *stream = lane->stream;
 	size_t ring_size = lane->ring->ring.size;
 	uint32_t copy = lane->gear->attr.sample_stack_user;
-	bool raised = lane->period > stream->period;
+	bool raised = lane->period > stream->period && !stream->slowed;
 	/* Fewer samples than the ring holds are a burst that can be had whole. */
 	bool flooded = lane->samples >= ring_size / (copy + SAMPLE_BYTES);
 	uint64_t elapsed = fg_sub_capped(now, lane->window_start);
@@ -177,11 +204,16 @@ static void review_lane(struct fg_rate_controller *controller, struct fg_lane *l
 	uint64_t period = lane->period;
 	if (stream->pacing == FG_PACE_ADAPTIVE) {
 		double most = ring_allowance(ring_size, copy);
-		if (!keeps_burst(lane))
+		if (!keeps_burst(lane) || controller->governor.level)
 			period = fitting_period(lane, rate, allowed < most ? allowed : most);
 	} else {
 		fit_copy(lane, rate, now);
 	}
+	if (stream->role == FG_ROLE_SAMPLES)
+		period = slow_lane(&controller->governor, lane, rate, period);
+	else if (stream->pacing == FG_PACE_FIXED && controller->governor.level &&
+		 !stream->fixed_copy)
+		lane->affordable_copy = 0;
 	if (stream->role == FG_ROLE_WAKING)
 		fit_wakings(lane, rate);
 	stream->payer->credit -=
@@ -215,11 +247,15 @@ static void review_stream(struct fg_rate_controller *controller, struct fg_strea
 {
 	const struct fg_stream *payer = stream->payer;
 	double allowed = payer->credit / 2 > SUSTAINED ? payer->credit / 2 : SUSTAINED;
+	uint32_t thrift = fg_governor_slowdown(&controller->governor, SUSTAINED);
+	if (thrift > 1)
+		allowed = SUSTAINED / thrift;
 	allowed *= (stream->copy > stream->least_copy ? 1 : CHEAP_SAMPLES) /
 		   (double)fg_max(payer->busy_lanes, 1);
 	fg_vec_each(lane, &stream->lanes) {
 		review_lane(controller, lane, allowed, now);
-		controller->watchful |= lane->period > lane->least_period;
+		controller->watchful |=
+			lane->period > lane->least_period && !stream->slowed && thrift == 1;
 	}
 }
 
@@ -227,6 +263,9 @@ void fg_rate_review(struct fg_rate_controller *controller, uint64_t now)
 {
 	if (now - controller->polled_at >= POLL_INTERVAL)
 		fg_rate_poll(controller, now);
+	if (fg_governor_is_due(&controller->governor, now))
+		fg_governor_review(&controller->governor, now,
+				   fg_clock_ns(CLOCK_PROCESS_CPUTIME_ID));
 	controller->watchful = false;
 	fg_vec_each(stream, &controller->streams->all)
 		take_stock(controller, *stream, now);
@@ -261,7 +300,9 @@ void fg_rate_poll(struct fg_rate_controller *controller, uint64_t now)
 		fg_vec_each(lane, &stream->lanes) {
 			/* A reading interrupts the other CPU, so none is taken without a reason. */
 			bool silent = stream->wants_all && !lane->first_sample && !stream->program;
-			if (timed || (stream->makes_up_loss && !silent) || lane->ring->was_full)
+			if (timed ||
+			    ((stream->makes_up_loss || fg_stream_is_uprobe(stream)) && !silent) ||
+			    lane->ring->was_full)
 				poll_lane(controller, lane, now - controller->polled_at);
 			uint64_t lane_enabled = 0;
 			for (size_t i = 0; i < lane->gear_count; i++) {

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "governor.h"
 #include "queue.h"
 
 /* Copies of this size hold 20 KB of stack, with room for the red zone and a signal frame. */
@@ -14,12 +15,13 @@
 struct fg_rate_controller {
 	struct fg_streams *streams;
 	struct fg_queue *queue;
+	struct fg_governor governor;
 	uint64_t reviewed_at, polled_at;
 	bool watchful; /* some period is raised, and must come down as soon as it can */
 };
 
 /* The size of each CPU's ring for events that fill this many bytes a second, or come in bursts. */
-size_t fg_rate_ring_size(size_t cpu_count, uint64_t bytes_per_second, bool bursts);
+size_t fg_rate_ring_size(size_t cpu_count, size_t budget, uint64_t bytes_per_second, bool bursts);
 /* The copy size with which to begin, for this many samples a second on each CPU; 0 if unknown. */
 uint32_t fg_rate_first_copy(size_t ring_size, uint64_t samples_per_second);
 

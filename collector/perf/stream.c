@@ -93,6 +93,9 @@ static int add_gear(struct fg_streams *streams, struct fg_lane *lane, uint64_t p
 	struct fg_gear *gear = &lane->gears[lane->gear_count];
 	*gear = (struct fg_gear){ lane, lane->attr };
 	fg_attr_set_copy(&gear->attr, copy);
+	gear->slowdown = lane->slowdown;
+	if (gear->attr.freq)
+		gear->attr.sample_freq /= gear->slowdown;
 	gear->attr.exclude_callchain_kernel |= lane->user_frames_only;
 	if (lane->stream->pacing == FG_PACE_ADAPTIVE && !lane->stream->feeder)
 		gear->attr.sample_period = period;
@@ -134,6 +137,7 @@ static int add_lane(struct fg_streams *streams, struct fg_stream *stream, struct
 	*lane = (struct fg_lane){ stream, ring, streams->lane_count, stream->attr };
 	lane->period = lane->old_period = lane->least_period = stream->period;
 	lane->affordable_copy = stream->copy;
+	lane->slowdown = 1;
 	lane->gear = &lane->gears[0];
 	int failure = add_gear(streams, lane, stream->period, stream->copy);
 	if (failure) {
@@ -141,17 +145,24 @@ static int add_lane(struct fg_streams *streams, struct fg_stream *stream, struct
 		return failure;
 	}
 	streams->lane_count++;
-	if (stream->per_task)
+	if (stream->per_task && !streams->no_spare_gears)
 		add_spare_gears(streams, lane);
 	feed(lane);
 	return 0;
 }
 
-static void destroy_stream(struct fg_stream *stream)
+void fg_stream_close(struct fg_stream *stream, uint64_t time)
 {
+	stream->pacing = FG_PACE_NONE;
+	stream->closed_at = time;
 	fg_vec_each(lane, &stream->lanes)
 		for (size_t i = 0; i < lane->gear_count; i++)
 			close_gear(&lane->gears[i]);
+}
+
+static void destroy_stream(struct fg_stream *stream)
+{
+	fg_stream_close(stream, 0);
 	fg_vec_deinit(&stream->lanes);
 	free(stream);
 }
@@ -353,7 +364,7 @@ void fg_lane_shift(struct fg_streams *streams, struct fg_lane *lane, uint64_t pe
 	struct fg_gear *old = lane->gear;
 	lane->gear = stream->per_task ? nearest_gear(lane, period, copy)
 				      : exact_gear(streams, lane, copy);
-	bool adapts = stream->pacing == FG_PACE_ADAPTIVE;
+	bool adapts = stream->pacing == FG_PACE_ADAPTIVE || stream->slowed;
 	if (adapts && stream->per_task)
 		period = lane->gear->attr.sample_period;
 	else if (adapts && stream->feeder)
@@ -376,6 +387,8 @@ void fg_lane_shift(struct fg_streams *streams, struct fg_lane *lane, uint64_t pe
 
 void fg_gear_read(const struct fg_streams *streams, struct fg_gear *gear)
 {
+	if (gear->lane->stream->closed_at)
+		return;
 	struct fg_counters sum = gear->carried;
 	fg_vec_each(fd, &gear->fds) {
 		struct fg_counters one;

@@ -51,6 +51,7 @@ struct fg_gear {
 	struct fg_lane *lane;
 	struct perf_event_attr attr;
 	FG_VEC(int) fds;
+	uint32_t slowdown;	    /* what the stream's frequency is divided by */
 	struct fg_counters reading; /* the latest, summed over the descriptors */
 	struct fg_counters carried; /* the part of that from descriptors since closed */
 	uint64_t dropped;	    /* samples for which the queue had no room */
@@ -72,6 +73,9 @@ struct fg_lane {
 	uint64_t window_start, first_sample, samples;
 	uint64_t polled_count, least_period, calm_since;
 	uint32_t affordable_copy;
+	uint32_t slowdown; /* that its gear is to have */
+	uint32_t stride,
+		skipped; /* where the kernel's rate cannot change, 1 sample in `stride` is kept */
 	bool user_frames_only; /* its gear is to walk no kernel stack */
 };
 
@@ -99,11 +103,14 @@ struct fg_stream {
 	struct fg_stream *payer; /* itself, unless it was set */
 	double credit;		 /* in samples */
 	size_t busy_lanes;
+	_Atomic bool slowed; /* its fixed period has had to change */
+	double debt;	     /* a probe's, in nanoseconds */
+	uint64_t charged_calls;
 
 	/* From the thread that unwinds: copies this small would do. 0 if it does not know. */
 	_Atomic uint32_t enough_copy;
 	/* For the notices. */
-	_Atomic uint64_t highest_period, lost, enabled_ns, running_ns;
+	_Atomic uint64_t highest_period, lost, enabled_ns, running_ns, closed_at;
 	_Atomic uint32_t smallest_copy;
 	_Atomic bool lost_kernel_frames;
 	/* The main thread's: what was lost in the earlier segments, and in this one. */
@@ -127,6 +134,7 @@ struct fg_streams {
 	const struct fg_access *access;
 	struct fg_ids targets; /* threads, for the streams that are per task */
 	bool enable_on_exec;   /* the target is a command that has not begun */
+	bool no_spare_gears;   /* there are too few descriptors */
 	bool unhurried;	       /* every rate is steady, and the rings may be left to fill up */
 	FG_VEC(struct fg_cpu_ring) rings;
 	FG_VEC(struct fg_stream *) all;
@@ -146,6 +154,8 @@ int fg_streams_reopen(struct fg_streams *streams, struct fg_cpu_ring *ring);
 void fg_streams_deinit(struct fg_streams *streams);
 
 void fg_stream_enable(const struct fg_streams *streams, struct fg_stream *stream, bool on);
+/* Closes its descriptors for good. Its samples that are still in the rings can be read. */
+void fg_stream_close(struct fg_stream *stream, uint64_t time);
 /* Changes a running lane to this period and copy size, or to the nearest that it can have. */
 void fg_lane_shift(struct fg_streams *streams, struct fg_lane *lane, uint64_t period,
 		   uint32_t copy);
@@ -158,9 +168,14 @@ uint64_t fg_gear_lost(const struct fg_gear *gear);
 static inline bool fg_gear_fits(const struct fg_gear *gear, uint32_t copy)
 {
 	const struct fg_lane *lane = gear->lane;
-	return gear->attr.sample_stack_user == copy &&
+	return gear->attr.sample_stack_user == copy && gear->slowdown == lane->slowdown &&
 	       gear->attr.exclude_callchain_kernel ==
 		       (lane->user_frames_only || lane->attr.exclude_callchain_kernel);
+}
+
+static inline bool fg_stream_is_uprobe(const struct fg_stream *stream)
+{
+	return stream->spec && stream->spec->type.class == FG_EVENT_UPROBE;
 }
 
 static inline size_t fg_streams_ring_size(const struct fg_streams *streams)

@@ -70,6 +70,15 @@ static unsigned traits_of_frames(struct fg_unwinder *unwinder, size_t count)
 	return traits;
 }
 
+static bool is_known(const struct fg_profile *profile, const struct fg_ids *frames)
+{
+	uint32_t stack = 0;
+	for (size_t i = frames->len; i-- > 0;)
+		if (!(stack = fg_profile_find_stack(profile, stack, frames->items[i])))
+			return false;
+	return true;
+}
+
 static uint32_t intern_frames(struct fg_unwinder *unwinder, enum fg_ending ending)
 {
 	struct fg_profile *profile = unwinder->kernel.profile;
@@ -80,6 +89,11 @@ static uint32_t intern_frames(struct fg_unwinder *unwinder, enum fg_ending endin
 			    fg_profile_marker(profile, ending == FG_ENDING_TRUNCATED
 							       ? FG_MARKER_TRUNCATED
 							       : FG_MARKER_BROKEN));
+	if (unwinder->frames_if_new && unwinder->frames.len > unwinder->frames_if_new + 1 &&
+	    !is_known(profile, &unwinder->frames)) {
+		unwinder->frames.len = unwinder->frames_if_new;
+		fg_vec_push(&unwinder->frames, fg_profile_marker(profile, FG_MARKER_TRUNCATED));
+	}
 	uint32_t stack = 0;
 	for (size_t i = unwinder->frames.len; i-- > 0;)
 		stack = fg_profile_stack(profile, stack, unwinder->frames.items[i]);

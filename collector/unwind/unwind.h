@@ -15,6 +15,7 @@ struct fg_unwinder {
 	size_t longest_chain; /* kernel.perf_event_max_stack */
 	size_t lbr_depth;     /* 0 if it is not known */
 	bool leaf_alone;      /* no stack was asked for, so none is broken */
+	size_t frames_if_new; /* when memory is short: what is kept of a stack not seen before */
 	struct fg_ids frames;
 };
 

@@ -92,8 +92,8 @@ int main(int argc, char **argv)
 	for (int i = 2; i < argc && i < 6; i++)
 		numbers[i - 2] = strtol(argv[i], NULL, 10);
 	setvbuf(stdout, NULL, _IOLBF, 0);
-	const struct mode *tables[] = { cpu_modes,    memory_modes,  wait_modes, task_modes,
-					amount_modes, trouble_modes, NULL };
+	const struct mode *tables[] = { cpu_modes,    memory_modes,  wait_modes,  task_modes,
+					amount_modes, trouble_modes, storm_modes, NULL };
 	for (const struct mode **table = tables; *table; table++) {
 		for (const struct mode *mode = *table; mode->name; mode++) {
 			if (argc > 1 && strcmp(argv[1], mode->name) == 0) {

@@ -1,4 +1,4 @@
-workload_sources = files('amounts.c', 'cpu.c', 'main.c', 'memory.c', 'tasks.c', 'troubles.c', 'waits.c')
+workload_sources = files('amounts.c', 'cpu.c', 'main.c', 'memory.c', 'storms.c', 'tasks.c', 'troubles.c', 'waits.c')
 keep_frames = cc.get_supported_arguments('-fno-omit-frame-pointer', '-mno-omit-leaf-frame-pointer')
 # Sanitizers would change what a workload does, and its profile with it.
 plain = ['b_sanitize=none', 'optimization=2']

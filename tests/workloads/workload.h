@@ -24,7 +24,7 @@ struct mode {
 
 /* Each table ends with a nameless row. */
 extern const struct mode cpu_modes[], memory_modes[], wait_modes[], task_modes[], amount_modes[],
-	trouble_modes[];
+	trouble_modes[], storm_modes[];
 
 int64_t now_ns(void);
 int64_t cpu_ns(void);

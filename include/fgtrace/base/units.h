@@ -37,6 +37,8 @@ struct fg_short_text fg_show_date(uint64_t wall_ns);
 struct fg_error *fg_parse_number(const char *text, uint64_t least, uint64_t most, uint64_t *value);
 /* A number that may have a fraction, then ns, us, ms, s, m or h; seconds without. */
 struct fg_error *fg_parse_duration(const char *text, uint64_t *ns);
+/* A number that may have a fraction, then K, M, G or T for a power of 1,024. */
+struct fg_error *fg_parse_size(const char *text, uint64_t least, uint64_t *bytes);
 /* Adds the ids of "1,5", and with `ranges` of "0-3,8", that are not in the list yet. */
 struct fg_error *fg_parse_ids(const char *text, bool ranges, uint32_t least, uint32_t most,
 			      struct fg_ids *ids);

@@ -16,6 +16,7 @@
 #define FG_DEFAULT_FREQUENCY 99
 #define FG_HIGHEST_FREQUENCY UINT32_MAX /* whatever the kernel allows */
 #define FG_LARGEST_COPY 65528
+#define FG_LEAST_MEMORY (UINT64_C(32) << 20)
 
 enum fg_call_graph {
 	FG_CALL_GRAPH_AUTO,
@@ -42,7 +43,8 @@ struct fg_collector_options {
 	char *const *command;
 	const char *command_line; /* fgtrace's own, for the header */
 	uint64_t frequency, period, duration;
-	uint64_t usual_frequency; /* in place of FG_DEFAULT_FREQUENCY */
+	uint64_t usual_frequency;	      /* in place of FG_DEFAULT_FREQUENCY */
+	uint64_t max_cpu_percent, max_memory; /* of one CPU; in bytes */
 	enum fg_call_graph call_graph;
 	uint32_t copy_size; /* with FG_CALL_GRAPH_DWARF */
 	bool all_tasks, idle, strict, no_bpf;

@@ -165,6 +165,10 @@ uint32_t fg_profile_field_value(struct fg_profile *profile, const char *text);
 uint32_t fg_profile_stack(struct fg_profile *profile, uint32_t parent, uint32_t location);
 uint32_t fg_profile_task(struct fg_profile *profile, const struct fg_task *task);
 
+/* 0 if there is no such row. */
+uint32_t fg_profile_find_stack(const struct fg_profile *profile, uint32_t parent,
+			       uint32_t location);
+
 /* Always adds a row. */
 uint32_t fg_profile_add_thread(struct fg_profile *profile, const struct fg_thread *thread);
 

@@ -121,7 +121,7 @@ TEST(an_inherited_event_changes_period_among_descriptors_opened_beforehand)
 TEST(rings_share_a_budget_and_never_begin_with_small_copies)
 {
 	for (size_t cpus = 1; cpus <= 512; cpus++) {
-		size_t size = fg_rate_ring_size(cpus, UINT64_MAX, true);
+		size_t size = fg_rate_ring_size(cpus, SIZE_MAX, UINT64_MAX, true);
 		assert_true(size * cpus <= 256 << 20);
 		assert_int_equal(size & (size - 1), 0);
 		for (uint64_t rate = 0; rate < 1000000; rate = rate * 10 + 99)

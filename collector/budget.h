@@ -1,0 +1,40 @@
+/*
+ * What --max-cpu and --max-memory come to on this host, the watch on memory, and the notices that
+ * say what either has cost. perf/governor.h keeps to the share of CPU.
+ */
+#pragma once
+
+#include "model.h"
+#include "perf/drain.h"
+#include <fgtrace/collector/collector.h>
+
+enum fg_memory_state {
+	FG_MEMORY_AMPLE,
+	FG_MEMORY_SHORT, /* detail must go */
+	FG_MEMORY_SPENT, /* what is left is needed to write the outputs */
+};
+
+struct fg_budget {
+	double cpu_share;
+	uint64_t memory;
+	bool set_by_cgroup;
+	uint64_t heap; /* what the rings leave of the memory */
+};
+
+void fg_budget_init(struct fg_budget *budget, const struct fg_collector_options *options,
+		    size_t cpu_count);
+/* Once the rings are open, and before draining begins. */
+void fg_budget_share_out(struct fg_budget *budget, struct fg_drain *drain);
+
+static inline size_t fg_budget_for_rings(const struct fg_budget *budget)
+{
+	return budget->memory / 4;
+}
+
+enum fg_memory_state fg_budget_memory_state(const struct fg_budget *budget);
+/* Lowers or restores rates and detail to suit the state, and says so. */
+void fg_budget_heed(const struct fg_budget *budget, enum fg_memory_state state,
+		    struct fg_drain *drain, struct fg_model *model);
+/* Brings the notices about CPU time up to date. */
+void fg_budget_note(const struct fg_budget *budget, const struct fg_drain *drain,
+		    struct fg_profile *profile);
