@@ -29,6 +29,10 @@
 #define LEAST_FREQUENCY 9.0
 #define LEAST_FIXED_RATE 50.0
 
+#define LONGEST_PERIOD UINT64_C(1000000000000)
+/* A thread's first waits are taken whatever the quantum, so raising it does not always help. */
+#define LONGEST_QUANTUM (4 * FG_SECOND)
+
 #define QUICK_WINDOW (10 * FG_MS)
 #define SLOW_WINDOW (100 * FG_MS)
 #define POLL_INTERVAL (250 * FG_MS)
@@ -123,7 +127,8 @@ static void shift(struct fg_rate_controller *controller, struct fg_lane *lane, u
 static uint64_t fitting_period(const struct fg_lane *lane, double rate, double allowed)
 {
 	double fitting = (double)lane->period * rate / allowed;
-	uint64_t period = fitting < 1e12 ? (uint64_t)fitting + 1 : (uint64_t)1e12;
+	uint64_t most = lane->stream->role == FG_ROLE_BPF_STACKS ? LONGEST_QUANTUM : LONGEST_PERIOD;
+	uint64_t period = fitting < (double)most ? (uint64_t)fitting + 1 : most;
 	period = fg_max(period, lane->least_period);
 	if (period == lane->stream->period)
 		return period;

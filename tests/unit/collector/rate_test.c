@@ -118,6 +118,36 @@ TEST(an_inherited_event_changes_period_among_descriptors_opened_beforehand)
 	assert_int_equal(bench.fake.event_count, opened);
 }
 
+TEST(waits_that_no_quantum_thins_do_not_raise_it_without_end)
+{
+	FG_AUTO(bench_deinit) struct bench bench;
+	bench_init(&bench, FG_PACE_ADAPTIVE, false);
+	struct fg_stream *stream = bench.streams.all.items[1];
+	stream->role = FG_ROLE_BPF_STACKS;
+	for (int i = 0; i < 100; i++) {
+		fg_rate_count(stream->lanes.items, bench.now, 50000);
+		bench.now += 100 * FG_MS;
+		fg_rate_review(&bench.controller, bench.now);
+	}
+	assert_in_range(stream->highest_period, FG_SECOND, 5 * FG_SECOND);
+}
+
+TEST(the_governor_lets_a_burst_pass_steps_down_after_it_and_recovers)
+{
+	struct fg_governor governor = { .share = 0.5 };
+	uint64_t cpu_ns = 0;
+	for (uint64_t tick = 1; tick <= 150; tick++) {
+		/* A whole CPU for eight seconds, and then none. */
+		cpu_ns += tick <= 40 ? 200 * FG_MS : 0;
+		fg_governor_review(&governor, tick * 200 * FG_MS, cpu_ns);
+		uint32_t slowdown = fg_governor_slowdown(&governor, 1000);
+		if (tick <= 20 || tick == 150)
+			assert_int_equal(slowdown, 1);
+		if (tick == 40)
+			assert_true(slowdown == 257 && fg_governor_slowdown(&governor, 11) == 5);
+	}
+}
+
 TEST(rings_share_a_budget_and_never_begin_with_small_copies)
 {
 	for (size_t cpus = 1; cpus <= 512; cpus++) {
@@ -129,7 +159,9 @@ TEST(rings_share_a_budget_and_never_begin_with_small_copies)
 	}
 }
 
-RUN_TESTS(cmocka_unit_test(a_modest_rate_is_taken_whole),
+RUN_TESTS(cmocka_unit_test(waits_that_no_quantum_thins_do_not_raise_it_without_end),
+	  cmocka_unit_test(the_governor_lets_a_burst_pass_steps_down_after_it_and_recovers),
+	  cmocka_unit_test(a_modest_rate_is_taken_whole),
 	  cmocka_unit_test(a_storm_raises_the_period_to_a_prime_and_calm_brings_it_back),
 	  cmocka_unit_test(a_fixed_period_stays_while_the_copies_shrink_and_grow_again),
 	  cmocka_unit_test(an_inherited_event_changes_period_among_descriptors_opened_beforehand),
