@@ -13,6 +13,7 @@ quick_plan() {
 	6.1)
 		cat <<-END
 			live/scheduler.test:threads_that_never* bpf workload-nofp|a_convoy* bpf
+			live/harm.test:a_tight*
 			vm/whole-host
 			vm/hotplug:a_cpu_that* bpf|a_cpu_that_was*
 			vm/restricted:at_paranoia_[123]*|at_paranoia* 0|cap_perfmon*|hidden*|*over ENOSYS|*named EPERM
@@ -42,6 +43,7 @@ full_plan() {
 		live/selection.test:a_thread_name*|a_process_that_starts*|a_command_is*|a_cgroup*
 		live/lifecycle.test:the_signature*|a_signal*|the_commands_status*
 		live/doctor.test:what_it_says*|it_mounts*
+		live/harm.test:a_tight*
 		vm/whole-host
 		vm/bare-root
 	END
