@@ -28,6 +28,8 @@
 /* Samples a second on a CPU. To have fewer would save nothing. */
 #define LEAST_FREQUENCY 9.0
 #define LEAST_FIXED_RATE 50.0
+/* On all CPUs. With fewer, chance decides how a count is split among the tasks of a CPU. */
+#define LEAST_SUSTAINED 500
 
 #define LONGEST_PERIOD UINT64_C(1000000000000)
 /* A thread's first waits are taken whatever the quantum, so raising it does not always help. */
@@ -254,7 +256,7 @@ static void review_stream(struct fg_rate_controller *controller, struct fg_strea
 	double allowed = payer->credit / 2 > SUSTAINED ? payer->credit / 2 : SUSTAINED;
 	uint32_t thrift = fg_governor_slowdown(&controller->governor, SUSTAINED);
 	if (thrift > 1)
-		allowed = SUSTAINED / thrift;
+		allowed = (double)fg_max((uint64_t)SUSTAINED / thrift, LEAST_SUSTAINED);
 	allowed *= (stream->copy > stream->least_copy ? 1 : CHEAP_SAMPLES) /
 		   (double)fg_max(payer->busy_lanes, 1);
 	fg_vec_each(lane, &stream->lanes) {
