@@ -14,8 +14,12 @@ subdir('render')
 subdir('sched')
 subdir('symbols')
 subdir('unwind')
-foreach folder : ['diff', 'drawing', 'export', 'findings', 'html', 'replay', 'terminal', 'text', 'views', 'watch']
-  if import('fs').exists(folder / 'meson.build')
-    subdir(folder)
-  endif
-endforeach
+subdir('diff')
+subdir('export')
+subdir('findings')
+subdir('html')
+subdir('replay')
+subdir('terminal')
+subdir('text')
+subdir('views')
+subdir('watch')
