@@ -280,6 +280,9 @@ static void *run(void *argument)
 	fg_vec_each(stream, &drain->streams->all)
 		fg_stream_enable(drain->streams, *stream, false);
 	drain_rings(drain);
+	/* One that filled while it was being drained shows no sign of it, so all are asked. */
+	fg_vec_each(ring, &drain->streams->rings)
+		ring->was_full = true;
 	fg_rate_poll(&drain->controller, fg_clock_ns(CLOCK_MONOTONIC));
 	/* A LOST record comes with the next write, and there will be none. */
 	fg_vec_each(ring, &drain->streams->rings)

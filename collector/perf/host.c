@@ -12,7 +12,7 @@ static int open_event(const struct fg_host *host UNUSED, const struct perf_event
 {
 	/* The kernel may write to it. */
 	struct perf_event_attr copy = *attr;
-	int fd = (int)syscall(SYS_perf_event_open, &copy, pid, cpu, -1, 0);
+	int fd = (int)syscall(SYS_perf_event_open, &copy, pid, cpu, -1, 0UL);
 	/* The flag for this needs Linux 3.14, and the command is forked before any event opens. */
 	if (fd >= 0)
 		fcntl(fd, F_SETFD, FD_CLOEXEC);

@@ -47,7 +47,7 @@ static void keep_samples(struct fg_ring *ring, const struct perf_event_attr *att
 
 static bool open_ring(struct fg_ring *ring, const struct perf_event_attr *attr, uint32_t tid)
 {
-	int fd = (int)syscall(SYS_perf_event_open, attr, tid, -1, -1, 0);
+	int fd = (int)syscall(SYS_perf_event_open, attr, tid, -1, -1, 0UL);
 	if (fd < 0)
 		return false;
 	size_t page = (size_t)getpagesize();

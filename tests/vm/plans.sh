@@ -13,6 +13,7 @@ quick_plan() {
 	6.1)
 		cat <<-END
 			live/scheduler.test:threads_that_never* bpf workload-nofp|a_convoy* bpf
+			live/any-event.test:a_kprobe*
 			live/harm.test:a_tight*
 			vm/whole-host
 			vm/hotplug:a_cpu_that* bpf|a_cpu_that_was*

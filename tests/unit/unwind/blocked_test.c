@@ -116,8 +116,8 @@ static void assert_stack(void (*run)(struct sleeper *), const char *callers)
 	await_registers(&sleeper, &registers);
 	uint8_t bytes[4096];
 	uint64_t sp = registers.values[fg_arch_native()->sp];
-	long size = syscall(SYS_process_vm_readv, getpid(), &(struct iovec){ bytes, sizeof(bytes) },
-			    1, &(struct iovec){ (void *)sp, sizeof(bytes) }, 1, 0);
+	long size = process_vm_readv(getpid(), &(struct iovec){ bytes, sizeof(bytes) }, 1,
+				     &(struct iovec){ (void *)sp, sizeof(bytes) }, 1, 0);
 	close(sleeper.pipe[1]);
 	pthread_join(thread, NULL);
 	close(sleeper.pipe[0]);

@@ -17,6 +17,8 @@ unwind_tests = {
 foreach name, parts : unwind_tests
   unit_tests += executable('unwind-' + name, name + '_test.c', parts[0],
     c_args: [parts[1], '-fno-optimize-sibling-calls'],
+    # These unwind their own code, which must be like that of real programs.
+    override_options: ['optimization=2'],
     dependencies: [unit_dep, unwind_pair_dep, cc.find_library('rt')],
   )
 endforeach
