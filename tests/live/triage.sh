@@ -12,6 +12,8 @@ fall_ill() {
 triage() {
 	"$fgtrace" triage -q -o r.fgt "$@" >screen
 	cat screen
+	# Where a sentence wraps depends on its numbers.
+	tr -s '\n ' ' ' <screen >sentences
 	"$fgtrace" report --json r.fgt >report.json
 	holds "lines on the screen" "$(wc -l <screen) <= 50"
 }
