@@ -78,8 +78,9 @@ static void write_data(FILE *out, const struct fg_html_report *report)
 
 void fg_html_write(FILE *out, const struct fg_html_report *report)
 {
-	fprintf(out, "%s<style>\n%s</style>\n<script id=\"data\" type=\"text/plain\">",
-		fg_html_head, fg_html_style);
+	/* Chromium reads plain text faster than it does that of a script. */
+	fprintf(out, "%s<style>\n%s</style>\n<div id=\"data\" hidden>", fg_html_head,
+		fg_html_style);
 	write_data(out, report);
-	fprintf(out, "</script>\n<script type=\"module\">\n%s</script>\n", fg_html_script);
+	fprintf(out, "</div>\n<script type=\"module\">\n%s</script>\n", fg_html_script);
 }

@@ -146,11 +146,14 @@ function readColumn(bytes, before = 0, after = 0) {
 		numbers.set(bytes, before);
 		return numbers;
 	}
-	for (let at = 0, i = before, shift = 0; at < bytes.length; at++) {
-		numbers[i] |= (bytes[at] & 127) << shift;
-		const more = bytes[at] >> 7;
-		shift = (shift + 7) * more;
-		i += 1 - more;
+	// Lengths are too mixed for a branch to be guessed, so the mask does the work of one.
+	for (let at = 0, i = before, shift = 0, value = 0; at < bytes.length; at++) {
+		const byte = bytes[at];
+		const more = -(byte >> 7);
+		numbers[i] = value |= (byte & 127) << shift;
+		value &= more;
+		shift = (shift + 7) & more;
+		i += 1 + more;
 	}
 	return numbers;
 }
