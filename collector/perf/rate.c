@@ -23,7 +23,7 @@
 #define MOST_OVERFLOWS_PER_SECOND 50000
 
 /* Walking the kernel's stack is the dearest part of a waking, and the least telling. */
-#define MOST_WAKINGS_WITH_KERNEL_FRAMES 50000
+#define MOST_WAKINGS_WITH_KERNEL_FRAMES 20000
 
 /* Samples a second on a CPU. To have fewer would save nothing. */
 #define LEAST_FREQUENCY 9.0
