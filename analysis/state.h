@@ -7,6 +7,7 @@
 #pragma once
 
 #include "judge.h"
+#include "sums.h"
 #include "timeline.h"
 #include <fgtrace/analysis/waits.h>
 
@@ -35,7 +36,7 @@ struct fg_site_key {
 };
 
 /* The waits of one process at one stack that ended in one way. */
-struct fg_site {
+struct fg_wait_site {
 	struct fg_site_key key;
 	bool surely_for_work;
 	struct fg_long_wait longest;
@@ -81,7 +82,7 @@ struct fg_wait_analysis {
 	size_t ended_count;
 
 	struct fg_strings site_keys, causes, charge_keys;
-	FG_VEC(struct fg_site) sites; /* numbered as their keys, like the charges */
+	FG_VEC(struct fg_wait_site) sites; /* numbered as their keys, like the charges */
 	FG_VEC(struct fg_charge) charges;
 	FG_VEC(struct fg_futex *) futexes;
 	struct fg_map futex_index;
@@ -95,21 +96,6 @@ struct fg_step {
 	uint32_t site;		/* 0 if it is not counted */
 	struct fg_futex *futex; /* may be NULL */
 };
-
-static inline void fg_add_to(struct fg_map *sums, uint64_t key, uint64_t ns)
-{
-	fg_map_put(sums, key, fg_add_capped(fg_map_get(sums, key), ns));
-}
-
-/* The key with the greatest sum, the lowest of equals; 0 if there is none. */
-static inline uint32_t fg_greatest(const struct fg_map *sums)
-{
-	struct fg_map_slot best = { 0 };
-	fg_map_each(slot, sums)
-		if (slot->value > best.value || (slot->value == best.value && slot->key < best.key))
-			best = *slot;
-	return (uint32_t)best.key;
-}
 
 /* How many waits a record stands for. */
 static inline uint64_t fg_waits_in(const struct fg_wait *wait, uint64_t weight, uint64_t length)

@@ -1,90 +1,12 @@
 #include "outputs.h"
 #include <dirent.h>
-#include <fgtrace/render/svg.h>
+#include <fgtrace/events/catalogue.h>
+#include <fgtrace/profile/remarks.h>
+#include <fgtrace/render/prose.h>
 #include <string.h>
 #include <unistd.h>
 
-struct fg_output_format {
-	const char *name, *ending;
-	void (*write)(FILE *out, const struct fg_graph *graph); /* NULL for a recording */
-};
-
-static const struct fg_output_format formats[] = {
-	{ "svg", ".svg", fg_svg_write },
-	{ "folded", ".folded", fg_folded_write },
-	{ "fgt", ".fgt", NULL },
-};
-
-const struct fg_flag fg_output_flags[] = {
-	{ 'o', "output", "PATH",
-	  "a directory, or a file that ends in .svg, .folded or .fgt; repeatable", fg_flag_words,
-	  offsetof(struct fg_outputs, paths) },
-	{ 0, "format", "NAME", "with -o -, what goes to standard output: svg, folded or fgt",
-	  fg_flag_text, offsetof(struct fg_outputs, format_name) },
-	{ 0, "per", "EVENT",
-	  "colour frames by their ratio to this event, as in -e cycles --per instructions",
-	  fg_flag_text, offsetof(struct fg_outputs, per) },
-	{ 0 },
-};
-
-static bool is_stdout(const struct fg_output *output)
-{
-	return fg_text_equal(output->path, "-");
-}
-
-static struct fg_error *choose_for_stdout(const struct fg_outputs *outputs,
-					  struct fg_output *output)
-{
-	fg_array_each(format, formats)
-		if (fg_text_equal(format->name, outputs->format_name ?: ""))
-			output->format = format;
-	if (!output->format)
-		return fg_error_new(FG_ERROR_USAGE, "-o - needs --format svg, folded or fgt");
-	if (!output->format->write && isatty(STDOUT_FILENO))
-		return fg_error_new(FG_ERROR_USAGE,
-				    "a recording is binary, and standard output is a "
-				    "terminal");
-	return NULL;
-}
-
-static struct fg_error *choose_by_ending(struct fg_output *output)
-{
-	const char *name = fg_base_name(output->path);
-	if (fg_is_directory(output->path))
-		return NULL;
-	fg_array_each(format, formats)
-		if (fg_ends_with(name, format->ending))
-			output->format = format;
-	if (output->format || !*name || !strchr(name + 1, '.'))
-		return NULL;
-	return fg_error_advise(fg_error_new(FG_ERROR_USAGE, "-o %s: no format has the ending %s",
-					    output->path, strrchr(name, '.')),
-			       "use .svg, .folded or .fgt; for a directory, end the path with /");
-}
-
-bool fg_outputs_use_stdout(const struct fg_outputs *outputs)
-{
-	return fg_words_contain(&outputs->paths, "-");
-}
-
-struct fg_error *fg_outputs_plan(struct fg_outputs *outputs)
-{
-	if (outputs->format_name && !fg_outputs_use_stdout(outputs))
-		return fg_error_new(FG_ERROR_USAGE,
-				    "--format goes with -o -; a file's ending picks "
-				    "its format");
-	FG_AUTO_WORDS struct fg_words planned = { 0 };
-	fg_vec_each(path, &outputs->paths) {
-		if (fg_words_contain(&planned, *path))
-			continue;
-		fg_words_add(&planned, *path);
-		struct fg_output output = { *path };
-		FG_TRY(is_stdout(&output) ? choose_for_stdout(outputs, &output)
-					  : choose_by_ending(&output));
-		fg_vec_push(&outputs->items, output);
-	}
-	return NULL;
-}
+#define REPORT_NAME "report.html"
 
 static char *path_within(const char *directory, const char *name, const char *ending)
 {
@@ -92,35 +14,70 @@ static char *path_within(const char *directory, const char *name, const char *en
 			 ending);
 }
 
-static struct fg_error *prepare(struct fg_output *output, struct fg_study *study)
+static bool is_input(const struct fg_outputs *outputs, const char *path)
 {
-	bool is_graph = output->format && output->format->write;
-	if (is_stdout(output)) {
-		if (!is_graph)
-			output->writer = fg_fgt_writer_create(&study->profile, STDOUT_FILENO,
-							      "standard output");
+	fg_vec_each(input, &outputs->inputs)
+		if (fg_input_is_file(*input, path))
+			return true;
+	return false;
+}
+
+static struct fg_error *spare_input(const struct fg_outputs *outputs, const char *path)
+{
+	if (!is_input(outputs, path))
 		return NULL;
+	return fg_error_advise(
+		fg_error_new(FG_ERROR_USAGE, "%s is an input, and would be overwritten", path),
+		"choose another name with -o");
+}
+
+/* If not, a directory that is its own input has only its graphs drawn anew. */
+static bool adds_to_recording(const struct fg_study *study)
+{
+	FG_AUTO_FREE char *selection = fg_view_describe(&study->view);
+	return study->inputs.len > 1 ||
+	       (!*selection && (study->view.inlines || study->naming.debug_dirs.len));
+}
+
+static struct fg_error *prepare_recording(const struct fg_outputs *outputs,
+					  struct fg_output *output, struct fg_study *study)
+{
+	FG_AUTO_FREE char *path =
+		output->in_directory ? path_within(output->path, FG_RECORDING_NAME, "") : NULL;
+	if (path && is_input(outputs, path) && !adds_to_recording(study))
+		return NULL;
+	FG_AUTO_FREE char *old = fg_format("%s.old", path ?: output->path);
+	if (!fg_output_is_stdout(output) && access(path ?: output->path, F_OK) == 0)
+		FG_TRY(spare_input(outputs, old));
+	if (fg_output_is_stdout(output)) {
+		output->writer =
+			fg_fgt_writer_create(&study->profile, STDOUT_FILENO, "standard output");
+	} else {
+		FG_TRY(fg_new_file_open(&output->recording, path ?: output->path));
+		output->writer = fg_fgt_writer_create(
+			&study->profile, fileno(output->recording.stream), path ?: output->path);
 	}
-	if (is_graph) {
-		FG_AUTO(fg_new_file_deinit) struct fg_new_file trial = { 0 };
-		return fg_new_file_open(&trial, output->path);
-	}
-	if (!output->format)
-		FG_TRY(fg_make_directory(output->path, &output->made_directory));
-	FG_AUTO_FREE char *path = output->format ? fg_strdup(output->path)
-						 : path_within(output->path, FG_RECORDING_NAME, "");
-	FG_TRY(fg_new_file_open(&output->recording, path));
-	output->writer =
-		fg_fgt_writer_create(&study->profile, fileno(output->recording.stream), path);
+	fg_fgt_writer_narrow(output->writer, &study->view);
+	fg_tee_add(&study->tee, fg_fgt_writer_sink(output->writer));
 	return NULL;
 }
 
 struct fg_error *fg_outputs_prepare(struct fg_outputs *outputs, struct fg_study *study)
 {
+	fg_vec_each(input, &study->inputs)
+		if (!fg_words_contain(&outputs->inputs, *input))
+			fg_words_add(&outputs->inputs, *input);
 	fg_vec_each(output, &outputs->items) {
-		FG_TRY(prepare(output, study));
-		if (output->writer)
-			fg_tee_add(&study->tee, fg_fgt_writer_sink(output->writer));
+		FG_AUTO(fg_new_file_deinit) struct fg_new_file trial = { 0 };
+		if (output->in_directory)
+			FG_TRY(fg_make_directory(output->path, &output->made_directory));
+		if (!output->format->write)
+			FG_TRY(prepare_recording(outputs, output, study));
+		else if (!fg_output_is_stdout(output) && !output->in_directory)
+			FG_TRY(spare_input(outputs, output->path)
+				       ?: fg_new_file_open(&trial, output->path));
+		if (output->format->start)
+			output->state = output->format->start(study, outputs->look);
 	}
 	return NULL;
 }
@@ -155,25 +112,27 @@ static char *file_name_for(const char *graph_name, struct fg_words *taken)
 	return name;
 }
 
-static struct fg_error *write_graph(struct fg_outputs *outputs, const struct fg_output *output,
-				    const struct fg_graph *graph, const char *name, bool first)
+/* `name` is NULL for the file that has the output's own path. */
+static struct fg_error *write_file(struct fg_outputs *outputs, const struct fg_output *output,
+				   struct fg_writing writing, const char *name)
 {
-	if (is_stdout(output)) {
-		if (first)
-			output->format->write(stdout, graph);
-		return NULL;
-	}
-	const struct fg_output_format *format = output->format ?: &formats[0];
+	const struct fg_output_format *format = output->format;
+	writing.state = output->state;
+	writing.out = stdout;
+	if (fg_output_is_stdout(output))
+		return format->write(&writing);
 	int stem = (int)fg_sub_capped(strlen(output->path), strlen(format->ending));
 	FG_AUTO_FREE char *path = NULL;
-	if (!output->format)
-		path = path_within(output->path, name, format->ending);
+	if (output->in_directory)
+		path = path_within(output->path, name ?: REPORT_NAME, name ? format->ending : "");
 	else
-		path = first ? fg_strdup(output->path)
-			     : fg_format("%.*s.%s%s", stem, output->path, name, format->ending);
+		path = name ? fg_format("%.*s.%s%s", stem, output->path, name, format->ending)
+			    : fg_strdup(output->path);
+	FG_TRY(spare_input(outputs, path));
 	FG_AUTO(fg_new_file_deinit) struct fg_new_file file = { 0 };
 	FG_TRY(fg_new_file_open(&file, path));
-	format->write(file.stream, graph);
+	writing.out = file.stream;
+	FG_TRY(format->write(&writing));
 	FG_TRY(fg_new_file_finish(&file));
 	fg_words_add(&outputs->written, path);
 	return NULL;
@@ -181,33 +140,45 @@ static struct fg_error *write_graph(struct fg_outputs *outputs, const struct fg_
 
 static bool wants_graph(const struct fg_output *output, size_t index, size_t chosen)
 {
-	if (!output->format)
-		return true;
-	return output->format->write && index < (is_stdout(output) ? 1 : chosen);
+	return !output->format->whole &&
+	       (output->in_directory || index < (fg_output_is_stdout(output) ? 1 : chosen));
 }
 
 static void name_the_others(const struct fg_outputs *outputs, const struct fg_words *names,
 			    size_t chosen)
 {
 	fg_vec_each(output, &outputs->items) {
-		if (!is_stdout(output) || !output->format->write || chosen < 2)
+		if (!fg_output_is_stdout(output) || output->format->whole || chosen < 2)
 			continue;
 		FG_AUTO_FREE char *others =
 			fg_words_join(&(struct fg_words){ names->items + 1, chosen - 1 }, ", ");
-		FG_AUTO_FREE char *line = fg_format("standard output has %s; -e chooses from the "
-						    "others: %s",
-						    names->items[0], others);
-		FG_AUTO_FREE char *safe = fg_printable(line);
-		fprintf(stderr, "notice: %s\n", safe);
+		fg_tell("standard output has %s; -e chooses from the others: %s", names->items[0],
+			others);
 	}
 }
 
-struct fg_error *fg_outputs_check(const struct fg_outputs *outputs, const struct fg_study *study)
+static bool was_skipped(const struct fg_profile *profile, const char *word)
+{
+	const struct fg_event_type *type = fg_catalogue_find(word);
+	fg_vec_each(notice, &profile->notices)
+		if (fg_text_equal(notice->code, "event-skipped") &&
+		    fg_text_equal(notice->subject, type ? type->name : word))
+			return true;
+	return false;
+}
+
+struct fg_error *fg_outputs_check(struct fg_outputs *outputs, struct fg_study *study)
 {
 	const char *name;
-	return outputs->per
-		       ? fg_error_within(fg_tally_find(study->tally, outputs->per, &name), "--per")
-		       : NULL;
+	if (!outputs->per)
+		return NULL;
+	FG_AUTO_ERROR struct fg_error *error = fg_tally_find(study->tally, outputs->per, &name);
+	if (!error || study->inputs.len || !was_skipped(&study->profile, outputs->per))
+		return fg_error_within(fg_steal(error), "--per");
+	fg_profile_notice(&study->profile, "no-ratio", NULL, NULL,
+			  "Without %s, the graphs have no ratio.", outputs->per);
+	outputs->per = NULL;
+	return NULL;
 }
 
 /* Leaves the graph empty without --per. Another event takes the first place from it. */
@@ -230,24 +201,59 @@ static struct fg_error *make_divisor(const struct fg_outputs *outputs, const str
 /* They are the user's files, so they stay; but they must not pass for this recording's. */
 static void name_stale_graphs(const struct fg_outputs *outputs, const struct fg_output *output)
 {
-	DIR *directory = output->format || output->made_directory ? NULL : opendir(output->path);
+	DIR *directory =
+		output->in_directory && !output->format->whole ? opendir(output->path) : NULL;
 	if (!directory)
 		return;
 	FG_AUTO_WORDS struct fg_words stale = { 0 };
 	for (struct dirent *entry; (entry = readdir(directory));) {
 		FG_AUTO_FREE char *path = path_within(output->path, entry->d_name, "");
 		if (fg_ends_with(path, ".svg") && !fg_words_contain(&outputs->written, path))
-			fg_vec_push(&stale, fg_printable(path));
+			fg_words_add(&stale, path);
 	}
 	closedir(directory);
 	fg_words_sort(&stale);
 	FG_AUTO_FREE char *list = fg_words_join(&stale, " ");
 	if (stale.len)
-		fprintf(stderr, "notice: these graphs are older, and not of this recording: %s\n",
-			list);
+		fg_tell("these graphs are older, and not of this recording: %s", list);
 }
 
-struct fg_error *fg_outputs_finish(struct fg_outputs *outputs, const struct fg_study *study)
+/* The graphs that some output holds. */
+static void list_shown(struct fg_outputs *outputs, const struct fg_words *names, size_t chosen)
+{
+	for (size_t i = 0; i < names->len; i++) {
+		bool shown = false;
+		fg_vec_each(output, &outputs->items)
+			shown |= wants_graph(output, i, chosen) ||
+				 (output->format->whole && i < chosen);
+		if (shown)
+			fg_words_add(&outputs->shown, names->items[i]);
+	}
+}
+
+static bool bears_on(const struct fg_outputs *outputs, const struct fg_study *study,
+		     const struct fg_notice *notice)
+{
+	struct fg_graph graph = { .profile = &study->profile };
+	if (outputs->per)
+		fg_error_destroy(fg_tally_find(study->tally, outputs->per, &graph.ratio.name));
+	fg_vec_each(name, &outputs->shown) {
+		graph.name = *name;
+		if (fg_graph_has_notice(&graph, notice))
+			return true;
+	}
+	return false;
+}
+
+void fg_outputs_tell_notices(const struct fg_outputs *outputs, const struct fg_study *study,
+			     const char *label)
+{
+	fg_vec_each(notice, &study->profile.notices)
+		if (bears_on(outputs, study, notice))
+			fg_tell_notice(label, notice);
+}
+
+struct fg_error *fg_outputs_finish(struct fg_outputs *outputs, struct fg_study *study)
 {
 	FG_AUTO_WORDS struct fg_words names = { 0 };
 	FG_TRY(fg_tally_chosen(study->tally, &names));
@@ -256,11 +262,17 @@ struct fg_error *fg_outputs_finish(struct fg_outputs *outputs, const struct fg_s
 	FG_TRY(make_divisor(outputs, study, &names, &divisor));
 	if (!study->view.events.len)
 		fg_tally_add_views_with_data(study->tally, &names);
+	list_shown(outputs, &names, chosen);
+	fg_view_remark(&study->profile, &study->selector, study->tally, &outputs->shown);
 
 	struct fg_error *error = NULL;
 	fg_vec_each(output, &outputs->items)
 		if (output->recording.stream)
 			error = fg_error_first(error, fg_new_file_finish(&output->recording));
+	struct fg_writing writing = { NULL, study, outputs->look, NULL, &names, chosen };
+	fg_vec_each(output, &outputs->items)
+		if (output->format->whole && output->format->write)
+			error = fg_error_first(error, write_file(outputs, output, writing, NULL));
 	FG_AUTO_WORDS struct fg_words taken = { 0 };
 	for (size_t i = 0; i < names.len; i++) {
 		FG_AUTO_FREE char *name = file_name_for(names.items[i], &taken);
@@ -273,8 +285,10 @@ struct fg_error *fg_outputs_finish(struct fg_outputs *outputs, const struct fg_s
 			if (divisor.name && !graph.ratio.name &&
 			    !fg_text_equal(divisor.name, graph.name))
 				fg_graph_divide(&graph, &divisor);
+			writing.graph = &graph;
 			error = fg_error_first(error,
-					       write_graph(outputs, output, &graph, name, !i));
+					       write_file(outputs, output, writing,
+							  i || output->in_directory ? name : NULL));
 		}
 	}
 	name_the_others(outputs, &names, chosen);
@@ -283,11 +297,63 @@ struct fg_error *fg_outputs_finish(struct fg_outputs *outputs, const struct fg_s
 	return error;
 }
 
+struct fg_error *fg_outputs_write_diffs(struct fg_outputs *outputs, struct fg_study *study,
+					const struct fg_graph *diffs, size_t count)
+{
+	FG_AUTO_WORDS struct fg_words names = { 0 };
+	FG_AUTO_WORDS struct fg_words files = { 0 };
+	for (size_t i = 0; i < count; i++) {
+		fg_words_add(&names, diffs[i].name);
+		free(file_name_for(diffs[i].name, &files));
+	}
+	struct fg_error *error = NULL;
+	struct fg_writing writing = {
+		NULL, study, outputs->look, NULL, &names, count, NULL, diffs
+	};
+	fg_vec_each(output, &outputs->items) {
+		bool whole = output->format->whole;
+		for (size_t i = 0;
+		     i < fg_min(files.len, whole || fg_output_is_stdout(output) ? 1 : count); i++) {
+			bool named = !whole && (i || output->in_directory);
+			writing.graph = whole ? NULL : &diffs[i];
+			error = fg_error_first(error, write_file(outputs, output, writing,
+								 named ? files.items[i] : NULL));
+		}
+		name_stale_graphs(outputs, output);
+	}
+	name_the_others(outputs, &names, count);
+	return error;
+}
+
+struct fg_error *fg_outputs_convert(struct fg_outputs *outputs, struct fg_study *study,
+				    const char *usual_format)
+{
+	if (!outputs->paths.len)
+		fg_words_add(&outputs->paths, "-");
+	if (fg_outputs_use_stdout(outputs) && !outputs->format_name)
+		outputs->format_name = usual_format;
+	FG_TRY(fg_outputs_plan(outputs));
+	fg_study_connect(study, false);
+	FG_TRY(fg_outputs_prepare(outputs, study));
+	FG_TRY(fg_study_read(study));
+
+	/* An event that the input lacks must be refused before any file is replaced. */
+	FG_AUTO_WORDS struct fg_words names = { 0 };
+	FG_TRY(fg_tally_chosen(study->tally, &names));
+	FG_TRY(fg_outputs_check(outputs, study));
+	FG_TRY(fg_outputs_publish(outputs));
+	FG_TRY(fg_outputs_finish(outputs, study));
+	fg_outputs_tell_notices(outputs, study, NULL);
+	return NULL;
+}
+
 void fg_outputs_deinit(struct fg_outputs *outputs)
 {
 	/* Backwards, since a later output may lie in an earlier one's directory. */
 	for (size_t i = outputs->items.len; i-- > 0;) {
 		struct fg_output *output = &outputs->items.items[i];
+		if (output->state && output->format->stop)
+			output->format->stop(output->state);
 		fg_fgt_writer_destroy(output->writer);
 		fg_new_file_deinit(&output->recording);
 		/* This fails unless it is still empty. */
@@ -297,4 +363,6 @@ void fg_outputs_deinit(struct fg_outputs *outputs)
 	fg_vec_deinit(&outputs->items);
 	fg_words_deinit(&outputs->paths);
 	fg_words_deinit(&outputs->written);
+	fg_words_deinit(&outputs->inputs);
+	fg_words_deinit(&outputs->shown);
 }

@@ -1,46 +1,42 @@
-/*
- * render, and fold, which is render into folded stacks.
- */
-#include "outputs.h"
-#include <fgtrace/render/summary.h>
+#include "drawing.h"
+#include "pictures.h"
 
-static struct fg_error *convert(struct fg_invocation *invocation, const struct fg_flag *flags,
-				const char *usual_format)
+static const struct fg_flag chart_flags[] = {
+	{ 0, "flamechart", NULL, "keep stacks in order of time, or in the input's order",
+	  fg_flag_true },
+	{ 0 },
+};
+
+static struct fg_error *choose_chart(struct fg_outputs *outputs, struct fg_view *view)
 {
-	FG_AUTO(fg_study_deinit) struct fg_study study;
-	fg_study_init(&study);
-	FG_AUTO(fg_outputs_deinit) struct fg_outputs outputs = { 0 };
-	const char *input;
-	FG_TRY(fg_study_parse(&study, invocation, (struct fg_flag_group){ flags, &outputs },
-			      &input));
-	if (!input)
-		return NULL;
-	if (!outputs.paths.len)
-		fg_words_add(&outputs.paths, "-");
-	if (fg_outputs_use_stdout(&outputs) && !outputs.format_name)
-		outputs.format_name = usual_format;
-	FG_TRY(fg_outputs_plan(&outputs));
-	fg_study_connect(&study, false);
-	FG_TRY(fg_outputs_prepare(&outputs, &study));
-	FG_TRY(fg_study_read(&study, input));
-
-	/* An event that the input lacks must be refused before any file is replaced. */
-	FG_AUTO_WORDS struct fg_words names = { 0 };
-	FG_TRY(fg_tally_chosen(study.tally, &names));
-	FG_TRY(fg_outputs_check(&outputs, &study));
-	FG_TRY(fg_outputs_publish(&outputs));
-	FG_TRY(fg_outputs_finish(&outputs, &study));
-	fg_notices_print(stderr, &study.profile);
+	if (outputs->instead_of_svg || outputs->per)
+		return fg_error_new(FG_ERROR_USAGE, "--flamechart does not go with %s",
+				    outputs->per ? "--per" : "--heatmap");
+	outputs->instead_of_svg = &fg_chart_format;
+	view->in_order = true;
 	return NULL;
 }
 
 struct fg_error *fg_run_render(struct fg_invocation *invocation)
 {
-	return convert(invocation, fg_output_flags, "svg");
-}
-
-struct fg_error *fg_run_fold(struct fg_invocation *invocation)
-{
-	static const struct fg_flag none[] = { { 0 } };
-	return convert(invocation, none, "folded");
+	FG_AUTO(fg_study_deinit) struct fg_study study;
+	fg_study_init(&study);
+	FG_AUTO(fg_drawing_deinit) struct fg_drawing drawing = { 0 };
+	FG_AUTO(fg_outputs_deinit) struct fg_outputs outputs = { .look = &drawing.look };
+	bool chart = false;
+	const struct fg_flag_group own[] = {
+		{ fg_output_flags, &outputs },
+		{ fg_picture_flags, &outputs },
+		{ chart_flags, &chart },
+		{ fg_look_flags, &drawing },
+	};
+	FG_TRY(fg_study_parse(&study, invocation, own, FG_COUNT(own)));
+	if (!study.inputs.len)
+		return NULL;
+	if (chart)
+		FG_TRY(choose_chart(&outputs, &study.view));
+	FG_TRY(fg_pictures_choose(&outputs));
+	FG_TRY(fg_drawing_start(&drawing, &study.view));
+	FG_TRY(fg_outputs_convert(&outputs, &study, "svg"));
+	return fg_drawing_finish(&drawing);
 }

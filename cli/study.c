@@ -1,6 +1,7 @@
 #include "study.h"
+#include <fgtrace/collector/inliner.h>
 #include <fgtrace/events/spec.h>
-#include <fgtrace/profile/formats.h>
+#include <fgtrace/profile/inputs.h>
 #include <fgtrace/render/summary.h>
 #include <unistd.h>
 
@@ -35,6 +36,36 @@ static struct fg_error *set_weight(void *count_samples, const char *value)
 	return fg_flag_true(count_samples, value);
 }
 
+static struct fg_error *set_time(void *view, const char *value)
+{
+	return fg_view_set_time(view, value);
+}
+
+static struct fg_error *add_include(void *transform, const char *value)
+{
+	return fg_transform_add(transform, FG_RULE_INCLUDE, value);
+}
+
+static struct fg_error *add_exclude(void *transform, const char *value)
+{
+	return fg_transform_add(transform, FG_RULE_EXCLUDE, value);
+}
+
+static struct fg_error *add_focus(void *transform, const char *value)
+{
+	return fg_transform_add(transform, FG_RULE_FOCUS, value);
+}
+
+static struct fg_error *add_hide(void *transform, const char *value)
+{
+	return fg_transform_add(transform, FG_RULE_HIDE, value);
+}
+
+static struct fg_error *add_rename(void *transform, const char *value)
+{
+	return fg_transform_add(transform, FG_RULE_RENAME, value);
+}
+
 #define STUDY(member) offsetof(struct fg_study, member)
 
 const struct fg_flag fg_view_flags[] = {
@@ -44,12 +75,34 @@ const struct fg_flag fg_view_flags[] = {
 	{ 0, "event-filter", "EVENT", NULL, add_events, STUDY(view.events) },
 	{ 0, "by", "WHAT", "root frames: process, thread, pid, tid, cgroup, cpu, host or none",
 	  set_grouping, STUDY(view) },
+	{ 0, "time", "FROM,TO",
+	  "+1.5,+3 from the start; 03:10,03:15 or dates by the clock; timestamps", set_time,
+	  STUDY(view) },
+	{ 0, "include", "RE", "only stacks that have a matching frame", add_include,
+	  STUDY(view.transform) },
+	{ 0, "exclude", "RE", "no stacks that have a matching frame", add_exclude,
+	  STUDY(view.transform) },
+	{ 0, "focus", "RE", "start stacks at their first matching frame", add_focus,
+	  STUDY(view.transform) },
+	{ 0, "hide", "RE", "remove matching frames", add_hide, STUDY(view.transform) },
+	{ 0, "rename", "RE=NAME", "merge matching frames under one name", add_rename,
+	  STUDY(view.transform) },
+	{ 0, "collapse-recursion", NULL, "merge direct recursion", fg_flag_true,
+	  STUDY(view.transform.collapse_recursion) },
+	{ 0, "strip-offsets", NULL, "remove suffixes such as +0x1f", fg_flag_true,
+	  STUDY(view.transform.strip_offsets) },
 	{ 0, "weight", "samples", "count samples, not their weight", set_weight,
 	  STUDY(view.count_samples) },
 	{ 0, "inline", NULL, "show inlined functions, where debug information can be found",
 	  fg_flag_true, STUDY(view.inlines) },
 	{ 0, "debug-dir", "DIR", "name unnamed frames from the debug files there, by build id",
 	  fg_flag_words, STUDY(naming.debug_dirs) },
+	{ 0, "symfs", "DIR", "for perf.data: a copy of the recorded host's files", fg_flag_text,
+	  STUDY(replay.symfs) },
+	{ 0, "kallsyms", "FILE", "for perf.data: a copy of the recorded host's /proc/kallsyms",
+	  fg_flag_text, STUDY(replay.kallsyms) },
+	{ 0, "no-size-limit", NULL, "read an input that unpacks to thousands of times its size",
+	  fg_flag_true, STUDY(view.no_size_limit) },
 	{ 0, "state", "LIST", "only waits that are sleeping, uninterruptible, stopped or runnable",
 	  add_states, STUDY(view) },
 	{ 0, "min-wait", "TIME", "only waits at least this long", fg_flag_duration,
@@ -65,62 +118,112 @@ void fg_study_init(struct fg_study *study)
 	fg_profile_init(&study->profile);
 	fg_tee_init(&study->tee);
 	fg_selector_init(&study->selector, &study->view, &study->profile, &study->tee.sink);
+	study->reading =
+		(struct fg_reading){ &study->profile, &study->selector.sink, &study->view };
+	study->reading.extra = &fg_perf_data_reader;
+	study->reading.extra_settings = &study->replay;
 }
 
 void fg_study_deinit(struct fg_study *study)
 {
 	if (study->waits)
 		fg_wait_analysis_destroy(study->waits);
+	fg_triage_destroy(study->triage);
+	fg_inliner_destroy(study->reading.script.inliner);
 	fg_tally_destroy(study->tally);
 	fg_tee_deinit(&study->tee);
 	fg_selector_deinit(&study->selector);
 	fg_words_deinit(&study->naming.debug_dirs);
+	fg_words_deinit(&study->inputs);
 	fg_view_deinit(&study->view);
 	fg_profile_deinit(&study->profile);
+}
+
+void fg_study_want_summary(struct fg_study *study)
+{
+	if (study->waits)
+		return;
+	study->waits = fg_wait_analysis_create(&study->profile);
+	fg_tee_add(&study->tee, fg_wait_analysis_sink(study->waits));
+	study->triage = fg_triage_create(&study->profile);
+	fg_tee_add(&study->tee, fg_triage_sink(study->triage));
 }
 
 void fg_study_connect(struct fg_study *study, bool for_summary)
 {
 	study->tally = fg_tally_create(&study->profile, &study->view);
 	fg_tee_add(&study->tee, fg_tally_sink(study->tally));
-	if (for_summary) {
-		study->waits = fg_wait_analysis_create(&study->profile);
-		fg_tee_add(&study->tee, fg_wait_analysis_sink(study->waits));
-	}
+	if (for_summary)
+		fg_study_want_summary(study);
 }
 
 struct fg_error *fg_study_parse(struct fg_study *study, const struct fg_invocation *invocation,
-				struct fg_flag_group own, const char **input)
+				const struct fg_flag_group *own, size_t own_count)
 {
-	const struct fg_flag_group groups[] = { own,
-						{ fg_view_flags, study },
-						{ fg_task_flags, &study->view.tasks } };
+	FG_AUTO_VEC FG_VEC(struct fg_flag_group) groups = { 0 };
+	for (size_t i = 0; i < own_count; i++)
+		fg_vec_push(&groups, own[i]);
+	fg_vec_push(&groups, (struct fg_flag_group){ fg_view_flags, study });
+	fg_vec_push(&groups, (struct fg_flag_group){ fg_task_flags, &study->view.tasks });
 	struct fg_operands operands;
-	*input = NULL;
-	FG_TRY(fg_flags_parse(invocation, groups, FG_COUNT(groups), false, &operands));
+	FG_TRY(fg_flags_parse(invocation, groups.items, groups.len, false, &operands));
 	if (operands.helped)
 		return NULL;
-	if (operands.count > 1)
-		return fg_error_new(FG_ERROR_USAGE, "%s takes one input, and '%s' is a second",
-				    invocation->command->name, operands.words[1]);
 	if (!operands.count && isatty(STDIN_FILENO))
-		return fg_error_advise(fg_error_new(FG_ERROR_USAGE, "there is no input"),
-				       "name a recording, or the directory that holds one");
+		return fg_error_advise(
+			fg_error_new(FG_ERROR_USAGE, "there is no input"),
+			"name a recording, the directory that holds one, or another tool's profile");
 	if (study->view.max_wait && study->view.min_wait > study->view.max_wait)
 		return fg_error_new(FG_ERROR_USAGE, "--min-wait is above --max-wait");
-	*input = operands.count ? operands.words[0] : "-";
+	for (int i = 0; i < operands.count; i++) {
+		if (fg_text_equal(operands.words[i], "-") && fg_words_contain(&study->inputs, "-"))
+			return fg_error_new(FG_ERROR_USAGE, "standard input can be read only once");
+		fg_words_add(&study->inputs, operands.words[i]);
+	}
+	if (!operands.count)
+		fg_words_add(&study->inputs, "-");
 	return NULL;
 }
 
-struct fg_error *fg_study_read(struct fg_study *study, const char *input)
+struct fg_error *fg_study_read(struct fg_study *study)
 {
-	FG_TRY(fg_read_input(input, &study->profile, &study->selector.sink));
+	bool estimated;
+	struct fg_script_style *script = &study->reading.script;
+	if (study->view.inlines)
+		script->inliner = fg_inliner_create(&study->naming.debug_dirs, script->context);
+	FG_TRY(fg_read_inputs(&study->inputs, &study->reading, &estimated));
+	if (script->inliner)
+		fg_inliner_tell(script->inliner, &study->profile);
+	if (estimated && study->waits)
+		fg_profile_notice(
+			&study->profile, "times-apportioned", NULL,
+			"The graphs and the waits are exact.",
+			"Thread times are kept by the second, so those at the ends of --time are apportioned.");
 	study->naming.inlines = study->view.inlines;
 	if (!study->naming.inlines && !study->naming.debug_dirs.len)
 		return NULL;
 	FG_TRY(fg_symbols_name_later(&study->profile, &study->naming));
 	/* A recording that is being written takes the new names too. */
 	return fg_sink_flush(&study->tee.sink);
+}
+
+static const struct fg_diagnosis *diagnose(struct fg_study *study)
+{
+	if (!study->analysed)
+		fg_wait_analysis_finish(study->waits);
+	study->analysed = true;
+	const struct fg_words *inputs = &study->inputs;
+	const struct fg_task_filter *filter = &study->view.tasks;
+	bool has_path = inputs->len == 1 && !fg_text_equal(inputs->items[0], "-");
+	/* Only a study that records has no inputs. */
+	const char *path = has_path ? inputs->items[0] : inputs->len ? "INPUT" : study->recording;
+	struct fg_triage_setting setting = {
+		fg_wait_analysis_report(study->waits),
+		path,
+		fg_task_filter_names_tasks(filter) || filter->cpus.len,
+		study->view.time.text,
+	};
+	return fg_triage_finish(study->triage, &setting);
 }
 
 struct fg_error *fg_study_summarise(struct fg_study *study, FILE *out, enum fg_summary_form form)
@@ -131,7 +234,7 @@ struct fg_error *fg_study_summarise(struct fg_study *study, FILE *out, enum fg_s
 		fg_vec_each(event, &profile->events)
 			fg_words_add(&names, event->waits ? "off-cpu"
 							  : fg_profile_text(profile, event->name));
-	else
+	else if (form != FG_SUMMARY_TRIAGE)
 		FG_TRY(fg_tally_chosen(study->tally, &names));
 	FG_AUTO_FREE struct fg_graph *graphs = fg_alloc(names.len, sizeof(*graphs));
 	for (size_t i = 0; i < names.len; i++)
@@ -142,7 +245,6 @@ struct fg_error *fg_study_summarise(struct fg_study *study, FILE *out, enum fg_s
 		    fg_selector_wants_task(&study->selector, task))
 			fg_vec_push(&tasks, task);
 
-	fg_wait_analysis_finish(study->waits);
 	struct fg_summary summary = {
 		profile,
 		graphs,
@@ -151,8 +253,12 @@ struct fg_error *fg_study_summarise(struct fg_study *study, FILE *out, enum fg_s
 		&tasks,
 		form == FG_SUMMARY_BRIEF,
 		fg_may_use_bold(fileno(out)),
+		diagnose(study),
 	};
-	(form == FG_SUMMARY_JSON ? fg_summary_json : fg_summary_print)(out, &summary);
+	if (form == FG_SUMMARY_TRIAGE)
+		fg_summary_triage(out, &summary);
+	else
+		(form == FG_SUMMARY_JSON ? fg_summary_json : fg_summary_print)(out, &summary);
 	for (size_t i = 0; i < names.len; i++)
 		fg_graph_deinit(&graphs[i]);
 	return NULL;

@@ -27,8 +27,7 @@ static const char *estimate(const struct fg_stream *stream)
 
 static void note_probe(struct fg_profile *profile, const struct fg_stream *stream, const char *name)
 {
-	if (stream->spec && stream->spec->type.class == FG_EVENT_UPROBE &&
-	    stream->highest_period > stream->period)
+	if (fg_stream_is_uprobe(stream) && stream->highest_period > stream->period)
 		fg_profile_notice(
 			profile, "probe-costly", name,
 			"Record briefly, or probe a function that is called less often.",
@@ -44,8 +43,8 @@ static void note_loss(struct fg_profile *profile, const struct fg_stream *stream
 		[FG_ROLE_SWITCH] = "The time around them is counted as unknown.",
 		[FG_ROLE_BPF_STACKS] = "Thread times are exact; those waits show as [no stack].",
 	};
-	uint64_t lost = profile->events.items[stream->event].lost += stream->lost;
-	if (!stream->lost)
+	uint64_t lost = profile->events.items[stream->event].lost += stream->lost_noted;
+	if (!stream->lost_noted)
 		return;
 	fg_profile_notice(profile, "samples-lost", name, LESS_LOAD,
 			  "%s %s of %s came faster than they could be read, and were lost. %s%s",
@@ -78,7 +77,7 @@ static void note_pace(struct fg_profile *profile, const struct fg_stream *stream
 			"So many threads were waiting that waits of up to %s were sampled, "
 			"and not all taken. Totals are exact, and widths are estimates.",
 			fg_show_time(period).text);
-	else if (period > stream->period)
+	else if (period > stream->period && !stream->slowed)
 		fg_profile_notice(
 			profile, "period-raised", name,
 			"-c 1 --call-graph fp takes every one, at a higher cost.",
@@ -128,12 +127,12 @@ static void note_stream(struct fg_profile *profile, const struct fg_stream *stre
 			struct fg_model *model, struct strain *worst)
 {
 	const char *name = fg_profile_text(profile, profile->events.items[stream->event].name);
-	if (stream->role == FG_ROLE_TASKS && stream->lost)
+	if (stream->role == FG_ROLE_TASKS && stream->lost_noted)
 		fg_profile_notice(
 			profile, "task-records-lost", NULL, LESS_LOAD,
 			"%s records of forks, exits, names and mappings were lost. Tasks that lived on "
 			"were looked up in /proc, but some may be missing or misnamed.",
-			fg_show_count(stream->lost).text);
+			fg_show_count(stream->lost_noted).text);
 	if (stream->lost_kernel_frames)
 		fg_profile_notice(
 			profile, "wakers-stepped-down", name,
@@ -150,6 +149,21 @@ static void note_stream(struct fg_profile *profile, const struct fg_stream *stre
 	}
 }
 
+static void note_cpus(struct fg_profile *profile, const struct fg_reviver *reviver)
+{
+	uint64_t returns = reviver->returns - reviver->returns_earlier;
+	if (returns)
+		fg_profile_notice(profile, "cpus-returned", NULL, NULL,
+				  "A CPU came back from being offline (%s). Its events were opened "
+				  "anew, and up to %s of what ran on it before that is missing.",
+				  fg_show_weight(returns, "times").text,
+				  fg_show_time(reviver->missed_ns).text);
+	if (reviver->unwatched)
+		fg_profile_notice(profile, "cpus-unwatched", NULL, "Start the recording again.",
+				  "What ran on %s that came online after the start is missing.",
+				  fg_show_weight(reviver->unwatched, "CPUs").text);
+}
+
 void fg_note_progress(struct fg_profile *profile, const struct fg_drain *drain,
 		      struct fg_model *model)
 {
@@ -157,8 +171,11 @@ void fg_note_progress(struct fg_profile *profile, const struct fg_drain *drain,
 	fg_vec_each(event, &profile->events)
 		event->lost = 0;
 	struct strain worst = { 0 };
-	fg_vec_each(stream, &drain->streams->all)
+	fg_vec_each(stream, &drain->streams->all) {
+		(*stream)->lost_noted = fg_sub_capped((*stream)->lost, (*stream)->lost_earlier);
 		note_stream(profile, *stream, model, &worst);
+	}
+	note_cpus(profile, &drain->reviver);
 	if (drain->undecodable)
 		fg_profile_notice(
 			profile, "records-unreadable", NULL,
@@ -196,8 +213,32 @@ void fg_note_progress(struct fg_profile *profile, const struct fg_drain *drain,
 			fg_show_count(off_cpu->unobserved).text);
 }
 
+void fg_note_afresh(struct fg_drain *drain)
+{
+	drain->undecodable = 0;
+	drain->controller.governor.highest_level = 0;
+	drain->shedder.paused_ns = 0;
+	drain->reviver.returns_earlier = drain->reviver.returns;
+	drain->reviver.missed_ns = 0;
+	fg_vec_each(each, &drain->streams->all) {
+		struct fg_stream *stream = *each;
+		stream->lost_earlier += stream->lost_noted;
+		stream->highest_period = stream->period;
+		stream->smallest_copy = stream->copy;
+		stream->lost_kernel_frames = false;
+	}
+}
+
 struct fg_error *fg_step_down_error(const struct fg_profile *profile)
 {
+	fg_vec_each(notice, &profile->notices)
+		if (fg_ends_with(notice->code, "-limit") ||
+		    fg_text_equal(notice->code, "probe-removed"))
+			return fg_error_advise(
+				fg_error_new(FG_ERROR_FAILURE,
+					     "--strict forbids this: a limit was reached (%s)",
+					     notice->code),
+				"%s", notice->remedy);
 	fg_vec_each(notice, &profile->notices)
 		if (fg_ends_with(notice->code, "-stepped-down"))
 			return fg_error_new(FG_ERROR_FAILURE,

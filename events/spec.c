@@ -1,6 +1,9 @@
 #include "parse.h"
 #include <fnmatch.h>
 
+/* With the colon. What is longer is a tracepoint: "syscalls" is an event and a system. */
+#define LONGEST_MODIFIERS 4
+
 static void spec_deinit(struct fg_event_spec *spec)
 {
 	char *texts[] = { spec->requested, spec->name,	 spec->unit, spec->meaning,
@@ -22,6 +25,17 @@ void fg_event_specs_deinit(struct fg_event_specs *specs)
 
 static struct fg_error *no_such_event(const char *name, const struct fg_event_sources *sources)
 {
+	if (*name == '{')
+		return fg_error_advise(
+			fg_error_new(FG_ERROR_USAGE, "groups of events are not supported"),
+			"list the events without braces; --per shows the ratio of two");
+	FG_AUTO_FREE char *stem = fg_strndup(name, strcspn(name, ":"));
+	const char *rest = name + strlen(stem);
+	if (*rest && strlen(rest) <= LONGEST_MODIFIERS && fg_catalogue_find(stem))
+		return fg_error_advise(fg_error_new(FG_ERROR_USAGE,
+						    "event '%s': '%s' is no modifier", name,
+						    rest + 1),
+				       "the modifiers are u, k, h, p, pp, ppp and P");
 	FG_AUTO_WORDS struct fg_words known = { 0 };
 	FG_AUTO_WORDS struct fg_words nearest = { 0 };
 	if (!strchr(name, ':')) {
@@ -44,15 +58,6 @@ static struct fg_error *no_such_event(const char *name, const struct fg_event_so
 	FG_AUTO_FREE char *choices = fg_words_join(&nearest, " or ");
 	return fg_error_advise(error, "did you mean %s? 'fgtrace list' shows them all", choices);
 }
-
-static const struct fg_event_type plain_tracepoint = {
-	.name = "tracepoint",
-	.class = FG_EVENT_TRACEPOINT,
-	.unit = "events",
-	.palette = "yellow",
-	.meaning = "Wide frames reach this tracepoint most often.",
-	.kernel_only = true,
-};
 
 static void look_up(struct fg_event_spec *spec, const char *name, struct fg_tracefs *tracefs)
 {
@@ -90,7 +95,7 @@ static struct fg_error *find_type(struct fg_event_spec *spec, struct fg_event_te
 	if (fg_names_probe(name))
 		return fg_error_within(fg_parse_probe(spec, name, sources->sys), "event '%s'",
 				       spec->requested);
-	spec->type = plain_tracepoint;
+	spec->type = fg_plain_tracepoint;
 	if (strchr(name, ':'))
 		look_up(spec, name, sources->tracefs);
 	if (!spec->format) {
@@ -101,7 +106,7 @@ static struct fg_error *find_type(struct fg_event_spec *spec, struct fg_event_te
 			return NULL;
 		if (!no_tracefs)
 			return no_such_event(name, sources);
-		spec->type = plain_tracepoint;
+		spec->type = fg_plain_tracepoint;
 		spec->unavailable = fg_steal(no_tracefs);
 	}
 	spec->name = fg_strdup(name);

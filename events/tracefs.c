@@ -92,6 +92,9 @@ static struct fg_error *find_directory(struct fg_tracefs *tracefs)
 		tracefs->directory = fg_format("/proc/self/fd/%d", tracefs->private_mount);
 		return NULL;
 	}
+	if (!fg_is_directory("/sys/kernel"))
+		return fg_error_advise(fg_error_new(FG_ERROR_UNSUPPORTED, "/sys is not mounted"),
+				       "run 'mount -t sysfs sysfs /sys'");
 	if (tracefs->mount_errno != EPERM && tracefs->mount_errno != EACCES)
 		return fg_error_advise(fg_error_new(FG_ERROR_UNSUPPORTED,
 						    "tracefs cannot be mounted (%s)",
@@ -109,7 +112,8 @@ static struct fg_error *cannot_read(int errnum)
 {
 	struct fg_error *error = fg_error_os(errnum, "cannot read the tracepoints in tracefs");
 	if (error->code != FG_ERROR_PERMISSION)
-		return fg_error_advise(error, "use a kernel built with CONFIG_EVENT_TRACING");
+		return fg_error_advise(error, "use a kernel built with CONFIG_EVENT_TRACING, and "
+					      "boot without lockdown=confidentiality");
 	return fg_error_advise(error, geteuid()
 					      ? "run fgtrace with sudo"
 					      : "boot without lockdown=confidentiality, and check "

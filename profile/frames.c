@@ -6,7 +6,7 @@
 void fg_framer_deinit(struct fg_framer *framer)
 {
 	fg_vec_deinit(&framer->path);
-	fg_vec_deinit(&framer->location_names);
+	fg_vec_deinit(&framer->known);
 }
 
 void fg_framer_add(struct fg_framer *framer, const char *name, enum fg_frame_kind kind)
@@ -52,17 +52,6 @@ void fg_add_location_name(struct fg_buffer *out, const struct fg_profile *profil
 		fg_buffer_printf(out, "[%.*s+0x%" PRIx64 "]", size, file, start);
 }
 
-static uint32_t location_name(struct fg_framer *framer, uint32_t location)
-{
-	uint32_t *cached = fg_vec_at(&framer->location_names, location);
-	if (!*cached) {
-		FG_AUTO_BUFFER struct fg_buffer name = { 0 };
-		fg_add_location_name(&name, framer->profile, location);
-		*cached = fg_intern(framer->names, fg_buffer_text(&name));
-	}
-	return *cached;
-}
-
 static bool is_field(const struct fg_profile *profile, const struct fg_location *location)
 {
 	return location->kind == FG_LOCATION_KERNEL &&
@@ -71,7 +60,35 @@ static bool is_field(const struct fg_profile *profile, const struct fg_location 
 		       FG_FIELD_BINARY);
 }
 
-void fg_framer_add_stack(struct fg_framer *framer, uint32_t stack)
+/* stackcollapse-perf.pl takes the vDSO for the kernel's, and so must text that it could read. */
+static bool is_printed_vdso(const struct fg_profile *profile, const struct fg_location *location)
+{
+	const char *path = fg_profile_text(profile, profile->binaries.items[location->binary].path);
+	return location->offset >= FG_NAMED_FRAME && fg_text_equal(path, "[vdso]");
+}
+
+void fg_annotate_frames(struct fg_profile *profile, enum fg_location_kind kind)
+{
+	FG_AUTO_BUFFER struct fg_buffer text = { 0 };
+	for (uint32_t id = 1; id < profile->locations.len; id++) {
+		const struct fg_location *location = &profile->locations.items[id];
+		if ((is_printed_vdso(profile, location) ? FG_LOCATION_KERNEL : location->kind) !=
+			    kind ||
+		    is_field(profile, location))
+			continue;
+		text.len = 0;
+		fg_add_location_name(&text, profile, id);
+		if (fg_annotation_of(fg_buffer_text(&text)))
+			continue;
+		fg_buffer_add_text(&text, kind == FG_LOCATION_JIT ? "_[j]" : "_[k]");
+		uint64_t start = location->name ? profile->names.items[location->name].start
+						: location->offset;
+		fg_profile_name(profile, id, fg_profile_intern(profile, fg_buffer_text(&text)),
+				start, NULL);
+	}
+}
+
+static struct fg_frame make_frame(struct fg_framer *framer, uint32_t id)
 {
 	static const enum fg_frame_kind kinds[] = {
 		[FG_LOCATION_USER] = FG_FRAME_USER,
@@ -79,22 +96,40 @@ void fg_framer_add_stack(struct fg_framer *framer, uint32_t stack)
 		[FG_LOCATION_JIT] = FG_FRAME_JIT,
 		[FG_LOCATION_MARKER] = FG_FRAME_MARKER,
 	};
+	const struct fg_location *location = &framer->profile->locations.items[id];
+	FG_AUTO_BUFFER struct fg_buffer name = { 0 };
+	fg_add_location_name(&name, framer->profile, id);
+	return (struct fg_frame){ fg_intern(framer->names, fg_buffer_text(&name)),
+				  is_field(framer->profile, location) ? FG_FRAME_STATE
+								      : kinds[location->kind],
+				  .location = id };
+}
+
+/* Innermost first. */
+static void add_inlined(struct fg_framer *framer, uint32_t id)
+{
 	const struct fg_profile *profile = framer->profile;
+	const struct fg_name *name = &profile->names.items[profile->locations.items[id].name];
+	for (uint32_t i = name->inlined_count; i-- > 0;) {
+		uint32_t function = profile->inlined.items[name->first_inlined + i];
+		fg_framer_add(framer, function ? fg_profile_text(profile, function) : "[unknown]",
+			      FG_FRAME_INLINED);
+		fg_vec_last(&framer->path)->location = id;
+	}
+}
+
+void fg_framer_add_stack(struct fg_framer *framer, uint32_t stack)
+{
+	const struct fg_stack *stacks = framer->profile->stacks.items;
 	size_t from = framer->path.len;
-	for (; stack; stack = profile->stacks.items[stack].parent) {
-		uint32_t id = profile->stacks.items[stack].location;
-		const struct fg_location *location = &profile->locations.items[id];
-		const struct fg_name *name = &profile->names.items[location->name];
-		for (uint32_t i = framer->inlines ? name->inlined_count : 0; i-- > 0;) {
-			uint32_t function = profile->inlined.items[name->first_inlined + i];
-			fg_framer_add(framer,
-				      function ? fg_profile_text(profile, function) : "[unknown]",
-				      FG_FRAME_INLINED);
-		}
-		fg_vec_push(&framer->path, (struct fg_frame){ location_name(framer, id),
-							      is_field(profile, location)
-								      ? FG_FRAME_STATE
-								      : kinds[location->kind] });
+	for (; stack; stack = stacks[stack].parent) {
+		uint32_t id = stacks[stack].location;
+		if (framer->inlines)
+			add_inlined(framer, id);
+		struct fg_frame *frame = fg_vec_at(&framer->known, id);
+		if (!frame->name)
+			*frame = make_frame(framer, id);
+		fg_vec_push(&framer->path, *frame);
 	}
 	fg_framer_reverse(framer, from);
 }
@@ -134,6 +169,15 @@ static void add_cgroup(struct fg_buffer *out, const char *cgroups)
 	fg_buffer_add_text(out, best);
 }
 
+/* Text inputs often lack the pid. The one task that really has pid 0 is the kernel's. */
+static void add_with_pid(struct fg_buffer *out, const char *name, const struct fg_thread *thread)
+{
+	if (thread->pid || thread->kernel)
+		fg_buffer_printf(out, "%s-%u", name, thread->pid);
+	else
+		fg_buffer_printf(out, "%s-?", name);
+}
+
 static void end_task_frame(struct fg_framer *framer, struct fg_buffer *name)
 {
 	fg_framer_add(framer, name->len ? fg_buffer_text(name) : "[unknown]", FG_FRAME_TASK);
@@ -142,11 +186,19 @@ static void end_task_frame(struct fg_framer *framer, struct fg_buffer *name)
 
 void fg_framer_add_task(struct fg_framer *framer, enum fg_grouping by, uint32_t task, uint32_t cpu)
 {
+	/* Folded stacks, for one, have no tasks. */
+	if (!task)
+		return;
 	const struct fg_profile *profile = framer->profile;
 	const struct fg_task *row = &profile->tasks.items[task];
 	const struct fg_thread *thread = &profile->threads.items[row->thread];
 	const char *process = fg_profile_text(profile, row->process);
 	const char *own_name = fg_profile_text(profile, row->name);
+	/* The name of a task without a thread is only there for --comm to match. */
+	bool placeholder = !row->thread && !row->process;
+	bool unnamed = placeholder || fg_text_equal(process, FG_UNNAMED_PROCESS);
+	if ((placeholder && by != FG_BY_HOST) || (unnamed && by == FG_BY_PROCESS))
+		return;
 	FG_AUTO_BUFFER struct fg_buffer name = { 0 };
 	switch (by) {
 	case FG_BY_PROCESS:
@@ -156,10 +208,11 @@ void fg_framer_add_task(struct fg_framer *framer, enum fg_grouping by, uint32_t 
 		add_pool_name(&name, own_name);
 		break;
 	case FG_BY_PID:
-		fg_buffer_printf(&name, "%s-%u", process, thread->pid);
+		add_with_pid(&name, process, thread);
 		break;
 	case FG_BY_TID:
-		fg_buffer_printf(&name, "%s-%u/%u", own_name, thread->pid, thread->tid);
+		add_with_pid(&name, own_name, thread);
+		fg_buffer_printf(&name, "/%u", thread->tid);
 		break;
 	case FG_BY_CGROUP:
 		add_cgroup(&name, fg_profile_text(profile, row->cgroups));
@@ -168,14 +221,15 @@ void fg_framer_add_task(struct fg_framer *framer, enum fg_grouping by, uint32_t 
 		fg_buffer_printf(&name, "cpu%u", cpu);
 		break;
 	case FG_BY_HOST:
-		fg_buffer_add_text(&name, fg_profile_text(profile, profile->header.host));
+		fg_buffer_add_text(&name,
+				   fg_profile_text(profile, row->host ?: profile->header.host));
 		break;
 	case FG_BY_NONE:
 		return;
 	}
 	end_task_frame(framer, &name);
 	/* These three say where, and the process after them says who. */
-	if (by == FG_BY_CGROUP || by == FG_BY_CPU || by == FG_BY_HOST) {
+	if (!unnamed && (by == FG_BY_CGROUP || by == FG_BY_CPU || by == FG_BY_HOST)) {
 		fg_buffer_add_text(&name, process);
 		end_task_frame(framer, &name);
 	}

@@ -1,5 +1,6 @@
 #include <fgtrace/base/text.h>
 #include <fgtrace/profile/profile.h>
+#include <string.h>
 
 void fg_profile_init(struct fg_profile *profile)
 {
@@ -33,6 +34,7 @@ void fg_profile_deinit(struct fg_profile *profile)
 	fg_map_deinit(&profile->stack_index);
 	fg_strings_deinit(&profile->location_index);
 	fg_strings_deinit(&profile->task_index);
+	fg_strings_deinit(&profile->notice_index);
 	fg_strings_deinit(&profile->strings);
 }
 
@@ -73,18 +75,40 @@ uint32_t fg_profile_marker(struct fg_profile *profile, enum fg_marker marker)
 	return id;
 }
 
+uint32_t fg_profile_named_frame(struct fg_profile *profile, enum fg_location_kind kind,
+				uint32_t binary, uint32_t name)
+{
+	uint32_t id = fg_profile_location(profile, kind, binary, FG_NAMED_FRAME + name);
+	if (!profile->locations.items[id].name)
+		fg_profile_name(profile, id, name, FG_NAMED_FRAME + name, NULL);
+	return id;
+}
+
 uint32_t fg_profile_field_value(struct fg_profile *profile, const char *text)
 {
-	uint32_t name = fg_profile_intern(profile, text);
-	uint32_t id = fg_profile_location(profile, FG_LOCATION_KERNEL,
-					  fg_profile_binary(profile, FG_FIELD_BINARY, "", 0), name);
-	if (!profile->locations.items[id].name)
-		fg_profile_name(profile, id, name, name, NULL);
-	return id;
+	uint32_t binary = fg_profile_binary(profile, FG_FIELD_BINARY, "", 0);
+	return fg_profile_named_frame(profile, FG_LOCATION_KERNEL, binary,
+				      fg_profile_intern(profile, text));
+}
+
+uint32_t fg_profile_find_stack(const struct fg_profile *profile, uint32_t parent, uint32_t location)
+{
+	uint32_t next = parent + 1;
+	if (next < profile->stacks.len && profile->stacks.items[next].parent == parent &&
+	    profile->stacks.items[next].location == location)
+		return next;
+	return (uint32_t)fg_map_get(&profile->stack_index, fg_pair(parent, location));
 }
 
 uint32_t fg_profile_stack(struct fg_profile *profile, uint32_t parent, uint32_t location)
 {
+	/* Most rows come straight after their parent's, and those need no place in the index. */
+	uint32_t next = parent + 1;
+	if (next == profile->stacks.len)
+		fg_vec_push(&profile->stacks, (struct fg_stack){ parent, location });
+	if (profile->stacks.items[next].parent == parent &&
+	    profile->stacks.items[next].location == location)
+		return next;
 	uint64_t key = fg_pair(parent, location);
 	uint32_t id = (uint32_t)fg_map_get(&profile->stack_index, key);
 	if (!id) {
@@ -119,14 +143,30 @@ void fg_profile_name(struct fg_profile *profile, uint32_t location, uint32_t fun
 	fg_vec_push(&profile->names, name);
 }
 
-static struct fg_notice *find_notice(struct fg_profile *profile, const char *code,
-				     const char *subject)
+static void add_notice_key(struct fg_buffer *key, const char *code, const char *subject)
 {
-	fg_vec_each(notice, &profile->notices)
-		if (fg_text_equal(notice->code, code) &&
-		    fg_text_equal(notice->subject, subject ? subject : ""))
-			return notice;
-	return NULL;
+	fg_buffer_add(key, code, strlen(code) + 1);
+	fg_buffer_add_text(key, subject ? subject : "");
+}
+
+struct fg_notice *fg_profile_find_notice(const struct fg_profile *profile, const char *code,
+					 const char *subject)
+{
+	FG_AUTO_BUFFER struct fg_buffer key = { 0 };
+	add_notice_key(&key, code, subject);
+	uint32_t id = fg_strings_find(&profile->notice_index, key.bytes, key.len);
+	return id ? &profile->notices.items[id - 1] : NULL;
+}
+
+static struct fg_notice *add_notice(struct fg_profile *profile, const char *code,
+				    const char *subject)
+{
+	FG_AUTO_BUFFER struct fg_buffer key = { 0 };
+	add_notice_key(&key, code, subject);
+	fg_intern_bytes(&profile->notice_index, key.bytes, key.len);
+	fg_vec_push(&profile->notices,
+		    (struct fg_notice){ fg_strdup(code), fg_strdup(subject ? subject : "") });
+	return fg_vec_last(&profile->notices);
 }
 
 void fg_profile_notice(struct fg_profile *profile, const char *code, const char *subject,
@@ -139,11 +179,9 @@ void fg_profile_notice(struct fg_profile *profile, const char *code, const char 
 	va_end(args);
 
 	FG_AUTO_FREE char *advice = fg_strdup(remedy ? remedy : "");
-	struct fg_notice *notice = find_notice(profile, code, subject);
+	struct fg_notice *notice = fg_profile_find_notice(profile, code, subject);
 	if (!notice) {
-		notice = fg_vec_at(&profile->notices, profile->notices.len);
-		notice->code = fg_strdup(code);
-		notice->subject = fg_strdup(subject ? subject : "");
+		notice = add_notice(profile, code, subject);
 	} else if (fg_text_equal(notice->text, fg_buffer_text(&text)) &&
 		   fg_text_equal(notice->remedy, advice)) {
 		return;
@@ -157,6 +195,6 @@ void fg_profile_notice(struct fg_profile *profile, const char *code, const char 
 
 void fg_profile_withdraw_notice(struct fg_profile *profile, const char *code, const char *subject)
 {
-	if (find_notice(profile, code, subject))
+	if (fg_profile_find_notice(profile, code, subject))
 		fg_profile_notice(profile, code, subject, NULL, "%s", "");
 }

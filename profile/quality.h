@@ -6,13 +6,16 @@
 #include <fgtrace/profile/graph.h>
 
 /* Borrows the profile and the result. Zero the rest. */
-struct fg_judge {
+struct fg_stack_judge {
 	const struct fg_profile *profile;
 	struct fg_quality *quality;
 	double frames, named_frames;
 	struct fg_map blame_of_binary;
+	/* By stack, its depth if all its frames are named; otherwise 0. */
+	struct fg_ids flawless;
+	FG_VEC(bool) named; /* by location */
 };
 
-void fg_judge_stack(struct fg_judge *judge, uint32_t stack, uint64_t weight);
+void fg_judge_stack(struct fg_stack_judge *judge, uint32_t stack, uint64_t weight);
 /* Completes the result and frees the judge. */
-void fg_judge_finish(struct fg_judge *judge);
+void fg_judge_finish(struct fg_stack_judge *judge);

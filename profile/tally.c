@@ -12,10 +12,12 @@ struct fg_tally {
 	const struct fg_view *view;
 	char *selection;
 	FG_VEC(struct fg_cells) events;
+	struct fg_ids decimals; /* by event: those that its sums are in */
 	struct fg_cells views[FG_VIEW_COUNT];
 	/* The event that feeds `wall`, looked for anew whenever the profile has more events. */
 	size_t events_seen;
 	uint32_t clock;
+	FG_VEC(struct fg_tally_watcher *) watchers;
 };
 
 static const struct fg_event *find_waits(const struct fg_profile *profile)
@@ -31,6 +33,29 @@ static uint32_t key_cpu(const struct fg_tally *tally, uint32_t cpu)
 	return tally->view->by == FG_BY_CPU ? cpu : 0;
 }
 
+static void add_to_series(struct fg_tally *tally, const struct fg_cell_key *key,
+			  struct fg_contribution part)
+{
+	struct fg_cells *cells = part.series < FG_VIEW_COUNT
+					 ? &tally->views[part.series]
+					 : fg_vec_at(&tally->events, part.series - FG_VIEW_COUNT);
+	part.cell = fg_cells_add(cells, key, part.weight);
+	fg_vec_each(watcher, &tally->watchers)
+		if (part.cell)
+			(*watcher)->add(*watcher, &part);
+}
+
+/* A later input may bring finer fractions than the sums so far are in. */
+static void match_decimals(struct fg_tally *tally, uint32_t event)
+{
+	uint32_t *decimals = fg_vec_at(&tally->decimals, event);
+	for (; *decimals < tally->profile->events.items[event].decimals; ++*decimals) {
+		struct fg_cells *cells = fg_vec_at(&tally->events, event);
+		fg_vec_each(sum, &cells->sums)
+			sum->weight = fg_scale(sum->weight, 10, 1);
+	}
+}
+
 static void add_sample(struct fg_tally *tally, const struct fg_sample *sample)
 {
 	const struct fg_profile *profile = tally->profile;
@@ -39,17 +64,31 @@ static void add_sample(struct fg_tally *tally, const struct fg_sample *sample)
 		tally->clock = clock ? (uint32_t)(clock - profile->events.items) : NO_EVENT;
 		tally->events_seen = profile->events.len;
 	}
+	match_decimals(tally, sample->event);
 	struct fg_cell_key key = { sample->task, key_cpu(tally, sample->cpu), sample->stack };
-	fg_cells_add(fg_vec_at(&tally->events, sample->event), &key, sample->weight);
+	struct fg_contribution part = { FG_VIEW_COUNT + sample->event,
+					0,
+					sample->time,
+					sample->time,
+					sample->weight,
+					sample->task };
+	add_to_series(tally, &key, part);
+	part.series = FG_VIEW_WALL;
 	if (sample->event == tally->clock)
-		fg_cells_add(&tally->views[FG_VIEW_WALL], &key, sample->weight);
+		add_to_series(tally, &key, part);
 }
 
 static void add_to_view(struct fg_tally *tally, enum fg_sched_view view, const struct fg_wait *wait,
 			struct fg_cell_key key, uint64_t weight)
 {
 	key.cpu = key_cpu(tally, wait->cpu);
-	fg_cells_add(&tally->views[view], &key, weight);
+	bool runnable = view == FG_VIEW_RUNQ || view == FG_VIEW_PREEMPTORS ||
+			key.state == FG_STATE_RUNNABLE;
+	add_to_series(tally, &key,
+		      (struct fg_contribution){ view, 0, runnable ? wait->wake : wait->start,
+						runnable ? wait->end : wait->wake, weight,
+						wait->task,
+						runnable ? FG_STATE_RUNNABLE : wait->state });
 	if (weight && wait->flags & FG_WAIT_SAMPLED)
 		tally->views[view].estimated = true;
 }
@@ -126,6 +165,8 @@ void fg_tally_destroy(struct fg_tally *tally)
 	fg_array_each(cells, tally->views)
 		fg_cells_deinit(cells);
 	fg_vec_deinit(&tally->events);
+	fg_vec_deinit(&tally->decimals);
+	fg_vec_deinit(&tally->watchers);
 	free(tally->selection);
 	free(tally);
 }
@@ -133,6 +174,11 @@ void fg_tally_destroy(struct fg_tally *tally)
 struct fg_sink *fg_tally_sink(struct fg_tally *tally)
 {
 	return &tally->sink;
+}
+
+void fg_tally_watch(struct fg_tally *tally, struct fg_tally_watcher *watcher)
+{
+	fg_vec_push(&tally->watchers, watcher);
 }
 
 static bool has_view(const struct fg_profile *profile, enum fg_sched_view view)
@@ -159,8 +205,9 @@ static const char *resolve(const struct fg_profile *profile, const struct fg_wor
 		return wanted;
 	if (type && fg_words_contain(all, type->name))
 		return type->name;
+	struct fg_glob glob = fg_glob_find(profile, wanted);
 	fg_vec_each(event, &profile->events) {
-		if (fg_glob_holds(profile, wanted, event))
+		if (fg_glob_holds(&glob, event))
 			return wanted;
 		const char *requested = fg_profile_text(profile, event->requested);
 		bool same_type = type && type == fg_catalogue_find(requested);
@@ -171,16 +218,19 @@ static const char *resolve(const struct fg_profile *profile, const struct fg_wor
 	return NULL;
 }
 
+static struct fg_error *no_such_event(const struct fg_words *all, const char *word)
+{
+	FG_AUTO_FREE char *choices = fg_words_join(all, ", ");
+	return fg_error_advise(fg_error_new(FG_ERROR_FAILURE, "the input has no event '%s'", word),
+			       "it has: %s", choices);
+}
+
 struct fg_error *fg_tally_find(const struct fg_tally *tally, const char *word, const char **name)
 {
 	FG_AUTO_WORDS struct fg_words all = { 0 };
 	add_all_names(tally->profile, &all);
 	*name = resolve(tally->profile, &all, word);
-	if (*name)
-		return NULL;
-	FG_AUTO_FREE char *choices = fg_words_join(&all, ", ");
-	return fg_error_advise(fg_error_new(FG_ERROR_FAILURE, "the input has no event '%s'", word),
-			       "it has: %s", choices);
+	return *name ? NULL : no_such_event(&all, word);
 }
 
 struct fg_error *fg_tally_chosen(const struct fg_tally *tally, struct fg_words *names)
@@ -190,14 +240,19 @@ struct fg_error *fg_tally_chosen(const struct fg_tally *tally, struct fg_words *
 	if (profile->header.graphs)
 		fg_words_split(&recorded, fg_profile_text(profile, profile->header.graphs), ',');
 
+	FG_AUTO_WORDS struct fg_words all = { 0 };
+	add_all_names(profile, &all);
 	bool asked = tally->view->events.len;
+	/* A file may list any number of words, and each is looked for among all the events. */
+	size_t left = asked ? SIZE_MAX : FG_MOST_EVENTS;
 	fg_vec_each(wanted, asked ? &tally->view->events : &recorded) {
-		const char *name;
-		FG_AUTO_ERROR struct fg_error *error = fg_tally_find(tally, *wanted, &name);
+		if (!left--)
+			break;
+		const char *name = resolve(profile, &all, *wanted);
 		if (name && !fg_words_contain(names, name))
 			fg_words_add(names, name);
-		if (error && asked)
-			return fg_steal(error);
+		if (!name && asked)
+			return no_such_event(&all, *wanted);
 	}
 	if (!names->len)
 		add_all_names(profile, names);
@@ -210,8 +265,9 @@ void fg_tally_add_views_with_data(const struct fg_tally *tally, struct fg_words 
 	for (size_t i = 0; i < tally->events.len; i++) {
 		const struct fg_event *event = &profile->events.items[i];
 		const char *name = fg_profile_text(profile, event->name);
-		if (tally->events.items[i].sums.len && !fg_words_contain(names, name) &&
-		    fg_is_glob(fg_profile_text(profile, event->requested)))
+		if (tally->events.items[i].sums.len &&
+		    fg_is_glob(fg_profile_text(profile, event->requested)) &&
+		    !fg_words_contain(names, name))
 			fg_words_add(names, name);
 	}
 	for (enum fg_sched_view view = 0; view < FG_VIEW_COUNT; view++) {
@@ -222,33 +278,43 @@ void fg_tally_add_views_with_data(const struct fg_tally *tally, struct fg_words 
 	}
 }
 
+/* The event of samples that has this name, or NO_EVENT. */
+static uint32_t find_event(const struct fg_profile *profile, const char *name)
+{
+	uint32_t text = fg_strings_find(&profile->strings, name, strlen(name));
+	for (uint32_t i = 0; (text || !*name) && i < profile->events.len; i++)
+		if (profile->events.items[i].name == text && !profile->events.items[i].waits)
+			return i;
+	return NO_EVENT;
+}
+
 static const struct fg_cells *describe_event(const struct fg_tally *tally, const char *name,
 					     struct fg_graph *graph)
 {
 	static const struct fg_cells empty;
 	const struct fg_profile *profile = tally->profile;
-	for (size_t i = 0; i < profile->events.len; i++) {
-		const struct fg_event *event = &profile->events.items[i];
-		if (event->waits || !fg_text_equal(name, fg_profile_text(profile, event->name)))
-			continue;
-		graph->name = fg_profile_text(profile, event->name);
-		graph->requested = fg_profile_text(profile, event->requested);
-		graph->unit = fg_profile_text(profile, event->unit);
-		graph->meaning = fg_profile_text(profile, event->meaning);
-		graph->palette = fg_profile_text(profile, event->palette);
-		graph->lost = event->lost;
-		return i < tally->events.len ? &tally->events.items[i] : &empty;
-	}
-	return NULL;
+	uint32_t id = find_event(profile, name);
+	if (id == NO_EVENT)
+		return NULL;
+	const struct fg_event *event = &profile->events.items[id];
+	graph->name = fg_profile_text(profile, event->name);
+	graph->requested = fg_profile_text(profile, event->requested);
+	graph->unit = fg_profile_text(profile, event->unit);
+	graph->meaning = fg_profile_text(profile, event->meaning);
+	graph->palette = fg_profile_text(profile, event->palette);
+	graph->lost = event->lost;
+	graph->decimals = event->decimals;
+	return id < tally->events.len ? &tally->events.items[id] : &empty;
 }
 
 static const struct fg_cells *describe_glob(const struct fg_tally *tally, const char *glob,
 					    struct fg_graph *graph, struct fg_cells *merged)
 {
 	const struct fg_profile *profile = tally->profile;
+	struct fg_glob found = fg_glob_find(profile, glob);
 	for (size_t i = 0; i < profile->events.len; i++) {
 		const struct fg_event *event = &profile->events.items[i];
-		if (!fg_glob_holds(profile, glob, event))
+		if (!fg_glob_holds(&found, event))
 			continue;
 		graph->name = graph->requested = glob;
 		graph->unit = fg_profile_text(profile, event->unit);
@@ -288,7 +354,52 @@ void fg_tally_graph(const struct fg_tally *tally, const char *name, struct fg_gr
 	FG_AUTO(fg_cells_deinit) struct fg_cells merged = { 0 };
 	const struct fg_cells *cells =
 		describe_event(tally, name, graph) ?: describe_glob(tally, name, graph, &merged) ?: describe_view(tally, name, graph);
-	if (tally->view->count_samples)
-		graph->unit = "samples";
 	fg_cells_draw(cells, tally->view, graph);
+}
+
+/* With a label, each stack has that text on top. */
+static void visit_series(const struct fg_tally *tally, uint32_t series, uint32_t label,
+			 struct fg_cell_visitor *visitor)
+{
+	if (series >= FG_VIEW_COUNT + tally->events.len)
+		return;
+	const struct fg_cells *cells = series < FG_VIEW_COUNT
+					       ? &tally->views[series]
+					       : &tally->events.items[series - FG_VIEW_COUNT];
+	FG_AUTO(fg_framer_deinit)
+	struct fg_framer framer = { tally->profile, visitor->names, tally->view->inlines };
+	FG_AUTO(fg_transformer_deinit)
+	struct fg_transformer transformer = { &tally->view->transform, visitor->names };
+	for (uint32_t id = 1; id < cells->sums.len; id++) {
+		struct fg_cell_key key = *(const struct fg_cell_key *)fg_string(&cells->keys, id);
+		if (label) {
+			key.shape = FG_CELL_MATCH;
+			key.waker = label;
+		}
+		if (!fg_cell_frames(&framer, &transformer, visitor->by, &key))
+			continue;
+		const struct fg_cell *sum = &cells->sums.items[id];
+		visitor->visit(visitor, &(struct fg_named_cell){
+						series, id,
+						key.shape == FG_CELL_WAKER ? key.waker : key.task,
+						key.state, sum->weight, sum->samples,
+						framer.path.items, framer.path.len });
+	}
+}
+
+void fg_tally_visit(const struct fg_tally *tally, const char *name, struct fg_cell_visitor *visitor)
+{
+	const struct fg_profile *profile = tally->profile;
+	uint32_t id = find_event(profile, name);
+	if (id != NO_EVENT) {
+		visit_series(tally, FG_VIEW_COUNT + id, 0, visitor);
+		return;
+	}
+	struct fg_glob glob = fg_glob_find(profile, name);
+	for (uint32_t i = 0; i < profile->events.len; i++)
+		if (fg_glob_holds(&glob, &profile->events.items[i]))
+			visit_series(tally, FG_VIEW_COUNT + i, profile->events.items[i].name,
+				     visitor);
+	if (!fg_is_glob(name))
+		visit_series(tally, (uint32_t)fg_catalogue_find(name)->config, 0, visitor);
 }

@@ -9,6 +9,8 @@
 
 #define LARGEST_RECORD 65536
 #define ROUND (40 * FG_MS)
+/* These end at multiples of their length, so that flushes can follow them closely. */
+#define UNHURRIED_ROUND (250 * FG_MS)
 #define WATCHFUL_ROUND (5 * FG_MS)
 /* A record is stamped before it is written. Those of other CPUs wait this long for it. */
 #define IN_FLIGHT (10 * FG_MS)
@@ -76,9 +78,9 @@ static void note_counts(struct fg_entry *entry, const struct fg_perf_sample *sam
 		entry->count = fg_cursor_u64(&raw);
 		entry->counted = true;
 	} else if (gear->attr.sample_type & PERF_SAMPLE_READ) {
-		entry->count = sample->reading.count;
+		entry->count = gear->carried.count + sample->reading.count;
 		entry->counted = true;
-		entry->lost += sample->reading.lost - gear->reading.lost;
+		entry->lost += gear->carried.lost + sample->reading.lost - gear->reading.lost;
 	}
 }
 
@@ -87,6 +89,10 @@ static bool take_sample(struct fg_drain *drain, struct fg_gear *gear,
 {
 	struct fg_lane *lane = gear->lane;
 	fg_rate_count(lane, record->time, 1);
+	if (++lane->skipped < lane->stride)
+		return true;
+	uint32_t skipped = lane->skipped - 1;
+	lane->skipped = 0;
 	struct fg_entry *entry = copy_sample(drain->queue, header, &record->sample);
 	if (!entry) {
 		gear->dropped++;
@@ -97,6 +103,8 @@ static bool take_sample(struct fg_drain *drain, struct fg_gear *gear,
 	entry->period = lane->ring->ring.tail <= lane->changed_at ? lane->old_period : lane->period;
 	if (lane->stream->per_task)
 		entry->period = gear->attr.sample_period;
+	entry->skipped = skipped;
+	entry->period *= skipped + 1;
 	note_counts(entry, &record->sample);
 	return true;
 }
@@ -186,6 +194,16 @@ static void drain_rings(struct fg_drain *drain)
 		drain_ring(drain, ring);
 }
 
+static void drain_dead_ring(void *drain, struct fg_cpu_ring *ring)
+{
+	drain_ring(drain, ring);
+}
+
+static void note_absence(void *drain, struct fg_cpu_ring *ring, uint64_t from, uint64_t until)
+{
+	add_gap(drain, ring, fg_max(from, fg_min(ring->last_time, until)), until);
+}
+
 /* The scheduler's streams go on a little longer: they tell the stacks of the last waits. */
 static void end_window(struct fg_drain *drain, uint64_t end)
 {
@@ -199,6 +217,8 @@ static void end_window(struct fg_drain *drain, uint64_t end)
 static void wait_for_records(struct fg_drain *drain)
 {
 	uint64_t timeout = drain->controller.watchful ? WATCHFUL_ROUND : ROUND;
+	if (drain->streams->unhurried)
+		timeout = UNHURRIED_ROUND - fg_clock_ns(CLOCK_MONOTONIC) % UNHURRIED_ROUND;
 	if (drain->end)
 		timeout = IN_FLIGHT / 4;
 	uint64_t deadline = drain->deadline;
@@ -216,6 +236,15 @@ static void wait_for_records(struct fg_drain *drain)
 	fg_vec_each(polled, &drain->polled)
 		if (polled->revents & POLLHUP)
 			polled->fd = -1;
+}
+
+static void review(struct fg_drain *drain, bool ends)
+{
+	uint64_t since = drain->shedder.reviewed_at;
+	if (!ends)
+		fg_rate_review(&drain->controller, fg_clock_ns(CLOCK_MONOTONIC));
+	if (fg_shed_review(&drain->shedder, &drain->controller, fg_clock_ns(CLOCK_MONOTONIC)))
+		add_gap(drain, drain->streams->rings.items, since, fg_clock_ns(CLOCK_MONOTONIC));
 }
 
 static void *run(void *argument)
@@ -239,13 +268,21 @@ static void *run(void *argument)
 		if (ends)
 			end_window(drain, fg_min(now, deadline));
 		drain_rings(drain);
-		if (open && !ends)
-			fg_rate_review(&drain->controller, fg_clock_ns(CLOCK_MONOTONIC));
-		fg_queue_publish(drain->queue, now - IN_FLIGHT, ends);
+		if (open)
+			review(drain, ends);
+		if (open && !ends) {
+			fg_reviver_look(
+				&drain->reviver, drain->streams,
+				&(struct fg_revival){ drain, drain_dead_ring, note_absence });
+		}
+		fg_queue_publish(drain->queue, now - IN_FLIGHT, ends || drain->streams->unhurried);
 	}
 	fg_vec_each(stream, &drain->streams->all)
 		fg_stream_enable(drain->streams, *stream, false);
 	drain_rings(drain);
+	/* One that filled while it was being drained shows no sign of it, so all are asked. */
+	fg_vec_each(ring, &drain->streams->rings)
+		ring->was_full = true;
 	fg_rate_poll(&drain->controller, fg_clock_ns(CLOCK_MONOTONIC));
 	/* A LOST record comes with the next write, and there will be none. */
 	fg_vec_each(ring, &drain->streams->rings)
@@ -260,6 +297,7 @@ static void release(struct fg_drain *drain)
 {
 	fg_close_at(&drain->doorbell);
 	fg_vec_deinit(&drain->polled);
+	fg_reviver_deinit(&drain->reviver);
 	free(fg_steal(drain->scratch));
 }
 
@@ -268,7 +306,9 @@ struct fg_error *fg_drain_start(struct fg_drain *drain)
 	drain->doorbell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	if (drain->doorbell < 0)
 		return fg_error_os(errno, "cannot make an eventfd");
-	drain->controller = (struct fg_rate_controller){ drain->streams, drain->queue };
+	drain->controller.streams = drain->streams;
+	drain->controller.queue = drain->queue;
+	fg_reviver_init(&drain->reviver, drain->streams);
 	drain->scratch = fg_alloc(1, LARGEST_RECORD);
 	fg_vec_push(&drain->polled, (struct pollfd){ drain->doorbell, POLLIN });
 	fg_vec_push(&drain->polled, (struct pollfd){ -1, POLLIN });
@@ -287,6 +327,11 @@ void fg_drain_end_at(struct fg_drain *drain, uint64_t deadline)
 {
 	drain->deadline = deadline;
 	eventfd_write(drain->doorbell, 1);
+}
+
+uint64_t fg_drain_horizon_before(uint64_t time)
+{
+	return (time + IN_FLIGHT) / UNHURRIED_ROUND * UNHURRIED_ROUND - IN_FLIGHT;
 }
 
 void fg_drain_stop(struct fg_drain *drain)

@@ -1,25 +1,44 @@
 #include "queue.h"
 #include <fgtrace/base/errand.h>
+#include <sys/mman.h>
 
 #define CHUNK_SIZE ((size_t)256 << 10)
-/* 96 MiB for samples, and 32 MiB more for vital records. */
-#define MOST_CHUNKS 384
-#define MOST_CHUNKS_IF_VITAL 512
-/* Fresh memory would fault, and those faults are events too; so some is kept. */
+/* 128 MiB, of which a quarter is for vital records alone. */
+#define MOST_CHUNKS 512
 #define MOST_SPARE_CHUNKS 32
+#define MAPPED_SIZE (sizeof(struct fg_chunk) + CHUNK_SIZE)
 
 void fg_queue_init(struct fg_queue *queue)
 {
 	*queue = (struct fg_queue){ .filling_end = &queue->filling, .ready_end = &queue->ready };
+	queue->most_chunks = MOST_CHUNKS;
 	pthread_mutex_init(&queue->lock, NULL);
 	fg_cond_init_monotonic(&queue->changed);
+}
+
+void fg_queue_bound(struct fg_queue *queue, size_t bytes)
+{
+	queue->most_chunks = fg_min(bytes / CHUNK_SIZE, MOST_CHUNKS);
+}
+
+/*
+ * Its pages are made present at once, which counts as no fault. Otherwise each copy of a stack
+ * would cause several, and where those are sampled, each sample would breed more.
+ */
+static struct fg_chunk *map_chunk(void)
+{
+	void *memory = mmap(NULL, MAPPED_SIZE, PROT_READ | PROT_WRITE,
+			    MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+	if (memory == MAP_FAILED)
+		fg_out_of_memory(MAPPED_SIZE);
+	return memory;
 }
 
 static void free_list(struct fg_chunk *chunk)
 {
 	while (chunk) {
 		struct fg_chunk *next = chunk->next;
-		free(chunk);
+		munmap(chunk, MAPPED_SIZE);
 		chunk = next;
 	}
 }
@@ -36,20 +55,21 @@ void fg_queue_deinit(struct fg_queue *queue)
 static bool start_chunk(struct fg_queue *queue, bool vital)
 {
 	pthread_mutex_lock(&queue->lock);
-	bool allowed = queue->chunk_count < (vital ? MOST_CHUNKS_IF_VITAL : MOST_CHUNKS);
+	size_t for_samples = queue->most_chunks / 4 * 3;
+	bool allowed = queue->chunk_count < (vital ? queue->most_chunks : for_samples);
 	struct fg_chunk *chunk = allowed ? queue->spare : NULL;
 	if (chunk) {
 		queue->spare = chunk->next;
 		queue->spare_count--;
 	}
 	queue->chunk_count += allowed;
-	bool in_reserve = queue->chunk_count > MOST_CHUNKS;
+	bool in_reserve = queue->chunk_count > for_samples;
 	pthread_mutex_unlock(&queue->lock);
 	if (!allowed)
 		return false;
 
 	if (!chunk)
-		chunk = fg_realloc(NULL, 1, sizeof(*chunk) + CHUNK_SIZE);
+		chunk = map_chunk();
 	*chunk = (struct fg_chunk){ 0 };
 	queue->in_reserve = in_reserve;
 	*queue->filling_end = queue->current = chunk;
@@ -105,6 +125,15 @@ struct fg_chunk *fg_queue_take(struct fg_queue *queue, uint64_t deadline, uint64
 	return chunks;
 }
 
+void fg_queue_trim(struct fg_queue *queue)
+{
+	pthread_mutex_lock(&queue->lock);
+	struct fg_chunk *spare = fg_steal(queue->spare);
+	queue->spare_count = 0;
+	pthread_mutex_unlock(&queue->lock);
+	free_list(spare);
+}
+
 void fg_queue_release(struct fg_queue *queue, struct fg_chunk *chunk)
 {
 	pthread_mutex_lock(&queue->lock);
@@ -115,5 +144,6 @@ void fg_queue_release(struct fg_queue *queue, struct fg_chunk *chunk)
 		queue->spare_count++;
 	}
 	pthread_mutex_unlock(&queue->lock);
-	free(chunk);
+	if (chunk)
+		munmap(chunk, MAPPED_SIZE);
 }

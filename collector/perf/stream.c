@@ -15,7 +15,7 @@ static int control(const struct fg_streams *streams, int fd, unsigned long reque
 }
 
 static bool read_one(const struct fg_streams *streams, const struct fg_gear *gear, int fd,
-		     struct fg_reading *reading)
+		     struct fg_counters *reading)
 {
 	const struct fg_host *host = streams->access->host;
 	uint64_t words[5];
@@ -42,7 +42,7 @@ static int attach(struct fg_streams *streams, struct fg_gear *gear, int fd)
 		ring->owner = gear;
 	}
 	/* PERF_EVENT_IOC_ID would need Linux 3.12. */
-	struct fg_reading reading;
+	struct fg_counters reading;
 	if (!read_one(streams, gear, fd, &reading))
 		return EIO;
 	fg_map_put_pointer(&streams->gear_of_id, reading.id, gear);
@@ -93,6 +93,9 @@ static int add_gear(struct fg_streams *streams, struct fg_lane *lane, uint64_t p
 	struct fg_gear *gear = &lane->gears[lane->gear_count];
 	*gear = (struct fg_gear){ lane, lane->attr };
 	fg_attr_set_copy(&gear->attr, copy);
+	gear->slowdown = lane->slowdown;
+	if (gear->attr.freq)
+		gear->attr.sample_freq /= gear->slowdown;
 	gear->attr.exclude_callchain_kernel |= lane->user_frames_only;
 	if (lane->stream->pacing == FG_PACE_ADAPTIVE && !lane->stream->feeder)
 		gear->attr.sample_period = period;
@@ -134,6 +137,7 @@ static int add_lane(struct fg_streams *streams, struct fg_stream *stream, struct
 	*lane = (struct fg_lane){ stream, ring, streams->lane_count, stream->attr };
 	lane->period = lane->old_period = lane->least_period = stream->period;
 	lane->affordable_copy = stream->copy;
+	lane->slowdown = 1;
 	lane->gear = &lane->gears[0];
 	int failure = add_gear(streams, lane, stream->period, stream->copy);
 	if (failure) {
@@ -141,17 +145,24 @@ static int add_lane(struct fg_streams *streams, struct fg_stream *stream, struct
 		return failure;
 	}
 	streams->lane_count++;
-	if (stream->per_task)
+	if (stream->per_task && !streams->no_spare_gears)
 		add_spare_gears(streams, lane);
 	feed(lane);
 	return 0;
 }
 
-static void destroy_stream(struct fg_stream *stream)
+void fg_stream_close(struct fg_stream *stream, uint64_t time)
 {
+	stream->pacing = FG_PACE_NONE;
+	stream->closed_at = time;
 	fg_vec_each(lane, &stream->lanes)
 		for (size_t i = 0; i < lane->gear_count; i++)
 			close_gear(&lane->gears[i]);
+}
+
+static void destroy_stream(struct fg_stream *stream)
+{
+	fg_stream_close(stream, 0);
 	fg_vec_deinit(&stream->lanes);
 	free(stream);
 }
@@ -202,8 +213,11 @@ void fg_streams_truncate(struct fg_streams *streams, size_t count)
 
 static void unmap_rings(struct fg_streams *streams)
 {
-	fg_vec_each(ring, &streams->rings)
+	fg_vec_each(ring, &streams->rings) {
 		fg_ring_unmap(&ring->ring);
+		if (ring->owns_fd)
+			close(ring->fd);
+	}
 	streams->rings.len = 0;
 }
 
@@ -216,7 +230,7 @@ struct fg_error *fg_streams_open_rings(struct fg_streams *streams, size_t ring_s
 		fg_vec_each(cpu, &streams->access->cpus)
 			fg_vec_push(&streams->rings,
 				    (struct fg_cpu_ring){ .ring.size = ring_size, .cpu = *cpu });
-		tasks.attr.wakeup_watermark = (uint32_t)(ring_size / 8);
+		tasks.attr.wakeup_watermark = (uint32_t)(ring_size / (streams->unhurried ? 2 : 8));
 		int failure = fg_streams_add(streams, &tasks, NULL);
 		if (!failure)
 			return NULL;
@@ -257,6 +271,50 @@ void fg_stream_enable(const struct fg_streams *streams, struct fg_stream *stream
 		return;
 	fg_vec_each(lane, &stream->lanes)
 		enable_gear(streams, lane->gear, on);
+}
+
+/* The ring lives on in the dead event that mapped it, and the new ones write to that. */
+static int reopen_gear(struct fg_streams *streams, struct fg_gear *gear)
+{
+	const struct fg_lane *lane = gear->lane;
+	struct perf_event_attr attr = gear->attr;
+	if (lane->stream->pacing == FG_PACE_ADAPTIVE && !lane->stream->feeder)
+		attr.sample_period = lane->period;
+	FG_AUTO_CLOSE int fd = fg_access_open(streams->access, &attr, -1, lane->ring->cpu);
+	if (fd < 0)
+		return errno;
+	int failure = attach(streams, gear, fd);
+	if (failure)
+		return failure;
+	fg_gear_read(streams, gear);
+	gear->carried = gear->reading;
+	int old = gear->fds.items[0];
+	gear->fds.items[0] = fd;
+	lane->ring->owns_fd |= old == lane->ring->fd;
+	fd = old == lane->ring->fd ? -1 : old;
+	return 0;
+}
+
+static int reopen_lane(struct fg_streams *streams, struct fg_lane *lane)
+{
+	for (size_t i = 0; i < lane->gear_count; i++) {
+		int failure = reopen_gear(streams, &lane->gears[i]);
+		if (failure)
+			return failure;
+	}
+	enable_gear(streams, lane->gear, true);
+	feed(lane);
+	return 0;
+}
+
+int fg_streams_reopen(struct fg_streams *streams, struct fg_cpu_ring *ring)
+{
+	int failure = 0;
+	fg_vec_each(stream, &streams->all)
+		fg_vec_each(lane, &(*stream)->lanes)
+			if (!failure && lane->ring == ring && !(*stream)->per_task)
+				failure = reopen_lane(streams, lane);
+	return failure;
 }
 
 /* Gears that cannot change come in order of falling cost: take the first that is cheap enough. */
@@ -306,7 +364,7 @@ void fg_lane_shift(struct fg_streams *streams, struct fg_lane *lane, uint64_t pe
 	struct fg_gear *old = lane->gear;
 	lane->gear = stream->per_task ? nearest_gear(lane, period, copy)
 				      : exact_gear(streams, lane, copy);
-	bool adapts = stream->pacing == FG_PACE_ADAPTIVE;
+	bool adapts = stream->pacing == FG_PACE_ADAPTIVE || stream->slowed;
 	if (adapts && stream->per_task)
 		period = lane->gear->attr.sample_period;
 	else if (adapts && stream->feeder)
@@ -329,9 +387,11 @@ void fg_lane_shift(struct fg_streams *streams, struct fg_lane *lane, uint64_t pe
 
 void fg_gear_read(const struct fg_streams *streams, struct fg_gear *gear)
 {
-	struct fg_reading sum = { 0 };
+	if (gear->lane->stream->closed_at)
+		return;
+	struct fg_counters sum = gear->carried;
 	fg_vec_each(fd, &gear->fds) {
-		struct fg_reading one;
+		struct fg_counters one;
 		if (!read_one(streams, gear, *fd, &one))
 			return;
 		sum.count += one.count;

@@ -1,5 +1,6 @@
 #include "elf_file.h"
 #include <errno.h>
+#include <fgtrace/base/file.h>
 #include <fgtrace/base/text.h>
 #include <xxhash.h>
 
@@ -102,6 +103,18 @@ static bool read_layout(struct fg_elf *elf, Elf *handle)
 	return true;
 }
 
+/* The kernel's records hold no more of a build id, and some pad a shorter one with zeros. */
+#define RECORDED_ID_DIGITS 40
+
+bool fg_is_recorded_id(const char *recorded, const char *real)
+{
+	size_t size = fg_min(strlen(real), RECORDED_ID_DIGITS);
+	if (fg_text_equal(recorded, real))
+		return true;
+	return size && strlen(recorded) == RECORDED_ID_DIGITS &&
+	       strncmp(recorded, real, size) == 0 && !recorded[size + strspn(recorded + size, "0")];
+}
+
 bool fg_elf_init(struct fg_elf *elf, struct fg_foreign *file)
 {
 	*elf = (struct fg_elf){ .file = *file };
@@ -114,14 +127,16 @@ bool fg_elf_init(struct fg_elf *elf, struct fg_foreign *file)
 	return usable;
 }
 
-int fg_elf_open(struct fg_elf *elf, int root, const char *path)
+int fg_elf_open_by(struct fg_couriers *couriers, struct fg_elf *elf, int root, const char *path)
 {
 	*elf = (struct fg_elf){ 0 };
 	struct fg_foreign file;
-	int failure = fg_foreign_open(&file, root, path);
+	int failure = fg_foreign_open_by(couriers, &file, root, path);
 	if (failure)
 		return failure;
-	return fg_elf_init(elf, &file) ? 0 : ENOEXEC;
+	if (fg_elf_init(elf, &file))
+		return 0;
+	return fg_foreign_is_silent(&elf->file) ? ETIMEDOUT : ENOEXEC;
 }
 
 void fg_elf_deinit(struct fg_elf *elf)
@@ -279,4 +294,16 @@ bool fg_rows_next(struct fg_rows *rows, struct fg_cursor *row)
 	}
 	*row = fg_cursor_over(fg_cursor_bytes(&rows->read, rows->row_size), rows->row_size);
 	return true;
+}
+
+struct fg_build_id fg_running_build_id(const char *sys, const char *module)
+{
+	FG_AUTO_FREE char *path =
+		module ? fg_format("%s/module/%s/notes/.note.gnu.build-id", sys, module)
+		       : fg_format("%s/kernel/notes", sys);
+	FG_AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+	FG_AUTO_BUFFER struct fg_buffer notes = { 0 };
+	if (fd >= 0)
+		fg_read_fd(fd, 1 << 16, &notes);
+	return fg_build_id_in_notes(fg_cursor_over(notes.bytes, notes.len), 4);
 }

@@ -51,7 +51,13 @@ struct fg_elf {
 /* Takes over the file, also when it returns false because that is no usable ELF file. */
 bool fg_elf_init(struct fg_elf *elf, struct fg_foreign *file);
 /* As fg_foreign_open(); ENOEXEC if it is no usable ELF file. */
-int fg_elf_open(struct fg_elf *elf, int root, const char *path);
+int fg_elf_open_by(struct fg_couriers *couriers, struct fg_elf *elf, int root, const char *path);
+
+static inline int fg_elf_open(struct fg_elf *elf, int root, const char *path)
+{
+	return fg_elf_open_by(NULL, elf, root, path);
+}
+
 void fg_elf_deinit(struct fg_elf *elf);
 
 /* Whether the file is open, and still holds what it held then. Ask after reading, not before. */
@@ -86,5 +92,9 @@ void fg_rows_init(struct fg_rows *rows, const struct fg_elf *elf, const struct f
 bool fg_rows_next(struct fg_rows *rows, struct fg_cursor *row);
 
 struct fg_build_id fg_build_id_of(const uint8_t *bytes, size_t size);
+/* Whether a file's id is the one in a record, which may be cut or padded. */
+bool fg_is_recorded_id(const char *recorded, const char *real);
 /* Looks through notes whose parts are padded to `align`. */
 struct fg_build_id fg_build_id_in_notes(struct fg_cursor notes, size_t align);
+/* Of a loaded module, or with NULL of the running kernel. */
+struct fg_build_id fg_running_build_id(const char *sys, const char *module);

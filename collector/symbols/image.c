@@ -17,6 +17,11 @@ bool fg_image_is_jit(const struct fg_image *image)
 	return image->kind == FG_IMAGE_JIT;
 }
 
+bool fg_image_is_narrow(const struct fg_image *image)
+{
+	return image->elf.word_size == sizeof(uint32_t);
+}
+
 /* Whether tables can be read now. A file that was rewritten in place is given up. */
 static bool is_readable(struct fg_image *image)
 {
@@ -28,7 +33,7 @@ static bool is_readable(struct fg_image *image)
 	fg_foreign_close(&image->elf.file);
 	if (fg_image_hold(image))
 		return true;
-	image->failure = ESTALE;
+	image->failure = fg_foreign_is_silent(&image->elf.file) ? ETIMEDOUT : ESTALE;
 	return false;
 }
 
@@ -38,9 +43,15 @@ static bool is_readable(struct fg_image *image)
 static bool open_debug_file(struct fg_image *image, struct fg_elf *debug)
 {
 	const char *path = image->wanted.mapped.path;
-	int root = fg_finder_root(&image->symbols->finder, image->root);
-	return fg_debug_open_for(debug, FG_OUR_ROOT, path, &image->elf) ||
-	       (root != FG_OUR_ROOT && fg_debug_open_for(debug, root, path, &image->elf));
+	const struct fg_past *past = image->symbols->past;
+	int root = past ? past->root : fg_finder_root(&image->symbols->finder, image->root);
+	if (fg_debug_open_for(debug, FG_OUR_ROOT, path, &image->elf) ||
+	    (root != FG_OUR_ROOT && fg_debug_open_for(debug, root, path, &image->elf)))
+		return true;
+	if (!past || !fg_past_open_cached(past, debug, image->elf.build_id.text, "debug"))
+		return false;
+	fg_elf_load_sections(debug);
+	return true;
 }
 
 static bool load_functions(struct fg_image *image)
@@ -53,6 +64,9 @@ static bool load_functions(struct fg_image *image)
 	fg_functions_load(&image->functions);
 	/* Bounds come from here, and should not depend on the file's being open later. */
 	fg_functions_eh_frame(&image->functions);
+	if (fg_foreign_is_silent(&image->elf.file))
+		fg_trouble_set(&image->symbols->troubles, &image->trouble, FG_TROUBLE_UNANSWERED,
+			       image->wanted.mapped.path);
 	return true;
 }
 
@@ -66,6 +80,10 @@ static enum fg_trouble_kind trouble_for(int failure)
 	case EBADFD:
 	case ENODATA:
 		return FG_TROUBLE_REPLACED;
+	case ETIMEDOUT:
+		return FG_TROUBLE_UNANSWERED;
+	case ENOKEY:
+		return FG_TROUBLE_UNIDENTIFIED;
 	case ENOEXEC:
 		return FG_TROUBLE_MALFORMED;
 	case EMFILE:

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "past.h"
 #include "troubles.h"
 #include <fgtrace/collector/symbols.h>
 
@@ -12,7 +13,9 @@ struct fg_jits {
 	struct fg_profile *profile;
 	struct fg_troubles *troubles;
 	const char *proc;
-	uint64_t began; /* in nanoseconds since the epoch */
+	uint64_t began;		      /* in nanoseconds since the epoch */
+	const struct fg_past *past;   /* borrowed; NULL while recording */
+	struct fg_couriers *couriers; /* borrowed */
 	FG_VEC(struct fg_jit *) all;
 	FG_VEC(struct fg_jit *) active; /* those whose maps may still be of use */
 };
@@ -22,4 +25,6 @@ struct fg_jit *fg_jits_add(struct fg_jits *jits, const struct fg_mapped *mapped,
 			   const char *program);
 uint32_t fg_jits_locate(struct fg_jits *jits, struct fg_jit *jit, uint64_t address);
 void fg_jits_refresh(struct fg_jits *jits);
+/* Forgets the rows of the profile. The others than those in `kept`, by address, are freed. */
+void fg_jits_renew(struct fg_jits *jits, const struct fg_map *kept);
 void fg_jits_deinit(struct fg_jits *jits);

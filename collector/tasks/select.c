@@ -1,4 +1,5 @@
 #include "tasks.h"
+#include <errno.h>
 #include <fgtrace/base/file.h>
 #include <fgtrace/base/units.h>
 
@@ -9,7 +10,7 @@
 static bool read_cgroups(const struct fg_tasks *tasks, struct fg_live_thread *thread, uint64_t time)
 {
 	thread->cgroups_read_at = time ?: 1;
-	char *cgroups = thread->tid
+	char *cgroups = thread->tid && tasks->proc
 				? fg_proc_cgroups(tasks->proc, thread->process->pid, thread->tid)
 				: NULL;
 	if (!cgroups)
@@ -23,7 +24,8 @@ static bool read_cgroups(const struct fg_tasks *tasks, struct fg_live_thread *th
 static bool is_wanted(const struct fg_tasks *tasks, const struct fg_live_thread *thread)
 {
 	const struct fg_process *process = thread->process;
-	if (process->pid == tasks->own_pid || process->held || (!thread->tid && !tasks->idle))
+	bool own = tasks->proc && process->pid == tasks->own_pid;
+	if (own || process->held || (!thread->tid && !tasks->idle))
 		return false;
 	struct fg_task_facts facts = { thread->tid,   process->chosen,	   thread->name,
 				       process->name, process->executable, thread->cgroups };
@@ -48,7 +50,8 @@ void fg_tasks_judge(struct fg_tasks *tasks, struct fg_live_thread *thread, uint6
 	tasks->any_selected |= thread->selected;
 	remember_names(tasks, thread);
 	if (thread->selected) {
-		fg_tasks_hold_files(tasks, thread->process);
+		if (tasks->proc)
+			fg_tasks_hold_files(tasks, thread->process);
 		/* What a filter matched is worth telling even if it does nothing. */
 		if (fg_task_filter_names_tasks(tasks->filter))
 			fg_tasks_row(tasks, thread);
@@ -145,15 +148,31 @@ static bool read_maps(struct fg_tasks *tasks, struct fg_process *process, uint32
 	return true;
 }
 
+/* One permission covers a process's mappings and the link to its executable. */
+static void explain_no_maps(const struct fg_tasks *tasks, const struct fg_process *process)
+{
+	FG_AUTO_FREE char *executable = fg_proc_executable(tasks->proc, process->pid);
+	if (!executable && errno == EACCES)
+		fg_profile_notice(
+			tasks->profile, "maps-denied", NULL,
+			"Run fgtrace as root, or with CAP_SYS_PTRACE.",
+			"The mappings of other users' processes may not be read, so those "
+			"that began before the recording have no user stacks or names.");
+}
+
 static void load_maps(struct fg_tasks *tasks, struct fg_process *process)
 {
 	process->maps_known = true;
+	if (!tasks->proc)
+		return;
 	struct fg_maps maps = { 0 };
 	/* A leader that has exited shows no mappings, but its threads do; and so does a parent. */
 	if (!read_maps(tasks, process, process->pid, &maps) &&
 	    !read_maps(tasks, process, process->threads->tid, &maps) &&
-	    !(process->parent_pid && read_maps(tasks, process, process->parent_pid, &maps)))
+	    !(process->parent_pid && read_maps(tasks, process, process->parent_pid, &maps))) {
+		explain_no_maps(tasks, process);
 		return;
+	}
 	fg_vec_each(found, &maps) {
 		const struct fg_mapping *known = fg_maps_find(&process->maps, found->start);
 		if (!known || known->end != found->end ||
@@ -169,6 +188,7 @@ static void find_image(struct fg_tasks *tasks, const struct fg_process *process,
 	struct fg_mapped mapped = mapping->origin->mapped;
 	mapped.pid = process->pid;
 	mapped.address_space = process->address_space;
+	mapped.program = *process->executable ? process->executable : NULL;
 	mapping->image = fg_symbols_image(tasks->symbols, &mapped);
 }
 
@@ -215,19 +235,11 @@ void fg_tasks_explain_no_match(const struct fg_tasks *tasks)
 	FG_AUTO_WORDS struct fg_words seen = { 0 };
 	fg_vec_each(name, &tasks->names_seen.rows)
 		fg_words_add(&seen, name->bytes);
-	FG_AUTO_WORDS struct fg_words wanted = { 0 };
-	fg_vec_each(comm, &tasks->filter->comms)
-		fg_words_split(&wanted, *comm, ',');
-	FG_AUTO_WORDS struct fg_words similar = { 0 };
-	fg_vec_each(comm, &wanted)
-		fg_nearest_words(*comm, &seen, similar.len + 4, &similar);
-
 	FG_AUTO_FREE char *flags = fg_task_filter_describe(tasks->filter);
-	FG_AUTO_FREE char *names = fg_words_join(&similar, ", ");
-	FG_AUTO_FREE char *remedy =
-		similar.len
-			? fg_format("Similar names: %s.", names)
-			: fg_strdup("'ps -eLo pid,tid,comm,cgroup' lists the tasks; --comm also "
-				    "takes globs, as in 'mysql*'.");
-	fg_profile_notice(tasks->profile, "no-match", NULL, remedy, "No task matched %s.", flags);
+	FG_AUTO_FREE char *similar = fg_task_filter_suggest(tasks->filter, &seen);
+	fg_profile_notice(tasks->profile, "no-match", NULL,
+			  similar
+				  ?: "'ps -eLo pid,tid,comm,cgroup' lists the tasks; --comm also "
+				     "takes globs, as in 'mysql*'.",
+			  "No task matched %s.", flags);
 }

@@ -61,7 +61,7 @@ bool fg_rules_find(struct fg_rules *rules, struct fg_process *process, uint64_t 
 		}
 	}
 	uint64_t offset = address - mapping->start + mapping->offset;
-	struct fg_rule *rule = fg_map_get_pointer(&mapping->code->rule_at_offset, offset);
+	struct fg_frame_rule *rule = fg_map_get_pointer(&mapping->code->rule_at_offset, offset);
 	if (!rule) {
 		rule = fg_arena_alloc(&rules->arena, sizeof(*rule));
 		rule->location = fg_symbols_locate(rules->tasks->symbols, mapping->image, offset);
@@ -100,7 +100,7 @@ static enum saving read_saving(Dwarf_Frame *frame, int number, int32_t *at)
 }
 
 /* The tables of glibc's lazy binder on arm64 leave out of its frame what the PLT has pushed. */
-static void enclose_return_address(struct fg_rule *rule)
+static void enclose_return_address(struct fg_frame_rule *rule)
 {
 	if (rule->return_at != 8 || rule->cfa_offset > INT32_MAX - 16 ||
 	    rule->fp_at != FG_NOT_SAVED || rule->spare_at != FG_NOT_SAVED)
@@ -109,8 +109,8 @@ static void enclose_return_address(struct fg_rule *rule)
 	rule->return_at -= 16;
 }
 
-static enum fg_rule_kind digest(const struct fg_arch *arch, Dwarf_Frame *frame,
-				struct fg_rule *rule)
+static enum fg_frame_rule_kind digest(const struct fg_arch *arch, Dwarf_Frame *frame,
+				      struct fg_frame_rule *rule)
 {
 	int column = dwarf_frame_info(frame, NULL, NULL, &rule->signal);
 	Dwarf_Op *cfa;
@@ -136,8 +136,8 @@ static enum fg_rule_kind digest(const struct fg_arch *arch, Dwarf_Frame *frame,
 	rule->cfa_offset = (int32_t)offset;
 	if (arch->has_link_register)
 		enclose_return_address(rule);
-	bool has_record =
-		rule->fp_at != FG_NOT_SAVED && rule->return_at == (int64_t)rule->fp_at + 8;
+	bool has_record = rule->fp_at != FG_NOT_SAVED &&
+			  rule->return_at == (int64_t)rule->fp_at + fg_word_size(arch);
 	rule->keeps_chain =
 		has_record && (arch->has_link_register || rule->cfa_register == arch->fp);
 	return FG_RULE_SIMPLE;
@@ -175,15 +175,16 @@ static bool returns_from_signal(const struct fg_arch *arch, const struct fg_site
 
 void fg_rules_read(struct fg_rules *rules, const struct fg_site *site)
 {
-	struct fg_rule *rule = site->rule;
+	struct fg_frame_rule *rule = site->rule;
 	if (rule->kind != FG_RULE_UNREAD)
 		return;
 	struct fg_image *image = site->mapping->image;
+	const struct fg_arch *arch =
+		rules->arch && fg_image_is_narrow(image) ? rules->arch->narrow : rules->arch;
 	enum fg_cfi_source source = FG_CFI_EH_FRAME;
-	FG_AUTO_FREE Dwarf_Frame *frame =
-		rules->arch ? find_frame(image, site->offset, &source) : NULL;
-	rule->kind = frame ? digest(rules->arch, frame, rule) : FG_RULE_NONE;
-	if (rule->kind == FG_RULE_NONE && returns_from_signal(rules->arch, site)) {
+	FG_AUTO_FREE Dwarf_Frame *frame = arch ? find_frame(image, site->offset, &source) : NULL;
+	rule->kind = frame ? digest(arch, frame, rule) : FG_RULE_NONE;
+	if (rule->kind == FG_RULE_NONE && returns_from_signal(arch, site)) {
 		rule->kind = FG_RULE_SIGNAL;
 		rule->signal = true;
 	}

@@ -44,7 +44,8 @@ static void split_chain(const struct fg_perf_record *record, struct chain_part *
 		*part = (struct chain_part){ &sample->chain[i + 1] };
 	}
 	unsigned mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
-	if (!kernel->size && !user->size && sample->ip)
+	/* A guest's addresses mean nothing among the host's. */
+	if (!kernel->size && !user->size && sample->ip && mode <= PERF_RECORD_MISC_USER)
 		*(mode == PERF_RECORD_MISC_USER ? user : kernel) =
 			(struct chain_part){ &sample->ip, 1 };
 }
@@ -69,6 +70,15 @@ static unsigned traits_of_frames(struct fg_unwinder *unwinder, size_t count)
 	return traits;
 }
 
+static bool is_known(const struct fg_profile *profile, const struct fg_ids *frames)
+{
+	uint32_t stack = 0;
+	for (size_t i = frames->len; i-- > 0;)
+		if (!(stack = fg_profile_find_stack(profile, stack, frames->items[i])))
+			return false;
+	return true;
+}
+
 static uint32_t intern_frames(struct fg_unwinder *unwinder, enum fg_ending ending)
 {
 	struct fg_profile *profile = unwinder->kernel.profile;
@@ -79,6 +89,11 @@ static uint32_t intern_frames(struct fg_unwinder *unwinder, enum fg_ending endin
 			    fg_profile_marker(profile, ending == FG_ENDING_TRUNCATED
 							       ? FG_MARKER_TRUNCATED
 							       : FG_MARKER_BROKEN));
+	if (unwinder->frames_if_new && unwinder->frames.len > unwinder->frames_if_new + 1 &&
+	    !is_known(profile, &unwinder->frames)) {
+		unwinder->frames.len = unwinder->frames_if_new;
+		fg_vec_push(&unwinder->frames, fg_profile_marker(profile, FG_MARKER_TRUNCATED));
+	}
 	uint32_t stack = 0;
 	for (size_t i = unwinder->frames.len; i-- > 0;)
 		stack = fg_profile_stack(profile, stack, unwinder->frames.items[i]);
@@ -99,7 +114,7 @@ static bool chain_reaches(const struct fg_walk *walk, size_t frame_count)
 	uint64_t root = walk->site.offset - mapping->offset + mapping->start + 1;
 	for (size_t i = fg_sub_capped(frame_count, FRAMES_MISSED_BY_CHAIN + 1);
 	     i < frame_count && i < walk->chain_size; i++)
-		if ((walk->chain[i] & walk->rules->arch->address_mask) == root)
+		if ((walk->chain[i] & walk->arch->address_mask) == root)
 			return true;
 	return false;
 }
@@ -107,7 +122,7 @@ static bool chain_reaches(const struct fg_walk *walk, size_t frame_count)
 /* Go's tables go astray where its runtime changes stacks, but its frame pointers lead across. */
 static enum fg_ending retry_by_chain(struct fg_walk *walk, size_t kernel_count)
 {
-	const struct fg_rule *last = walk->site.rule;
+	const struct fg_frame_rule *last = walk->site.rule;
 	if (!last || last->from_eh_frame || last->kind != FG_RULE_SIMPLE)
 		return FG_ENDING_BROKEN;
 	struct fg_ids *frames = walk->frames;
@@ -126,12 +141,13 @@ static enum fg_ending retry_by_chain(struct fg_walk *walk, size_t kernel_count)
 static void walk_user_stack(struct fg_unwinder *unwinder, struct fg_walk *walk,
 			    const struct fg_perf_sample *sample, struct fg_unwound *result)
 {
-	const struct fg_arch *arch = unwinder->rules.arch;
+	const struct fg_arch *arch = walk->arch;
 	size_t kernel_count = unwinder->frames.len;
-	bool has_copy = arch && sample->abi == PERF_SAMPLE_REGS_ABI_64 && sample->stack_size &&
+	bool has_copy = arch && sample->abi && sample->stack_size &&
 			fg_register_known(&walk->registers, arch->sp) &&
 			fg_register_known(&walk->registers, arch->pc);
 	if (has_copy) {
+		walk->copy.narrow = arch->is_narrow;
 		walk->copy.base = walk->registers.values[arch->sp];
 		result->ending = fg_walk_tables(walk);
 		if (result->ending == FG_ENDING_BROKEN)
@@ -149,7 +165,7 @@ struct fg_unwound fg_unwind_sample(struct fg_unwinder *unwinder, struct fg_proce
 				   enum fg_purpose purpose)
 {
 	const struct fg_perf_sample *sample = &record->sample;
-	const struct fg_arch *arch = unwinder->rules.arch;
+	const struct fg_arch *arch = fg_unwinder_arch(unwinder, sample);
 	struct fg_ids *frames = &unwinder->frames;
 	struct chain_part kernel = { 0 };
 	struct chain_part user = { 0 };
@@ -174,6 +190,7 @@ struct fg_unwound fg_unwind_sample(struct fg_unwinder *unwinder, struct fg_proce
 			.chain_size = user.size,
 			.chain_was_full = chain_was_full,
 			.copy = { 0, sample->stack, sample->stack_size, copy_was_full },
+			.arch = arch,
 		};
 		if (arch)
 			take_registers(arch, sample, &walk.registers);
@@ -190,6 +207,8 @@ struct fg_unwound fg_unwind_sample(struct fg_unwinder *unwinder, struct fg_proce
 		frames->len = kernel_count;
 		result.ending = FG_ENDING_ROOT;
 	}
+	if (unwinder->leaf_alone)
+		result.ending = FG_ENDING_ROOT;
 	result.has_user_frames = frames->len > kernel_count;
 	result.stack = intern_frames(unwinder, result.ending);
 	return result;
@@ -207,8 +226,8 @@ struct fg_unwound fg_unwind_still(struct fg_unwinder *unwinder, struct fg_proces
 		const struct fg_arch *arch = unwinder->rules.arch;
 		result.futex = futex_address(arch, traits_of_frames(unwinder, unwinder->frames.len),
 					     registers);
-		struct fg_walk walk = { &unwinder->rules, process, &unwinder->frames,
-					.registers = *registers, .copy = *copy };
+		struct fg_walk walk = { &unwinder->rules,	 process,	&unwinder->frames,
+					.registers = *registers, .copy = *copy, .arch = arch };
 		result.ending = fg_walk_tables(&walk);
 	}
 	result.stack = intern_frames(unwinder, result.ending);

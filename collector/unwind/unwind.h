@@ -14,6 +14,8 @@ struct fg_unwinder {
 	struct fg_kernel_frames kernel;
 	size_t longest_chain; /* kernel.perf_event_max_stack */
 	size_t lbr_depth;     /* 0 if it is not known */
+	bool leaf_alone;      /* no stack was asked for, so none is broken */
+	size_t frames_if_new; /* when memory is short: what is kept of a stack not seen before */
 	struct fg_ids frames;
 };
 
@@ -37,6 +39,14 @@ struct fg_unwound {
 void fg_unwinder_init(struct fg_unwinder *unwinder, struct fg_tasks *tasks,
 		      const struct fg_arch *arch);
 void fg_unwinder_deinit(struct fg_unwinder *unwinder);
+
+/* NULL if no tables can be used for the sample's program. */
+static inline const struct fg_arch *fg_unwinder_arch(const struct fg_unwinder *unwinder,
+						     const struct fg_perf_sample *sample)
+{
+	const struct fg_arch *arch = unwinder->rules.arch;
+	return arch && sample->abi == PERF_SAMPLE_REGS_ABI_32 ? arch->narrow : arch;
+}
 
 struct fg_unwound fg_unwind_sample(struct fg_unwinder *unwinder, struct fg_process *process,
 				   const struct fg_perf_record *record, bool copy_was_full,

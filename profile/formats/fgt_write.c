@@ -21,6 +21,7 @@ struct fg_fgt_writer {
 	/* How much of each table is in the file. */
 	size_t strings, events, binaries, locations, names, stacks, threads, tasks;
 	uint64_t notice_revision;
+	char *narrowing; /* until it is written */
 };
 
 static void add(struct fg_fgt_writer *writer, uint64_t value)
@@ -95,7 +96,7 @@ static void add_strings_and_header(struct fg_fgt_writer *writer)
 	while (writer->events < profile->events.len) {
 		const struct fg_event *event = &profile->events.items[writer->events++];
 		ADD_ALL(writer, event->name, event->requested, event->unit, event->palette,
-			event->meaning, event->waits);
+			event->meaning, event->waits, event->decimals);
 		end_row(writer, FG_FGT_EVENT);
 	}
 }
@@ -132,6 +133,16 @@ static void add_code(struct fg_fgt_writer *writer)
 	}
 }
 
+static void add_notice(struct fg_fgt_writer *writer, const char *code, const char *subject,
+		       const char *text, const char *remedy)
+{
+	add_text(writer, code);
+	add_text(writer, subject);
+	add_text(writer, text);
+	add_text(writer, remedy);
+	end_row(writer, FG_FGT_NOTICE);
+}
+
 static void add_tasks_and_notices(struct fg_fgt_writer *writer)
 {
 	const struct fg_profile *profile = writer->profile;
@@ -143,18 +154,19 @@ static void add_tasks_and_notices(struct fg_fgt_writer *writer)
 	while (writer->tasks < profile->tasks.len) {
 		const struct fg_task *task = &profile->tasks.items[writer->tasks++];
 		ADD_ALL(writer, task->thread, task->name, task->process, task->executable,
-			task->cgroups, task->selected);
+			task->cgroups, task->selected, task->host);
 		end_row(writer, FG_FGT_TASK);
 	}
-	fg_vec_each(notice, &profile->notices) {
-		if (notice->revision <= writer->notice_revision)
-			continue;
-		add_text(writer, notice->code);
-		add_text(writer, notice->subject);
-		add_text(writer, notice->text);
-		add_text(writer, notice->remedy);
-		end_row(writer, FG_FGT_NOTICE);
+	FG_AUTO_FREE char *flags = fg_steal(writer->narrowing);
+	if (flags) {
+		FG_AUTO_FREE char *text =
+			fg_format("This recording is the part of another that %s kept.", flags);
+		add_notice(writer, "recording-narrowed", flags, text, "");
 	}
+	fg_vec_each(notice, &profile->notices)
+		if (notice->revision > writer->notice_revision)
+			add_notice(writer, notice->code, notice->subject, notice->text,
+				   notice->remedy);
 	writer->notice_revision = profile->notice_revision;
 }
 
@@ -208,6 +220,14 @@ static void add_times(struct fg_fgt_writer *writer, const struct fg_thread_times
 	end_record(writer, &writer->stream, FG_FGT_THREAD_TIMES);
 }
 
+/* Readers that skip this kind must keep the running time, so it does not use that. */
+static void add_counter(struct fg_fgt_writer *writer, const struct fg_counter *counter)
+{
+	ADD_ALL(writer, counter->to, fg_sub_capped(counter->to, counter->from), counter->kind,
+		counter->task, counter->subject, counter->value);
+	end_record(writer, &writer->stream, FG_FGT_COUNTER);
+}
+
 static void put(struct fg_sink *sink, struct fg_record record)
 {
 	struct fg_fgt_writer *writer = fg_container_of(sink, struct fg_fgt_writer, sink);
@@ -220,6 +240,9 @@ static void put(struct fg_sink *sink, struct fg_record record)
 		break;
 	case FG_RECORD_THREAD_TIMES:
 		add_times(writer, record.times);
+		break;
+	case FG_RECORD_COUNTER:
+		add_counter(writer, record.counter);
 		break;
 	}
 	if (writer->stream.len >= FULL_FRAME)
@@ -259,6 +282,18 @@ struct fg_fgt_writer *fg_fgt_writer_create(const struct fg_profile *profile, int
 	return writer;
 }
 
+void fg_fgt_writer_narrow(struct fg_fgt_writer *writer, const struct fg_view *view)
+{
+	/* The duration shows a range of time, and the other flags leave a recording whole. */
+	FG_AUTO_FREE char *flags =
+		fg_view_describe(&(struct fg_view){ .tasks = view->tasks,
+						    .states = view->states,
+						    .min_wait = view->min_wait,
+						    .max_wait = view->max_wait });
+	free(writer->narrowing);
+	writer->narrowing = *flags ? fg_steal(flags) : NULL;
+}
+
 struct fg_sink *fg_fgt_writer_sink(struct fg_fgt_writer *writer)
 {
 	return &writer->sink;
@@ -274,5 +309,6 @@ void fg_fgt_writer_destroy(struct fg_fgt_writer *writer)
 	fg_buffer_deinit(&writer->stream);
 	fg_buffer_deinit(&writer->compressed);
 	free(writer->name);
+	free(writer->narrowing);
 	free(writer);
 }

@@ -1,20 +1,43 @@
 #include "input.h"
+#include "decoder.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <fgtrace/base/file.h>
 #include <fgtrace/base/text.h>
+#include <fgtrace/base/units.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define READ_SIZE ((size_t)256 << 10)
+/* As in a UTF-16 file that was compressed, and again on its way. */
+#define MOST_DECODERS 3
+/* Twice the most that gzip can do. What is under the floor may come from a file of any size. */
+#define MOST_GROWTH 2000
+#define GROWTH_FLOOR ((uint64_t)128 << 20)
 
-static const struct {
-	bool (*recognise)(struct fg_input *input);
-	struct fg_error *(*read)(struct fg_input *input, struct fg_profile *profile,
-				 struct fg_sink *sink);
-} formats[] = {
+static const struct fg_reader binary_formats[] = {
 	{ fg_fgt_recognise, fg_fgt_read },
+	{ fg_pprof_recognise, fg_pprof_read },
 };
+
+/* The strictest come first. */
+static const struct fg_reader text_formats[] = {
+	{ fg_bpftrace_recognise, fg_bpftrace_read }, { fg_backtrace_recognise, fg_backtrace_read },
+	{ fg_script_recognise, fg_script_read },     { fg_counted_recognise, fg_counted_read },
+	{ fg_folded_recognise, fg_folded_read },
+};
+
+static void read_more(struct fg_input *input)
+{
+	ssize_t got = read(input->fd, fg_buffer_room(&input->buffer, READ_SIZE), READ_SIZE);
+	if (got > 0) {
+		input->buffer.len += (size_t)got;
+	} else if (!got || errno != EINTR) {
+		input->failure = got ? errno : 0;
+		input->ended = true;
+	}
+}
 
 size_t fg_input_fill(struct fg_input *input, size_t size)
 {
@@ -25,13 +48,7 @@ size_t fg_input_fill(struct fg_input *input, size_t size)
 			memmove(buffer->bytes, buffer->bytes + input->at, buffer->len);
 			input->at = 0;
 		}
-		ssize_t got = read(input->fd, fg_buffer_room(buffer, READ_SIZE), READ_SIZE);
-		if (got > 0) {
-			buffer->len += (size_t)got;
-		} else if (!got || errno != EINTR) {
-			input->failure = got ? errno : 0;
-			input->ended = true;
-		}
+		(input->decoder ? fg_decoder_fill : read_more)(input);
 	}
 	return buffer->len - input->at;
 }
@@ -42,32 +59,94 @@ void fg_input_consume(struct fg_input *input, size_t size)
 	input->offset += size;
 }
 
-static struct fg_error *read_any_format(struct fg_input *input, struct fg_profile *profile,
-					struct fg_sink *sink)
+uint64_t fg_input_allowance(const struct fg_input *input)
 {
-	if (!fg_input_fill(input, 1))
-		return fg_error_new(FG_ERROR_FORMAT, "it is empty");
-	fg_array_each(format, formats)
-		if (format->recognise(input))
-			return format->read(input, profile, sink);
-	return fg_error_new(FG_ERROR_FORMAT, "it is not a recording made by fgtrace");
+	const struct fg_input *file = fg_input_file(input);
+	return file->unlimited
+		       ? UINT64_MAX
+		       : fg_add_capped(GROWTH_FLOOR, fg_scale(file->offset, MOST_GROWTH, 1));
 }
 
-struct fg_error *fg_read_input(const char *path, struct fg_profile *profile, struct fg_sink *sink)
+struct fg_error *fg_input_overgrown(void)
+{
+	return fg_error_advise(
+		fg_error_new(FG_ERROR_FORMAT, "it unpacks to over %s, and over %s times its size",
+			     fg_show_bytes(GROWTH_FLOOR).text, fg_show_count(MOST_GROWTH).text),
+		"if you trust it, and this host has the memory, add --no-size-limit");
+}
+
+static struct fg_error *read_text(struct fg_input *input, const struct fg_reading *reading)
+{
+	for (int i = 0; i < MOST_DECODERS && fg_input_transcode(input); i++)
+		continue;
+	FG_TRY(fg_refuse_stranger(input));
+	fg_array_each(format, text_formats)
+		if (format->recognise(input))
+			return format->read(input, reading);
+	return fg_refuse_text(input);
+}
+
+static struct fg_error *read_any_format(struct fg_input *input, const struct fg_reading *reading)
+{
+	for (int i = 0; i < MOST_DECODERS && fg_input_decompress(input); i++)
+		continue;
+	if (!fg_input_fill(input, 1))
+		return fg_error_new(FG_ERROR_FORMAT, "it is empty");
+	if (reading->extra && reading->extra->recognise(input))
+		return reading->extra->read(input, reading);
+	fg_array_each(format, binary_formats)
+		if (format->recognise(input))
+			return format->read(input, reading);
+	return read_text(input, reading);
+}
+
+/* A compression's checksum comes last, so nothing is to be trusted before its end is seen. */
+static struct fg_error *read_and_verify(struct fg_input *input, const struct fg_reading *reading)
+{
+	struct fg_error *error = read_any_format(input, reading);
+	for (size_t size; !error && input->decoder && (size = fg_input_fill(input, 1));)
+		fg_input_consume(input, size);
+	error = fg_error_first(fg_decoder_error(input->decoder), error);
+	if (!input->cut)
+		return error;
+	if (error)
+		return fg_error_within(error, "the file is cut short");
+	fg_profile_notice(reading->profile, "input-cut", NULL,
+			  "Copy the file again from where it was made.",
+			  "The input is cut short. Its first %s is shown, and the rest is missing.",
+			  fg_show_bytes(input->offset).text);
+	return fg_sink_flush(reading->sink);
+}
+
+static char *file_of(const char *path)
+{
+	if (!fg_is_directory(path))
+		return fg_strdup(path);
+	return fg_format("%s%s" FG_RECORDING_NAME, path, fg_ends_with(path, "/") ? "" : "/");
+}
+
+bool fg_input_is_file(const char *input, const char *path)
+{
+	FG_AUTO_FREE char *name = file_of(input);
+	struct stat ours;
+	struct stat theirs;
+	int failed = fg_text_equal(input, "-") ? fstat(STDIN_FILENO, &ours) : stat(name, &ours);
+	return !failed && stat(path, &theirs) == 0 && ours.st_dev == theirs.st_dev &&
+	       ours.st_ino == theirs.st_ino;
+}
+
+struct fg_error *fg_read_input(const char *path, const struct fg_reading *reading)
 {
 	bool standard = fg_text_equal(path, "-");
-	FG_AUTO_FREE char *name = NULL;
-	if (!standard && fg_is_directory(path))
-		name = fg_format("%s%s" FG_RECORDING_NAME, path,
-				 fg_ends_with(path, "/") ? "" : "/");
-	else
-		name = fg_strdup(standard ? "standard input" : path);
+	FG_AUTO_FREE char *name = standard ? fg_strdup("standard input") : file_of(path);
 	FG_AUTO_CLOSE int fd = standard ? dup(STDIN_FILENO) : open(name, O_RDONLY | O_CLOEXEC);
 	if (fd < 0)
 		return fg_error_os(errno, "cannot read %s", name);
 
-	struct fg_input input = { .fd = fd };
-	struct fg_error *error = read_any_format(&input, profile, sink);
+	struct fg_input input = { .fd = fd,
+				  .unlimited = reading->view && reading->view->no_size_limit };
+	struct fg_error *error = read_and_verify(&input, reading);
+	fg_decoder_destroy(input.decoder);
 	fg_buffer_deinit(&input.buffer);
 	if (input.failure)
 		return fg_error_first(fg_error_os(input.failure, "cannot read %s", name), error);

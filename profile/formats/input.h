@@ -1,29 +1,27 @@
 /*
- * An input being read, and the readers of each format.
+ * The readers of each format.
  */
 #pragma once
 
 #include <fgtrace/profile/formats.h>
 
-/* A window onto a stream: `buffer` from `at` on is what has been read and not yet used. */
-struct fg_input {
-	int fd;
-	struct fg_buffer buffer;
-	size_t at;
-	uint64_t offset; /* of `at` in the stream */
-	bool ended;
-	int failure; /* errno */
-};
-
-/* Reads until `size` bytes wait or the stream ends, and returns how many wait. */
-size_t fg_input_fill(struct fg_input *input, size_t size);
-void fg_input_consume(struct fg_input *input, size_t size);
-
-static inline const char *fg_input_bytes(const struct fg_input *input)
-{
-	return input->buffer.bytes + input->at;
-}
-
 bool fg_fgt_recognise(struct fg_input *input);
-struct fg_error *fg_fgt_read(struct fg_input *input, struct fg_profile *profile,
-			     struct fg_sink *sink);
+struct fg_error *fg_fgt_read(struct fg_input *input, const struct fg_reading *reading);
+bool fg_pprof_recognise(struct fg_input *input);
+struct fg_error *fg_pprof_read(struct fg_input *input, const struct fg_reading *reading);
+bool fg_folded_recognise(struct fg_input *input);
+struct fg_error *fg_folded_read(struct fg_input *input, const struct fg_reading *reading);
+
+bool fg_bpftrace_recognise(struct fg_input *input);
+struct fg_error *fg_bpftrace_read(struct fg_input *input, const struct fg_reading *reading);
+bool fg_backtrace_recognise(struct fg_input *input);
+struct fg_error *fg_backtrace_read(struct fg_input *input, const struct fg_reading *reading);
+bool fg_script_recognise(struct fg_input *input);
+struct fg_error *fg_script_read(struct fg_input *input, const struct fg_reading *reading);
+bool fg_counted_recognise(struct fg_input *input);
+struct fg_error *fg_counted_read(struct fg_input *input, const struct fg_reading *reading);
+
+/* The error for a file that is plainly no input, such as a picture; NULL if it may be text. */
+struct fg_error *fg_refuse_stranger(struct fg_input *input);
+/* The error for text that no reader knows. */
+struct fg_error *fg_refuse_text(struct fg_input *input);

@@ -14,10 +14,12 @@ subdir('render')
 subdir('sched')
 subdir('symbols')
 subdir('unwind')
-
-foreach program : unit_tests
-  test(program.name(), program,
-    suite: 'unit',
-    timeout: 300,
-  )
-endforeach
+subdir('diff')
+subdir('export')
+subdir('findings')
+subdir('html')
+subdir('replay')
+subdir('terminal')
+subdir('text')
+subdir('views')
+subdir('watch')

@@ -1,4 +1,4 @@
-workload_sources = files('amounts.c', 'cpu.c', 'main.c', 'memory.c', 'tasks.c', 'waits.c')
+workload_sources = files('amounts.c', 'cpu.c', 'main.c', 'memory.c', 'storms.c', 'tasks.c', 'troubles.c', 'waits.c')
 keep_frames = cc.get_supported_arguments('-fno-omit-frame-pointer', '-mno-omit-leaf-frame-pointer')
 # Sanitizers would change what a workload does, and its profile with it.
 plain = ['b_sanitize=none', 'optimization=2']
@@ -13,6 +13,14 @@ endforeach
 
 framed = keep_frames + ['-fno-optimize-sibling-calls']
 executable('workload-odd', 'odd.c', c_args: framed, override_options: plain)
+
+executable('refuse', 'refuse.c', override_options: plain)
+shared_module('linux-3.10', 'linux-3.10.c',
+  name_prefix: '',
+  dependencies: cc.find_library('dl', required: false),
+  override_options: plain,
+)
+executable('fuse-server', 'fuse.c', override_options: plain)
 
 if cc.links('#include <errno.h>\nint main(void) { return errno; }', args: '-m32', name: '-m32')
   executable('workload-32', workload_sources,

@@ -16,12 +16,22 @@
 #define FG_DEFAULT_FREQUENCY 99
 #define FG_HIGHEST_FREQUENCY UINT32_MAX /* whatever the kernel allows */
 #define FG_LARGEST_COPY 65528
+#define FG_LEAST_MEMORY (UINT64_C(32) << 20)
 
 enum fg_call_graph {
 	FG_CALL_GRAPH_AUTO,
 	FG_CALL_GRAPH_FP,
 	FG_CALL_GRAPH_LBR,
 	FG_CALL_GRAPH_DWARF,
+};
+
+/*
+ * Divides a recording into segments, each of which stands alone. The sink sees a flush with
+ * status.finished set; the profile is then begun afresh, from the same nanosecond, and flushed.
+ */
+struct fg_rotation {
+	/* Asked before each flush but the first and the last, with a time that it will reach. */
+	bool (*is_due)(struct fg_rotation *rotation, uint64_t time);
 };
 
 /* The collector borrows this, and all that it points to. Zero means "not given". */
@@ -33,10 +43,14 @@ struct fg_collector_options {
 	char *const *command;
 	const char *command_line; /* fgtrace's own, for the header */
 	uint64_t frequency, period, duration;
+	uint64_t usual_frequency;	      /* in place of FG_DEFAULT_FREQUENCY */
+	uint64_t max_cpu_percent, max_memory; /* of one CPU; in bytes */
 	enum fg_call_graph call_graph;
 	uint32_t copy_size; /* with FG_CALL_GRAPH_DWARF */
 	bool all_tasks, idle, strict, no_bpf;
 	bool output_is_taken; /* the command's standard output goes to standard error */
+	bool unhurried;	      /* wake as seldom as a flush twice a second allows */
+	struct fg_rotation *rotation;
 	FILE *verbose;
 };
 
@@ -57,6 +71,8 @@ struct fg_error *fg_collector_start(struct fg_collector *collector,
 /* Records until the end. After an error from the sink, the profile is still whole. */
 struct fg_error *fg_collector_run(struct fg_collector *collector, struct fg_sink *sink,
 				  struct fg_collector_outcome *outcome);
+/* Afterwards: whether a signal has asked for the end, whatever it was that ended it. */
+bool fg_collector_was_signalled(struct fg_collector *collector);
 void fg_collector_destroy(struct fg_collector *collector);
 
 /* Tells whether events work on a host, by opening them. */

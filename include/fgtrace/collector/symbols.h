@@ -33,10 +33,14 @@ struct fg_mapped {
 	 * build id, only this tells the file from a newer one that has been given its inode.
 	 */
 	uint64_t wall_time;
+	const char *program; /* the process's executable; NULL if that is not known */
 };
 
 /* `proc` and `sys` are where those file systems are; all three arguments are borrowed. */
 struct fg_symbols *fg_symbols_create(struct fg_profile *profile, const char *proc, const char *sys);
+/* For another tool's recording, which is borrowed. What it tells may grow until the first name. */
+struct fg_past;
+struct fg_symbols *fg_symbols_create_for(struct fg_profile *profile, struct fg_past *past);
 void fg_symbols_destroy(struct fg_symbols *symbols);
 
 /*
@@ -72,6 +76,8 @@ enum fg_cfi_source {
 	FG_CFI_DEBUG_FRAME, /* the file's own, or else its debug file's; costs more to load */
 };
 
+/* Whether it is a 32-bit program's. */
+bool fg_image_is_narrow(const struct fg_image *image);
 /* NULL if the image has no such table. */
 Dwarf_CFI *fg_image_cfi(struct fg_image *image, enum fg_cfi_source source);
 /* The address that the image's tables use for a file offset. */

@@ -5,8 +5,14 @@
  */
 #pragma once
 
+#include <fgtrace/base/units.h>
 #include <fgtrace/profile/profile.h>
 #include <fgtrace/profile/tree.h>
+
+/* The events of folded stacks: their palette, and their names if lines have two counts. */
+#define FG_FOLDED_PALETTE "classic"
+#define FG_FIRST_COUNT "first-count"
+#define FG_SECOND_COUNT "second-count"
 
 /* The weight that one binary is to blame for. */
 struct fg_blame {
@@ -34,6 +40,20 @@ struct fg_ratio {
 	FG_VEC(struct fg_divisor) divisors; /* by node */
 };
 
+struct fg_before {
+	uint64_t total, self, samples;
+};
+
+/* What a graph is compared with, if it is a diff. Its tree then has the frames of both. */
+struct fg_baseline {
+	const char *before, *after; /* what the two are called; NULL if it is no diff */
+	double scale;		    /* by which a weight from before compares with one from after */
+	const char *basis;	    /* "per second", "as shares" or "raw" */
+	uint64_t window_ns;
+	const struct fg_profile *profile; /* the earlier side's; NULL for the graph's own */
+	FG_VEC(struct fg_before) nodes;	  /* unscaled; a frame that vanished has weight only here */
+};
+
 struct fg_graph {
 	const struct fg_profile *profile;
 	const char *name;	   /* the event's, or the scheduler view's */
@@ -45,11 +65,13 @@ struct fg_graph {
 	const char *selection;	   /* the view flags that narrow it, as typed; may be empty */
 	bool waits;		   /* what it counts as samples are waits */
 	bool estimated;		   /* some of those waits stand for many */
-	uint64_t window_ns;
+	unsigned decimals;	   /* weights are in units of 10^-decimals */
+	uint64_t window_ns;	   /* 0 if the input has no times */
 	uint64_t lost;
 	struct fg_quality quality;
 	struct fg_tree tree;
 	struct fg_ratio ratio;
+	struct fg_baseline baseline;
 };
 
 static inline uint64_t fg_graph_total(const struct fg_graph *graph)
@@ -62,14 +84,45 @@ static inline uint64_t fg_graph_samples(const struct fg_graph *graph)
 	return graph->tree.nodes.items[0].samples;
 }
 
+static inline uint64_t fg_power_of_ten(unsigned exponent)
+{
+	uint64_t power = 1;
+	while (exponent--)
+		power *= 10;
+	return power;
+}
+
+/* Rounded, and no more than UINT64_MAX. A factor of 1 loses no digit. */
+static inline uint64_t fg_weight_times(uint64_t weight, double factor)
+{
+	double product = (double)weight * factor + 0.5;
+	if (factor == 1)
+		return weight;
+	return product < 0x1p64 ? (uint64_t)product : UINT64_MAX;
+}
+
+/* For weights in units of 10^-decimals: "1234.5", "1,234.5" and "1,234.5 samples". */
+struct fg_short_text fg_spell_decimal(uint64_t weight, unsigned decimals);
+struct fg_short_text fg_show_decimal(uint64_t weight, unsigned decimals);
+struct fg_short_text fg_show_amount(uint64_t weight, unsigned decimals, const char *unit);
+
 /* Gives each frame the weight that the same stack has in another graph of the profile. */
 void fg_graph_divide(struct fg_graph *graph, const struct fg_graph *other);
+
 /*
- * Whether the graph of a glob holds an event. If the recording was asked for that glob, it holds
+ * The events that the graph of a glob holds. If the recording was asked for that glob, it holds
  * what that added; otherwise the events that match, and have the unit of the first that does.
  */
-bool fg_glob_holds(const struct fg_profile *profile, const char *glob,
-		   const struct fg_event *event);
+struct fg_glob {
+	const struct fg_profile *profile;
+	const char *pattern;
+	const struct fg_event *first; /* NULL if it holds none, or the pattern is no glob */
+	bool requested;
+};
+
+/* It borrows both, and lasts until the profile has more events. */
+struct fg_glob fg_glob_find(const struct fg_profile *profile, const char *pattern);
+bool fg_glob_holds(const struct fg_glob *glob, const struct fg_event *event);
 /* Whether one of the profile's notices is to be shown with this graph. */
 bool fg_graph_has_notice(const struct fg_graph *graph, const struct fg_notice *notice);
 void fg_graph_deinit(struct fg_graph *graph);

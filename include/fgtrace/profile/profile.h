@@ -34,6 +34,7 @@ struct fg_event {
 	uint32_t name, requested;	 /* text: what it is shown as, and what the user wrote */
 	uint32_t unit, palette, meaning; /* text; the meaning is that of a wide frame */
 	bool waits;			 /* its records are waits, not samples */
+	uint32_t decimals;		 /* its weights are in units of 10^-decimals */
 	uint64_t lost;			 /* records that never reached the profile */
 };
 
@@ -49,6 +50,12 @@ enum fg_location_kind {
 	FG_LOCATION_JIT,    /* address in a process; the binary stands for that process's code */
 	FG_LOCATION_MARKER, /* no binary; the offset is an enum fg_marker */
 };
+
+/* In place of an offset, a frame known only by name has this plus the id of the name. */
+#define FG_NAMED_FRAME (UINT64_C(1) << 62)
+#define FG_MOST_DECIMALS 9
+/* Far above real use. Events are searched from end to end, so no input may have more. */
+#define FG_MOST_EVENTS 8192
 
 /* The kernel binary whose locations are the values of fields, and not code. */
 #define FG_FIELD_BINARY "[field]"
@@ -96,6 +103,7 @@ struct fg_task {
 	uint32_t name, process, executable; /* text; the executable is a path */
 	uint32_t cgroups;		    /* text: a line "CONTROLLERS:PATH" for each hierarchy */
 	uint32_t selected;		    /* 0 if it is here only as a waker or a preemptor */
+	uint32_t host;			    /* text; empty for the header's */
 };
 
 struct fg_notice {
@@ -122,7 +130,7 @@ struct fg_profile {
 	FG_VEC(struct fg_task) tasks;
 
 	struct fg_map stack_index;
-	struct fg_strings binary_index, location_index, task_index;
+	struct fg_strings binary_index, location_index, task_index, notice_index;
 };
 
 void fg_profile_init(struct fg_profile *profile);
@@ -149,10 +157,17 @@ uint32_t fg_profile_binary(struct fg_profile *profile, const char *path, const c
 uint32_t fg_profile_location(struct fg_profile *profile, enum fg_location_kind kind,
 			     uint32_t binary, uint64_t offset);
 uint32_t fg_profile_marker(struct fg_profile *profile, enum fg_marker marker);
-/* A frame that shows the value of a tracepoint's field. Its offset is the text's id. */
+/* A frame that is known only by its name, which is text. The binary may be 0. */
+uint32_t fg_profile_named_frame(struct fg_profile *profile, enum fg_location_kind kind,
+				uint32_t binary, uint32_t name);
+/* A frame that shows the value of a tracepoint's field. */
 uint32_t fg_profile_field_value(struct fg_profile *profile, const char *text);
 uint32_t fg_profile_stack(struct fg_profile *profile, uint32_t parent, uint32_t location);
 uint32_t fg_profile_task(struct fg_profile *profile, const struct fg_task *task);
+
+/* 0 if there is no such row. */
+uint32_t fg_profile_find_stack(const struct fg_profile *profile, uint32_t parent,
+			       uint32_t location);
 
 /* Always adds a row. */
 uint32_t fg_profile_add_thread(struct fg_profile *profile, const struct fg_thread *thread);
@@ -180,5 +195,8 @@ static inline const struct fg_thread *fg_profile_thread_of(const struct fg_profi
  */
 void fg_profile_notice(struct fg_profile *profile, const char *code, const char *subject,
 		       const char *remedy, const char *format, ...) FG_PRINTF(5, 6);
+/* NULL if there is none. It lasts until another is added. */
+struct fg_notice *fg_profile_find_notice(const struct fg_profile *profile, const char *code,
+					 const char *subject);
 /* Takes back a notice that no longer holds; one with an empty text is not shown. */
 void fg_profile_withdraw_notice(struct fg_profile *profile, const char *code, const char *subject);

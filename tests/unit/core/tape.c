@@ -32,7 +32,7 @@ struct fg_error *read_bytes(const void *bytes, size_t size, struct fg_profile *p
 	FG_AUTO_CLOSE int fd = memfd_create("input", MFD_CLOEXEC);
 	assert_int_equal(fg_write_all(fd, bytes, size), 0);
 	FG_AUTO_FREE char *path = fg_format("/proc/self/fd/%d", fd);
-	return fg_read_input(path, profile, sink);
+	return fg_read_input(path, &(struct fg_reading){ profile, sink });
 }
 
 static void spell(struct fg_buffer *out, const char *label, const uint64_t *values, size_t count)
@@ -94,7 +94,7 @@ char *spell_profile(const struct fg_profile *profile)
 		fg_buffer_printf(&out, "string %s\n", row->bytes);
 	fg_vec_each(row, &profile->events)
 		SPELL(&out, "event", row->name, row->requested, row->unit, row->palette,
-		      row->meaning, row->waits, row->lost);
+		      row->meaning, row->waits, row->decimals, row->lost);
 	fg_vec_each(row, &profile->binaries)
 		SPELL(&out, "binary", row->path, row->build_id, row->bias);
 	fg_vec_each(row, &profile->locations)
@@ -110,7 +110,7 @@ char *spell_profile(const struct fg_profile *profile)
 		SPELL(&out, "thread", row->pid, row->tid, row->kernel, row->ancestors);
 	fg_vec_each(row, &profile->tasks)
 		SPELL(&out, "task", row->thread, row->name, row->process, row->executable,
-		      row->cgroups, row->selected);
+		      row->cgroups, row->selected, row->host);
 	fg_vec_each(row, &profile->notices)
 		fg_buffer_printf(&out, "notice %s|%s|%s|%s\n", row->code, row->subject, row->text,
 				 row->remedy);

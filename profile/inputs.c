@@ -1,0 +1,156 @@
+#include "merge.h"
+#include <fgtrace/base/text.h>
+#include <fgtrace/base/units.h>
+#include <fgtrace/profile/inputs.h>
+#include <fgtrace/profile/segments.h>
+#include <sys/stat.h>
+
+#define HOUR (3600 * FG_SECOND)
+/* A running watch writes twice a second. */
+#define FRESH_FOR (2 * FG_SECOND)
+/* Segments of one run touch, but their names are rounded, and the clock may be slewed. */
+#define SHORTEST_GAP (100 * FG_MS)
+
+/* The times between segments in which no watch was running. */
+struct gaps {
+	uint64_t count, ns;
+	struct fg_range longest; /* since the epoch */
+};
+
+/* The file's own time tells, unless it is that of a copy made much later. */
+static uint64_t end_of(const struct fg_segment *last)
+{
+	struct stat status;
+	if (stat(last->path, &status) != 0 || status.st_mtime < 0)
+		return last->start;
+	uint64_t written = ((uint64_t)status.st_mtime + 1) * FG_SECOND;
+	return fg_min(fg_max(written, last->start), last->start + HOUR);
+}
+
+/* One segment's trouble must not cost the others. The oldest may be deleted at any moment. */
+static struct fg_error *read_segment(struct fg_merger *merger, const struct fg_part *part,
+				     struct fg_profile *profile)
+{
+	struct fg_error *error = fg_merger_read(merger, part);
+	struct stat status;
+	bool gone = error && stat(part->path, &status) != 0;
+	if (!error || (!gone && error->code != FG_ERROR_FORMAT))
+		return error;
+	fg_profile_notice(profile, "segment-skipped", NULL, error->remedy,
+			  "A segment is left out: %s.", error->message);
+	fg_error_destroy(error);
+	return NULL;
+}
+
+/* A segment's own notice counts from its start, which means nothing in the whole. */
+static void reword_cut(struct fg_profile *profile)
+{
+	fg_vec_each(notice, &profile->notices)
+		if (*notice->text && fg_text_equal(notice->code, "recording-cut"))
+			fg_profile_notice(
+				profile, notice->code, notice->subject, NULL,
+				"A watch was killed or could not write, and up to a second "
+				"that it had recorded is missing.");
+}
+
+static void see_gap(struct gaps *gaps, uint64_t from, uint64_t to)
+{
+	if (fg_sub_capped(to, from) < SHORTEST_GAP)
+		return;
+	gaps->count++;
+	gaps->ns = fg_add_capped(gaps->ns, to - from);
+	if (to - from > gaps->longest.to - gaps->longest.from)
+		gaps->longest = (struct fg_range){ from, to };
+}
+
+static void note_gaps(struct fg_profile *profile, const struct gaps *gaps)
+{
+	if (!gaps->count)
+		return;
+	FG_AUTO_FREE char *others =
+		gaps->count > 1
+			? fg_format(", the longest of %s gaps that last %s in all",
+				    fg_show_count(gaps->count).text, fg_show_time(gaps->ns).text)
+			: NULL;
+	fg_profile_notice(
+		profile, "not-watched", NULL, "Choose a range without a gap with --time.",
+		"Nothing was recorded for %s from %s%s. A gap looks idle, and lowers rates.",
+		fg_show_time(gaps->longest.to - gaps->longest.from).text,
+		fg_show_date(gaps->longest.from).text, others ?: "");
+}
+
+static struct fg_error *read_watch_directory(struct fg_merger *merger, struct fg_part whole,
+					     const struct fg_reading *reading)
+{
+	FG_AUTO(fg_segments_deinit) struct fg_segments segments = { 0 };
+	uint64_t began = fg_clock_ns(CLOCK_REALTIME);
+	FG_TRY(fg_segments_list(whole.path, &segments));
+	if (!segments.len)
+		return fg_error_new(FG_ERROR_FAILURE, "%s has no segments yet", whole.path);
+	struct fg_part part = whole;
+	part.whole_start = segments.items[0].start;
+	part.whole_end = end_of(fg_vec_last(&segments));
+
+	/* With this header, the samples' clock is the wall clock. Timestamps are on another. */
+	struct fg_header header = { .start = part.whole_start, .wall_start = part.whole_start };
+	struct fg_span span = reading->view->time;
+	if (span.from.kind == FG_MOMENT_TIMESTAMP)
+		span.from.kind = FG_MOMENT_OPEN;
+	if (span.to.kind == FG_MOMENT_TIMESTAMP)
+		span.to.kind = FG_MOMENT_OPEN;
+	struct fg_range range;
+	FG_TRY(fg_span_resolve(&span, &header, part.whole_end, &range));
+	struct fg_profile *profile = reading->profile;
+	struct gaps gaps = { 0 };
+	fg_vec_each(segment, &segments) {
+		if (!fg_segment_overlaps(segment, range.from, range.to))
+			continue;
+		part.path = segment->path;
+		part.grows =
+			segment == fg_vec_last(&segments) && part.whole_end + FRESH_FOR >= began;
+		uint64_t read_until =
+			fg_add_capped(profile->header.wall_start, fg_profile_window(profile));
+		/* Among several inputs, the profile's clock is not this one's. */
+		if (!part.label && profile->header.wall_start)
+			see_gap(&gaps, read_until, segment->start);
+		FG_TRY(read_segment(merger, &part, profile));
+		part.continues = true;
+	}
+	bool by_clock = span.from.kind == reading->view->time.from.kind &&
+			span.to.kind == reading->view->time.to.kind;
+	if (!part.label && !profile->header.wall_start && by_clock &&
+	    range.from > part.whole_start && range.from < fg_vec_last(&segments)->start)
+		return fg_error_advise(
+			fg_error_new(FG_ERROR_FAILURE, "nothing was recorded in --time %s",
+				     span.text),
+			"it falls between two segments, as when no watch was running");
+	note_gaps(profile, &gaps);
+	if (!part.label)
+		reword_cut(profile);
+	fg_merger_describe_whole(merger, &part);
+	return NULL;
+}
+
+static struct fg_error *read_all(struct fg_merger *merger, const struct fg_words *paths,
+				 const struct fg_reading *reading)
+{
+	fg_vec_each(path, paths) {
+		struct fg_part part = { *path, paths->len > 1 ? *path : NULL };
+		FG_TRY(fg_is_watch_directory(*path) ? read_watch_directory(merger, part, reading)
+						    : fg_merger_read(merger, &part));
+	}
+	return NULL;
+}
+
+struct fg_error *fg_read_inputs(const struct fg_words *paths, const struct fg_reading *reading,
+				bool *estimated)
+{
+	*estimated = false;
+	if (paths->len == 1 && !reading->view->time.text && !fg_is_watch_directory(paths->items[0]))
+		return fg_read_input(paths->items[0], reading);
+	struct fg_merger *merger = fg_merger_create(reading);
+	struct fg_error *error =
+		read_all(merger, paths, reading) ?: fg_merger_finish(merger, estimated);
+	fg_merger_destroy(merger);
+	return error;
+}

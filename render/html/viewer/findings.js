@@ -1,0 +1,67 @@
+// The findings, as the overview shows them.
+import { button, make } from "./dom.js";
+import { exactly } from "./view.js";
+import { time } from "./words.js";
+
+/** The graphs that show each kind best; the first that the report has is opened. */
+const GRAPHS = new Map([
+	["cpu-saturated", ["preemptors", "runq"]],
+	["cpu-throttled", ["runq"]],
+	["lock-contention", ["off-cpu"]],
+	["deadlock", ["off-cpu"]],
+	["stopped", ["off-cpu"]],
+	["io-wait", ["off-cpu"]],
+	["fault-storm", ["page-faults"]],
+	["memory-pressure", ["off-cpu"]],
+	["fork-storm", ["forks", "cpu-clock"]],
+	["switch-storm", ["context-switches", "off-cpu"]],
+]);
+const SHOWN_FRAMES = 4;
+
+/**
+ * Stacks end alike in the kernel, so it is the program's own last frames that tell one from another.
+ * @param {import("./data.js").Place} place
+ */
+const ownFrames = ({ stack, kernel_frames }) => stack.slice(0, stack.length - kernel_frames || stack.length);
+
+/**
+ * @param {string} label
+ * @param {import("./data.js").Place} place
+ */
+export function makeStack(label, place) {
+	const { stack } = place;
+	if (!stack.length) return null;
+	const own = ownFrames(place);
+	const leaf = [own.length > SHOWN_FRAMES && "…", ...own.slice(-SHOWN_FRAMES), own.length < stack.length && "…"].filter(Boolean).join(" › ");
+	return make(
+		"details",
+		{},
+		make("summary", {}, make("span", { class: "quiet" }, `${label} `), make("span", { class: "name" }, leaf)),
+		make("ol", { class: "name" }, ...stack.map((name) => make("li", {}, name))),
+	);
+}
+
+/**
+ * @param {import("./data.js").Finding} finding
+ * @param {import("./data.js").Report} report
+ * @param {import("./view.js").Change} change
+ */
+export function makeFinding(finding, report, change) {
+	const { kind, process, cost_ns, summary, evidence, related, next } = finding;
+	const { facts } = report;
+	const names = facts.graphs.map(({ name }) => name);
+	const event = (GRAPHS.get(kind) ?? names).find((name) => names.includes(name));
+	const leaf = ownFrames(finding).filter((name) => !name.startsWith("[")).pop();
+	const known = facts.tasks.some((task) => task.process === process);
+	const search = leaf && event !== "preemptors" ? exactly(leaf) : "";
+	const open = () => change({ page: "graph", event, search, process: known ? process : "", thread: "", state: "", time: "", each: "", focus: "", zoom: "" });
+	return make(
+		"article",
+		{ class: "finding" },
+		make("div", { class: "bar" }, make("span", { class: "badge", title: "The thread time that it cost" }, `${kind} · ${time(cost_ns)}`), make("h3", {}, summary), event && button(`Show in ${event}`, {}, open)),
+		evidence && make("p", {}, evidence),
+		kind !== "deadlock" && makeStack("Stack", finding),
+		...related.map((other) => makeStack(other.label, other)),
+		next && make("p", {}, make("span", { class: "quiet" }, "Next "), make("code", {}, next)),
+	);
+}

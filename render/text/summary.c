@@ -1,0 +1,288 @@
+#include "summary_parts.h"
+#include <fgtrace/analysis/stacks.h>
+#include <fgtrace/base/text.h>
+#include <fgtrace/base/units.h>
+#include <fgtrace/profile/frames.h>
+#include <fgtrace/render/waits.h>
+#include <string.h>
+
+#define STACK_WIDTH 74
+#define LONGEST_FRAME 40
+#define MOST_STACKS 8
+#define MOST_FINDINGS_IN_FULL 20
+
+void fg_print_heading(FILE *out, const struct fg_summary *summary, const char *text,
+		      const char *after)
+{
+	FG_AUTO_FREE char *safe = fg_printable(text);
+	fprintf(out, summary->bold ? "\n\033[1m%s\033[0m%s" : "\n%s%s", safe, after);
+}
+
+/* The processes that have one name. */
+struct match {
+	uint32_t name, pid, processes, threads;
+};
+
+static int most_threads_first(const void *left, const void *right)
+{
+	const struct match *a = left;
+	const struct match *b = right;
+	return fg_compare(b->threads, a->threads) ?: fg_compare(a->name, b->name);
+}
+
+static void print_matches(FILE *out, const struct fg_summary *summary)
+{
+	const struct fg_profile *profile = summary->profile;
+	FG_AUTO_VEC FG_VEC(struct match) matches = { 0 };
+	FG_AUTO(fg_map_deinit) struct fg_map row_of_name = { 0 };
+	FG_AUTO(fg_map_deinit) struct fg_map seen = { 0 };
+	/* Backwards, so that each thread counts under its last name. */
+	for (size_t i = summary->tasks->len; i-- > 0;) {
+		const struct fg_task *task = &profile->tasks.items[summary->tasks->items[i]];
+		uint32_t pid = profile->threads.items[task->thread].pid;
+		/* Tasks that are known only by name share one thread. */
+		if (fg_map_get(&seen, task->thread) && profile->threads.items[task->thread].tid)
+			continue;
+		fg_map_put(&seen, task->thread, 1);
+		size_t row = fg_map_get(&row_of_name, task->process) ?: matches.len + 1;
+		fg_map_put(&row_of_name, task->process, row);
+		struct match *match = fg_vec_at(&matches, row - 1);
+		match->name = task->process;
+		match->pid = pid;
+		match->threads++;
+		match->processes += !fg_map_get(&seen, fg_pair((uint32_t)row, pid));
+		fg_map_put(&seen, fg_pair((uint32_t)row, pid), 1);
+	}
+	fg_vec_sort(&matches, most_threads_first);
+
+	FG_AUTO_BUFFER struct fg_buffer text = { 0 };
+	size_t shown = fg_min(matches.len, summary->brief ? 6 : 20);
+	for (const struct match *match = matches.items; shown && match < matches.items + shown;
+	     match++) {
+		const char *name = fg_profile_text(profile, match->name);
+		if (fg_text_equal(name, FG_UNNAMED_PROCESS)) {
+			fg_buffer_add_item(&text, ", ",
+					   fg_show_weight(match->threads, "threads").text);
+			continue;
+		}
+		fg_buffer_add_item(&text, ", ", name);
+		/* Not every tool's text has ids. */
+		if (match->processes == 1 && !match->pid)
+			continue;
+		if (match->processes == 1)
+			fg_buffer_printf(&text, " (pid %u", match->pid);
+		else
+			fg_buffer_printf(&text, " (%u processes", match->processes);
+		if (match->threads > match->processes)
+			fg_buffer_printf(&text, ", %u threads", match->threads);
+		fg_buffer_add_char(&text, ')');
+	}
+	if (shown < matches.len)
+		fg_buffer_printf(&text, ", and %zu more names", matches.len - shown);
+	fg_print_wrapped(out, "Matched: ", text.len ? fg_buffer_text(&text) : "nothing");
+}
+
+void fg_print_title(FILE *out, const struct fg_summary *summary)
+{
+	const struct fg_profile *profile = summary->profile;
+	const struct fg_header *header = &profile->header;
+	const char *selection = fg_profile_text(profile, header->selection);
+	const char *what = *selection ? selection : "all tasks";
+	if (fg_starts_with(selection, "-- "))
+		what = fg_base_name(selection + strlen("-- "));
+	/* Other tools' profiles lack some of these. */
+	FG_AUTO_BUFFER struct fg_buffer line = { 0 };
+	if (fg_profile_window(profile))
+		fg_buffer_printf(&line, "%s of ", fg_show_time(fg_profile_window(profile)).text);
+	fg_buffer_add_text(&line, what);
+	if (header->host)
+		fg_buffer_printf(&line, " on %s", fg_profile_text(profile, header->host));
+	FG_AUTO_BUFFER struct fg_buffer machine = { 0 };
+	if (header->kernel)
+		fg_buffer_printf(&machine, "Linux %s", fg_profile_text(profile, header->kernel));
+	if (header->cpus)
+		fg_buffer_add_item(&machine, ", ", fg_show_weight(header->cpus, "CPUs").text);
+	if (machine.len)
+		fg_buffer_printf(&line, " (%s)", fg_buffer_text(&machine));
+	if (header->wall_start)
+		fg_buffer_printf(&line, ", from %s", fg_show_date(header->wall_start).text);
+	fg_print_wrapped(out, "Recorded ", fg_buffer_text(&line));
+}
+
+static void print_header(FILE *out, const struct fg_summary *summary)
+{
+	const struct fg_profile *profile = summary->profile;
+	const struct fg_header *header = &profile->header;
+	fg_print_title(out, summary);
+	if (!summary->brief && header->command)
+		fg_print_wrapped(out, "Command: ", fg_profile_text(profile, header->command));
+	if (summary->graph_count && *summary->graphs[0].selection)
+		fg_print_wrapped(out, "Showing: ", summary->graphs[0].selection);
+	/* Folded stacks have no tasks. */
+	if (header->command || summary->tasks->len)
+		print_matches(out, summary);
+}
+
+static char *short_name(const struct fg_tree *tree, uint32_t node)
+{
+	FG_AUTO_FREE char *name = fg_printable(fg_tree_name(tree, node));
+	if (fg_annotation_of(name))
+		name[strlen(name) - strlen("_[k]")] = '\0';
+	if (fg_utf8_length(name) <= LONGEST_FRAME)
+		return fg_steal(name);
+	return fg_format("%.*s..", (int)fg_utf8_prefix(name, LONGEST_FRAME - 2), name);
+}
+
+/* The C library's inner functions and nameless ones take room, and tell a reader little. */
+static bool tells_much(const struct fg_tree *tree, uint32_t node)
+{
+	const char *name = fg_tree_name(tree, node);
+	return !fg_starts_with(name, "__") && !(*name == '[' && strstr(name, "+0x"));
+}
+
+/* Adds the frames from `node` back to `root`, as many as fit, with ".." for those left out. */
+static void pick_frames(const struct fg_tree *tree, uint32_t node, uint32_t root, size_t room,
+			struct fg_words *frames)
+{
+	const struct fg_node *nodes = tree->nodes.items;
+	bool any_tells = false;
+	for (uint32_t at = node; at != root; at = nodes[at].parent)
+		any_tells |= tells_much(tree, at) && nodes[at].depth > nodes[root].depth + 3;
+	size_t used = 0;
+	for (uint32_t at = node; at != root; at = nodes[at].parent) {
+		FG_AUTO_FREE char *name = short_name(tree, at);
+		bool fits = !used || used + fg_utf8_length(name) <= room;
+		/* A nameless leaf is where the time goes, so that stays. */
+		bool wanted = !any_tells || tells_much(tree, at) || (at == node && *name == '[');
+		const char *shown = fits && wanted ? name : "..";
+		if ((fits && wanted) ||
+		    (frames->len && !fg_text_equal(*fg_vec_last(frames), shown))) {
+			fg_words_add(frames, shown);
+			used += fg_utf8_length(shown) + strlen(" > ");
+		}
+		if (!fits)
+			return;
+	}
+}
+
+/* "TASK: .. > caller > callee [kernel: leaf]" */
+static void print_stack(FILE *out, const struct fg_tree *tree, const struct fg_heavy_stack *stack)
+{
+	const struct fg_node *nodes = tree->nodes.items;
+	uint32_t root = stack->node;
+	while (nodes[root].parent)
+		root = nodes[root].parent;
+	if (nodes[root].kind != FG_FRAME_TASK)
+		root = 0;
+	FG_AUTO_FREE char *task = short_name(tree, root);
+	FG_AUTO_FREE char *leaf = short_name(tree, stack->leaf);
+	FG_AUTO_BUFFER struct fg_buffer tail = { 0 };
+	if (stack->leaf != stack->node && *leaf == '[')
+		fg_buffer_printf(&tail, " %s", leaf);
+	else if (stack->leaf != stack->node)
+		fg_buffer_printf(&tail, " [%s%s]",
+				 nodes[stack->leaf].kind == FG_FRAME_STATE ? "" : "kernel: ", leaf);
+	FG_AUTO_WORDS struct fg_words frames = { 0 };
+	pick_frames(tree, stack->node, root, fg_sub_capped(STACK_WIDTH, strlen(task) + tail.len),
+		    &frames);
+	fprintf(out, "%s%s", task, root && frames.len ? ": " : "");
+	for (size_t i = frames.len; i-- > 0;)
+		fprintf(out, "%s%s", frames.items[i], i ? " > " : "");
+	fprintf(out, "%s\n", fg_buffer_text(&tail));
+}
+
+static void print_quality(FILE *out, const struct fg_graph *graph)
+{
+	const struct fg_quality *quality = &graph->quality;
+	uint64_t total = fg_graph_total(graph);
+	fprintf(out, "; stacks %s complete",
+		fg_show_share(fg_share(quality->complete, total)).text);
+	if (quality->truncated)
+		fprintf(out, ", %s cut", fg_show_share(fg_share(quality->truncated, total)).text);
+	if (quality->broken)
+		fprintf(out, ", %s broken", fg_show_share(fg_share(quality->broken, total)).text);
+	fprintf(out, ", %s named\n", fg_show_share(quality->named_share).text);
+}
+
+static void print_graph(FILE *out, const struct fg_summary *summary, const struct fg_graph *graph)
+{
+	uint64_t total = fg_graph_total(graph);
+	fg_print_heading(out, summary, graph->name, total ? ": " : ": none\n");
+	if (!total)
+		return;
+	fputs(fg_show_amount(total, graph->decimals, graph->unit).text, out);
+	if (!fg_text_equal(graph->unit, "samples"))
+		fprintf(out, " in %s", fg_show_weight(fg_graph_samples(graph), "samples").text);
+	print_quality(out, graph);
+
+	struct fg_heavy_stack stacks[MOST_STACKS];
+	size_t count = fg_heaviest_stacks(&graph->tree, stacks, summary->brief ? 3 : MOST_STACKS);
+	bool scaled = fg_text_equal(graph->unit, "ns") || fg_text_equal(graph->unit, "bytes");
+	for (size_t i = 0; i < count; i++) {
+		uint64_t weight = stacks[i].weight;
+		fprintf(out, "  %6s %9s  ", fg_show_share(fg_share(weight, total)).text,
+			(scaled ? fg_show_amount(weight, graph->decimals, graph->unit)
+				: fg_show_decimal(weight, graph->decimals))
+				.text);
+		print_stack(out, &graph->tree, &stacks[i]);
+	}
+}
+
+static void print_flaws(FILE *out, const struct fg_summary *summary)
+{
+	FG_AUTO(fg_flaws_deinit) struct fg_flaws flaws = { 0 };
+	for (size_t i = 0; i < summary->graph_count; i++)
+		fg_flaws_add(&flaws, &summary->graphs[i]);
+	if (flaws.len)
+		fg_print_heading(out, summary, "For better stacks", "\n");
+	for (size_t i = 0; i < fg_min(flaws.len, summary->brief ? 3 : 10); i++) {
+		const struct fg_flaw *flaw = &flaws.items[i];
+		FG_AUTO_FREE char *text =
+			fg_format("%s: %s (%s of a graph): %s.", flaw->subject, flaw->problem,
+				  fg_show_share(flaw->share).text, flaw->remedy);
+		fg_print_wrapped(out, "  - ", text);
+	}
+}
+
+void fg_print_notice(FILE *out, const char *first, const struct fg_notice *notice)
+{
+	FG_AUTO_FREE char *text =
+		fg_format("%s%s%s", notice->text, *notice->remedy ? " " : "", notice->remedy);
+	fg_print_wrapped(out, first, text);
+}
+
+void fg_notices_print(const struct fg_profile *profile)
+{
+	fg_vec_each(notice, &profile->notices)
+		fg_tell_notice(NULL, notice);
+}
+
+void fg_summary_print(FILE *out, const struct fg_summary *summary)
+{
+	const struct fg_profile *profile = summary->profile;
+	print_header(out, summary);
+	if (!summary->brief) {
+		if (summary->diagnosis->findings.len)
+			fg_print_heading(out, summary, "Findings", FG_FINDINGS_ORDER);
+		fg_print_findings(out, summary, MOST_FINDINGS_IN_FULL, SIZE_MAX);
+		fg_print_vitals(out, summary);
+	}
+	for (size_t i = 0; i < summary->graph_count; i++)
+		print_graph(out, summary, &summary->graphs[i]);
+	fg_waits_print(out, summary->waits, summary->brief);
+	print_flaws(out, summary);
+
+	bool first = true;
+	fg_vec_each(notice, &profile->notices) {
+		if (!*notice->text)
+			continue;
+		if (first)
+			fg_print_heading(out, summary, "Notices", "\n");
+		first = false;
+		fg_print_notice(out, "  - ", notice);
+	}
+	if (profile->status.cpu_ns)
+		fprintf(out, "\nfgtrace itself used %s of CPU time and %s of memory.\n",
+			fg_show_time(profile->status.cpu_ns).text,
+			fg_show_bytes(profile->status.max_rss_bytes).text);
+}
