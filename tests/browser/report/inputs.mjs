@@ -9,7 +9,8 @@ const IMAGE = "<img src=x onerror=console.log(2)>";
 export const inputs = {
 	"hostile names are only ever text": async (open) => {
 		const page = await openReport(open, "hostile");
-		const assertInert = async () => assert.equal(await page.locator("img, script").count(), 2);
+		// The one script is the viewer.
+		const assertInert = async () => assert.equal(await page.locator("img, script").count(), 1);
 		assert.ok((await page.title()).startsWith(SCRIPT));
 		assert.ok((await text(page, ".notice")).includes(IMAGE));
 		for (const tab of await page.getByRole("tab").all()) {
