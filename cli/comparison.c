@@ -104,7 +104,7 @@ static struct fg_error *add_diff(const struct fg_comparison *comparison, struct 
 	/* Two ranges of time are in the labels, and are not what the sides have in common. */
 	if (!fg_text_equal(before.selection, after.selection)) {
 		struct fg_view common = comparison->after->view;
-		common.time = (struct fg_span){ 0 };
+		common.time = (struct fg_time_span){ 0 };
 		after.selection = keep(diffs, fg_view_describe(&common));
 	}
 	fg_graph_compare(&after, &before, before_label, after_label, comparison->raw);

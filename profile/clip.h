@@ -4,7 +4,7 @@
 #pragma once
 
 #include <fgtrace/profile/sink.h>
-#include <fgtrace/profile/span.h>
+#include <fgtrace/profile/time_span.h>
 
 static inline bool fg_range_holds(struct fg_range range, uint64_t time)
 {

@@ -93,13 +93,13 @@ static struct fg_error *read_watch_directory(struct fg_merger *merger, struct fg
 
 	/* With this header, the samples' clock is the wall clock. Timestamps are on another. */
 	struct fg_header header = { .start = part.whole_start, .wall_start = part.whole_start };
-	struct fg_span span = reading->view->time;
+	struct fg_time_span span = reading->view->time;
 	if (span.from.kind == FG_MOMENT_TIMESTAMP)
 		span.from.kind = FG_MOMENT_OPEN;
 	if (span.to.kind == FG_MOMENT_TIMESTAMP)
 		span.to.kind = FG_MOMENT_OPEN;
 	struct fg_range range;
-	FG_TRY(fg_span_resolve(&span, &header, part.whole_end, &range));
+	FG_TRY(fg_time_span_resolve(&span, &header, part.whole_end, &range));
 	struct fg_profile *profile = reading->profile;
 	struct gaps gaps = { 0 };
 	fg_vec_each(segment, &segments) {

@@ -55,11 +55,11 @@ static void resolve_range(struct fg_merger *merger)
 	if (source->resolved)
 		return;
 	source->resolved = true;
-	struct fg_span span = merger->reading->view->time;
+	struct fg_time_span span = merger->reading->view->time;
 	count_from(&span.from, part->whole_start);
 	count_from(&span.to, part->whole_start);
-	source->error =
-		fg_span_resolve(&span, &source->profile.header, part->whole_end, &source->range);
+	source->error = fg_time_span_resolve(&span, &source->profile.header, part->whole_end,
+					     &source->range);
 }
 
 static uint32_t text_of(struct source *source, uint32_t text)

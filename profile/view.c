@@ -11,7 +11,7 @@ void fg_view_deinit(struct fg_view *view)
 
 struct fg_error *fg_view_set_time(struct fg_view *view, const char *text)
 {
-	return fg_span_parse(text, &view->time);
+	return fg_time_span_parse(text, &view->time);
 }
 
 struct fg_error *fg_view_set_grouping(struct fg_view *view, const char *name)

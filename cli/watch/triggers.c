@@ -1,8 +1,7 @@
 #include "triggers.h"
-#include <errno.h>
-#include <fgtrace/base/file.h>
 #include <fgtrace/base/text.h>
 #include <fgtrace/base/units.h>
+#include <fgtrace/collector/system.h>
 #include <string.h>
 
 #define USUAL_WINDOW (3 * FG_SECOND)
@@ -68,17 +67,13 @@ void fg_triggers_deinit(struct fg_triggers *triggers)
 struct fg_error *fg_trigger_read_pressure(const struct fg_trigger_kind *kind, const char *proc,
 					  uint64_t *total)
 {
-	FG_AUTO_FREE char *text = fg_read_text("%s/pressure/%s", proc, kind->pressure);
-	const char *field = text && fg_starts_with(text, "some ") ? strstr(text, "total=") : NULL;
-	if (!field)
-		return fg_error_advise(
-			fg_error_os(text ? ENODATA : errno,
-				    "--trigger %s: cannot read %s/pressure/%s", kind->name, proc,
-				    kind->pressure),
-			"it needs Linux 4.20 with CONFIG_PSI, and on some distributions psi=1 on "
-			"the kernel's command line; --trigger cpu works without");
-	*total = strtoull(field + strlen("total="), NULL, 10) * FG_US;
-	return NULL;
+	int code = fg_read_pressure(proc, kind->pressure, total);
+	if (!code)
+		return NULL;
+	return fg_error_advise(
+		fg_error_os(code, "--trigger %s: cannot read %s/pressure/%s", kind->name, proc,
+			    kind->pressure),
+		"it needs Linux 4.20 with CONFIG_PSI, and on some distributions psi=1 on the kernel's command line; --trigger cpu works without");
 }
 
 static double rate_between(const struct fg_trigger_point *from, const struct fg_trigger_point *to)

@@ -89,9 +89,9 @@ static bool read_layout(struct fg_elf *elf, Elf *handle)
 			read_notes(elf, segment.p_offset, segment.p_filesz, segment.p_align);
 		if (segment.p_type == PT_LOAD)
 			fg_vec_push(&elf->segments,
-				    (struct fg_segment){ segment.p_offset, segment.p_vaddr,
-							 segment.p_filesz,
-							 segment.p_flags & PF_X });
+				    (struct fg_elf_segment){ segment.p_offset, segment.p_vaddr,
+							     segment.p_filesz,
+							     segment.p_flags & PF_X });
 	}
 	/*
 	 * Debug files lose the offsets of segments, and Go's linker leaves this note out of them.
@@ -172,7 +172,7 @@ bool fg_elf_same(const struct fg_elf *a, const struct fg_elf *b)
 
 bool fg_elf_address(const struct fg_elf *elf, uint64_t offset, uint64_t *address)
 {
-	const struct fg_segment *found = NULL;
+	const struct fg_elf_segment *found = NULL;
 	fg_vec_each(segment, &elf->segments)
 		if (offset - segment->offset < segment->size && (!found || !found->code))
 			found = segment;

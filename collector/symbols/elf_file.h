@@ -21,7 +21,7 @@ struct fg_build_id {
 	char text[2 * 64 + 1];
 };
 
-struct fg_segment {
+struct fg_elf_segment {
 	uint64_t offset, address, size;
 	bool code;
 };
@@ -40,7 +40,7 @@ struct fg_elf {
 	uint8_t word_size;
 	uint16_t machine;
 	uint64_t entry;
-	FG_VEC(struct fg_segment) segments;
+	FG_VEC(struct fg_elf_segment) segments;
 	/* Empty until fg_elf_load_sections(). */
 	FG_VEC(struct fg_section) sections;
 	char *section_names;

@@ -1,6 +1,5 @@
 #include "diag.h"
 #include <fcntl.h>
-#include <fgtrace/base/cursor.h>
 #include <fgtrace/base/units.h>
 #include <linux/inet_diag.h>
 #include <linux/netlink.h>
@@ -77,6 +76,19 @@ static void add_if_lossy(struct fg_cursor message, bool tcp, struct fg_socket_li
 		fg_vec_push(list, found);
 }
 
+enum fg_dump_state fg_read_socket_reply(struct fg_cursor reply, bool tcp,
+					struct fg_socket_list *list)
+{
+	for (const struct nlmsghdr *head; (head = fg_cursor_bytes(&reply, sizeof(*head)));) {
+		/* Either begins with an error number. */
+		if (head->nlmsg_type == NLMSG_DONE || head->nlmsg_type == NLMSG_ERROR)
+			return fg_cursor_u32(&reply) ? FG_DUMP_FAILED : FG_DUMP_DONE;
+		size_t body = fg_sub_capped(NLMSG_ALIGN(head->nlmsg_len), sizeof(*head));
+		add_if_lossy(fg_cursor_part(&reply, body), tcp, list);
+	}
+	return FG_DUMP_GOES_ON;
+}
+
 static bool dump(int fd, uint8_t family, uint8_t protocol, uint64_t deadline,
 		 struct fg_socket_list *list)
 {
@@ -95,18 +107,12 @@ static bool dump(int fd, uint8_t family, uint8_t protocol, uint64_t deadline,
 		ssize_t size = recv(fd, reply, LARGEST_REPLY, MSG_DONTWAIT);
 		if (size <= 0)
 			return false;
-		struct fg_cursor messages = fg_cursor_over(reply, (size_t)size);
-		for (const struct nlmsghdr *head;
-		     (head = fg_cursor_bytes(&messages, sizeof(*head)));) {
-			/* Either begins with an error number. IPv6 and udp_diag may well be absent.
-			 */
-			if (head->nlmsg_type == NLMSG_DONE || head->nlmsg_type == NLMSG_ERROR)
-				return !fg_cursor_u32(&messages) || family != AF_INET ||
-				       protocol != IPPROTO_TCP;
-			size_t body = fg_sub_capped(NLMSG_ALIGN(head->nlmsg_len), sizeof(*head));
-			add_if_lossy(fg_cursor_part(&messages, body), protocol == IPPROTO_TCP,
-				     list);
-		}
+		enum fg_dump_state state = fg_read_socket_reply(fg_cursor_over(reply, (size_t)size),
+								protocol == IPPROTO_TCP, list);
+		/* IPv6 and udp_diag may well be absent. */
+		if (state != FG_DUMP_GOES_ON)
+			return state == FG_DUMP_DONE || family != AF_INET ||
+			       protocol != IPPROTO_TCP;
 	}
 	return false;
 }

@@ -3,6 +3,7 @@
  */
 #pragma once
 
+#include <fgtrace/base/cursor.h>
 #include <fgtrace/base/vec.h>
 
 /* The counts are since the socket was made. `sent` is 0 before Linux 4.2, and `drops` before 4.7.
@@ -23,3 +24,13 @@ struct fg_socket_list {
  * would not tell, or had not told all by the deadline.
  */
 bool fg_list_lossy_sockets(const char *namespace, uint64_t deadline, struct fg_socket_list *list);
+
+enum fg_dump_state {
+	FG_DUMP_GOES_ON,
+	FG_DUMP_DONE,
+	FG_DUMP_FAILED
+};
+
+/* Adds the lossy sockets in one datagram of the kernel's answer, which is aligned to 4 bytes. */
+enum fg_dump_state fg_read_socket_reply(struct fg_cursor reply, bool tcp,
+					struct fg_socket_list *list);

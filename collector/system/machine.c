@@ -1,8 +1,10 @@
 #include "sources.h"
 #include <ctype.h>
+#include <errno.h>
 #include <fgtrace/base/file.h>
 #include <fgtrace/base/numbers.h>
 #include <fgtrace/base/units.h>
+#include <fgtrace/collector/system.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -51,14 +53,23 @@ static void read_cpus(struct fg_meter *meter)
 	}
 }
 
+int fg_read_pressure(const char *proc, const char *resource, uint64_t *ns)
+{
+	FG_AUTO_FREE char *text = fg_read_text("%s/pressure/%s", proc, resource);
+	if (!text)
+		return errno;
+	const char *total = fg_starts_with(text, "some ") ? strstr(text, "total=") : NULL;
+	if (!total)
+		return ENODATA;
+	*ns = strtoull(total + strlen("total="), NULL, 10) * FG_US;
+	return 0;
+}
+
 static void read_pressure(struct fg_meter *meter, enum fg_counter_kind kind, const char *resource)
 {
-	FG_AUTO_FREE char *text = fg_read_text("%s/pressure/%s", meter->host->proc, resource);
-	/* The line for "some" is the first. */
-	const char *total = text ? strstr(text, "total=") : NULL;
-	if (total)
-		fg_meter_total(meter, kind, NULL,
-			       strtoull(total + strlen("total="), NULL, 10) * FG_US);
+	uint64_t total = 0;
+	if (fg_read_pressure(meter->host->proc, resource, &total) == 0)
+		fg_meter_total(meter, kind, NULL, total);
 }
 
 /* Kernels split these differently: by zone before Linux 4.8, and refaults by type since 5.9. */

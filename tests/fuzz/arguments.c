@@ -3,7 +3,7 @@
  */
 #include "events/host.h"
 #include "targets.h"
-#include <fgtrace/profile/span.h>
+#include <fgtrace/profile/time_span.h>
 
 /* It takes long to make, so it is kept from one input to the next. */
 static struct host host;
@@ -53,8 +53,8 @@ bool try_time(const struct trial *trial)
 	text[strcspn(text, "\n")] = '\0';
 	uint64_t ns;
 	fg_error_destroy(fg_parse_duration(text, &ns));
-	struct fg_span span;
-	FG_AUTO_ERROR struct fg_error *error = fg_span_parse(text, &span);
+	struct fg_time_span span;
+	FG_AUTO_ERROR struct fg_error *error = fg_time_span_parse(text, &span);
 	if (error)
 		return false;
 	static const struct fg_header headers[] = {
@@ -66,7 +66,7 @@ bool try_time(const struct trial *trial)
 	fg_array_each(header, headers) {
 		struct fg_range range;
 		FG_AUTO_ERROR struct fg_error *refusal =
-			fg_span_resolve(&span, header, header->wall_start, &range);
+			fg_time_span_resolve(&span, header, header->wall_start, &range);
 		insist(refusal || range.from <= range.to, "a range does not end before it starts");
 	}
 	return true;

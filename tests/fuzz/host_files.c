@@ -1,5 +1,5 @@
 /*
- * Targets for the text files that a recording reads from its host.
+ * Targets for what a recording reads from its host.
  */
 #include "collector/symbols/jit_map.h"
 #include "collector/symbols/kallsyms.h"
@@ -133,4 +133,17 @@ bool try_counters(const struct trial *trial)
 		fg_network_read(&network, &meter);
 	}
 	return check.count && cgroups.limited.len;
+}
+
+/* A datagram of sock_diag's, about UDP or TCP. */
+bool try_sockets(const struct trial *trial)
+{
+	FG_AUTO_FREE void *aligned = fg_memdup(trial->bytes, trial->size);
+	FG_AUTO_VEC struct fg_socket_list list = { 0 };
+	enum fg_dump_state state =
+		fg_read_socket_reply(fg_cursor_over(aligned, trial->size), trial->way, &list);
+	fg_vec_each(socket, &list)
+		insist(socket->inode && (socket->retransmits || socket->drops),
+		       "a listed socket has an inode and a loss");
+	return list.len && state == FG_DUMP_DONE;
 }

@@ -23,6 +23,7 @@ const struct target targets[] = {
 	{ "kallsyms", try_kallsyms, 1 },
 	{ "proc", try_proc, 1 },
 	{ "counters", try_counters, 1 },
+	{ "sockets", try_sockets, 2 },
 	{ "go-table", try_go_table, 1 },
 	{ "symbols", try_symbols, 1 },
 	{ "expression", try_expression, 2 },

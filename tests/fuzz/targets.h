@@ -51,6 +51,7 @@ bool try_jit_map(const struct trial *trial);
 bool try_kallsyms(const struct trial *trial);
 bool try_proc(const struct trial *trial);
 bool try_counters(const struct trial *trial);
+bool try_sockets(const struct trial *trial);
 
 /* binaries.c */
 bool try_go_table(const struct trial *trial);

@@ -14,3 +14,6 @@ struct fg_system *fg_system_create(const struct fg_host *host, struct fg_profile
 				   struct fg_sink *output);
 struct fg_sink *fg_system_sink(struct fg_system *system);
 void fg_system_destroy(struct fg_system *system);
+
+/* How long some task has stalled on "cpu", "memory" or "io" since boot. Returns 0, or errno. */
+int fg_read_pressure(const char *proc, const char *resource, uint64_t *ns);

@@ -5,7 +5,7 @@
 
 #include <fgtrace/profile/filter.h>
 #include <fgtrace/profile/sink.h>
-#include <fgtrace/profile/span.h>
+#include <fgtrace/profile/time_span.h>
 #include <fgtrace/profile/transform.h>
 
 enum fg_grouping {
@@ -30,7 +30,7 @@ struct fg_view {
 	bool no_size_limit;	     /* an input may unpack to any size */
 	unsigned states;	     /* 1 << state for each that is wanted; 0 for all */
 	uint64_t min_wait, max_wait; /* 0 for no limit */
-	struct fg_span time;
+	struct fg_time_span time;
 	struct fg_transform transform;
 };
 

@@ -1,3 +1,3 @@
-foreach name : ['merge', 'span', 'transform']
+foreach name : ['merge', 'time_span', 'transform']
   unit_tests += executable('views-' + name, name + '_test.c', dependencies: core_rig_dep)
 endforeach

@@ -1,7 +1,7 @@
 #include <ctype.h>
 #include <fgtrace/base/text.h>
 #include <fgtrace/base/units.h>
-#include <fgtrace/profile/span.h>
+#include <fgtrace/profile/time_span.h>
 #include <string.h>
 
 #define DAY (24 * FG_SECOND * 3600)
@@ -105,7 +105,7 @@ static bool parse_moment(const char *text, struct fg_moment *moment)
 	return !error;
 }
 
-struct fg_error *fg_span_parse(const char *text, struct fg_span *span)
+struct fg_error *fg_time_span_parse(const char *text, struct fg_time_span *span)
 {
 	static const char forms[] = "write FROM,TO: +1.5,+3 from the start; 03:10,03:15 or "
 				    "2026-01-31T03:10:00Z, by the clock; or timestamps";
@@ -169,8 +169,9 @@ static uint64_t place(struct fg_moment moment, const struct fg_header *header, u
 	return fg_sub_capped(fg_add_capped(header->start, moment.ns), header->wall_start);
 }
 
-struct fg_error *fg_span_resolve(const struct fg_span *span, const struct fg_header *header,
-				 uint64_t latest, struct fg_range *range)
+struct fg_error *fg_time_span_resolve(const struct fg_time_span *span,
+				      const struct fg_header *header, uint64_t latest,
+				      struct fg_range *range)
 {
 	struct fg_moment from = span->from;
 	struct fg_moment to = span->to;

@@ -19,7 +19,7 @@ struct fg_moment {
 };
 
 /* A zeroed one is all of the time. */
-struct fg_span {
+struct fg_time_span {
 	const char *text; /* as it was typed, and borrowed */
 	struct fg_moment from, to;
 };
@@ -29,10 +29,11 @@ struct fg_range {
 	uint64_t from, to;
 };
 
-struct fg_error *fg_span_parse(const char *text, struct fg_span *span);
+struct fg_error *fg_time_span_parse(const char *text, struct fg_time_span *span);
 /*
  * Finds the span on the clock of an input's samples. `latest` is the input's end in nanoseconds
  * since the epoch, or 0 if that is not known; a time of day is the last such before it.
  */
-struct fg_error *fg_span_resolve(const struct fg_span *span, const struct fg_header *header,
-				 uint64_t latest, struct fg_range *range);
+struct fg_error *fg_time_span_resolve(const struct fg_time_span *span,
+				      const struct fg_header *header, uint64_t latest,
+				      struct fg_range *range);

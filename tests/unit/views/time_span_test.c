@@ -1,6 +1,6 @@
 #include "unit.h"
 #include <fgtrace/base/units.h>
-#include <fgtrace/profile/span.h>
+#include <fgtrace/profile/time_span.h>
 
 #define MINUTE (60 * FG_SECOND)
 #define HOUR (60 * MINUTE)
@@ -13,10 +13,11 @@ static void check(const char *text, uint64_t lasts, uint64_t from, uint64_t to)
 {
 	assert_int_equal(setenv("TZ", "CET-1", 1), 0);
 	tzset();
-	struct fg_span span;
+	struct fg_time_span span;
 	struct fg_range range;
-	assert_ok(fg_span_parse(text, &span));
-	assert_ok(fg_span_resolve(&span, &header, lasts ? header.wall_start + lasts : 0, &range));
+	assert_ok(fg_time_span_parse(text, &span));
+	assert_ok(fg_time_span_resolve(&span, &header, lasts ? header.wall_start + lasts : 0,
+				       &range));
 	assert_int_equal(range.from, from);
 	assert_int_equal(range.to, to);
 }
@@ -53,16 +54,17 @@ TEST(a_time_of_day_is_the_latest_that_the_input_holds)
 
 TEST(a_bad_range_is_refused_with_its_cause)
 {
-	struct fg_span span;
-	assert_fails(fg_span_parse("+1", &span), "not a range");
-	assert_fails(fg_span_parse("+3,+1", &span), "does not end after");
-	assert_fails(fg_span_parse("25:00,", &span), "'25:00' is not a time");
-	assert_fails(fg_span_parse("2026-02-30,", &span), "is not a time");
-	assert_fails(fg_span_parse("-5,", &span), "is not a time");
-	assert_fails(fg_span_parse(",noon", &span), "'noon' is not a time");
-	assert_ok(fg_span_parse("03:10,", &span));
-	assert_fails(fg_span_resolve(&span, &(struct fg_header){ 0 }, 0, &(struct fg_range){ 0 }),
-		     "no time of day");
+	struct fg_time_span span;
+	assert_fails(fg_time_span_parse("+1", &span), "not a range");
+	assert_fails(fg_time_span_parse("+3,+1", &span), "does not end after");
+	assert_fails(fg_time_span_parse("25:00,", &span), "'25:00' is not a time");
+	assert_fails(fg_time_span_parse("2026-02-30,", &span), "is not a time");
+	assert_fails(fg_time_span_parse("-5,", &span), "is not a time");
+	assert_fails(fg_time_span_parse(",noon", &span), "'noon' is not a time");
+	assert_ok(fg_time_span_parse("03:10,", &span));
+	assert_fails(
+		fg_time_span_resolve(&span, &(struct fg_header){ 0 }, 0, &(struct fg_range){ 0 }),
+		"no time of day");
 }
 
 RUN_TESTS(cmocka_unit_test(times_count_from_the_start_or_are_timestamps_and_either_end_may_be_open),
