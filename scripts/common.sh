@@ -26,11 +26,16 @@ missing_packages() {
 	done
 }
 
+# apt fails if it is already running, and these scripts may run side by side.
+apt_in_turn() {
+	as_root flock "$top/scripts" env DEBIAN_FRONTEND=noninteractive apt-get -qq "$@"
+}
+
 apt_install() {
-	[ -n "${updated:-}" ] || as_root apt-get update -qq >&2
+	[ -n "${updated:-}" ] || apt_in_turn update >&2
 	updated=yes
 	echo "Installing $*" >&2
-	as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@" >/dev/null
+	apt_in_turn install -y --no-install-recommends "$@" >/dev/null
 }
 
 # shellcheck disable=SC2046 # package names have no spaces
