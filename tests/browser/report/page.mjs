@@ -57,6 +57,8 @@ export const pixelsOf = (page, selector, points) =>
 	}, points);
 
 export async function save(page, label) {
+	// Chromium drops a page's downloads past the tenth in a second.
+	await page.waitForTimeout(150);
 	const [download] = await Promise.all([page.waitForEvent("download"), press(page, label)]);
 	return readFileSync(await download.path(), "utf8");
 }
