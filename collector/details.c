@@ -114,7 +114,7 @@ static uint64_t return_address(const struct fg_arch *arch, const struct fg_perf_
 
 /* The frame pointer is still the caller's, so the chain skips it, unless the kernel knew better. */
 struct fg_unwound fg_unwind_entry(struct fg_unwinder *unwinder, struct fg_process *process,
-				  const struct fg_perf_record *record, bool copy_was_full)
+				  const struct fg_perf_record *record, bool copy_was_cut)
 {
 	const struct fg_perf_sample *sample = &record->sample;
 	uint64_t caller = return_address(unwinder->rules.arch, sample);
@@ -131,5 +131,5 @@ struct fg_unwound fg_unwind_entry(struct fg_unwinder *unwinder, struct fg_proces
 	mended.sample.chain_size = chain.len;
 	if (sample->stack_size <= FG_ENTRY_COPY)
 		mended.sample.stack_size = 0;
-	return fg_unwind_sample(unwinder, process, &mended, copy_was_full, FG_FOR_SAMPLE);
+	return fg_unwind_sample(unwinder, process, &mended, copy_was_cut, FG_FOR_SAMPLE);
 }

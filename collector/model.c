@@ -100,8 +100,8 @@ static uint32_t stack_of(struct fg_model *model, const struct fg_entry *entry,
 	const struct fg_event_spec *spec = stream->spec;
 	struct fg_unwound unwound =
 		spec && spec->type.class == FG_EVENT_UPROBE
-			? fg_unwind_entry(&model->unwinder, process, record, entry->copy_was_full)
-			: fg_unwind_sample(&model->unwinder, process, record, entry->copy_was_full,
+			? fg_unwind_entry(&model->unwinder, process, record, entry->copy_was_cut)
+			: fg_unwind_sample(&model->unwinder, process, record, entry->copy_was_cut,
 					   FG_FOR_SAMPLE);
 	judge_chains(model, stream, &unwound);
 	if (!spec || !spec->leaf)

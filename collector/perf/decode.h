@@ -83,3 +83,10 @@ bool fg_perf_decode(const struct perf_event_attr *attr, const void *bytes, size_
 		    struct fg_perf_record *record);
 void fg_perf_decode_reading(struct fg_cursor *cursor, uint64_t read_format,
 			    struct fg_counters *reading);
+
+/* Whether the stack went on beyond its copy: that is full, or its first page could not be read. */
+static inline bool fg_perf_copy_was_cut(const struct fg_perf_sample *sample)
+{
+	return sample->stack_space &&
+	       (!sample->stack_size || sample->stack_size == sample->stack_space);
+}

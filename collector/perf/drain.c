@@ -64,7 +64,7 @@ static struct fg_entry *copy_sample(struct fg_queue *queue, const struct perf_ev
 	if (sample->stack_space)
 		memcpy(record + head_size - sizeof(kept), &kept, sizeof(kept));
 	memcpy(record + head_size + kept, &kept, sizeof(kept));
-	entry->copy_was_full = sample->stack_space && sample->stack_size == sample->stack_space;
+	entry->copy_was_cut = fg_perf_copy_was_cut(sample);
 	return entry;
 }
 

@@ -26,8 +26,8 @@ struct fg_entry {
 		skipped; /* samples before this one that were left out; its period has theirs too */
 	uint32_t size;	 /* of the record */
 	uint16_t kind;
-	bool counted;	    /* `count` is known */
-	bool copy_was_full; /* the stack went on beyond its copy */
+	bool counted;	   /* `count` is known */
+	bool copy_was_cut; /* the stack went on beyond its copy */
 	uint64_t record[];
 };
 

@@ -46,7 +46,7 @@ static void prepare(struct fg_model *model, const struct perf_event_attr *attr,
 	if (!attr->sample_stack_user)
 		sample->abi = sample->register_mask = 0;
 	sample->reading.enabled = sample->reading.running = 0;
-	entry->copy_was_full = sample->stack_space && sample->stack_size == sample->stack_space;
+	entry->copy_was_cut = fg_perf_copy_was_cut(sample);
 	model->unwinder.leaf_alone =
 		!(attr->sample_type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER));
 	model->unwinder.longest_chain = attr->sample_max_stack ?: PERF_MAX_STACK_DEPTH;

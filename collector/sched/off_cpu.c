@@ -105,7 +105,7 @@ static struct fg_unwound unwind(struct fg_off_cpu *off_cpu, struct fg_live_threa
 				const struct fg_entry *entry, const struct fg_perf_record *record,
 				enum fg_purpose purpose)
 {
-	return fg_unwind_sample(off_cpu->unwinder, thread->process, record, entry->copy_was_full,
+	return fg_unwind_sample(off_cpu->unwinder, thread->process, record, entry->copy_was_cut,
 				purpose);
 }
 

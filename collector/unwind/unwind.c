@@ -161,7 +161,7 @@ static void walk_user_stack(struct fg_unwinder *unwinder, struct fg_walk *walk,
 }
 
 struct fg_unwound fg_unwind_sample(struct fg_unwinder *unwinder, struct fg_process *process,
-				   const struct fg_perf_record *record, bool copy_was_full,
+				   const struct fg_perf_record *record, bool copy_was_cut,
 				   enum fg_purpose purpose)
 {
 	const struct fg_perf_sample *sample = &record->sample;
@@ -189,7 +189,7 @@ struct fg_unwound fg_unwind_sample(struct fg_unwinder *unwinder, struct fg_proce
 			.chain = user.start,
 			.chain_size = user.size,
 			.chain_was_full = chain_was_full,
-			.copy = { 0, sample->stack, sample->stack_size, copy_was_full },
+			.copy = { 0, sample->stack, sample->stack_size, copy_was_cut },
 			.arch = arch,
 		};
 		if (arch)
@@ -207,6 +207,8 @@ struct fg_unwound fg_unwind_sample(struct fg_unwinder *unwinder, struct fg_proce
 		frames->len = kernel_count;
 		result.ending = FG_ENDING_ROOT;
 	}
+	if (result.ending == FG_ENDING_BROKEN && copy_was_cut && !sample->stack_size)
+		result.ending = FG_ENDING_TRUNCATED;
 	if (unwinder->leaf_alone)
 		result.ending = FG_ENDING_ROOT;
 	result.has_user_frames = frames->len > kernel_count;

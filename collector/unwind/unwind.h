@@ -49,7 +49,7 @@ static inline const struct fg_arch *fg_unwinder_arch(const struct fg_unwinder *u
 }
 
 struct fg_unwound fg_unwind_sample(struct fg_unwinder *unwinder, struct fg_process *process,
-				   const struct fg_perf_record *record, bool copy_was_full,
+				   const struct fg_perf_record *record, bool copy_was_cut,
 				   enum fg_purpose purpose);
 /* For a thread that is not running. `registers` is NULL if its user stack cannot be had. */
 struct fg_unwound fg_unwind_still(struct fg_unwinder *unwinder, struct fg_process *process,

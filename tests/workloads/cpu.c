@@ -96,23 +96,25 @@ static FRAME void huge(const long *numbers)
 		huge_frame();
 }
 
-static FRAME void *beside_unused_buffer(void *ms)
+static FRAME void *beside_unused_buffer(void *argument)
 {
+	const long *numbers = argument;
 	volatile char buffer[16384];
-	buffer[0] = 1;
-	for (long i = 0; i < *(const long *)ms; i++)
+	size_t used = (size_t)numbers[1] % sizeof(buffer);
+	buffer[used] = 1;
+	for (long i = 0; i < numbers[0]; i++)
 		burn(2000);
-	buffer[1] = buffer[0];
+	buffer[used]++;
 	return NULL;
 }
 
-/* On a new thread's stack, the middle of the buffer is in pages that have never been touched. */
+/* On a new thread's stack, the buffer's pages have never been touched, but for one byte. */
 static FRAME void hole(const long *numbers)
 {
 	pthread_join(start_thread_named("hole", beside_unused_buffer, (void *)numbers), NULL);
 }
 
-static FRAME void in_handler(int signal UNUSED)
+static FRAME void in_handler(int signal UNUSED, siginfo_t *info UNUSED, void *context UNUSED)
 {
 	burn(2000);
 }
@@ -124,7 +126,9 @@ static FRAME void raise_signal(void)
 
 static FRAME void signals(const long *numbers)
 {
-	sigaction(SIGUSR1, &(struct sigaction){ .sa_handler = in_handler }, NULL);
+	/* Otherwise arm64 leaves the siginfo unwritten, and sp may be in an untouched page. */
+	struct sigaction action = { .sa_sigaction = in_handler, .sa_flags = SA_SIGINFO };
+	sigaction(SIGUSR1, &action, NULL);
 	while (cpu_ns() < numbers[0] * MS)
 		raise_signal();
 }

@@ -83,7 +83,7 @@ static uint32_t feed(struct rig *rig, enum sample_kind kind, int count)
 	memcpy(entry->record, &header, sizeof(header));
 	entry->kind = FG_ENTRY_RECORD;
 	entry->gear = &rig->gear;
-	entry->copy_was_full = kind == SHORT_CHAIN_AND_COPY;
+	entry->copy_was_cut = kind == SHORT_CHAIN_AND_COPY;
 	while (count--)
 		fg_model_take(&rig->model, entry);
 	return rig->stream.enough_copy;
