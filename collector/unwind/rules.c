@@ -157,6 +157,19 @@ static Dwarf_Frame *find_frame(struct fg_image *image, uint64_t offset, enum fg_
 	return NULL;
 }
 
+/* Code that returns from a signal ends with its system call, so in that call pc is just past it. */
+static Dwarf_Frame *find_signal_frame(struct fg_image *image, uint64_t offset,
+				      enum fg_cfi_source *source)
+{
+	enum fg_cfi_source found;
+	FG_AUTO_FREE Dwarf_Frame *frame = find_frame(image, offset, &found);
+	bool signal = false;
+	if (!frame || dwarf_frame_info(frame, NULL, NULL, &signal) < 0 || !signal)
+		return NULL;
+	*source = found;
+	return fg_steal(frame);
+}
+
 /* The site is the byte before that code, or either instruction, or the end of its system call. */
 static bool returns_from_signal(const struct fg_arch *arch, const struct fg_site *site)
 {
@@ -183,6 +196,8 @@ void fg_rules_read(struct fg_rules *rules, const struct fg_site *site)
 		rules->arch && fg_image_is_narrow(image) ? rules->arch->narrow : rules->arch;
 	enum fg_cfi_source source = FG_CFI_EH_FRAME;
 	FG_AUTO_FREE Dwarf_Frame *frame = arch ? find_frame(image, site->offset, &source) : NULL;
+	if (arch && !frame && site->offset)
+		frame = find_signal_frame(image, site->offset - 1, &source);
 	rule->kind = frame ? digest(arch, frame, rule) : FG_RULE_NONE;
 	if (rule->kind == FG_RULE_NONE && returns_from_signal(arch, site)) {
 		rule->kind = FG_RULE_SIGNAL;
