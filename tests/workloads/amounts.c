@@ -34,6 +34,8 @@ FRAME static void seldom(long count)
 /* OFTEN SELDOM */
 FRAME static void calls(const long *numbers)
 {
+	/* The kernel can miscount a probed call in which the thread changes CPUs. */
+	pin_to_first_cpu();
 	often(numbers[0]);
 	seldom(numbers[1]);
 }

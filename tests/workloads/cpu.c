@@ -25,7 +25,7 @@ static FRAME void one_part(void)
 
 static FRAME void split(const long *numbers)
 {
-	while (cpu_ns() < numbers[0] * MS) {
+	for (int64_t until = cpu_ns() + numbers[0] * MS; cpu_ns() < until;) {
 		three_parts();
 		one_part();
 	}
