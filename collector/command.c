@@ -11,6 +11,11 @@
 #define NOT_FOUND 127
 #define NOT_RUNNABLE 126
 
+static int status_of(int failure)
+{
+	return failure == ENOENT ? NOT_FOUND : NOT_RUNNABLE;
+}
+
 static _Noreturn void run_when_told(int channel, char *const *words, bool output_to_stderr)
 {
 	char go;
@@ -21,7 +26,8 @@ static _Noreturn void run_when_told(int channel, char *const *words, bool output
 	execvp(words[0], words);
 	int failure = errno;
 	send(channel, &failure, sizeof(failure), MSG_NOSIGNAL);
-	_exit(NOT_FOUND);
+	/* Another thread may reap it before the failure has been read. */
+	_exit(status_of(failure));
 }
 
 struct fg_error *fg_command_fork(struct fg_command *command, char *const *words,
@@ -54,7 +60,7 @@ struct fg_error *fg_command_release(struct fg_command *command)
 		return NULL;
 	waitpid(command->pid, NULL, 0);
 	command->ended = true;
-	command->status = failure == ENOENT ? NOT_FOUND : NOT_RUNNABLE;
+	command->status = status_of(failure);
 	if (failure == ENOENT && !strchr(command->name, '/'))
 		return fg_error_new(FG_ERROR_FAILURE, "cannot run %s: command not found",
 				    command->name);
