@@ -146,9 +146,14 @@ static FRAME void clock_calls(const long *numbers)
 		read_clock_often();
 }
 
-static FRAME _Noreturn void never_returns(const long *numbers)
+static FRAME void last_work(const long *numbers)
 {
 	burn_for(numbers[0] * MS);
+}
+
+static FRAME _Noreturn void never_returns(const long *numbers)
+{
+	last_work(numbers);
 	exit(0);
 }
 
