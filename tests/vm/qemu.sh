@@ -21,7 +21,9 @@ qemu_machine() {
 			echo -M q35 -accel kvm -cpu host
 		else
 			# QEMU 7.2 can leave garbage in the flags after cmpxchg16b, which crashes Linux 6.12.
-			echo -M q35 -accel tcg -cpu qemu64,cx16=off
+			# With a thread for each CPU, it can also go on running the int3 that Linux puts
+			# in its code while patching it, and the guest then dies or hangs.
+			echo -M q35 -accel tcg,thread=single -cpu qemu64,cx16=off
 		fi
 		;;
 	# The emulated PMU counts instructions only under -icount, which runs one CPU at a time.
