@@ -129,7 +129,9 @@ struct fg_unwound fg_unwind_entry(struct fg_unwinder *unwinder, struct fg_proces
 	struct fg_perf_record mended = *record;
 	mended.sample.chain = chain.items;
 	mended.sample.chain_size = chain.len;
-	if (sample->stack_size <= FG_ENTRY_COPY)
+	if (sample->stack_size <= FG_ENTRY_COPY) {
 		mended.sample.stack_size = 0;
+		copy_was_cut = false;
+	}
 	return fg_unwind_sample(unwinder, process, &mended, copy_was_cut, FG_FOR_SAMPLE);
 }
