@@ -204,13 +204,13 @@ void fg_note_progress(struct fg_profile *profile, const struct fg_drain *drain,
 			"%s scheduler records were out of order or lacked their counterparts. "
 			"Time that they leave in doubt is counted as unknown.",
 			fg_show_count(off_cpu->scheduler.anomalies).text);
-	if (off_cpu->unobserved && profile->status.finished)
+	if (off_cpu->scheduler.unobserved && profile->status.finished)
 		fg_profile_notice(
 			profile, "stacks-not-taken", "off-cpu",
 			"Record for longer, or narrow the recording with --comm or -p.",
 			"%s threads were still waiting at the end, and there was no time to "
 			"take their stacks. They show as [no stack].",
-			fg_show_count(off_cpu->unobserved).text);
+			fg_show_count(off_cpu->scheduler.unobserved).text);
 }
 
 void fg_note_afresh(struct fg_drain *drain)

@@ -134,11 +134,10 @@ void fg_from_bpf_apply_totals(struct fg_off_cpu *off_cpu)
 	off_cpu->totals.len = 0;
 }
 
-static bool needs_observing(const struct fg_live_thread *thread, const struct fg_bpf_totals *totals,
+static bool needs_observing(const struct fg_sched_thread *sched, const struct fg_bpf_totals *totals,
 			    uint64_t before)
 {
-	const struct fg_sched_thread *sched = thread ? thread->sched : NULL;
-	if (!sched || !sched->followed || sched->hops || sched->last_wait_told ||
+	if (!sched->followed || sched->hops || sched->last_wait_told ||
 	    totals->state == FG_BPF_RUNNING || totals->wait_start > before)
 		return false;
 	return !(sched->quiet && totals->state == FG_BPF_SLEEPING) &&
@@ -151,12 +150,11 @@ void fg_from_bpf_observe(struct fg_off_cpu *off_cpu, uint64_t before, uint64_t d
 	const struct fg_bpf_thread *message;
 	for (size_t i = 0; (message = each_thread(off_cpu, i)); i++) {
 		struct fg_live_thread *thread = fg_tasks_find(off_cpu->tasks, message->totals.tid);
-		if (!needs_observing(thread, &message->totals, before))
+		if (!thread || !thread->sched ||
+		    !fg_observe_is_due(thread->sched,
+				       needs_observing(thread->sched, &message->totals, before),
+				       deadline))
 			continue;
-		if (fg_clock_ns(CLOCK_MONOTONIC) > deadline) {
-			off_cpu->unobserved++;
-			continue;
-		}
 		struct fg_registers registers = { .known = 0 };
 		if (arch && message->pc) {
 			fg_register_set(&registers, arch->pc, message->pc);

@@ -317,7 +317,9 @@ void fg_sched_unfollow(struct fg_scheduler *scheduler, struct fg_sched_thread *t
 	}
 	fg_ledger_write_times(scheduler, thread, false);
 	fg_ledger_write_remainder(scheduler, thread);
-	thread->followed = false;
+	/* One that has run since then has brought its stack itself. */
+	scheduler->unobserved += thread->passed_over && !thread->last_wait_told;
+	thread->followed = thread->passed_over = false;
 }
 
 bool fg_sched_wants_observing(struct fg_scheduler *scheduler, struct fg_sched_thread *thread,

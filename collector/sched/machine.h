@@ -19,6 +19,7 @@ struct fg_scheduler {
 	const struct fg_ids *cpus; /* if not empty, the waits that begin on others are context */
 	bool counts_in_kernel;
 	uint64_t anomalies;
+	uint64_t unobserved; /* threads that were passed over, and so left without a stack */
 	uint64_t alive_ns, unknown_ns; /* of all that has been written */
 	FG_VEC(struct fg_sched_gap) gaps;
 };
@@ -68,6 +69,7 @@ struct fg_sched_thread {
 	struct fg_wait wait;   /* the one that it is in, unless it is running */
 	struct fg_waker waker; /* the latest */
 	struct fg_observation observed;
+	bool passed_over; /* it wanted observing when that was last done, but there was no time */
 	size_t gaps_seen;
 
 	struct fg_thread_times times; /* not written yet */

@@ -61,6 +61,12 @@ static struct copy_errand *ask_for_stack(struct fg_tasks *tasks, struct fg_live_
 	return fg_tasks_ask(tasks, thread->process, &job->errand) ? job : NULL;
 }
 
+bool fg_observe_is_due(struct fg_sched_thread *thread, bool wanted, uint64_t deadline)
+{
+	thread->passed_over = wanted && fg_clock_ns(CLOCK_MONOTONIC) > deadline;
+	return wanted && !thread->passed_over;
+}
+
 bool fg_observe(struct fg_unwinder *unwinder, struct fg_live_thread *thread,
 		const struct fg_registers *registers, uint64_t registers_at,
 		struct fg_observation *observation, uint32_t *cpu)

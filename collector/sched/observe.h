@@ -14,3 +14,5 @@
 bool fg_observe(struct fg_unwinder *unwinder, struct fg_live_thread *thread,
 		const struct fg_registers *registers, uint64_t registers_at,
 		struct fg_observation *observation, uint32_t *cpu);
+/* Whether an observation is wanted and there is time for it. If there is none, notes that. */
+bool fg_observe_is_due(struct fg_sched_thread *thread, bool wanted, uint64_t deadline);

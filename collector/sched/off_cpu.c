@@ -151,7 +151,7 @@ static bool is_on_cpu(const struct fg_off_cpu *off_cpu, uint32_t tid, uint32_t c
 
 void fg_off_cpu_observe(struct fg_off_cpu *off_cpu, uint64_t before, uint64_t deadline)
 {
-	off_cpu->unobserved = 0;
+	off_cpu->scheduler.unobserved = 0;
 	if (off_cpu->bpf) {
 		fg_from_bpf_observe(off_cpu, before, deadline);
 		return;
@@ -159,12 +159,11 @@ void fg_off_cpu_observe(struct fg_off_cpu *off_cpu, uint64_t before, uint64_t de
 	fg_map_each(slot, &off_cpu->tasks->threads) {
 		struct fg_live_thread *thread = fg_map_slot_pointer(slot);
 		struct fg_sched_thread *sched = thread->sched;
-		if (!sched || !fg_sched_wants_observing(&off_cpu->scheduler, sched, before))
+		if (!sched ||
+		    !fg_observe_is_due(sched,
+				       fg_sched_wants_observing(&off_cpu->scheduler, sched, before),
+				       deadline))
 			continue;
-		if (fg_clock_ns(CLOCK_MONOTONIC) > deadline) {
-			off_cpu->unobserved++;
-			continue;
-		}
 		uint32_t cpu;
 		struct fg_observation seen;
 		if (!fg_observe(off_cpu->unwinder, thread, NULL, 0, &seen, &cpu))

@@ -25,7 +25,6 @@ struct fg_off_cpu {
 	struct fg_unwinder *unwinder;
 	struct fg_bpf *bpf;
 	struct fg_scheduler scheduler;
-	uint64_t unobserved; /* threads whose stacks there was no time to take at the end */
 
 	struct fg_sched_formats formats;
 	bool has_switch_records;

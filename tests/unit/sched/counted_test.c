@@ -149,6 +149,25 @@ TEST(a_wait_captured_after_the_end_is_written_once)
 	assert_int_equal(rig_assert_wait(rig, 0, SLEEPING, 400, 1000, 1000)->stack, STACK);
 }
 
+TEST(a_thread_that_was_passed_over_counts_only_if_it_ends_without_a_stack)
+{
+	for (int runs_again = 0; runs_again <= 1; runs_again++) {
+		RIG(rig, true);
+		rig_find(rig, UNKNOWN);
+		rig->scheduler.end = AT(1000);
+		rig->thread.passed_over = true;
+		if (runs_again)
+			capture(rig, 400, 1100, 1200);
+		tell(rig, (struct report){ .time = 1000,
+					   .us = { 400, 0, 600 },
+					   .state = SLEEPING,
+					   .wait_start = 400 });
+		rig_end(rig, 1000);
+		assert_int_equal(rig->waits.items[0].stack, runs_again ? STACK : NO_STACK);
+		assert_int_equal(rig->scheduler.unobserved, !runs_again);
+	}
+}
+
 TEST(a_wait_captured_after_the_last_totals_is_written_once)
 {
 	RIG(rig, true);
@@ -228,6 +247,7 @@ RUN_TESTS(cmocka_unit_test(a_captured_wait_takes_only_the_waker_that_ended_it),
 	  cmocka_unit_test(a_sampled_wait_from_before_the_following_is_dropped),
 	  cmocka_unit_test(a_hung_thread_gets_its_stack_from_an_observation),
 	  cmocka_unit_test(a_wait_captured_after_the_end_is_written_once),
+	  cmocka_unit_test(a_thread_that_was_passed_over_counts_only_if_it_ends_without_a_stack),
 	  cmocka_unit_test(a_wait_captured_after_the_last_totals_is_written_once),
 	  cmocka_unit_test(a_life_runs_from_the_record_of_its_birth_to_that_of_its_exit),
 	  cmocka_unit_test(a_thread_that_renames_itself_into_the_selection_counts_from_then),
