@@ -94,7 +94,8 @@ void fg_capture_init(struct fg_capture *capture, const struct fg_invocation *inv
 {
 	*capture = (struct fg_capture){
 		.options = { invocation->host, fg_tracefs_create(invocation->host->tracefs),
-			     .command_line = invocation->line },
+			     .command_line = invocation->line,
+			     .command_niceness = invocation->niceness },
 	};
 }
 

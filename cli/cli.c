@@ -2,14 +2,15 @@
 #include <errno.h>
 #include <fgtrace/base/text.h>
 #include <stdio.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 static const struct fg_subcommand commands[] = {
 	{ "record", "[OPTIONS] [-- COMMAND...]", "record, then write graphs and print a summary",
-	  fg_run_record },
+	  fg_run_record, .urgent = true },
 	{ "triage", "[OPTIONS]", "record everything for 10 s, then say what is wrong",
-	  fg_run_triage },
-	{ "watch", "-o DIR [OPTIONS]", "record continuously", fg_run_watch },
+	  fg_run_triage, .urgent = true },
+	{ "watch", "-o DIR [OPTIONS]", "record continuously", fg_run_watch, .urgent = true },
 	{ "render", "[INPUT...] [VIEW] [-o OUT]",
 	  "draw or export; SVG to standard output by default", fg_run_render },
 	{ "fold", "[INPUT...] [VIEW]", "write folded stacks to standard output", fg_run_fold },
@@ -17,9 +18,10 @@ static const struct fg_subcommand commands[] = {
 	{ "report", "[INPUT...] [VIEW] [--json]", "print the summary, thread times and findings",
 	  fg_run_report },
 	{ "view", "[INPUT...] [VIEW]", "explore in the terminal", fg_run_view },
-	{ "list", "[PATTERN]", "list the events, and whether each works here", fg_run_list },
+	{ "list", "[PATTERN]", "list the events, and whether each works here", fg_run_list,
+	  .urgent = true },
 	{ "doctor", "[-p PID]", "say what works on this host, and how to get the rest",
-	  fg_run_doctor },
+	  fg_run_doctor, .urgent = true },
 };
 
 bool fg_may_use_bold(int fd)
@@ -85,6 +87,13 @@ static struct fg_error *dispatch(struct fg_invocation *invocation)
 		return no_such_command(first);
 	invocation->argc -= invocation->named;
 	invocation->argv += invocation->named;
+	/*
+	 * Beside 200 runnable tasks, an ordinary one takes half a minute to start a recording and
+	 * write it. Without privileges this fails, and fgtrace waits its turn.
+	 */
+	invocation->niceness = getpriority(PRIO_PROCESS, 0);
+	if (invocation->command->urgent)
+		setpriority(PRIO_PROCESS, 0, PRIO_MIN);
 	return invocation->command->run(invocation);
 }
 

@@ -17,12 +17,14 @@ struct fg_invocation {
 	char **argv; /* argv[0] is not an argument */
 	bool named;  /* the command's name was given */
 	const char *line;
-	int status; /* if not 0, the exit status, whether or not there is an error */
+	int niceness; /* that with which fgtrace was started */
+	int status;   /* if not 0, the exit status, whether or not there is an error */
 };
 
 struct fg_subcommand {
 	const char *name, *usage, *purpose;
 	struct fg_error *(*run)(struct fg_invocation *invocation);
+	bool urgent; /* it looks at the host as it is now, so it must not wait for a CPU */
 };
 
 struct fg_error *fg_run_record(struct fg_invocation *invocation);

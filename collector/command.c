@@ -3,6 +3,7 @@
 #include <fgtrace/base/units.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -16,13 +17,15 @@ static int status_of(int failure)
 	return failure == ENOENT ? NOT_FOUND : NOT_RUNNABLE;
 }
 
-static _Noreturn void run_when_told(int channel, char *const *words, bool output_to_stderr)
+static _Noreturn void run_when_told(int channel, char *const *words, int niceness,
+				    bool output_to_stderr)
 {
 	char go;
 	if (read(channel, &go, 1) != 1)
 		_exit(NOT_FOUND);
 	if (output_to_stderr)
 		dup2(STDERR_FILENO, STDOUT_FILENO);
+	setpriority(PRIO_PROCESS, 0, niceness);
 	execvp(words[0], words);
 	int failure = errno;
 	send(channel, &failure, sizeof(failure), MSG_NOSIGNAL);
@@ -30,7 +33,7 @@ static _Noreturn void run_when_told(int channel, char *const *words, bool output
 	_exit(status_of(failure));
 }
 
-struct fg_error *fg_command_fork(struct fg_command *command, char *const *words,
+struct fg_error *fg_command_fork(struct fg_command *command, char *const *words, int niceness,
 				 bool output_to_stderr)
 {
 	int ends[2];
@@ -43,7 +46,7 @@ struct fg_error *fg_command_fork(struct fg_command *command, char *const *words,
 	if (pid < 0)
 		return fg_error_os(errno, "cannot start %s", words[0]);
 	if (pid == 0)
-		run_when_told(theirs, words, output_to_stderr);
+		run_when_told(theirs, words, niceness, output_to_stderr);
 	/* If this were ignored, the command's status would be thrown away. */
 	signal(SIGCHLD, SIG_DFL);
 	*command = (struct fg_command){ words[0], pid, ends[0] };

@@ -16,7 +16,7 @@ struct fg_command {
 	int status; /* as a shell would give it */
 };
 
-struct fg_error *fg_command_fork(struct fg_command *command, char *const *words,
+struct fg_error *fg_command_fork(struct fg_command *command, char *const *words, int niceness,
 				 bool output_to_stderr);
 /* Returns when it has been exec'd. After a failure its status is 126 or 127. */
 struct fg_error *fg_command_release(struct fg_command *command);

@@ -173,8 +173,6 @@ struct fg_error *fg_collector_run(struct fg_collector *collector, struct fg_sink
 {
 	struct fg_model *model = &collector->model;
 	model->weigher.sink = model->off_cpu.scheduler.sink = sink;
-	/* On a host whose CPUs are all taken, the records must still be read. */
-	setpriority(PRIO_PROCESS, 0, -10);
 	fg_model_begin(model, model->start);
 	struct fg_error *error = flush(collector, sink, model->start);
 	look_at_waits(model, model->start, TIME_TO_OBSERVE);

@@ -4,7 +4,6 @@
 #include <fgtrace/base/units.h>
 #include <sched.h>
 #include <sys/eventfd.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #define LARGEST_RECORD 65536
@@ -255,8 +254,7 @@ static void *run(void *argument)
 	 * that for a CPU. This thread only copies what other tasks have paid more to produce, so it
 	 * cannot starve them. Without privileges it goes on as it is.
 	 */
-	if (sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ .sched_priority = 1 }) != 0)
-		setpriority(PRIO_PROCESS, 0, -20);
+	sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ .sched_priority = 1 });
 
 	while (!drain->quit) {
 		wait_for_records(drain);

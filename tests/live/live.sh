@@ -8,6 +8,10 @@ need_root() {
 	[ "$(id -u)" -eq 0 ] || skip "recording whole CPUs needs root"
 }
 
+in_guest() {
+	[ -e /guest/command ]
+}
+
 need() {
 	command -v "$1" >/dev/null || skip "$1 is not installed"
 }

@@ -4,7 +4,7 @@
 # shellcheck source=tests/live/live.sh
 . "$(dirname "$0")/../live/live.sh"
 
-if [ ! -e /guest/command ]; then
+if ! in_guest; then
 	echo "$0 records every process and changes sysctls: run it through tests/vm/run" >&2
 	exit 2
 fi

@@ -74,13 +74,14 @@ static FRAME void maze(const long *numbers)
 	}
 }
 
-/* ID: fails while the kernel has a BPF program with that id. */
+/* ID: fails while the kernel has a BPF program with that id; or for 0, with any. */
 static void no_bpf_program(const long *numbers)
 {
 	union bpf_attr attr;
 	memset(&attr, 0, sizeof(attr));
 	attr.prog_id = (uint32_t)numbers[0];
-	must(syscall(SYS_bpf, BPF_PROG_GET_FD_BY_ID, &attr, sizeof(attr)) < 0 && errno == ENOENT,
+	int command = numbers[0] ? BPF_PROG_GET_FD_BY_ID : BPF_PROG_GET_NEXT_ID;
+	must(syscall(SYS_bpf, command, &attr, sizeof(attr)) < 0 && errno == ENOENT,
 	     "the program is still there");
 }
 

@@ -41,6 +41,7 @@ struct fg_collector_options {
 	struct fg_event_specs events;
 	struct fg_task_filter filter;
 	char *const *command;
+	int command_niceness;
 	const char *command_line; /* fgtrace's own, for the header */
 	uint64_t frequency, period, duration;
 	uint64_t usual_frequency;	      /* in place of FG_DEFAULT_FREQUENCY */
