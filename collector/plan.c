@@ -276,6 +276,8 @@ static void load_bpf(struct fg_plan *plan)
 		fg_bpf_load(plan->access, &wishes, &plan->model->bpf);
 	if (error)
 		plan->bpf_failure = fg_strdup(error->message);
+	else if (filters)
+		fg_access_say(plan->access, "tasks: the filter is BPF");
 }
 
 static void note_idle_flags(const struct fg_plan *plan)

@@ -25,16 +25,33 @@ workload() {
 	cp "$build/tests/workloads/${1:-workload}" "$program"
 }
 
-# Sets $source_flag for `bpf` or `no-bpf`, and skips if this host cannot have the first.
-use_source() {
+# use_bpf PART EVENT bpf|no-bpf: sets $source_flag, and skips if this host cannot have the first.
+# FGTRACE_NEED_BPF lists the parts that it must have.
+use_bpf() {
 	need_root
 	source_flag=--no-bpf
-	[ "$1" = bpf ] || return 0
+	[ "$3" = bpf ] || return 0
 	source_flag=-g
-	"$fgtrace" -v -q -e off-cpu -o probe.fgt -- true 2>probe.log
-	grep -q 'the source is BPF' probe.log && return
-	[ -z "${FGTRACE_NEED_BPF:-}" ] || fail "BPF was not used: $(grep BPF probe.log)"
+	"$fgtrace" -v -q -e "$2" -o probe.fgt -- true 2>probe.log
+	grep -q "the $1 is BPF" probe.log && return
+	case ${FGTRACE_NEED_BPF:-} in
+	*$1*) fail "BPF was not used: $(grep BPF probe.log)" ;;
+	esac
 	skip "BPF cannot be used: $(grep BPF probe.log | head -n 1)"
+}
+
+# Of off-CPU time.
+use_source() {
+	use_bpf source off-cpu "$1"
+}
+
+# Older kernels can have this alone.
+use_filter() {
+	use_bpf filter page-faults "$1"
+}
+
+online_cpus() {
+	grep -c '^cpu[0-9]' /proc/stat
 }
 
 # record ARGUMENT...: into the directory `r`, with the command's output in `said`.

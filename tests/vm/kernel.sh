@@ -8,9 +8,9 @@ kernels='5.10 bullseye amd64
 6.1-arm64 bookworm arm64
 6.12-arm64 bookworm-backports arm64'
 
-# What the guest's output ports need, in load order. Each kernel has some of these built in.
+# What the guest's output ports need, in load order, and FUSE. Each kernel has some built in.
 kernel_modules='virtio virtio_ring virtio_pci_legacy_dev virtio_pci_modern_dev virtio_pci
-virtio_console'
+virtio_console fuse'
 
 kernel_names() {
 	echo "$kernels" | cut -d ' ' -f 1 | xargs

@@ -13,6 +13,10 @@ kvm_works() {
 	grep -qwE 'vmx|svm' /proc/cpuinfo && (: <>/dev/kvm) 2>/dev/null
 }
 
+# A nanosecond for each instruction, however slow or busy the host is, and no waiting while idle.
+# Under it QEMU 7.2 lets one CPU starve the others, so it is for guests that have only one.
+counted_clock='-icount shift=0,sleep=off'
+
 # qemu_machine ARCH CPUS
 qemu_machine() {
 	case $1-$2 in
@@ -24,10 +28,11 @@ qemu_machine() {
 			# With a thread for each CPU, it can also go on running the int3 that Linux puts
 			# in its code while patching it, and the guest then dies or hangs.
 			echo -M q35 -accel tcg,thread=single -cpu qemu64,cx16=off
+			[ "$2" != 1 ] || echo "$counted_clock"
 		fi
 		;;
-	# The emulated PMU counts instructions only under -icount, which runs one CPU at a time.
-	arm64-1) echo -M virt -accel tcg -cpu cortex-a57,pmu=on -icount shift=0,sleep=off ;;
+	# The emulated PMU counts instructions only with that clock.
+	arm64-1) echo -M virt -accel tcg -cpu cortex-a57,pmu=on "$counted_clock" ;;
 	arm64-*) echo -M virt -accel tcg -cpu cortex-a57,pmu=off ;;
 	esac
 }
