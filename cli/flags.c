@@ -156,7 +156,8 @@ static void print_help(const struct parser *parser)
 			fg_buffer_printf(&text, "%s--%s", flag->letter ? ", " : "    ", flag->name);
 		if (flag->argument)
 			fg_buffer_printf(&text, " %s", flag->argument);
-		if (flag->help)
+		/* One whose name an earlier group has taken cannot be given. */
+		if (flag->help && (flag->letter || bound->named))
 			printf("  %-26s  %s\n", fg_buffer_text(&text), flag->help);
 	}
 }

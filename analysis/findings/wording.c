@@ -120,8 +120,8 @@ struct fg_short_text fg_show_program(const struct fg_triage *triage,
 		snprintf(shown.text, sizeof(shown.text), "%.32s (%u processes)", name,
 			 program->processes);
 	else
-		snprintf(shown.text, sizeof(shown.text), "%.32s (pid %u)", name,
-			 fg_profile_thread_of(triage->profile, program->task)->pid);
+		snprintf(shown.text, sizeof(shown.text), "%.32s (pid %d)", name,
+			 (int)fg_profile_thread_of(triage->profile, program->task)->pid);
 	return shown;
 }
 

@@ -25,7 +25,7 @@ struct fg_sched_thread *fg_off_cpu_thread(struct fg_live_thread *thread)
 /* Idle is one thread on every CPU at once, and reaped tasks have no ids. */
 static bool can_be_followed(const struct fg_off_cpu *off_cpu, const struct fg_live_thread *thread)
 {
-	return thread->tid && thread->tid != UINT32_MAX && !thread->died &&
+	return thread->tid && thread->tid != FG_REAPED_ID && !thread->died &&
 	       thread->process->pid != off_cpu->tasks->own_pid && !thread->process->held;
 }
 

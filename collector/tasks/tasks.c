@@ -2,8 +2,6 @@
 #include <stdio.h>
 #include <string.h>
 
-/* A record of a task that has been reaped has this for its ids. */
-#define NO_ID UINT32_MAX
 #define LONGEST_ANCESTRY 256
 
 static void set_name(char name[static FG_NAME_SIZE], const char *text)
@@ -165,7 +163,7 @@ static struct fg_proc_thread look_up(const struct fg_tasks *tasks, uint32_t pid,
 	struct fg_proc_thread found = { pid, tid, .kernel = !tid };
 	if (!tid)
 		otherwise = tasks->pid_namespace ? "[idle or outside the namespace]" : "swapper";
-	if (!tid || tid == NO_ID || !tasks->proc ||
+	if (!tid || tid == FG_REAPED_ID || !tasks->proc ||
 	    !fg_proc_read_thread(tasks->proc, pid, tid, &found))
 		set_name(found.name, otherwise);
 	return found;
@@ -175,14 +173,14 @@ struct fg_live_thread *fg_tasks_get(struct fg_tasks *tasks, uint32_t pid, uint32
 				    uint64_t time)
 {
 	struct fg_live_thread *thread = fg_tasks_find(tasks, tid);
-	if (thread && (thread->process->pid == pid || tid == NO_ID || pid == NO_ID))
+	if (thread && (thread->process->pid == pid || tid == FG_REAPED_ID || pid == FG_REAPED_ID))
 		return thread;
-	if (tid == NO_ID)
-		pid = NO_ID;
+	if (tid == FG_REAPED_ID)
+		pid = FG_REAPED_ID;
 	struct fg_process *process = find_process(tasks, pid);
 	if (!process) {
 		struct fg_proc_thread leader =
-			look_up(tasks, pid, pid, pid == NO_ID ? "[exited]" : "[unknown]");
+			look_up(tasks, pid, pid, pid == FG_REAPED_ID ? "[exited]" : "[unknown]");
 		process = add_found_process(tasks, &leader, true, time);
 	}
 	struct fg_proc_thread found = look_up(tasks, pid, tid, process->name);
@@ -356,6 +354,6 @@ void fg_tasks_adopt(struct fg_tasks *tasks, const struct fg_census *census, uint
 		fg_map_put(&living, found->tid, !fg_proc_is_dead(found));
 	}
 	fg_map_each(slot, &tasks->threads)
-		if (slot->key && slot->key != NO_ID && !fg_map_get(&living, slot->key))
+		if (slot->key && slot->key != FG_REAPED_ID && !fg_map_get(&living, slot->key))
 			end_thread(tasks, fg_map_slot_pointer(slot), time);
 }

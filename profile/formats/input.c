@@ -118,11 +118,37 @@ static struct fg_error *read_and_verify(struct fg_input *input, const struct fg_
 	return fg_sink_flush(reading->sink);
 }
 
+static bool is_perf_data(const char *path)
+{
+	FG_AUTO_CLOSE int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	char magic[8];
+	return pread(fd, magic, sizeof(magic), 0) == sizeof(magic) &&
+	       memcmp(magic, "PERFILE2", sizeof(magic)) == 0;
+}
+
 static char *file_of(const char *path)
 {
 	if (!fg_is_directory(path))
 		return fg_strdup(path);
-	return fg_format("%s%s" FG_RECORDING_NAME, path, fg_ends_with(path, "/") ? "" : "/");
+	const char *slash = fg_ends_with(path, "/") ? "" : "/";
+	FG_AUTO_FREE char *ours = fg_format("%s%s" FG_RECORDING_NAME, path, slash);
+	/* `perf record` makes a directory with --threads and with --kcore. */
+	FG_AUTO_FREE char *perfs = fg_format("%s%sdata", path, slash);
+	return access(ours, F_OK) != 0 && is_perf_data(perfs) ? fg_steal(perfs) : fg_steal(ours);
+}
+
+static struct fg_error *cannot_open(const char *path, const char *name, int failure)
+{
+	if (!fg_is_directory(path))
+		return fg_error_os(failure, "cannot read %s", name);
+	if (access(path, R_OK | X_OK) != 0)
+		return fg_error_os(errno, "cannot read %s", path);
+	if (failure != ENOENT)
+		return fg_error_os(failure, "cannot read %s", name);
+	return fg_error_new(FG_ERROR_FAILURE,
+			    "cannot read %s: it is a directory with no " FG_RECORDING_NAME
+			    ", and none of watch's segments",
+			    path);
 }
 
 bool fg_input_is_file(const char *input, const char *path)
@@ -141,7 +167,7 @@ struct fg_error *fg_read_input(const char *path, const struct fg_reading *readin
 	FG_AUTO_FREE char *name = standard ? fg_strdup("standard input") : file_of(path);
 	FG_AUTO_CLOSE int fd = standard ? dup(STDIN_FILENO) : open(name, O_RDONLY | O_CLOEXEC);
 	if (fd < 0)
-		return fg_error_os(errno, "cannot read %s", name);
+		return cannot_open(standard ? "" : path, name, errno);
 
 	struct fg_input input = { .fd = fd,
 				  .unlimited = reading->view && reading->view->no_size_limit };

@@ -9,6 +9,7 @@
 #define STACK_WIDTH 74
 #define LONGEST_FRAME 40
 #define MOST_STACKS 8
+#define NEARLY_ALL 0.9
 #define MOST_FINDINGS_IN_FULL 20
 
 void fg_print_heading(FILE *out, const struct fg_summary *summary, const char *text,
@@ -67,7 +68,7 @@ static void print_matches(FILE *out, const struct fg_summary *summary)
 		}
 		fg_buffer_add_item(&text, ", ", name);
 		/* Not every tool's text has ids. */
-		if (match->processes == 1 && !match->pid)
+		if (match->processes == 1 && (!match->pid || match->pid == FG_REAPED_ID))
 			continue;
 		if (match->processes == 1)
 			fg_buffer_printf(&text, " (pid %u", match->pid);
@@ -182,6 +183,9 @@ static void print_stack(FILE *out, const struct fg_tree *tree, const struct fg_h
 	else if (stack->leaf != stack->node)
 		fg_buffer_printf(&tail, " [%s%s]",
 				 nodes[stack->leaf].kind == FG_FRAME_STATE ? "" : "kernel: ", leaf);
+	double share = fg_share(nodes[stack->leaf].total, stack->weight);
+	if (tail.len && share < NEARLY_ALL)
+		fg_buffer_printf(&tail, " (%.0f%% of it)", 100 * share);
 	FG_AUTO_WORDS struct fg_words frames = { 0 };
 	pick_frames(tree, stack->node, root, fg_sub_capped(STACK_WIDTH, strlen(task) + tail.len),
 		    &frames);

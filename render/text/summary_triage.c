@@ -19,9 +19,9 @@ static void print_consumers(FILE *out, const struct fg_summary *summary, size_t 
 			fg_profile_text(profile, profile->tasks.items[consumer->task].process);
 		bool one = consumer->processes == 1;
 		FG_AUTO_FREE char *who =
-			fg_format("%s (%s%u%s)", name, one ? "pid " : "",
-				  one ? fg_profile_thread_of(profile, consumer->task)->pid
-				      : consumer->processes,
+			fg_format("%s (%s%d%s)", name, one ? "pid " : "",
+				  (int)(one ? fg_profile_thread_of(profile, consumer->task)->pid
+					    : consumer->processes),
 				  one ? "" : " processes");
 		FG_AUTO_FREE char *where = fg_spell_stack(profile, consumer->stack);
 		fg_print_line(out, "  %6.1f%%  %-29s %s",

@@ -7,9 +7,9 @@
 
 /* A stack of the program's, with all that the kernel did below it. */
 struct fg_heavy_stack {
-	uint32_t node; /* its last frame outside the kernel */
-	uint32_t leaf; /* the end of the heaviest way on from there; may be the same */
-	uint64_t weight;
+	uint32_t node;	 /* its last frame outside the kernel */
+	uint32_t leaf;	 /* the end of the heaviest way on from there; may be the same */
+	uint64_t weight; /* of all the ways on */
 };
 
 /* Fills in up to `most`, heaviest first, and returns how many. */

@@ -89,6 +89,9 @@ struct fg_stack {
 	uint32_t parent, location;
 };
 
+/* What the kernel gives as the ids of a task in its last moments. Text shows it as -1. */
+#define FG_REAPED_ID UINT32_MAX
+
 /* An identity: a new thread with a dead thread's id gets a new row. */
 struct fg_thread {
 	uint32_t pid, tid;

@@ -120,7 +120,7 @@ function makeFindings(report, change) {
 function makeConsumers({ facts, summary }) {
 	const rows = (summary?.consumers ?? []).map((consumer) => {
 		const { process, pid, processes, cpu_ns } = consumer;
-		const label = `${((100 * cpu_ns) / facts.window).toFixed(1)}% ${process} (${processes > 1 ? `${count(processes)} processes` : `pid ${pid}`})`;
+		const label = `${((100 * cpu_ns) / facts.window).toFixed(1)}% ${process} (${processes > 1 ? `${count(processes)} processes` : `pid ${pid | 0}`})`;
 		return makeStack(label, consumer) ?? make("p", { class: "quiet" }, label);
 	});
 	return rows.length > 0 && card("Top consumers, in percent of one CPU", make("div", { class: "consumers" }, ...rows));
