@@ -16,6 +16,10 @@ kernel_state() {
 		cat /sys/kernel/debug/kprobes/list /sys/kernel/debug/tracing/dynamic_events'
 }
 
+note_kernel_state() {
+	{ echo && kernel_state; } >state.before
+}
+
 nothing_is_added() {
 	kernel_state >state.after
 	! grep -vxFf state.before state.after
@@ -25,7 +29,7 @@ nothing_is_added() {
 ends() {
 	expected=$1
 	shift
-	{ echo; kernel_state; } >state.before
+	note_kernel_state
 	mkdir -p -m 777 tmp
 	{
 		status=0

@@ -1,4 +1,5 @@
 #include "chart.h"
+#include <fgtrace/render/summary.h>
 #include <string.h>
 
 #define FAULTING "main;grow|asm_exc_page_fault;handle_mm_fault;clear_page"
@@ -43,6 +44,22 @@ TEST(a_healthy_host_gets_its_top_consumers)
 	assert_contains(screen, "30.0%  web\\x1b[2J (pid 1)");
 	assert_contains(screen, "serve < main\n     0.1%  cron");
 	assert_contains(screen, "90% idle");
+}
+
+TEST(the_last_moments_of_reaped_tasks_have_no_pid)
+{
+	CHART(c);
+	uint32_t task = LIVE(&c, "[exited]", FG_REAPED_ID, MS(3000));
+	FG_AUTO_FREE char *screen = chart_screen(&c);
+	assert_contains(screen, "[exited] (pid -1)");
+
+	FG_AUTO_FREE char *report = NULL;
+	size_t size = 0;
+	FILE *out = open_memstream(&report, &size);
+	fg_summary_print(out, &(struct fg_summary){ &c.script.profile, .brief = true,
+						    .tasks = &(struct fg_ids){ &task, 1 } });
+	fclose(out);
+	assert_contains(report, "Matched: [exited]\n");
 }
 
 TEST(without_waits_the_screen_says_what_was_not_looked_for)
@@ -230,6 +247,7 @@ TEST(a_few_processes_or_ones_that_do_real_work_are_no_storm)
 RUN_TESTS(cmocka_unit_test(a_thread_that_never_sleeps_is_bound_at_its_hottest_function),
 	  cmocka_unit_test(workers_that_share_a_name_and_half_the_host_are_one_finding),
 	  cmocka_unit_test(a_healthy_host_gets_its_top_consumers),
+	  cmocka_unit_test(the_last_moments_of_reaped_tasks_have_no_pid),
 	  cmocka_unit_test(without_waits_the_screen_says_what_was_not_looked_for),
 	  cmocka_unit_test(lost_waits_are_told_in_full_and_other_losses_by_their_code),
 	  cmocka_unit_test(many_findings_still_fit_a_screen),
