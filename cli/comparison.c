@@ -125,13 +125,6 @@ static const char *only_event(const struct fg_study *study)
 	return event->waits ? "off-cpu" : fg_profile_text(profile, event->name);
 }
 
-static const char *find(const struct fg_study *study, const char *word)
-{
-	const char *name;
-	fg_error_destroy(fg_tally_find(study->tally, word, &name));
-	return name;
-}
-
 /* An input with one event needs no -e, so the word may be for the other input alone. */
 static struct fg_error *pair_asked(const struct fg_comparison *comparison, struct diffs *diffs,
 				   const struct fg_words *words)
@@ -141,9 +134,9 @@ static struct fg_error *pair_asked(const struct fg_comparison *comparison, struc
 		const char *before;
 		const char *after;
 		FG_AUTO_ERROR struct fg_error *no_before =
-			fg_tally_find(comparison->before->tally, *word, &before);
+			fg_graph_name_require(&comparison->before->profile, *word, &before);
 		FG_AUTO_ERROR struct fg_error *no_after =
-			fg_tally_find(comparison->after->tally, *word, &after);
+			fg_graph_name_require(&comparison->after->profile, *word, &after);
 		if (words->len == 1 && (before || after)) {
 			before = before ?: only_event(comparison->before);
 			after = after ?: only_event(comparison->after);
@@ -163,7 +156,7 @@ static void name_unpaired(const struct fg_words *names, const char *label,
 			  const struct fg_study *other)
 {
 	fg_vec_each(name, names)
-		if (!find(other, *name))
+		if (!fg_graph_name_for(&other->profile, *name))
 			fg_tell("only %s has %s, so that is not compared", label, *name);
 }
 
@@ -171,13 +164,17 @@ static struct fg_error *pair_recorded(const struct fg_comparison *comparison, st
 {
 	FG_AUTO_WORDS struct fg_words before = { 0 };
 	FG_AUTO_WORDS struct fg_words after = { 0 };
-	FG_TRY(fg_error_within(fg_tally_chosen(comparison->before->tally, &before), "%s",
-			       comparison->before_label));
-	FG_TRY(fg_error_within(fg_tally_chosen(comparison->after->tally, &after), "%s",
-			       comparison->after_label));
-	fg_vec_each(name, &after)
-		if (find(comparison->before, *name))
-			FG_TRY(add_diff(comparison, diffs, find(comparison->before, *name), *name));
+	FG_TRY(fg_error_within(fg_graph_names_choose(&comparison->before->profile,
+						     &comparison->before->view, &before),
+			       "%s", comparison->before_label));
+	FG_TRY(fg_error_within(fg_graph_names_choose(&comparison->after->profile,
+						     &comparison->after->view, &after),
+			       "%s", comparison->after_label));
+	fg_vec_each(name, &after) {
+		const char *earlier = fg_graph_name_for(&comparison->before->profile, *name);
+		if (earlier)
+			FG_TRY(add_diff(comparison, diffs, earlier, *name));
+	}
 	if (diffs->graphs.len) {
 		name_unpaired(&before, comparison->before_label, comparison->after);
 		name_unpaired(&after, comparison->after_label, comparison->before);

@@ -13,9 +13,8 @@ static bool pair_counts(const struct fg_writing *writing, struct fg_graph *pair)
 	if (!fg_text_equal(graph->name, FG_SECOND_COUNT) || graph->baseline.before ||
 	    graph->ratio.name || study->view.events.len)
 		return false;
-	const char *name;
-	FG_AUTO_ERROR struct fg_error *error = fg_tally_find(study->tally, FG_FIRST_COUNT, &name);
-	if (error)
+	const char *name = fg_graph_name_for(&study->profile, FG_FIRST_COUNT);
+	if (!name)
 		return false;
 	FG_AUTO(fg_graph_deinit) struct fg_graph first;
 	fg_tally_graph(study->tally, name, &first);

@@ -1,5 +1,6 @@
 #include "outputs.h"
 #include <dirent.h>
+#include <fgtrace/base/set.h>
 #include <fgtrace/events/catalogue.h>
 #include <fgtrace/profile/remarks.h>
 #include <fgtrace/render/prose.h>
@@ -93,8 +94,21 @@ struct fg_error *fg_outputs_publish(struct fg_outputs *outputs)
 	return NULL;
 }
 
+struct file_names {
+	struct fg_set taken;
+	struct fg_strings stems;
+	struct fg_ids numbers; /* by stem: the last that was put after it */
+};
+
+static void file_names_deinit(struct file_names *names)
+{
+	fg_set_deinit(&names->taken);
+	fg_strings_deinit(&names->stems);
+	fg_vec_deinit(&names->numbers);
+}
+
 /* Names come from recordings, which strangers make, so nothing in one may lead elsewhere. */
-static char *file_name_for(const char *graph_name, struct fg_words *taken)
+static char *file_name_for(const char *graph_name, struct file_names *names)
 {
 	FG_AUTO_FREE char *plain = fg_printable(graph_name);
 	plain[fg_utf8_prefix(plain, 60)] = '\0';
@@ -104,11 +118,12 @@ static char *file_name_for(const char *graph_name, struct fg_words *taken)
 	for (char *at = plain; (at = strpbrk(at, "*?[]"));)
 		*at = '_';
 	char *name = fg_strdup(plain);
-	for (unsigned number = 2; fg_words_contain(taken, name); number++) {
+	uint32_t *number = fg_vec_at(&names->numbers, fg_intern(&names->stems, plain));
+	while (!fg_set_add(&names->taken, name)) {
 		free(name);
-		name = fg_format("%s-%u", plain, number);
+		*number = *number ? *number + 1 : 2;
+		name = fg_format("%s-%u", plain, *number);
 	}
-	fg_words_add(taken, name);
 	return name;
 }
 
@@ -172,7 +187,8 @@ struct fg_error *fg_outputs_check(struct fg_outputs *outputs, struct fg_study *s
 	const char *name;
 	if (!outputs->per)
 		return NULL;
-	FG_AUTO_ERROR struct fg_error *error = fg_tally_find(study->tally, outputs->per, &name);
+	FG_AUTO_ERROR struct fg_error *error =
+		fg_graph_name_require(&study->profile, outputs->per, &name);
 	if (!error || study->inputs.len || !was_skipped(&study->profile, outputs->per))
 		return fg_error_within(fg_steal(error), "--per");
 	fg_profile_notice(&study->profile, "no-ratio", NULL, NULL,
@@ -188,7 +204,7 @@ static struct fg_error *make_divisor(const struct fg_outputs *outputs, const str
 	const char *name = NULL;
 	if (!outputs->per)
 		return NULL;
-	FG_TRY(fg_tally_find(study->tally, outputs->per, &name));
+	FG_TRY(fg_graph_name_require(&study->profile, outputs->per, &name));
 	fg_tally_graph(study->tally, name, divisor);
 	if (names->len > 1 && fg_text_equal(names->items[0], name)) {
 		char *first = names->items[0];
@@ -205,10 +221,12 @@ static void name_stale_graphs(const struct fg_outputs *outputs, const struct fg_
 		output->in_directory && !output->format->whole ? opendir(output->path) : NULL;
 	if (!directory)
 		return;
+	FG_AUTO_SET struct fg_set written = { 0 };
+	fg_set_add_words(&written, &outputs->written);
 	FG_AUTO_WORDS struct fg_words stale = { 0 };
 	for (struct dirent *entry; (entry = readdir(directory));) {
 		FG_AUTO_FREE char *path = path_within(output->path, entry->d_name, "");
-		if (fg_ends_with(path, ".svg") && !fg_words_contain(&outputs->written, path))
+		if (fg_ends_with(path, ".svg") && !fg_set_has(&written, path))
 			fg_words_add(&stale, path);
 	}
 	closedir(directory);
@@ -236,7 +254,7 @@ static bool bears_on(const struct fg_outputs *outputs, const struct fg_study *st
 {
 	struct fg_graph graph = { .profile = &study->profile };
 	if (outputs->per)
-		fg_error_destroy(fg_tally_find(study->tally, outputs->per, &graph.ratio.name));
+		graph.ratio.name = fg_graph_name_for(&study->profile, outputs->per);
 	fg_vec_each(name, &outputs->shown) {
 		graph.name = *name;
 		if (fg_graph_has_notice(&graph, notice))
@@ -256,7 +274,7 @@ void fg_outputs_tell_notices(const struct fg_outputs *outputs, const struct fg_s
 struct fg_error *fg_outputs_finish(struct fg_outputs *outputs, struct fg_study *study)
 {
 	FG_AUTO_WORDS struct fg_words names = { 0 };
-	FG_TRY(fg_tally_chosen(study->tally, &names));
+	FG_TRY(fg_graph_names_choose(&study->profile, &study->view, &names));
 	size_t chosen = names.len;
 	FG_AUTO(fg_graph_deinit) struct fg_graph divisor = { 0 };
 	FG_TRY(make_divisor(outputs, study, &names, &divisor));
@@ -273,7 +291,7 @@ struct fg_error *fg_outputs_finish(struct fg_outputs *outputs, struct fg_study *
 	fg_vec_each(output, &outputs->items)
 		if (output->format->whole && output->format->write)
 			error = fg_error_first(error, write_file(outputs, output, writing, NULL));
-	FG_AUTO_WORDS struct fg_words taken = { 0 };
+	FG_AUTO(file_names_deinit) struct file_names taken = { 0 };
 	for (size_t i = 0; i < names.len; i++) {
 		FG_AUTO_FREE char *name = file_name_for(names.items[i], &taken);
 		FG_AUTO(fg_graph_deinit) struct fg_graph graph = { 0 };
@@ -302,9 +320,10 @@ struct fg_error *fg_outputs_write_diffs(struct fg_outputs *outputs, struct fg_st
 {
 	FG_AUTO_WORDS struct fg_words names = { 0 };
 	FG_AUTO_WORDS struct fg_words files = { 0 };
+	FG_AUTO(file_names_deinit) struct file_names taken = { 0 };
 	for (size_t i = 0; i < count; i++) {
 		fg_words_add(&names, diffs[i].name);
-		free(file_name_for(diffs[i].name, &files));
+		fg_vec_push(&files, file_name_for(diffs[i].name, &taken));
 	}
 	struct fg_error *error = NULL;
 	struct fg_writing writing = {
@@ -339,7 +358,7 @@ struct fg_error *fg_outputs_convert(struct fg_outputs *outputs, struct fg_study 
 
 	/* An event that the input lacks must be refused before any file is replaced. */
 	FG_AUTO_WORDS struct fg_words names = { 0 };
-	FG_TRY(fg_tally_chosen(study->tally, &names));
+	FG_TRY(fg_graph_names_choose(&study->profile, &study->view, &names));
 	FG_TRY(fg_outputs_check(outputs, study));
 	FG_TRY(fg_outputs_publish(outputs));
 	FG_TRY(fg_outputs_finish(outputs, study));

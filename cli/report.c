@@ -16,7 +16,7 @@ struct fg_error *fg_run_report(struct fg_invocation *invocation)
 	fg_study_connect(&study, true);
 	FG_TRY(fg_study_read(&study));
 	FG_AUTO_WORDS struct fg_words names = { 0 };
-	FG_TRY(fg_tally_chosen(study.tally, &names));
+	FG_TRY(fg_graph_names_choose(&study.profile, &study.view, &names));
 	fg_view_remark(&study.profile, &study.selector, study.tally, &names);
 	return fg_study_summarise(&study, stdout, json ? FG_SUMMARY_JSON : FG_SUMMARY_FULL);
 }

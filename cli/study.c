@@ -235,7 +235,7 @@ struct fg_error *fg_study_summarise(struct fg_study *study, FILE *out, enum fg_s
 			fg_words_add(&names, event->waits ? "off-cpu"
 							  : fg_profile_text(profile, event->name));
 	else if (form != FG_SUMMARY_TRIAGE)
-		FG_TRY(fg_tally_chosen(study->tally, &names));
+		FG_TRY(fg_graph_names_choose(&study->profile, &study->view, &names));
 	FG_AUTO_FREE struct fg_graph *graphs = fg_alloc(names.len, sizeof(*graphs));
 	for (size_t i = 0; i < names.len; i++)
 		fg_tally_graph(study->tally, names.items[i], &graphs[i]);

@@ -7,6 +7,7 @@
 #include <fgtrace/analysis/findings.h>
 #include <fgtrace/collector/replay.h>
 #include <fgtrace/collector/symbols.h>
+#include <fgtrace/profile/graph_names.h>
 #include <fgtrace/profile/input.h>
 #include <fgtrace/profile/tally.h>
 #include <stdio.h>

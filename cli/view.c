@@ -25,7 +25,7 @@ struct fg_error *fg_run_view(struct fg_invocation *invocation)
 	FG_TRY(fg_study_read(&study));
 
 	FG_AUTO_WORDS struct fg_words names = { 0 };
-	FG_TRY(fg_tally_chosen(study.tally, &names));
+	FG_TRY(fg_graph_names_choose(&study.profile, &study.view, &names));
 	fg_view_remark(&study.profile, &study.selector, study.tally, &names);
 	if (!study.view.events.len)
 		fg_tally_add_views_with_data(study.tally, &names);

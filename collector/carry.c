@@ -84,7 +84,7 @@ void fg_carry_description(struct fg_carrier *carrier, size_t notice_count)
 		event.lost = 0;
 		CARRY_TEXTS(carrier, &event.name, &event.requested, &event.unit, &event.palette,
 			    &event.meaning);
-		fg_vec_push(&carrier->to->events, event);
+		fg_profile_add_event(carrier->to, &event);
 	}
 	for (size_t i = 0; i < notice_count; i++) {
 		const struct fg_notice *notice = &carrier->from->notices.items[i];

@@ -59,18 +59,10 @@ void fg_plan_feed(struct fg_stream *stream, struct fg_feeder *feeder)
 	stream->attr.sample_type &= ~(uint64_t)PERF_SAMPLE_READ;
 }
 
-static bool has_event(const struct fg_profile *profile, const char *name)
-{
-	fg_vec_each(event, &profile->events)
-		if (fg_text_equal(fg_profile_text(profile, event->name), name))
-			return true;
-	return false;
-}
-
 static const char *unique_name(struct fg_profile *profile, const char *wanted)
 {
 	FG_AUTO_FREE char *name = fg_strdup(wanted);
-	for (unsigned number = 2; has_event(profile, name); number++) {
+	for (unsigned number = 2; fg_profile_has_event(profile, name); number++) {
 		free(name);
 		name = fg_format("%s-%u", wanted, number);
 	}
@@ -86,7 +78,7 @@ static void add_event(struct fg_profile *profile, const struct fg_event_type *ty
 	event.unit = fg_profile_intern(profile, type->unit);
 	event.palette = fg_profile_intern(profile, type->palette);
 	event.meaning = fg_profile_intern(profile, type->meaning);
-	fg_vec_push(&profile->events, event);
+	fg_profile_add_event(profile, &event);
 }
 
 struct progress {
@@ -133,7 +125,7 @@ static struct fg_error *add_clock(struct fg_plan *plan, const struct fg_event_sp
 	bool asked_for = false;
 	fg_vec_each(spec, &plan->options->events)
 		asked_for |= fg_text_equal(spec->name, name);
-	if (has_event(plan->profile, name) || asked_for) {
+	if (fg_profile_has_event(plan->profile, name) || asked_for) {
 		fg_words_add(&progress->graphs, name);
 		return NULL;
 	}

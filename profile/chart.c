@@ -1,9 +1,10 @@
+#include <fgtrace/events/catalogue.h>
 #include <fgtrace/profile/chart.h>
 
 struct moment {
 	uint64_t time, weight, arrival;
 	uint32_t series, cell;
-	unsigned decimals; /* the profile's most at the time; a later input may bring more */
+	unsigned decimals; /* its event's at the time; a later input may bring more */
 };
 
 struct fg_chart {
@@ -36,9 +37,9 @@ static void paths_deinit(struct paths *paths)
 static void add_moment(struct fg_tally_watcher *watcher, const struct fg_contribution *part)
 {
 	struct fg_chart *chart = fg_container_of(watcher, struct fg_chart, watcher);
-	unsigned decimals = 0;
-	fg_vec_each(event, &chart->profile->events)
-		decimals = (unsigned)fg_max(decimals, event->decimals);
+	const struct fg_event *events = chart->profile->events.items;
+	unsigned decimals =
+		part->series < FG_VIEW_COUNT ? 0 : events[part->series - FG_VIEW_COUNT].decimals;
 	fg_vec_push(&chart->moments, (struct moment){ part->from, part->weight, chart->moments.len,
 						      part->series, part->cell, decimals });
 }

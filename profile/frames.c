@@ -6,7 +6,7 @@
 void fg_framer_deinit(struct fg_framer *framer)
 {
 	fg_vec_deinit(&framer->path);
-	fg_vec_deinit(&framer->known);
+	fg_sparse_deinit(&framer->known);
 }
 
 void fg_framer_add(struct fg_framer *framer, const char *name, enum fg_frame_kind kind)
@@ -126,7 +126,7 @@ void fg_framer_add_stack(struct fg_framer *framer, uint32_t stack)
 		uint32_t id = stacks[stack].location;
 		if (framer->inlines)
 			add_inlined(framer, id);
-		struct fg_frame *frame = fg_vec_at(&framer->known, id);
+		struct fg_frame *frame = fg_sparse_at(&framer->known, id);
 		if (!frame->name)
 			*frame = make_frame(framer, id);
 		fg_vec_push(&framer->path, *frame);

@@ -4,35 +4,39 @@ static const struct fg_frame *leaf_frame(struct fg_graft *graft, uint32_t stack,
 {
 	struct fg_framer *framer = graft->framer;
 	uint32_t location = framer->profile->stacks.items[stack].location;
-	if (!fg_vec_at(&graft->frames, location)->name) {
+	const struct fg_frame *leaf = fg_sparse_at(&graft->frames, location);
+	if (!leaf->name) {
 		framer->path.len = 0;
 		fg_framer_add_stack(framer, deepest);
 		fg_vec_each(frame, &framer->path)
-			*fg_vec_at(&graft->frames, frame->location) = *frame;
+			*fg_sparse_at(&graft->frames, frame->location) = *frame;
 	}
-	return &graft->frames.items[location];
+	return leaf;
 }
 
 uint32_t fg_graft_stack(struct fg_graft *graft, uint32_t base, uint32_t stack)
 {
 	const struct fg_stack *rows = graft->framer->profile->stacks.items;
-	/* A row's callers come before it. */
-	const struct fg_grafted *known = fg_vec_at(&graft->stacks, stack) - stack;
-	uint32_t at = stack;
-	for (; at && !(known[at].node && known[at].base == base); at = rows[at].parent)
+	uint32_t node = base;
+	for (uint32_t at = stack; at; at = rows[at].parent) {
+		const struct fg_grafted *known = fg_sparse_at(&graft->stacks, at);
+		if (known->node && known->base == base) {
+			node = known->node;
+			break;
+		}
 		fg_vec_push(&graft->pending, at);
-	uint32_t node = at ? known[at].node : base;
+	}
 	while (graft->pending.len) {
-		at = graft->pending.items[--graft->pending.len];
+		uint32_t at = graft->pending.items[--graft->pending.len];
 		node = fg_tree_grow(graft->tree, node, leaf_frame(graft, at, stack));
-		graft->stacks.items[at] = (struct fg_grafted){ base, node };
+		*fg_sparse_at(&graft->stacks, at) = (struct fg_grafted){ base, node };
 	}
 	return node;
 }
 
 void fg_graft_deinit(struct fg_graft *graft)
 {
-	fg_vec_deinit(&graft->frames);
-	fg_vec_deinit(&graft->stacks);
+	fg_sparse_deinit(&graft->frames);
+	fg_sparse_deinit(&graft->stacks);
 	fg_vec_deinit(&graft->pending);
 }

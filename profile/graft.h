@@ -14,8 +14,8 @@ struct fg_grafted {
 struct fg_graft {
 	struct fg_tree *tree;
 	struct fg_framer *framer;
-	FG_VEC(struct fg_frame) frames; /* by location */
-	FG_VEC(struct fg_grafted) stacks;
+	FG_SPARSE(struct fg_frame) frames; /* by location */
+	FG_SPARSE(struct fg_grafted) stacks;
 	struct fg_ids pending;
 };
 

@@ -1,7 +1,5 @@
-#include "wall.h"
 #include <fgtrace/events/spec.h>
 #include <fgtrace/profile/graph.h>
-#include <fnmatch.h>
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -63,72 +61,48 @@ void fg_graph_divide(struct fg_graph *graph, const struct fg_graph *other)
 	}
 }
 
-static bool matches(const struct fg_profile *profile, const char *glob,
-		    const struct fg_event *event)
+/* The event may be NULL. */
+static bool is_about(const struct fg_profile *profile, const struct fg_notice *notice,
+		     const struct fg_event *event)
 {
-	return !event->waits && fnmatch(glob, fg_profile_text(profile, event->name), 0) == 0;
+	return event && (fg_text_equal(fg_profile_text(profile, event->name), notice->subject) ||
+			 fg_glob_holds(&notice->glob, profile, event));
 }
 
-struct fg_glob fg_glob_find(const struct fg_profile *profile, const char *pattern)
-{
-	struct fg_glob glob = { profile, pattern };
-	if (!fg_is_glob(pattern))
-		return glob;
-	fg_vec_each(event, &profile->events) {
-		const char *requested = fg_profile_text(profile, event->requested);
-		if (fg_starts_with(requested, pattern) && strchr("/:", requested[strlen(pattern)]))
-			return (struct fg_glob){ profile, pattern, event, true };
-		if (!glob.first && matches(profile, pattern, event))
-			glob.first = event;
-	}
-	return glob;
-}
-
-bool fg_glob_holds(const struct fg_glob *glob, const struct fg_event *event)
-{
-	if (!glob->first || event->waits)
-		return false;
-	if (glob->requested)
-		return event->requested == glob->first->requested;
-	return event->unit == glob->first->unit && matches(glob->profile, glob->pattern, event);
-}
-
-/* Whether a graph is made from any of these events. */
+/* Whether a graph is made from an event that the notice is about. */
 static bool comes_from(const struct fg_profile *profile, const char *graph_name,
-		       const struct fg_ids *events)
+		       const struct fg_notice *notice, bool about_waits)
 {
-	const struct fg_event_type *view = fg_catalogue_find(graph_name);
-	bool scheduler = view && view->class == FG_EVENT_SCHEDULER;
-	const struct fg_event *clock =
-		scheduler && view->config == FG_VIEW_WALL ? fg_wall_clock(profile) : NULL;
-	struct fg_glob glob = fg_glob_find(profile, graph_name);
-	fg_vec_each(id, events) {
-		const struct fg_event *event = &profile->events.items[*id];
-		if (fg_text_equal(fg_profile_text(profile, event->name), graph_name) ||
-		    (scheduler && event->waits) || event == clock || fg_glob_holds(&glob, event))
+	if (fg_text_equal(graph_name, notice->subject) ||
+	    (notice->glob.first &&
+	     is_about(profile, notice, fg_profile_find_event(profile, graph_name, false))))
+		return true;
+	if (about_waits || is_about(profile, notice, fg_profile_clock(profile))) {
+		const struct fg_event_type *view = fg_catalogue_find(graph_name);
+		if (view && view->class == FG_EVENT_SCHEDULER &&
+		    (about_waits || view->config == FG_VIEW_WALL))
 			return true;
 	}
+	struct fg_glob glob = fg_glob_find(profile, graph_name);
+	for (size_t i = 0; glob.first && i < profile->events.len; i++)
+		if (is_about(profile, notice, &profile->events.items[i]) &&
+		    fg_glob_holds(&glob, profile, &profile->events.items[i]))
+			return true;
 	return false;
 }
 
 bool fg_graph_has_notice(const struct fg_graph *graph, const struct fg_notice *notice)
 {
+	const struct fg_profile *profile = graph->profile;
 	if (!*notice->text)
 		return false;
-	const struct fg_profile *profile = graph->profile;
-	struct fg_glob subject = fg_glob_find(profile, notice->subject);
-	FG_AUTO_VEC struct fg_ids events = { 0 };
-	for (uint32_t id = 0; id < profile->events.len; id++) {
-		const struct fg_event *event = &profile->events.items[id];
-		if (!fg_text_equal(fg_profile_text(profile, event->name), notice->subject) &&
-		    !fg_glob_holds(&subject, event))
-			continue;
-		if (event->waits && graph->waits)
-			return true;
-		fg_vec_push(&events, id);
-	}
-	return !events.len || comes_from(profile, graph->name, &events) ||
-	       (graph->ratio.name && comes_from(profile, graph->ratio.name, &events));
+	bool about_waits = fg_profile_find_event(profile, notice->subject, true);
+	bool about_samples =
+		notice->glob.first || fg_profile_find_event(profile, notice->subject, false);
+	if (about_waits ? graph->waits : !about_samples)
+		return true;
+	return comes_from(profile, graph->name, notice, about_waits) ||
+	       (graph->ratio.name && comes_from(profile, graph->ratio.name, notice, about_waits));
 }
 
 void fg_graph_deinit(struct fg_graph *graph)

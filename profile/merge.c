@@ -1,9 +1,9 @@
 #include "merge.h"
 #include "clip.h"
 #include "translate.h"
+#include <fgtrace/base/set.h>
 #include <fgtrace/base/units.h>
 #include <fgtrace/events/catalogue.h>
-#include <inttypes.h>
 #include <string.h>
 
 /* An input that starts at most this long after the others end keeps its place in time. */
@@ -35,7 +35,8 @@ struct fg_merger {
 	struct source *source;
 	uint32_t serial;
 	struct fg_map earlier_threads;
-	uint64_t wall_shift; /* from the wall clock to the target's, for parts that continue */
+	const char *summed_view; /* the first event of samples that has a scheduler view's name */
+	uint64_t wall_shift;	 /* from the wall clock to the target's, for parts that continue */
 	bool begun, chain_placed, has_times, overlaid, estimated;
 	struct fg_header missed; /* of the last input that lay outside the range */
 	uint64_t missed_end;
@@ -99,8 +100,10 @@ static void add_graph_names(struct fg_merger *merger)
 	FG_AUTO_WORDS struct fg_words more = { 0 };
 	fg_words_split(&names, fg_profile_text(target, target->header.graphs), ',');
 	fg_words_split(&more, fg_profile_text(profile, profile->header.graphs), ',');
+	FG_AUTO_SET struct fg_set listed = { 0 };
+	fg_set_add_words(&listed, &names);
 	fg_vec_each(name, &more)
-		if (!fg_words_contain(&names, *name))
+		if (fg_set_add(&listed, *name))
 			fg_words_add(&names, *name);
 	FG_AUTO_FREE char *list = fg_words_join(&names, ",");
 	target->header.graphs = fg_profile_intern(target, list);
@@ -144,20 +147,31 @@ static void place(struct fg_merger *merger)
 }
 
 /* Sums under a scheduler view's name, as in an export, would hide that view of the waits. */
-static struct fg_error *check_kinds(const struct fg_merger *merger, const struct fg_event *known,
-				    const struct fg_event *event)
+static struct fg_error *check_kinds(struct fg_merger *merger, const struct fg_event *added)
 {
-	if (known->waits == event->waits)
-		return NULL;
-	const char *name = fg_profile_text(merger->target, (known->waits ? event : known)->name);
+	const char *name = fg_profile_text(merger->target, added->name);
 	const struct fg_event_type *type = fg_catalogue_find(name);
-	if (!type || type->class != FG_EVENT_SCHEDULER)
+	if (!merger->summed_view && !added->waits && type && type->class == FG_EVENT_SCHEDULER)
+		merger->summed_view = name;
+	if (!merger->summed_view || !fg_profile_waits(merger->target))
 		return NULL;
 	return fg_error_advise(
 		fg_error_new(FG_ERROR_FAILURE,
 			     "cannot merge %s: one input has single waits, and another sums of %s",
-			     merger->source->part->path, name),
+			     merger->source->part->path, merger->summed_view),
 		"make sums of the recording too: fgtrace render RECORDING -o sums.pb.gz");
+}
+
+static uint32_t add_event(struct fg_merger *merger, struct fg_event event)
+{
+	struct source *source = merger->source;
+	event.requested = text_of(source, event.requested);
+	event.palette = text_of(source, event.palette);
+	event.meaning = text_of(source, event.meaning);
+	event.lost = 0;
+	uint32_t id = fg_profile_add_event(merger->target, &event);
+	source->error = source->error ?: check_kinds(merger, &event);
+	return id;
 }
 
 static uint32_t find_event(struct fg_merger *merger, struct fg_event event)
@@ -166,29 +180,18 @@ static uint32_t find_event(struct fg_merger *merger, struct fg_event event)
 	struct fg_profile *target = merger->target;
 	event.name = text_of(source, event.name);
 	event.unit = text_of(source, event.unit);
-	for (uint32_t id = 0; id < target->events.len; id++) {
-		const struct fg_event *known = &target->events.items[id];
-		if (!source->error)
-			source->error = check_kinds(merger, known, &event);
-		if (known->name != event.name || known->waits != event.waits)
-			continue;
-		if (known->unit != event.unit && !source->error)
-			source->error = fg_error_new(
-				FG_ERROR_FAILURE,
-				"cannot merge %s: it has %s in %s, and an earlier input has it in %s",
-				source->part->path, fg_profile_text(target, event.name),
-				fg_profile_text(target, event.unit),
-				fg_profile_text(target, known->unit));
-		target->events.items[id].decimals =
-			(uint32_t)fg_max(known->decimals, event.decimals);
-		return id;
-	}
-	event.requested = text_of(source, event.requested);
-	event.palette = text_of(source, event.palette);
-	event.meaning = text_of(source, event.meaning);
-	event.lost = 0;
-	fg_vec_push(&target->events, event);
-	return (uint32_t)target->events.len - 1;
+	const struct fg_event *known = fg_profile_event_of_text(target, event.name, event.waits);
+	if (!known)
+		return add_event(merger, event);
+	if (known->unit != event.unit && !source->error)
+		source->error = fg_error_new(
+			FG_ERROR_FAILURE,
+			"cannot merge %s: it has %s in %s, and an earlier input has it in %s",
+			source->part->path, fg_profile_text(target, event.name),
+			fg_profile_text(target, event.unit), fg_profile_text(target, known->unit));
+	uint32_t id = fg_event_number(target, known);
+	target->events.items[id].decimals = (uint32_t)fg_max(known->decimals, event.decimals);
+	return id;
 }
 
 static void add_new_events(struct fg_merger *merger)

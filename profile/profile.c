@@ -1,4 +1,5 @@
 #include <fgtrace/base/text.h>
+#include <fgtrace/events/spec.h>
 #include <fgtrace/profile/profile.h>
 #include <string.h>
 
@@ -22,7 +23,9 @@ void fg_profile_deinit(struct fg_profile *profile)
 		free(notice->remedy);
 	}
 	fg_vec_deinit(&profile->notices);
+	fg_vec_deinit(&profile->glob_notices);
 	fg_vec_deinit(&profile->events);
+	fg_map_deinit(&profile->event_index);
 	fg_vec_deinit(&profile->binaries);
 	fg_vec_deinit(&profile->locations);
 	fg_vec_deinit(&profile->names);
@@ -127,6 +130,51 @@ uint32_t fg_profile_task(struct fg_profile *profile, const struct fg_task *task)
 	return id;
 }
 
+uint32_t fg_profile_add_event(struct fg_profile *profile, const struct fg_event *event)
+{
+	fg_vec_push(&profile->events, *event);
+	const struct fg_event *added = fg_vec_last(&profile->events);
+	uint32_t count = (uint32_t)profile->events.len;
+	uint64_t key = fg_pair(added->waits, added->name);
+	if (!fg_map_get(&profile->event_index, key))
+		fg_map_put(&profile->event_index, key, count);
+	if (added->waits)
+		profile->first_waits = profile->first_waits ?: count;
+	else if (fg_text_equal(fg_profile_text(profile, added->unit), "ns"))
+		profile->first_clock = profile->first_clock ?: count;
+	fg_vec_each(notice, &profile->glob_notices)
+		fg_glob_update(&profile->notices.items[*notice].glob, profile, added);
+	return count - 1;
+}
+
+static const struct fg_event *event_at(const struct fg_profile *profile, uint64_t number_plus_one)
+{
+	return number_plus_one ? &profile->events.items[number_plus_one - 1] : NULL;
+}
+
+const struct fg_event *fg_profile_event_of_text(const struct fg_profile *profile, uint32_t name,
+						bool waits)
+{
+	return event_at(profile, fg_map_get(&profile->event_index, fg_pair(waits, name)));
+}
+
+const struct fg_event *fg_profile_find_event(const struct fg_profile *profile, const char *name,
+					     bool waits)
+{
+	uint32_t text = fg_strings_find(&profile->strings, name, strlen(name));
+	return text || !*name ? fg_profile_event_of_text(profile, text, waits) : NULL;
+}
+
+const struct fg_event *fg_profile_waits(const struct fg_profile *profile)
+{
+	return event_at(profile, profile->first_waits);
+}
+
+const struct fg_event *fg_profile_clock(const struct fg_profile *profile)
+{
+	return event_at(profile, profile->first_clock);
+}
+
 uint32_t fg_profile_add_thread(struct fg_profile *profile, const struct fg_thread *thread)
 {
 	fg_vec_push(&profile->threads, *thread);
@@ -164,8 +212,11 @@ static struct fg_notice *add_notice(struct fg_profile *profile, const char *code
 	FG_AUTO_BUFFER struct fg_buffer key = { 0 };
 	add_notice_key(&key, code, subject);
 	fg_intern_bytes(&profile->notice_index, key.bytes, key.len);
-	fg_vec_push(&profile->notices,
-		    (struct fg_notice){ fg_strdup(code), fg_strdup(subject ? subject : "") });
+	struct fg_notice notice = { fg_strdup(code), fg_strdup(subject ? subject : "") };
+	notice.glob = fg_glob_find(profile, notice.subject);
+	if (fg_is_glob(notice.subject))
+		fg_vec_push(&profile->glob_notices, (uint32_t)profile->notices.len);
+	fg_vec_push(&profile->notices, notice);
 	return fg_vec_last(&profile->notices);
 }
 

@@ -25,15 +25,18 @@ static bool is_named(const struct fg_profile *profile, uint32_t location)
 static uint32_t flawless_depth(struct fg_stack_judge *judge, uint32_t stack)
 {
 	const struct fg_profile *profile = judge->profile;
-	while (judge->named.len < profile->locations.len)
-		fg_vec_push(&judge->named, is_named(profile, (uint32_t)judge->named.len));
-	while (judge->flawless.len <= stack) {
-		const struct fg_stack *row = &profile->stacks.items[judge->flawless.len];
-		uint32_t above = row->parent ? judge->flawless.items[row->parent] : 0;
-		bool flawless = judge->named.items[row->location] && (above || !row->parent);
-		fg_vec_push(&judge->flawless, flawless ? above + 1 : 0);
+	int32_t depth = 0;
+	for (; stack && !(depth = *fg_sparse_at(&judge->flawless, stack));
+	     stack = profile->stacks.items[stack].parent)
+		fg_vec_push(&judge->pending, stack);
+	while (judge->pending.len) {
+		stack = judge->pending.items[--judge->pending.len];
+		bool flawless =
+			depth >= 0 && is_named(profile, profile->stacks.items[stack].location);
+		depth = flawless ? depth + 1 : -1;
+		*fg_sparse_at(&judge->flawless, stack) = depth;
 	}
-	return judge->flawless.items[stack];
+	return depth > 0 ? (uint32_t)depth : 0;
 }
 
 void fg_judge_stack(struct fg_stack_judge *judge, uint32_t stack, uint64_t weight)
@@ -57,7 +60,7 @@ void fg_judge_stack(struct fg_stack_judge *judge, uint32_t stack, uint64_t weigh
 		}
 		outermost = location;
 		judge->frames += (double)weight;
-		if (judge->named.items[id]) {
+		if (is_named(profile, id)) {
 			judge->named_frames += (double)weight;
 		} else if (location->binary && !fg_ids_contain(&blamed, location->binary)) {
 			fg_vec_push(&blamed, location->binary);
@@ -86,6 +89,6 @@ void fg_judge_finish(struct fg_stack_judge *judge)
 	judge->quality->named_share = judge->frames > 0 ? judge->named_frames / judge->frames : 1;
 	fg_vec_sort(&judge->quality->blames, worst_first);
 	fg_map_deinit(&judge->blame_of_binary);
-	fg_vec_deinit(&judge->flawless);
-	fg_vec_deinit(&judge->named);
+	fg_sparse_deinit(&judge->flawless);
+	fg_vec_deinit(&judge->pending);
 }

@@ -3,6 +3,7 @@
  */
 #pragma once
 
+#include <fgtrace/base/sparse.h>
 #include <fgtrace/profile/graph.h>
 
 /* Borrows the profile and the result. Zero the rest. */
@@ -11,9 +12,9 @@ struct fg_stack_judge {
 	struct fg_quality *quality;
 	double frames, named_frames;
 	struct fg_map blame_of_binary;
-	/* By stack, its depth if all its frames are named; otherwise 0. */
-	struct fg_ids flawless;
-	FG_VEC(bool) named; /* by location */
+	/* By stack, once it has been seen: its depth if all its frames are named; otherwise -1. */
+	FG_SPARSE(int32_t) flawless;
+	struct fg_ids pending;
 };
 
 void fg_judge_stack(struct fg_stack_judge *judge, uint32_t stack, uint64_t weight);

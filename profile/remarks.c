@@ -103,9 +103,7 @@ static void remark_on_waits(struct fg_profile *profile, const struct fg_view *vi
 {
 	if (!chooses_waits(view))
 		return;
-	bool has_waits = false;
-	fg_vec_each(event, &profile->events)
-		has_waits |= event->waits;
+	bool has_waits = fg_profile_waits(profile);
 	fg_vec_each(name, shown) {
 		const struct fg_event_type *type = fg_catalogue_find(*name);
 		if (has_waits && type && type->class == FG_EVENT_SCHEDULER)

@@ -1,10 +1,8 @@
 #include "cells.h"
-#include "wall.h"
+#include <fgtrace/base/set.h>
 #include <fgtrace/events/spec.h>
+#include <fgtrace/profile/graph_names.h>
 #include <fgtrace/profile/tally.h>
-#include <string.h>
-
-#define NO_EVENT UINT32_MAX
 
 struct fg_tally {
 	struct fg_sink sink;
@@ -14,19 +12,8 @@ struct fg_tally {
 	FG_VEC(struct fg_cells) events;
 	struct fg_ids decimals; /* by event: those that its sums are in */
 	struct fg_cells views[FG_VIEW_COUNT];
-	/* The event that feeds `wall`, looked for anew whenever the profile has more events. */
-	size_t events_seen;
-	uint32_t clock;
 	FG_VEC(struct fg_tally_watcher *) watchers;
 };
-
-static const struct fg_event *find_waits(const struct fg_profile *profile)
-{
-	fg_vec_each(event, &profile->events)
-		if (event->waits)
-			return event;
-	return NULL;
-}
 
 static uint32_t key_cpu(const struct fg_tally *tally, uint32_t cpu)
 {
@@ -59,11 +46,6 @@ static void match_decimals(struct fg_tally *tally, uint32_t event)
 static void add_sample(struct fg_tally *tally, const struct fg_sample *sample)
 {
 	const struct fg_profile *profile = tally->profile;
-	if (tally->events_seen != profile->events.len) {
-		const struct fg_event *clock = find_waits(profile) ? fg_wall_clock(profile) : NULL;
-		tally->clock = clock ? (uint32_t)(clock - profile->events.items) : NO_EVENT;
-		tally->events_seen = profile->events.len;
-	}
 	match_decimals(tally, sample->event);
 	struct fg_cell_key key = { sample->task, key_cpu(tally, sample->cpu), sample->stack };
 	struct fg_contribution part = { FG_VIEW_COUNT + sample->event,
@@ -74,7 +56,7 @@ static void add_sample(struct fg_tally *tally, const struct fg_sample *sample)
 					sample->task };
 	add_to_series(tally, &key, part);
 	part.series = FG_VIEW_WALL;
-	if (sample->event == tally->clock)
+	if (profile->first_waits && sample->event + 1 == profile->first_clock)
 		add_to_series(tally, &key, part);
 }
 
@@ -181,111 +163,25 @@ void fg_tally_watch(struct fg_tally *tally, struct fg_tally_watcher *watcher)
 	fg_vec_push(&tally->watchers, watcher);
 }
 
-static bool has_view(const struct fg_profile *profile, enum fg_sched_view view)
-{
-	return find_waits(profile) && (view != FG_VIEW_WALL || fg_wall_clock(profile));
-}
-
-static void add_all_names(const struct fg_profile *profile, struct fg_words *names)
-{
-	fg_vec_each(event, &profile->events)
-		if (!event->waits)
-			fg_words_add(names, fg_profile_text(profile, event->name));
-	for (enum fg_sched_view view = 0; view < FG_VIEW_COUNT; view++)
-		if (has_view(profile, view))
-			fg_words_add(names, fg_catalogue_view(view)->name);
-}
-
-/* By its own name, by any spelling that the catalogue has for it, or as it was asked for. */
-static const char *resolve(const struct fg_profile *profile, const struct fg_words *all,
-			   const char *wanted)
-{
-	const struct fg_event_type *type = fg_catalogue_find(wanted);
-	if (fg_words_contain(all, wanted))
-		return wanted;
-	if (type && fg_words_contain(all, type->name))
-		return type->name;
-	struct fg_glob glob = fg_glob_find(profile, wanted);
-	fg_vec_each(event, &profile->events) {
-		if (fg_glob_holds(&glob, event))
-			return wanted;
-		const char *requested = fg_profile_text(profile, event->requested);
-		bool same_type = type && type == fg_catalogue_find(requested);
-		if (!event->waits && !fg_is_glob(requested) &&
-		    (same_type || fg_text_equal(requested, wanted)))
-			return fg_profile_text(profile, event->name);
-	}
-	return NULL;
-}
-
-static struct fg_error *no_such_event(const struct fg_words *all, const char *word)
-{
-	FG_AUTO_FREE char *choices = fg_words_join(all, ", ");
-	return fg_error_advise(fg_error_new(FG_ERROR_FAILURE, "the input has no event '%s'", word),
-			       "it has: %s", choices);
-}
-
-struct fg_error *fg_tally_find(const struct fg_tally *tally, const char *word, const char **name)
-{
-	FG_AUTO_WORDS struct fg_words all = { 0 };
-	add_all_names(tally->profile, &all);
-	*name = resolve(tally->profile, &all, word);
-	return *name ? NULL : no_such_event(&all, word);
-}
-
-struct fg_error *fg_tally_chosen(const struct fg_tally *tally, struct fg_words *names)
-{
-	const struct fg_profile *profile = tally->profile;
-	FG_AUTO_WORDS struct fg_words recorded = { 0 };
-	if (profile->header.graphs)
-		fg_words_split(&recorded, fg_profile_text(profile, profile->header.graphs), ',');
-
-	FG_AUTO_WORDS struct fg_words all = { 0 };
-	add_all_names(profile, &all);
-	bool asked = tally->view->events.len;
-	/* A file may list any number of words, and each is looked for among all the events. */
-	size_t left = asked ? SIZE_MAX : FG_MOST_EVENTS;
-	fg_vec_each(wanted, asked ? &tally->view->events : &recorded) {
-		if (!left--)
-			break;
-		const char *name = resolve(profile, &all, *wanted);
-		if (name && !fg_words_contain(names, name))
-			fg_words_add(names, name);
-		if (!name && asked)
-			return no_such_event(&all, *wanted);
-	}
-	if (!names->len)
-		add_all_names(profile, names);
-	return names->len ? NULL : fg_error_new(FG_ERROR_FORMAT, "the input has no events");
-}
-
 void fg_tally_add_views_with_data(const struct fg_tally *tally, struct fg_words *names)
 {
 	const struct fg_profile *profile = tally->profile;
+	FG_AUTO_SET struct fg_set listed = { 0 };
+	fg_set_add_words(&listed, names);
 	for (size_t i = 0; i < tally->events.len; i++) {
 		const struct fg_event *event = &profile->events.items[i];
 		const char *name = fg_profile_text(profile, event->name);
 		if (tally->events.items[i].sums.len &&
 		    fg_is_glob(fg_profile_text(profile, event->requested)) &&
-		    !fg_words_contain(names, name))
+		    fg_set_add(&listed, name))
 			fg_words_add(names, name);
 	}
 	for (enum fg_sched_view view = 0; view < FG_VIEW_COUNT; view++) {
 		const char *name = fg_catalogue_view(view)->name;
-		if (has_view(tally->profile, view) && tally->views[view].sums.len &&
-		    !fg_words_contain(names, name))
+		if (fg_has_sched_view(profile, view) && tally->views[view].sums.len &&
+		    fg_set_add(&listed, name))
 			fg_words_add(names, name);
 	}
-}
-
-/* The event of samples that has this name, or NO_EVENT. */
-static uint32_t find_event(const struct fg_profile *profile, const char *name)
-{
-	uint32_t text = fg_strings_find(&profile->strings, name, strlen(name));
-	for (uint32_t i = 0; (text || !*name) && i < profile->events.len; i++)
-		if (profile->events.items[i].name == text && !profile->events.items[i].waits)
-			return i;
-	return NO_EVENT;
 }
 
 static const struct fg_cells *describe_event(const struct fg_tally *tally, const char *name,
@@ -293,10 +189,10 @@ static const struct fg_cells *describe_event(const struct fg_tally *tally, const
 {
 	static const struct fg_cells empty;
 	const struct fg_profile *profile = tally->profile;
-	uint32_t id = find_event(profile, name);
-	if (id == NO_EVENT)
+	const struct fg_event *event = fg_profile_find_event(profile, name, false);
+	if (!event)
 		return NULL;
-	const struct fg_event *event = &profile->events.items[id];
+	uint32_t id = fg_event_number(profile, event);
 	graph->name = fg_profile_text(profile, event->name);
 	graph->requested = fg_profile_text(profile, event->requested);
 	graph->unit = fg_profile_text(profile, event->unit);
@@ -312,9 +208,9 @@ static const struct fg_cells *describe_glob(const struct fg_tally *tally, const 
 {
 	const struct fg_profile *profile = tally->profile;
 	struct fg_glob found = fg_glob_find(profile, glob);
-	for (size_t i = 0; i < profile->events.len; i++) {
+	for (size_t i = 0; found.first && i < profile->events.len; i++) {
 		const struct fg_event *event = &profile->events.items[i];
-		if (!fg_glob_holds(&found, event))
+		if (!fg_glob_holds(&found, profile, event))
 			continue;
 		graph->name = graph->requested = glob;
 		graph->unit = fg_profile_text(profile, event->unit);
@@ -338,9 +234,9 @@ static const struct fg_cells *describe_view(const struct fg_tally *tally, const 
 	graph->palette = type->palette;
 	graph->other_palette = type->other_palette;
 	graph->waits = true;
-	graph->lost = find_waits(tally->profile)->lost;
+	graph->lost = fg_profile_waits(tally->profile)->lost;
 	if (type->config == FG_VIEW_WALL)
-		graph->lost = fg_add_capped(graph->lost, fg_wall_clock(tally->profile)->lost);
+		graph->lost = fg_add_capped(graph->lost, fg_profile_clock(tally->profile)->lost);
 	return &tally->views[type->config];
 }
 
@@ -390,14 +286,14 @@ static void visit_series(const struct fg_tally *tally, uint32_t series, uint32_t
 void fg_tally_visit(const struct fg_tally *tally, const char *name, struct fg_cell_visitor *visitor)
 {
 	const struct fg_profile *profile = tally->profile;
-	uint32_t id = find_event(profile, name);
-	if (id != NO_EVENT) {
-		visit_series(tally, FG_VIEW_COUNT + id, 0, visitor);
+	const struct fg_event *event = fg_profile_find_event(profile, name, false);
+	if (event) {
+		visit_series(tally, FG_VIEW_COUNT + fg_event_number(profile, event), 0, visitor);
 		return;
 	}
 	struct fg_glob glob = fg_glob_find(profile, name);
 	for (uint32_t i = 0; i < profile->events.len; i++)
-		if (fg_glob_holds(&glob, &profile->events.items[i]))
+		if (fg_glob_holds(&glob, profile, &profile->events.items[i]))
 			visit_series(tally, FG_VIEW_COUNT + i, profile->events.items[i].name,
 				     visitor);
 	if (!fg_is_glob(name))

@@ -90,24 +90,15 @@ static char *spell(const struct fg_contents *contents, const struct fg_perf_even
 	return fg_format("type%u:0x%" PRIx64 "%s", attr->type, config, mode);
 }
 
-static bool has_row(const struct fg_profile *profile, const char *name)
-{
-	uint32_t text = fg_strings_find(&profile->strings, name, strlen(name));
-	fg_vec_each(event, &profile->events)
-		if (event->name == text)
-			return true;
-	return false;
-}
-
 uint32_t fg_tracks_add_row(struct fg_profile *profile, const struct fg_event_type *type,
 			   const char *name)
 {
 	FG_AUTO_FREE char *unique = fg_strdup(name);
-	if (has_row(profile, name)) {
+	if (fg_profile_has_event(profile, name)) {
 		free(unique);
 		unique = fg_format("%s-2", name);
 	}
-	while (has_row(profile, unique)) {
+	while (fg_profile_has_event(profile, unique)) {
 		char *longer = fg_format("%s-%zu", unique, profile->events.len + 1);
 		free(unique);
 		unique = longer;
@@ -120,8 +111,7 @@ uint32_t fg_tracks_add_row(struct fg_profile *profile, const struct fg_event_typ
 	row.unit = fg_profile_intern(profile, type->unit);
 	row.palette = fg_profile_intern(profile, type->palette);
 	row.meaning = fg_profile_intern(profile, type->meaning);
-	fg_vec_push(&profile->events, row);
-	return (uint32_t)profile->events.len - 1;
+	return fg_profile_add_event(profile, &row);
 }
 
 static void choose_weight(struct fg_track *track, struct fg_event_type *type, const char *name)

@@ -100,7 +100,7 @@ static bool parse_event(struct fg_fgt_parser *parser, struct fg_cursor *fields)
 	event.decimals = fields->left ? below(fields, FG_MOST_DECIMALS + 1) : 0;
 	if (fields->overrun || parser->profile->events.len >= FG_MOST_EVENTS)
 		return false;
-	fg_vec_push(&parser->profile->events, event);
+	fg_profile_add_event(parser->profile, &event);
 	return true;
 }
 

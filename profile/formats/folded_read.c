@@ -136,7 +136,7 @@ static void add_event(struct fg_profile *profile, const char *name, unsigned dec
 	event.palette = fg_profile_intern(profile, FG_FOLDED_PALETTE);
 	event.meaning = fg_profile_intern(
 		profile, "A wide frame is in many of the stacks that were counted.");
-	fg_vec_push(&profile->events, event);
+	fg_profile_add_event(profile, &event);
 	profile->header.graphs = event.name;
 }
 

@@ -71,13 +71,10 @@ static uint32_t unique_name(struct fg_profile *profile, const char *wanted)
 	FG_AUTO_FREE char *name = fg_strndup(*wanted ? wanted : "samples", LONGEST_LABEL);
 	for (char *at = name; (at = strchr(at, ','));)
 		*at = '_';
-	for (size_t i = 0; i < profile->events.len; i++) {
-		if (!fg_text_equal(fg_profile_text(profile, profile->events.items[i].name), name))
-			continue;
-		FG_AUTO_FREE char *numbered = fg_format("%s-%zu", name, profile->events.len + 1);
-		return fg_profile_intern(profile, numbered);
-	}
-	return fg_profile_intern(profile, name);
+	if (!fg_profile_has_event(profile, name))
+		return fg_profile_intern(profile, name);
+	FG_AUTO_FREE char *numbered = fg_format("%s-%zu", name, profile->events.len + 1);
+	return fg_profile_intern(profile, numbered);
 }
 
 static struct fg_error *take_column(void *context, const void *row)
@@ -107,7 +104,7 @@ static struct fg_error *take_column(void *context, const void *row)
 	event.palette = fg_profile_intern(profile, type ? type->palette : palette);
 	event.meaning = fg_profile_intern(
 		profile, type ? type->meaning : "Wide frames weigh the most in this sample type.");
-	fg_vec_push(&profile->events, event);
+	fg_profile_add_event(profile, &event);
 	fg_vec_push(&reader->factors, unit.factor);
 	return NULL;
 }

@@ -1,5 +1,6 @@
 #include "summary_parts.h"
 #include "waits_stack.h"
+#include <fgtrace/base/set.h>
 #include <fgtrace/base/text.h>
 #include <fgtrace/base/units.h>
 
@@ -50,6 +51,7 @@ static void print_blind_spots(FILE *out, const struct fg_summary *summary)
 {
 	unsigned shown = 0;
 	FG_AUTO_WORDS struct fg_words others = { 0 };
+	FG_AUTO_SET struct fg_set listed = { 0 };
 	fg_vec_each(notice, &summary->profile->notices) {
 		if (!*notice->text)
 			continue;
@@ -58,7 +60,7 @@ static void print_blind_spots(FILE *out, const struct fg_summary *summary)
 		if (shown < NOTICES_IN_FULL && bears_on_findings(notice)) {
 			fg_print_notice(out, "Notice: ", notice);
 			shown++;
-		} else if (!fg_words_contain(&others, notice->code)) {
+		} else if (fg_set_add(&listed, notice->code)) {
 			fg_words_add(&others, notice->code);
 		}
 	}

@@ -98,6 +98,20 @@ def event(i):
     return [record(STRING, b"event%d" % i), record(EVENT, name, name, 3, 0, 0, 0, 0), sample(i + 2)]
 
 
+def whole_event(i):
+    """Event i + 2, with a function of its own; the first has a notice about a glob of them all."""
+    name, row = NEXT_TEXT + i, i + 2
+    return [
+        record(STRING, b"event%d" % i),
+        record(EVENT, name, name, 3, 0, 0, 0, 0),
+        record(LOCATION, 0, 0, row),
+        record(NAME, 2, name, 0, 0),
+        record(STACK, row - 1, row),
+        sample(row, stack=row),
+        b"" if i else record(NOTICE, b"code\0event*\0Text.\0\0"),
+    ]
+
+
 def function(i):
     return [
         record(STRING, b"function%d" % i),
@@ -168,6 +182,7 @@ KINDS = {
     "fgt-threads": lambda count: fgt_of(count, lambda i: thread(i, 1)),
     "fgt-processes": lambda count: fgt_of(count, lambda i: thread(i, i + 2)),
     "fgt-events": lambda count: fgt_of(count, event),
+    "fgt-whole-events": lambda count: fgt_of(count, whole_event),
     "fgt-notices": lambda count: fgt_of(count, notice),
     "fgt-depth": lambda count: fgt(deep(count), zstd(sample(stack=count))),
     "fgt-deep-tasks": deep_tasks,

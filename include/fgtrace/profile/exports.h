@@ -18,11 +18,9 @@ struct fg_export {
 static inline bool fg_export_counts_records(const struct fg_export *export, const char *name)
 {
 	const struct fg_profile *profile = export->profile;
-	fg_vec_each(event, &profile->events)
-		if (fg_text_equal(fg_profile_text(profile, event->name), name) &&
-		    fg_text_equal(fg_profile_text(profile, event->unit), "samples"))
-			return false;
-	return export->view->count_samples;
+	const struct fg_event *event = fg_profile_find_event(profile, name, false);
+	return export->view->count_samples &&
+	       !(event && fg_text_equal(fg_profile_text(profile, event->unit), "samples"));
 }
 
 void fg_pprof_write(FILE *out, const struct fg_export *export);

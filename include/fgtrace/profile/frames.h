@@ -3,6 +3,7 @@
  */
 #pragma once
 
+#include <fgtrace/base/sparse.h>
 #include <fgtrace/profile/tree.h>
 #include <fgtrace/profile/view.h>
 
@@ -15,7 +16,7 @@ struct fg_framer {
 	struct fg_strings *names;
 	bool inlines;
 	FG_VEC(struct fg_frame) path;
-	FG_VEC(struct fg_frame) known; /* a cache, by location */
+	FG_SPARSE(struct fg_frame) known; /* a cache, by location */
 };
 
 void fg_framer_deinit(struct fg_framer *framer);

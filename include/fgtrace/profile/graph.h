@@ -109,20 +109,6 @@ struct fg_short_text fg_show_amount(uint64_t weight, unsigned decimals, const ch
 /* Gives each frame the weight that the same stack has in another graph of the profile. */
 void fg_graph_divide(struct fg_graph *graph, const struct fg_graph *other);
 
-/*
- * The events that the graph of a glob holds. If the recording was asked for that glob, it holds
- * what that added; otherwise the events that match, and have the unit of the first that does.
- */
-struct fg_glob {
-	const struct fg_profile *profile;
-	const char *pattern;
-	const struct fg_event *first; /* NULL if it holds none, or the pattern is no glob */
-	bool requested;
-};
-
-/* It borrows both, and lasts until the profile has more events. */
-struct fg_glob fg_glob_find(const struct fg_profile *profile, const char *pattern);
-bool fg_glob_holds(const struct fg_glob *glob, const struct fg_event *event);
 /* Whether one of the profile's notices is to be shown with this graph. */
 bool fg_graph_has_notice(const struct fg_graph *graph, const struct fg_notice *notice);
 void fg_graph_deinit(struct fg_graph *graph);

@@ -10,6 +10,7 @@
 #include <fgtrace/base/error.h>
 #include <fgtrace/base/map.h>
 #include <fgtrace/base/strings.h>
+#include <fgtrace/profile/glob.h>
 
 /* Members marked "text" are ids in the profile's strings. Enum values are part of the format. */
 
@@ -54,7 +55,7 @@ enum fg_location_kind {
 /* In place of an offset, a frame known only by name has this plus the id of the name. */
 #define FG_NAMED_FRAME (UINT64_C(1) << 62)
 #define FG_MOST_DECIMALS 9
-/* Far above real use. Events are searched from end to end, so no input may have more. */
+/* Far above real use. Each glob is tried on every event, so no input may have more. */
 #define FG_MOST_EVENTS 8192
 
 /* The kernel binary whose locations are the values of fields, and not code. */
@@ -110,14 +111,15 @@ struct fg_notice {
 	char *code;    /* for scripts */
 	char *subject; /* an event's name if it is about that event alone; may be empty */
 	char *text, *remedy;
-	uint64_t revision; /* the profile's notice_revision when it last changed */
+	uint64_t revision;   /* the profile's notice_revision when it last changed */
+	struct fg_glob glob; /* the events that the subject stands for, if it is a glob */
 };
 
 struct fg_profile {
 	struct fg_strings strings;
 	struct fg_header header;
 	struct fg_status status;
-	FG_VEC(struct fg_event) events; /* numbered from 0 */
+	FG_VEC(struct fg_event) events; /* numbered from 0; added by fg_profile_add_event() */
 	FG_VEC(struct fg_notice) notices;
 	uint64_t notice_revision;
 
@@ -129,8 +131,10 @@ struct fg_profile {
 	FG_VEC(struct fg_thread) threads;
 	FG_VEC(struct fg_task) tasks;
 
-	struct fg_map stack_index;
+	struct fg_map stack_index, event_index;
 	struct fg_strings binary_index, location_index, task_index, notice_index;
+	uint32_t first_waits, first_clock; /* an event's number plus one, or 0 */
+	struct fg_ids glob_notices;
 };
 
 void fg_profile_init(struct fg_profile *profile);
@@ -169,8 +173,33 @@ uint32_t fg_profile_task(struct fg_profile *profile, const struct fg_task *task)
 uint32_t fg_profile_find_stack(const struct fg_profile *profile, uint32_t parent,
 			       uint32_t location);
 
-/* Always adds a row. */
+/* These always add a row. An event keeps the name, the unit and the kind that it is added with. */
+uint32_t fg_profile_add_event(struct fg_profile *profile, const struct fg_event *event);
 uint32_t fg_profile_add_thread(struct fg_profile *profile, const struct fg_thread *thread);
+
+/*
+ * The first event of waits, or of samples, that has this name; the first of waits; and the first
+ * that samples time, which gives the `wall` view its on-CPU part. Each is NULL if there is none,
+ * and lasts until another is added.
+ */
+const struct fg_event *fg_profile_find_event(const struct fg_profile *profile, const char *name,
+					     bool waits);
+const struct fg_event *fg_profile_event_of_text(const struct fg_profile *profile, uint32_t name,
+						bool waits);
+const struct fg_event *fg_profile_waits(const struct fg_profile *profile);
+const struct fg_event *fg_profile_clock(const struct fg_profile *profile);
+
+static inline bool fg_profile_has_event(const struct fg_profile *profile, const char *name)
+{
+	return fg_profile_find_event(profile, name, false) ||
+	       fg_profile_find_event(profile, name, true);
+}
+
+static inline uint32_t fg_event_number(const struct fg_profile *profile,
+				       const struct fg_event *event)
+{
+	return (uint32_t)(event - profile->events.items);
+}
 
 /* Names a location, or names it anew. `function` and `inlined` are text; `inlined` may be NULL. */
 void fg_profile_name(struct fg_profile *profile, uint32_t location, uint32_t function,

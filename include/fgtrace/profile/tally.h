@@ -14,19 +14,15 @@ struct fg_tally *fg_tally_create(const struct fg_profile *profile, const struct 
 void fg_tally_destroy(struct fg_tally *tally);
 struct fg_sink *fg_tally_sink(struct fg_tally *tally);
 
-/* Adds the names of the graphs that the view asks for, or else those that the recording did. */
-struct fg_error *fg_tally_chosen(const struct fg_tally *tally, struct fg_words *names);
-/* The name of the graph that a word means. It lasts as long as the word and the profile. */
-struct fg_error *fg_tally_find(const struct fg_tally *tally, const char *word, const char **name);
-/* Adds the scheduler views, and the matches of globs, that have data and are not in the list yet.
- */
+/* Adds the scheduler views and the matches of globs that have data, unless they are listed. */
 void fg_tally_add_views_with_data(const struct fg_tally *tally, struct fg_words *names);
-/* Makes a graph with one of those names. It must not outlive the tally or the name. */
+/* Makes a graph with a name from graph_names.h. It must not outlive the tally or the name. */
 void fg_tally_graph(const struct fg_tally *tally, const char *name, struct fg_graph *graph);
 
 /*
  * For consumers that need more than a graph's sums. A series is an event or a scheduler view, and
- * a cell is one of its distinct stacks with its task; both are small numbers.
+ * a cell is one of its distinct stacks with its task; both are small numbers. The views come first,
+ * so an event's series is its number plus FG_VIEW_COUNT.
  */
 struct fg_contribution {
 	uint32_t series, cell;

@@ -10,7 +10,6 @@ void fg_builder_deinit(struct fg_builder *builder)
 	fg_vec_deinit(&builder->path);
 	fg_buffer_deinit(&builder->name);
 	fg_map_deinit(&builder->threads);
-	fg_map_deinit(&builder->events);
 	fg_error_destroy(builder->error);
 }
 
@@ -51,21 +50,19 @@ uint32_t fg_builder_event(struct fg_builder *builder, struct fg_line name, const
 {
 	struct fg_profile *profile = builder->profile;
 	uint32_t text = fg_builder_text(builder, name);
-	if (!fg_map_get(&builder->events, text)) {
-		if (profile->events.len == FG_MOST_EVENTS) {
-			builder->error =
-				builder->error
-					?: fg_error_new(FG_ERROR_FORMAT, "it has over %s events",
-							fg_show_count(FG_MOST_EVENTS).text);
-			return 0;
-		}
-		struct fg_event event = { text, text, fg_profile_intern(profile, unit) };
-		event.palette = fg_profile_intern(profile, palette);
-		event.meaning = fg_profile_intern(profile, meaning);
-		fg_vec_push(&profile->events, event);
-		fg_map_put(&builder->events, text, profile->events.len);
+	const struct fg_event *known = fg_profile_event_of_text(profile, text, false);
+	if (known)
+		return fg_event_number(profile, known);
+	if (profile->events.len == FG_MOST_EVENTS) {
+		builder->error = builder->error
+					 ?: fg_error_new(FG_ERROR_FORMAT, "it has over %s events",
+							 fg_show_count(FG_MOST_EVENTS).text);
+		return 0;
 	}
-	return (uint32_t)fg_map_get(&builder->events, text) - 1;
+	struct fg_event event = { text, text, fg_profile_intern(profile, unit) };
+	event.palette = fg_profile_intern(profile, palette);
+	event.meaning = fg_profile_intern(profile, meaning);
+	return fg_profile_add_event(profile, &event);
 }
 
 /* Stacks that follow each other mostly share their outer frames, which then need no search. */

@@ -18,7 +18,7 @@ struct fg_builder {
 	bool too_deep;
 	FG_VEC(struct fg_stack)
 	path; /* the last stack, root first; `parent` is each node's own id */
-	struct fg_map threads, events;
+	struct fg_map threads;
 	struct fg_error *error; /* the sink's */
 };
 

@@ -39,9 +39,10 @@ uint32_t fg_script_event(struct fg_builder *builder, const struct fg_script_head
 {
 	struct fg_profile *profile = builder->profile;
 	struct fg_line name = heading->event.size ? heading->event : fg_line_of("samples");
-	uint64_t known = fg_map_get(&builder->events, fg_builder_text(builder, name));
+	const struct fg_event *known =
+		fg_profile_event_of_text(profile, fg_builder_text(builder, name), false);
 	if (known)
-		return (uint32_t)known - 1;
+		return fg_event_number(profile, known);
 
 	const struct fg_event_type *type = find_type(name);
 	/* Each hit of a tracepoint is a sample, but a counter's needs its period to be more. */

@@ -1,5 +1,7 @@
 #include "rig.h"
 #include <fgtrace/base/cursor.h>
+#include <fgtrace/base/set.h>
+#include <fgtrace/base/sparse.h>
 
 TEST(keys_in_even_steps_lie_near_their_homes)
 {
@@ -112,6 +114,39 @@ TEST(a_vector_keeps_its_items_and_zeroes_gaps)
 	assert_memory_equal(ids.items, model, ids.len * sizeof(*model));
 }
 
+TEST(a_sparse_array_makes_only_the_pages_that_are_used)
+{
+	FG_SPARSE(uint32_t) sparse = { 0 };
+	uint32_t *last_of_page = fg_sparse_at(&sparse, FG_SPARSE_PAGE - 1);
+	*last_of_page = 1;
+	*fg_sparse_at(&sparse, FG_SPARSE_PAGE) = 2;
+	*fg_sparse_at(&sparse, 1000000) = 3;
+	assert_ptr_equal(fg_sparse_at(&sparse, FG_SPARSE_PAGE - 1), last_of_page);
+	assert_int_equal(*last_of_page, 1);
+	assert_int_equal(*fg_sparse_at(&sparse, FG_SPARSE_PAGE), 2);
+	assert_int_equal(*fg_sparse_at(&sparse, 1000000), 3);
+	assert_int_equal(*fg_sparse_at(&sparse, 1000001), 0);
+	unsigned pages = 0;
+	fg_vec_each(page, &sparse)
+		pages += *page != NULL;
+	assert_int_equal(pages, 3);
+	fg_sparse_deinit(&sparse);
+}
+
+TEST(a_set_takes_each_text_once_and_the_empty_one_too)
+{
+	static const char *const texts[] = { "a", "", "ab" };
+	FG_AUTO_SET struct fg_set set = { 0 };
+	fg_array_each(text, texts) {
+		assert_false(fg_set_has(&set, *text));
+		assert_true(fg_set_add(&set, *text));
+	}
+	fg_array_each(text, texts) {
+		assert_true(fg_set_has(&set, *text));
+		assert_false(fg_set_add(&set, *text));
+	}
+}
+
 TEST(a_buffer_formats_text_of_every_length)
 {
 	char model[300] = "";
@@ -200,6 +235,8 @@ RUN_TESTS(cmocka_unit_test(a_map_agrees_with_an_array_through_puts_and_removals)
 	  cmocka_unit_test(keys_in_even_steps_lie_near_their_homes),
 	  cmocka_unit_test(arena_memory_is_zeroed_aligned_and_never_shared),
 	  cmocka_unit_test(a_vector_keeps_its_items_and_zeroes_gaps),
+	  cmocka_unit_test(a_sparse_array_makes_only_the_pages_that_are_used),
+	  cmocka_unit_test(a_set_takes_each_text_once_and_the_empty_one_too),
 	  cmocka_unit_test(a_buffer_formats_text_of_every_length),
 	  cmocka_unit_test(varints_of_every_width_come_back),
 	  cmocka_unit_test(a_varint_that_is_cut_or_over_64_bits_is_an_overrun),

@@ -202,7 +202,7 @@ TEST(random_records_leave_a_profile_whose_graphs_add_up)
 		read.view.inlines = true;
 		assert_ok(read_bytes(file.bytes, file.len, &read.profile, &read.selector.sink));
 		FG_AUTO_WORDS struct fg_words names = { 0 };
-		assert_ok(fg_tally_chosen(read.tally, &names));
+		assert_ok(fg_graph_names_choose(&read.profile, &read.view, &names));
 		fg_tally_add_views_with_data(read.tally, &names);
 		fg_vec_each(name, &names) {
 			GRAPH(graph, &read, *name);

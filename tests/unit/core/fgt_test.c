@@ -31,9 +31,9 @@ static uint32_t any_text(struct fg_profile *profile, uint64_t *seed)
 
 static void add_rows(struct fg_profile *profile, uint64_t *seed)
 {
-	fg_vec_push(&profile->events,
-		    (struct fg_event){ TEXT, TEXT, TEXT, TEXT, TEXT, below(seed, 2),
-				       below(seed, FG_MOST_DECIMALS + 1), any(seed) });
+	fg_profile_add_event(profile,
+			     &(struct fg_event){ TEXT, TEXT, TEXT, TEXT, TEXT, below(seed, 2),
+						 below(seed, FG_MOST_DECIMALS + 1), any(seed) });
 	const char *path = fg_profile_text(profile, TEXT);
 	fg_profile_binary(profile, path, fg_profile_text(profile, TEXT), any(seed));
 	for (int i = 0; i < 10; i++) {

@@ -28,8 +28,7 @@ uint32_t rig_event(struct rig *rig, const char *name, const char *unit)
 	struct fg_event event = { .name = fg_profile_intern(&rig->profile, name) };
 	event.unit = fg_profile_intern(&rig->profile, unit);
 	event.waits = fg_text_equal(name, "off-cpu");
-	fg_vec_push(&rig->profile.events, event);
-	return (uint32_t)rig->profile.events.len - 1;
+	return fg_profile_add_event(&rig->profile, &event);
 }
 
 uint32_t rig_task(struct rig *rig, uint32_t pid, uint32_t tid, const char *process,

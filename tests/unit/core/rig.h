@@ -5,6 +5,7 @@
 
 #include "unit.h"
 #include <fgtrace/profile/formats.h>
+#include <fgtrace/profile/graph_names.h>
 #include <fgtrace/profile/tally.h>
 
 struct rig {

@@ -6,7 +6,8 @@ static char *chosen(struct rig *rig, const char *wanted)
 	if (wanted)
 		fg_words_split(&rig->view.events, wanted, ',');
 	FG_AUTO_WORDS struct fg_words names = { 0 };
-	FG_AUTO_ERROR struct fg_error *error = fg_tally_chosen(rig->tally, &names);
+	FG_AUTO_ERROR struct fg_error *error =
+		fg_graph_names_choose(&rig->profile, &rig->view, &names);
 	return error ? fg_format("%s; %s", error->message, error->remedy ?: "")
 		     : fg_words_join(&names, " ");
 }
@@ -162,6 +163,23 @@ TEST(a_graph_has_the_notices_and_losses_of_the_events_that_it_is_made_from)
 	assert_text(notices_of(&rig, "wall"), "cpu-clock off-cpu all, lost 6");
 }
 
+TEST(a_notice_about_a_glob_goes_with_its_events_whichever_is_added_first)
+{
+	RIG(rig);
+	rig_event(&rig, "net:sent", "events");
+	fg_profile_notice(&rig.profile, "slow", "disk:*", NULL, "early");
+	assert_text(notices_of(&rig, "net:sent"), "early, lost 0");
+	rig_event(&rig, "disk:done", "events");
+	rig_event(&rig, "disk:size", "bytes");
+	fg_profile_notice(&rig.profile, "lost", "disk:*", NULL, "late");
+	rig_event(&rig, "disk:issue", "events");
+	assert_text(notices_of(&rig, "disk:done"), "early late, lost 0");
+	assert_text(notices_of(&rig, "disk:issue"), "early late, lost 0");
+	assert_text(notices_of(&rig, "*:issue"), "early late, lost 0");
+	assert_text(notices_of(&rig, "disk:size"), ", lost 0");
+	assert_text(notices_of(&rig, "net:*"), ", lost 0");
+}
+
 TEST(a_notice_is_revised_when_its_text_or_its_remedy_changes)
 {
 	RIG(rig);
@@ -183,4 +201,5 @@ RUN_TESTS(cmocka_unit_test(widths_go_by_period_and_samples_are_counted_apart),
 	  cmocka_unit_test(samples_without_a_stack_are_counted),
 	  cmocka_unit_test(huge_weights_are_exact_and_then_stop_at_the_top),
 	  cmocka_unit_test(a_graph_has_the_notices_and_losses_of_the_events_that_it_is_made_from),
+	  cmocka_unit_test(a_notice_about_a_glob_goes_with_its_events_whichever_is_added_first),
 	  cmocka_unit_test(a_notice_is_revised_when_its_text_or_its_remedy_changes))

@@ -92,7 +92,7 @@ static struct fg_error *read_bytes(struct rig *rig, const void *bytes, size_t si
 static void export_and_read(struct rig *from, struct rig *to)
 {
 	FG_AUTO_WORDS struct fg_words names = { 0 };
-	assert_ok(fg_tally_chosen(from->tally, &names));
+	assert_ok(fg_graph_names_choose(&from->profile, &from->view, &names));
 	FG_AUTO_FREE char *bytes = NULL;
 	size_t size = 0;
 	FILE *out = open_memstream(&bytes, &size);

@@ -11,11 +11,11 @@ void chart_init(struct chart *chart)
 	struct fg_profile *profile = &chart->script.profile;
 	profile->header.cpus = 4;
 	for (size_t i = 0; i < FG_COUNT(events); i++)
-		fg_vec_push(&profile->events,
-			    (struct fg_event){
-				    .name = fg_profile_intern(profile, events[i]),
-				    .unit = fg_profile_intern(profile, i > OFF_CPU ? "" : "ns"),
-				    .waits = i == OFF_CPU });
+		fg_profile_add_event(
+			profile, &(struct fg_event){ .name = fg_profile_intern(profile, events[i]),
+						     .unit = fg_profile_intern(
+							     profile, i > OFF_CPU ? "" : "ns"),
+						     .waits = i == OFF_CPU });
 	chart->triage = fg_triage_create(profile);
 	fg_tee_init(&chart->tee);
 	fg_tee_add(&chart->tee, chart->script.sink);

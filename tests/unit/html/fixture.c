@@ -30,11 +30,11 @@ static void add_event(struct fg_profile *profile, const char *name, const char *
 {
 	const struct fg_event_type *type = fg_catalogue_find(like);
 	uint32_t text = fg_profile_intern(profile, name);
-	fg_vec_push(&profile->events,
-		    (struct fg_event){ text, text, fg_profile_intern(profile, type->unit),
-				       fg_profile_intern(profile, type->palette),
-				       fg_profile_intern(profile, type->meaning),
-				       type->class == FG_EVENT_SCHEDULER });
+	fg_profile_add_event(profile,
+			     &(struct fg_event){ text, text, fg_profile_intern(profile, type->unit),
+						 fg_profile_intern(profile, type->palette),
+						 fg_profile_intern(profile, type->meaning),
+						 type->class == FG_EVENT_SCHEDULER });
 }
 
 static uint32_t add_task(struct fg_profile *profile, const char *process, uint32_t pid,

@@ -245,7 +245,7 @@ XML_TEST(notices_for_this_graph_are_wrapped_and_lose_no_word)
 	FG_AUTO_BUFFER struct fg_buffer words = { 0 };
 	for (unsigned i = 0; i < 200; i++)
 		fg_buffer_printf(&words, "word%u ", i);
-	fg_vec_push(&profile->events, (struct fg_event){ fg_profile_intern(profile, "cycles") });
+	fg_profile_add_event(profile, &(struct fg_event){ fg_profile_intern(profile, "cycles") });
 	fg_profile_notice(profile, "long", NULL, "Do this.\nThen that.", "%s",
 			  fg_buffer_text(&words));
 	fg_profile_notice(profile, "elsewhere", "cycles", NULL, "About another event.");

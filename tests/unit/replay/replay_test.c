@@ -41,7 +41,7 @@ static struct fg_error *read_bytes(const void *bytes, size_t size, const char *g
 	FILE *out = open_memstream(text, &text_size);
 	const char *name;
 	if (graph_name) {
-		assert_ok(fg_tally_find(study.tally, graph_name, &name));
+		assert_ok(fg_graph_name_require(&study.profile, graph_name, &name));
 		FG_AUTO(fg_graph_deinit) struct fg_graph graph;
 		fg_tally_graph(study.tally, name, &graph);
 		fg_folded_write(out, &graph);

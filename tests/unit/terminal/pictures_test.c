@@ -5,6 +5,7 @@
 #include "render/terminal/viewer.h"
 #include "unit.h"
 #include <fgtrace/base/units.h>
+#include <fgtrace/profile/graph_names.h>
 #include <locale.h>
 
 static void add_random_samples(struct fg_profile *profile, struct fg_sink *sink, uint64_t *seed)
@@ -16,7 +17,7 @@ static void add_random_samples(struct fg_profile *profile, struct fg_sink *sink,
 	static const char *const events[] = { "one", "二", "none" };
 	fg_array_each(name, events) {
 		uint32_t text = fg_profile_intern(profile, *name);
-		fg_vec_push(&profile->events, (struct fg_event){ text, text, text });
+		fg_profile_add_event(profile, &(struct fg_event){ text, text, text });
 	}
 	fg_profile_notice(profile, "code", "one", "Mend it.\nSoon.", "Something is \033 amiss.");
 	for (int i = 0; i < 300; i++) {
@@ -65,7 +66,7 @@ TEST(no_keys_at_any_size_lose_the_cursor_or_a_column)
 	struct fg_tally *tally = fg_tally_create(&profile, &view);
 	add_random_samples(&profile, fg_tally_sink(tally), &seed);
 	FG_AUTO_WORDS struct fg_words names = { 0 };
-	assert_ok(fg_tally_chosen(tally, &names));
+	assert_ok(fg_graph_names_choose(&profile, &view, &names));
 	struct fg_viewer viewer;
 	fg_viewer_init(&viewer, tally, &names, (struct fg_terminal_style){ 0 });
 	unsigned graphs_seen = 0;
