@@ -12,6 +12,8 @@
 #define FG_FGT_LARGEST_FRAME ((size_t)64 << 20)
 /* Ten times what any reader or recorder makes. */
 #define FG_FGT_DEEPEST_STACK 1000000
+/* Far above real use. */
+#define FG_FGT_MOST_NOTICES 8192
 
 enum fg_fgt_kind {
 	FG_FGT_STRING = 1,

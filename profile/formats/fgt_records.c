@@ -2,9 +2,6 @@
 #include "fgt.h"
 #include <fgtrace/profile/input.h>
 
-/* Far above real use. */
-#define MOST_NOTICES 8192
-
 /* An analysis keeps this much for each thread. */
 #define THREAD_COST 1024
 /* A record of a few bytes can put a whole stack under one more task. Below this, that is cheap. */
@@ -187,7 +184,7 @@ static bool parse_notice(struct fg_fgt_parser *parser, struct fg_cursor *fields)
 	const char *subject = fg_cursor_string(fields);
 	const char *message = fg_cursor_string(fields);
 	const char *remedy = fg_cursor_string(fields);
-	if (fields->overrun || parser->profile->notices.len >= MOST_NOTICES)
+	if (fields->overrun || parser->profile->notices.len >= FG_FGT_MOST_NOTICES)
 		return false;
 	fg_profile_notice(parser->profile, code, subject, remedy, "%s", message);
 	return true;

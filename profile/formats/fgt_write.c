@@ -1,6 +1,7 @@
 #include "fgt.h"
 #include <errno.h>
 #include <fgtrace/base/file.h>
+#include <fgtrace/base/units.h>
 #include <fgtrace/profile/formats.h>
 #include <string.h>
 #include <zstd.h>
@@ -14,7 +15,7 @@ struct fg_fgt_writer {
 	int fd;
 	char *name;
 	int failure; /* errno of the first write that failed; nothing is written after it */
-	bool began;
+	bool began, narrowed;
 	ZSTD_CCtx *compressor;
 	struct fg_buffer fields, tables, stream, compressed;
 	uint64_t last_time;
@@ -249,10 +250,25 @@ static void put(struct fg_sink *sink, struct fg_record record)
 		write_all_pending(writer);
 }
 
+/* Each input is within a reader's limits, but several together may not be. */
+static struct fg_error *check_count(const struct fg_fgt_writer *writer, size_t count, size_t most,
+				    const char *what)
+{
+	if (count <= most)
+		return NULL;
+	return fg_error_advise(fg_error_new(FG_ERROR_FAILURE,
+					    "cannot write %s: a recording holds at most %s %s",
+					    writer->name, fg_show_count(most).text, what),
+			       "merge fewer inputs, or write another format");
+}
+
 static struct fg_error *flush(struct fg_sink *sink)
 {
 	struct fg_fgt_writer *writer = fg_container_of(sink, struct fg_fgt_writer, sink);
 	const struct fg_profile *profile = writer->profile;
+	FG_TRY(check_count(writer, profile->events.len, FG_MOST_EVENTS, "events"));
+	FG_TRY(check_count(writer, profile->notices.len + writer->narrowed, FG_FGT_MOST_NOTICES,
+			   "notices"));
 	ADD_ALL(writer, profile->status.end, profile->status.finished, profile->status.cpu_ns,
 		profile->status.max_rss_bytes, profile->events.len);
 	fg_vec_each(event, &profile->events)
@@ -291,6 +307,7 @@ void fg_fgt_writer_narrow(struct fg_fgt_writer *writer, const struct fg_view *vi
 						    .min_wait = view->min_wait,
 						    .max_wait = view->max_wait });
 	free(writer->narrowing);
+	writer->narrowed = *flags;
 	writer->narrowing = *flags ? fg_steal(flags) : NULL;
 }
 
