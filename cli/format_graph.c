@@ -31,7 +31,7 @@ static void draw(const struct fg_writing *writing, const struct fg_graph *graph,
 	    fg_weight_times(fg_power_of_ten(graph->decimals), look->total) < total)
 		fg_tell("--total is below the graph's own, %s, and is ignored",
 			fg_show_decimal(total, graph->decimals).text);
-	fg_svg_write_with(writing->out, graph, look);
+	fg_svg_write(writing->out, graph, look);
 }
 
 static struct fg_error *write_svg(const struct fg_writing *writing)

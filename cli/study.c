@@ -68,7 +68,7 @@ static struct fg_error *add_rename(void *transform, const char *value)
 
 #define STUDY(member) offsetof(struct fg_study, member)
 
-const struct fg_flag fg_view_flags[] = {
+static const struct fg_flag view_flags[] = {
 	{ 'e', "event", "EVENT[,...]",
 	  "an event, or off-cpu, runq, wakeup, off-wake, preemptors or wall", add_events,
 	  STUDY(view.events) },
@@ -163,7 +163,7 @@ struct fg_error *fg_study_parse(struct fg_study *study, const struct fg_invocati
 	FG_AUTO_VEC FG_VEC(struct fg_flag_group) groups = { 0 };
 	for (size_t i = 0; i < own_count; i++)
 		fg_vec_push(&groups, own[i]);
-	fg_vec_push(&groups, (struct fg_flag_group){ fg_view_flags, study });
+	fg_vec_push(&groups, (struct fg_flag_group){ view_flags, study });
 	fg_vec_push(&groups, (struct fg_flag_group){ fg_task_flags, &study->view.tasks });
 	struct fg_operands operands;
 	FG_TRY(fg_flags_parse(invocation, groups.items, groups.len, false, &operands));

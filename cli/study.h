@@ -29,9 +29,6 @@ struct fg_study {
 	bool analysed;
 };
 
-/* Into a struct fg_study; fg_task_flags go into its view.tasks. */
-extern const struct fg_flag fg_view_flags[];
-
 void fg_study_init(struct fg_study *study);
 void fg_study_deinit(struct fg_study *study);
 /* Makes the consumers, once the flags are parsed. More may then be added to the tee. */

@@ -1,5 +1,4 @@
 #include "translate.h"
-#include <fgtrace/base/text.h>
 
 uint32_t fg_translate_text(struct fg_translator *translator, uint32_t text)
 {

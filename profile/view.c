@@ -1,4 +1,3 @@
-#include <fgtrace/base/units.h>
 #include <fgtrace/profile/view.h>
 #include <inttypes.h>
 

@@ -8,7 +8,6 @@
 
 #define RELOCATED __attribute__((preserve_access_index))
 
-#define TASK_INTERRUPTIBLE 0x1
 #define TASK_UNINTERRUPTIBLE 0x2
 #define TASK_STOPPED_OR_TRACED 0xc
 #define TASK_WAKING 0x200

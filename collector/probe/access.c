@@ -176,7 +176,7 @@ struct fg_error *fg_access_init(struct fg_access *access, const struct fg_host *
 	FG_AUTO_FREE char *namespace = fg_read_link("%s/self/ns/pid", host->proc);
 	access->pid_namespace = namespace && !fg_text_equal(namespace, HOST_PID_NAMESPACE);
 
-	int failure = access->system_wide_errno = try_features(access, 0);
+	int failure = try_features(access, 0);
 	if (failure == EACCES || failure == EPERM) {
 		access->system_wide = false;
 		failure = try_features(access, 0);

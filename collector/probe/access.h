@@ -17,10 +17,9 @@ struct fg_access {
 	bool hybrid;
 	struct fg_ids core_types; /* for each CPU of a hybrid, the type of its PMU */
 	bool system_wide;	  /* whole CPUs may be watched */
-	int system_wide_errno;
-	bool kernel;	    /* samples may be taken in the kernel */
-	unsigned features;  /* enum fg_feature */
-	bool pid_namespace; /* this process is inside one */
+	bool kernel;		  /* samples may be taken in the kernel */
+	unsigned features;	  /* enum fg_feature */
+	bool pid_namespace;	  /* this process is inside one */
 };
 
 /* Fails if no perf event at all can be opened. Deinit it in either case. */
@@ -40,9 +39,8 @@ void fg_access_say(const struct fg_access *access, const char *format, ...) FG_P
 
 /* For the refusal of the plainest event. */
 struct fg_error *fg_access_explain_failure(const struct fg_access *access, int errnum);
-/* `what` needs whole CPUs, or the kernel, which are not allowed. */
+/* `what` needs whole CPUs, which are not allowed. */
 struct fg_error *fg_access_need_system_wide(const struct fg_access *access, const char *what);
-struct fg_error *fg_access_need_kernel(const struct fg_access *access, const char *what);
 /* The message is a clause that does not name the event: "this virtual machine has...". */
 struct fg_error *fg_access_explain_event(const struct fg_access *access,
 					 const struct fg_event_spec *spec, int errnum);

@@ -38,7 +38,8 @@ bool fg_exam_can_try(const struct fg_exam *exam, const char *subject)
 	return exam->opens;
 }
 
-int fg_exam_open(const struct fg_exam *exam, struct perf_event_attr attr, uint32_t cpu)
+/* Opens an event where a recording would, and closes it. Returns 0, or errno. */
+static int try_opening(const struct fg_exam *exam, struct perf_event_attr attr, uint32_t cpu)
 {
 	attr.sample_period = ANY_PERIOD;
 	FG_AUTO_CLOSE int fd =
@@ -143,7 +144,7 @@ static void check_lbr(const struct fg_exam *exam, bool has_pmu)
 		if (fg_ids_contain(&types, type))
 			continue;
 		fg_vec_push(&types, type);
-		refusals += fg_exam_open(exam, attr, *cpu) != 0;
+		refusals += try_opening(exam, attr, *cpu) != 0;
 	}
 	if (!refusals)
 		fg_exam_pass(exam, "LBR", "hardware events can have call stacks from the LBR");
@@ -183,7 +184,7 @@ static struct fg_error *try_scheduler(const struct fg_exam *exam, struct fg_trac
 	struct perf_event_attr attr = fg_attr_plain(access->features, PERF_TYPE_TRACEPOINT,
 						    (uint64_t)formats.switching->id);
 	attr.sample_type |= PERF_SAMPLE_RAW;
-	int failure = fg_exam_open(exam, attr, access->cpus.items[0]);
+	int failure = try_opening(exam, attr, access->cpus.items[0]);
 	return failure ? fg_access_explain_event(access, &spec, failure) : NULL;
 }
 

@@ -20,8 +20,6 @@ void fg_exam_fail(const struct fg_exam *exam, const char *subject, enum fg_healt
 		  const char *cost, struct fg_error *error);
 /* Whether perf events open. If not, adds that the subject could not be tried. */
 bool fg_exam_can_try(const struct fg_exam *exam, const char *subject);
-/* Opens an event where a recording would, and closes it. Returns 0, or errno. */
-int fg_exam_open(const struct fg_exam *exam, struct perf_event_attr attr, uint32_t cpu);
 
 /* Kernel symbols, lockdown, sysctls and limits. */
 void fg_exam_settings(const struct fg_exam *exam);

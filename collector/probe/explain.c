@@ -67,7 +67,7 @@ struct fg_error *fg_access_need_system_wide(const struct fg_access *access, cons
 	return denied(access, what, 0);
 }
 
-struct fg_error *fg_access_need_kernel(const struct fg_access *access, const char *what)
+static struct fg_error *need_kernel(const struct fg_access *access, const char *what)
 {
 	return denied(access, what, 1);
 }
@@ -188,6 +188,6 @@ struct fg_error *fg_access_check_event(const struct fg_access *access,
 				       "run fgtrace with sudo");
 	/* The kernel would accept the event, and then never sample it. */
 	if (spec->type.kernel_only && !access->kernel)
-		return fg_access_need_kernel(access, "it happens in the kernel, and looking there");
+		return need_kernel(access, "it happens in the kernel, and looking there");
 	return NULL;
 }

@@ -214,7 +214,6 @@ static void read_sections(struct fg_elf *elf, Elf *handle)
 						    .address = header.sh_addr,
 						    .offset = header.sh_offset,
 						    .size = header.sh_size,
-						    .entry_size = header.sh_entsize,
 					    });
 }
 

@@ -29,7 +29,7 @@ struct fg_elf_segment {
 struct fg_section {
 	const char *name;
 	uint32_t type, link;
-	uint64_t flags, address, offset, size, entry_size;
+	uint64_t flags, address, offset, size;
 };
 
 struct fg_elf {

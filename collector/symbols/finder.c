@@ -2,7 +2,6 @@
 #include <errno.h>
 #include <fgtrace/base/file.h>
 #include <fgtrace/base/text.h>
-#include <fgtrace/base/units.h>
 #include <inttypes.h>
 #include <sys/sysmacros.h>
 

@@ -1,7 +1,6 @@
 #include "foreign.h"
 #include <errno.h>
 #include <fgtrace/base/file.h>
-#include <fgtrace/base/text.h>
 #include <fgtrace/base/units.h>
 #include <gelf.h>
 #include <linux/magic.h>

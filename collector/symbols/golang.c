@@ -1,6 +1,5 @@
 #include "golang.h"
 #include "relocations.h"
-#include <fgtrace/base/text.h>
 
 /* The layouts are those of pcHeader, functab, _func and moduledata in Go's runtime/symtab.go. */
 #define MAGIC_1_16 0xfffffffa

@@ -3,7 +3,6 @@
 #include "spelling.h"
 #include <errno.h>
 #include <fgtrace/base/file.h>
-#include <fgtrace/base/text.h>
 #include <linux/bpf.h>
 #include <sys/syscall.h>
 #include <unistd.h>

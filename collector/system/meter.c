@@ -1,5 +1,4 @@
 #include "meter.h"
-#include <string.h>
 
 void fg_meter_deinit(struct fg_meter *meter)
 {

@@ -4,7 +4,6 @@
 #include <fgtrace/base/numbers.h>
 #include <fgtrace/base/units.h>
 #include <linux/futex.h>
-#include <string.h>
 #include <sys/uio.h>
 
 #define PATIENCE (100 * FG_MS)

@@ -1,6 +1,5 @@
 #include "sources.h"
 #include <dirent.h>
-#include <fgtrace/base/file.h>
 #include <fgtrace/base/units.h>
 #include <string.h>
 #include <unistd.h>

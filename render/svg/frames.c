@@ -2,8 +2,6 @@
  * The still picture's frames.
  */
 #include "page.h"
-#include <fgtrace/base/text.h>
-#include <string.h>
 
 /* Model.describe() in model.js gives the same text. */
 static void describe(struct fg_buffer *text, const struct fg_svg_page *page,

@@ -1,7 +1,6 @@
 #include "page.h"
 #include <fgtrace/base/text.h>
 #include <fgtrace/base/units.h>
-#include <string.h>
 
 /* In characters. A command line can be megabytes long. */
 #define LONGEST_FACT 400

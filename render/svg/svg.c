@@ -234,7 +234,7 @@ void fg_svg_page_deinit(struct fg_svg_page *page)
 	free(page->wakers);
 }
 
-void fg_svg_write_with(FILE *out, const struct fg_graph *graph, const struct fg_look *look)
+void fg_svg_write(FILE *out, const struct fg_graph *graph, const struct fg_look *look)
 {
 	FG_AUTO(fg_svg_page_deinit) struct fg_svg_page page;
 	fg_svg_page_init(&page, out, graph, look);

@@ -2,7 +2,6 @@
 #include "waits_stack.h"
 #include <fgtrace/base/set.h>
 #include <fgtrace/base/text.h>
-#include <fgtrace/base/units.h>
 
 #define FINDINGS_IN_FULL 3
 #define MOST_FINDINGS 6

@@ -1,5 +1,4 @@
 #include "summary_parts.h"
-#include <fgtrace/base/text.h>
 #include <fgtrace/base/units.h>
 
 static struct fg_short_text rate(const struct fg_summary *summary, enum fg_counter_kind kind)

@@ -12,9 +12,4 @@ struct fg_look;
  * The same graph and look always give the same bytes. The look may be NULL. The caller checks the
  * stream for errors.
  */
-void fg_svg_write_with(FILE *out, const struct fg_graph *graph, const struct fg_look *look);
-
-static inline void fg_svg_write(FILE *out, const struct fg_graph *graph)
-{
-	fg_svg_write_with(out, graph, NULL);
-}
+void fg_svg_write(FILE *out, const struct fg_graph *graph, const struct fg_look *look);

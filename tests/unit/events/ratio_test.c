@@ -16,7 +16,7 @@ static char *draw(struct rig *rig)
 	char *text;
 	size_t size;
 	FILE *out = open_memstream(&text, &size);
-	fg_svg_write(out, &graph);
+	fg_svg_write(out, &graph, NULL);
 	fclose(out);
 	return text;
 }

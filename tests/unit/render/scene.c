@@ -66,7 +66,7 @@ char *scene_draw(struct scene *scene)
 	if (!out)
 		fg_out_of_memory(BUFSIZ);
 	fg_tree_sort(&scene->graph.tree);
-	fg_svg_write(out, &scene->graph);
+	fg_svg_write(out, &scene->graph, NULL);
 	if (fclose(out))
 		fg_out_of_memory(size);
 	return svg;
