@@ -9,7 +9,6 @@ collector_dep = declare_dependency(
     'collector.c',
     'command.c',
     'details.c',
-    'inliner.c',
     'model.c',
     'notices.c',
     'perf/attr.c',

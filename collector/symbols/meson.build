@@ -18,6 +18,7 @@ symbols_dep = declare_dependency(
     'functions.c',
     'golang.c',
     'image.c',
+    'inliner.c',
     'inlines.c',
     'jit.c',
     'jit_map.c',

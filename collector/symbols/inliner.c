@@ -1,6 +1,6 @@
-#include "symbols/debug_files.h"
-#include "symbols/functions.h"
-#include "symbols/spelling.h"
+#include "debug_files.h"
+#include "functions.h"
+#include "spelling.h"
 #include <dwarf.h>
 #include <fgtrace/base/units.h>
 #include <fgtrace/collector/inliner.h>
