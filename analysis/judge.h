@@ -5,6 +5,7 @@
 #pragma once
 
 #include <fgtrace/analysis/reasons.h>
+#include <fgtrace/base/units.h>
 #include <fgtrace/profile/sink.h>
 
 struct fg_judge {
@@ -22,9 +23,6 @@ struct fg_judgement {
 	enum fg_verdict verdict;
 };
 
-/* Whether a function fits one of some patterns, which spaces part. They may be NULL. */
-bool fg_fits(const char *patterns, const char *function);
-
 /* Whether a wait that has this reason, and held its thread up, was for a lock. */
 bool fg_is_lock(enum fg_reason reason);
 
@@ -39,3 +37,9 @@ uint32_t fg_judge_spelling(struct fg_judge *judge, uint32_t location);
 /* A number that stacks share if their frames have the same names. */
 uint32_t fg_judge_look(struct fg_judge *judge, uint32_t stack);
 void fg_judge_deinit(struct fg_judge *judge);
+
+/* An open wait that ends further from the window's end was cut by a loss or an exit. */
+static inline bool fg_lasts_to_the_end(const struct fg_profile *profile, uint64_t wait_end)
+{
+	return fg_add_capped(wait_end, 10 * FG_MS) >= profile->status.end;
+}

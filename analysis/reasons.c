@@ -1,7 +1,6 @@
 #include "judge.h"
+#include <fgtrace/base/text.h>
 #include <fgtrace/profile/frames.h>
-#include <fnmatch.h>
-#include <string.h>
 
 /* Frames further than this from the system call say what the thread is for, not why it waits. */
 #define NEAR_FRAMES 10
@@ -163,17 +162,6 @@ bool fg_is_lock(enum fg_reason reason)
 	       reason == FG_REASON_PROGRAM_LOCK || reason == FG_REASON_FILE_LOCK ||
 	       reason == FG_REASON_KERNEL_LOCK || reason == FG_REASON_CONDITION ||
 	       reason == FG_REASON_FUTEX;
-}
-
-bool fg_fits(const char *patterns, const char *function)
-{
-	if (!patterns || !*function)
-		return false;
-	FG_AUTO_FREE char *copy = fg_strdup(patterns);
-	for (char *rest = copy; rest;)
-		if (fnmatch(strsep(&rest, " "), function, 0) == 0)
-			return true;
-	return false;
 }
 
 static bool is_kernel(const struct fg_profile *profile, uint32_t stack)

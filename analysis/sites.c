@@ -1,8 +1,6 @@
 #include "state.h"
 #include <fgtrace/base/units.h>
 
-/* An open wait that ends further than this from the window's end was cut by a loss or an exit. */
-#define NEAR_THE_END (10 * FG_MS)
 #define HUNG_AFTER FG_SECOND
 
 static uint32_t find_site(struct fg_wait_analysis *analysis, const struct fg_site_key *key)
@@ -99,8 +97,8 @@ static struct fg_long_wait describe(const struct fg_wait_analysis *analysis,
 	row.ending = site->key.ending;
 	row.reason = site->judgement.reason;
 	row.verdict = site->judgement.verdict;
-	row.never_woke = row.ending == FG_ENDING_OPEN &&
-			 fg_add_capped(row.start + row.ns, NEAR_THE_END) >= profile->status.end;
+	row.never_woke =
+		row.ending == FG_ENDING_OPEN && fg_lasts_to_the_end(profile, row.start + row.ns);
 	row.hung = row.never_woke && row.ns >= fg_min(HUNG_AFTER, fg_profile_window(profile) / 2);
 	return row;
 }

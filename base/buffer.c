@@ -45,10 +45,7 @@ void fg_buffer_vprintf(struct fg_buffer *buffer, const char *format, va_list arg
 
 void fg_buffer_printf(struct fg_buffer *buffer, const char *format, ...)
 {
-	va_list args;
-	va_start(args, format);
-	fg_buffer_vprintf(buffer, format, args);
-	va_end(args);
+	fg_buffer_add_arguments(buffer, format);
 }
 
 void fg_buffer_add_item(struct fg_buffer *buffer, const char *separator, const char *text)

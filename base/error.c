@@ -4,18 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define FORMAT_INTO(buffer, format)                                                                \
-	do {                                                                                       \
-		va_list args;                                                                      \
-		va_start(args, format);                                                            \
-		fg_buffer_vprintf(buffer, format, args);                                           \
-		va_end(args);                                                                      \
-	} while (0)
-
 struct fg_error *fg_error_new(enum fg_error_code code, const char *format, ...)
 {
 	struct fg_buffer message = { 0 };
-	FORMAT_INTO(&message, format);
+	fg_buffer_add_arguments(&message, format);
 	struct fg_error *error = fg_new(struct fg_error);
 	error->code = code;
 	error->message = fg_buffer_take(&message);
@@ -25,7 +17,7 @@ struct fg_error *fg_error_new(enum fg_error_code code, const char *format, ...)
 struct fg_error *fg_error_os(int errnum, const char *format, ...)
 {
 	FG_AUTO_BUFFER struct fg_buffer what = { 0 };
-	FORMAT_INTO(&what, format);
+	fg_buffer_add_arguments(&what, format);
 	bool denied = errnum == EACCES || errnum == EPERM;
 	struct fg_error *error = fg_error_new(denied ? FG_ERROR_PERMISSION : FG_ERROR_FAILURE,
 					      "%s: %s", fg_buffer_text(&what), strerror(errnum));
@@ -38,7 +30,7 @@ struct fg_error *fg_error_within(struct fg_error *error, const char *format, ...
 	if (!error)
 		return NULL;
 	struct fg_buffer message = { 0 };
-	FORMAT_INTO(&message, format);
+	fg_buffer_add_arguments(&message, format);
 	fg_buffer_printf(&message, ": %s", error->message);
 	free(error->message);
 	error->message = fg_buffer_take(&message);
@@ -50,7 +42,7 @@ struct fg_error *fg_error_advise(struct fg_error *error, const char *format, ...
 	if (!error)
 		return NULL;
 	struct fg_buffer remedy = { 0 };
-	FORMAT_INTO(&remedy, format);
+	fg_buffer_add_arguments(&remedy, format);
 	free(error->remedy);
 	error->remedy = fg_buffer_take(&remedy);
 	return error;

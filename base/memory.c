@@ -41,10 +41,7 @@ char *fg_strndup(const char *text, size_t size)
 char *fg_format(const char *format, ...)
 {
 	struct fg_buffer text = { 0 };
-	va_list args;
-	va_start(args, format);
-	fg_buffer_vprintf(&text, format, args);
-	va_end(args);
+	fg_buffer_add_arguments(&text, format);
 	return fg_buffer_take(&text);
 }
 

@@ -1,5 +1,6 @@
 #include <ctype.h>
 #include <fgtrace/base/text.h>
+#include <fnmatch.h>
 #include <string.h>
 
 void fg_words_add(struct fg_words *words, const char *text)
@@ -66,6 +67,22 @@ bool fg_ends_with(const char *text, const char *suffix)
 	size_t size = strlen(text);
 	size_t suffix_size = strlen(suffix);
 	return size >= suffix_size && fg_text_equal(text + size - suffix_size, suffix);
+}
+
+bool fg_fits(const char *patterns, const char *text)
+{
+	if (!patterns || !*text)
+		return false;
+	FG_AUTO_FREE char *copy = fg_strdup(patterns);
+	for (char *rest = copy; rest;)
+		if (fnmatch(strsep(&rest, " "), text, 0) == 0)
+			return true;
+	return false;
+}
+
+char *fg_path_within(const char *directory, const char *name)
+{
+	return fg_format("%s%s%s", directory, fg_ends_with(directory, "/") ? "" : "/", name);
 }
 
 const char *fg_base_name(const char *path)

@@ -9,12 +9,6 @@
 
 #define REPORT_NAME "report.html"
 
-static char *path_within(const char *directory, const char *name, const char *ending)
-{
-	return fg_format("%s%s%s%s", directory, fg_ends_with(directory, "/") ? "" : "/", name,
-			 ending);
-}
-
 static bool is_input(const struct fg_outputs *outputs, const char *path)
 {
 	fg_vec_each(input, &outputs->inputs)
@@ -44,7 +38,7 @@ static struct fg_error *prepare_recording(const struct fg_outputs *outputs,
 					  struct fg_output *output, struct fg_study *study)
 {
 	FG_AUTO_FREE char *path =
-		output->in_directory ? path_within(output->path, FG_RECORDING_NAME, "") : NULL;
+		output->in_directory ? fg_path_within(output->path, FG_RECORDING_NAME) : NULL;
 	if (path && is_input(outputs, path) && !adds_to_recording(study))
 		return NULL;
 	FG_AUTO_FREE char *old = fg_format("%s.old", path ?: output->path);
@@ -138,10 +132,11 @@ static struct fg_error *write_file(struct fg_outputs *outputs, const struct fg_o
 		return format->write(&writing);
 	int stem = (int)fg_sub_capped(strlen(output->path), strlen(format->ending));
 	FG_AUTO_FREE char *path = NULL;
+	FG_AUTO_FREE char *own_name = name ? fg_format("%s%s", name, format->ending) : NULL;
 	if (output->in_directory)
-		path = path_within(output->path, name ?: REPORT_NAME, name ? format->ending : "");
+		path = fg_path_within(output->path, own_name ?: REPORT_NAME);
 	else
-		path = name ? fg_format("%.*s.%s%s", stem, output->path, name, format->ending)
+		path = name ? fg_format("%.*s.%s", stem, output->path, own_name)
 			    : fg_strdup(output->path);
 	FG_TRY(spare_input(outputs, path));
 	FG_AUTO(fg_new_file_deinit) struct fg_new_file file = { 0 };
@@ -225,7 +220,7 @@ static void name_stale_graphs(const struct fg_outputs *outputs, const struct fg_
 	fg_set_add_words(&written, &outputs->written);
 	FG_AUTO_WORDS struct fg_words stale = { 0 };
 	for (struct dirent *entry; (entry = readdir(directory));) {
-		FG_AUTO_FREE char *path = path_within(output->path, entry->d_name, "");
+		FG_AUTO_FREE char *path = fg_path_within(output->path, entry->d_name);
 		if (fg_ends_with(path, ".svg") && !fg_set_has(&written, path))
 			fg_words_add(&stale, path);
 	}

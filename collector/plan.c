@@ -19,10 +19,7 @@ struct fg_error *fg_plan_concede(struct fg_plan *plan, const char *code, const c
 				 const char *remedy, const char *format, ...)
 {
 	FG_AUTO_BUFFER struct fg_buffer text = { 0 };
-	va_list args;
-	va_start(args, format);
-	fg_buffer_vprintf(&text, format, args);
-	va_end(args);
+	fg_buffer_add_arguments(&text, format);
 	if (plan->options->strict) {
 		struct fg_error *error = fg_error_new(FG_ERROR_FAILURE, "--strict forbids this: %s",
 						      fg_buffer_text(&text));

@@ -8,10 +8,7 @@ static uint64_t times(uint64_t weight, uint64_t factor)
 /* What turns weights with some decimals into weights with more. */
 static uint64_t widening(unsigned from, unsigned to)
 {
-	uint64_t factor = 1;
-	for (; from < to; from++)
-		factor *= 10;
-	return factor;
+	return fg_power_of_ten((unsigned)fg_sub_capped(to, from));
 }
 
 static void widen(struct fg_graph *graph, unsigned decimals)

@@ -224,10 +224,7 @@ void fg_profile_notice(struct fg_profile *profile, const char *code, const char 
 		       const char *remedy, const char *format, ...)
 {
 	FG_AUTO_BUFFER struct fg_buffer text = { 0 };
-	va_list args;
-	va_start(args, format);
-	fg_buffer_vprintf(&text, format, args);
-	va_end(args);
+	fg_buffer_add_arguments(&text, format);
 
 	FG_AUTO_FREE char *advice = fg_strdup(remedy ? remedy : "");
 	struct fg_notice *notice = fg_profile_find_notice(profile, code, subject);

@@ -52,12 +52,11 @@ struct fg_error *fg_segments_list(const char *directory, struct fg_segments *seg
 	DIR *entries = opendir(directory);
 	if (!entries)
 		return fg_error_os(errno, "cannot read %s", directory);
-	const char *slash = fg_ends_with(directory, "/") ? "" : "/";
 	for (struct dirent *entry; (entry = readdir(entries));) {
 		struct fg_segment segment = { .end = UINT64_MAX };
 		if (entry->d_type == DT_DIR || !parse_name(entry->d_name, &segment))
 			continue;
-		segment.path = fg_format("%s%s%s", directory, slash, entry->d_name);
+		segment.path = fg_path_within(directory, entry->d_name);
 		fg_vec_push(segments, segment);
 	}
 	closedir(entries);
@@ -89,7 +88,7 @@ bool fg_segment_is_genuine(const struct fg_segment *segment)
 
 static bool has_file(const char *directory, const char *name)
 {
-	FG_AUTO_FREE char *path = fg_format("%s/%s", directory, name);
+	FG_AUTO_FREE char *path = fg_path_within(directory, name);
 	return access(path, F_OK) == 0;
 }
 

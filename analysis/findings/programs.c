@@ -1,9 +1,6 @@
 #include "facts.h"
 #include <string.h>
 
-/* A wait that is open this near the window's end was open at its end. */
-#define NEAR_THE_END (10 * FG_MS)
-
 static struct fg_program *program_named(const struct fg_triage *triage, uint32_t name)
 {
 	size_t row = fg_map_get(&triage->program_rows, name);
@@ -147,8 +144,7 @@ uint64_t fg_claim_thread(struct fg_triage *triage, struct fg_thread_facts *threa
 
 bool fg_is_blocked_at_end(const struct fg_triage *triage, const struct fg_thread_facts *thread)
 {
-	return thread->last.end &&
-	       fg_add_capped(thread->last.end, NEAR_THE_END) >= triage->profile->status.end;
+	return thread->last.end && fg_lasts_to_the_end(triage->profile, thread->last.end);
 }
 
 struct fg_thread_facts *fg_owner_of(const struct fg_triage *triage,

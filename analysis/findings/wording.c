@@ -16,10 +16,7 @@ struct fg_finding *fg_found(struct fg_triage *triage, struct fg_finding finding,
 			    ...)
 {
 	struct fg_buffer summary = { 0 };
-	va_list args;
-	va_start(args, format);
-	fg_buffer_vprintf(&summary, format, args);
-	va_end(args);
+	fg_buffer_add_arguments(&summary, format);
 	finding.summary = fg_buffer_take(&summary);
 	finding.cause = finding.cause ?: "";
 	fg_buffer_text(&finding.evidence);
@@ -31,10 +28,7 @@ void fg_evidence(struct fg_finding *finding, const char *format, ...)
 {
 	if (finding->evidence.len)
 		fg_buffer_add_char(&finding->evidence, ' ');
-	va_list args;
-	va_start(args, format);
-	fg_buffer_vprintf(&finding->evidence, format, args);
-	va_end(args);
+	fg_buffer_add_arguments(&finding->evidence, format);
 	fg_buffer_text(&finding->evidence);
 }
 

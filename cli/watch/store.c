@@ -33,10 +33,7 @@ struct items {
 void fg_watch_say(const char *format, ...)
 {
 	FG_AUTO_BUFFER struct fg_buffer line = { 0 };
-	va_list args;
-	va_start(args, format);
-	fg_buffer_vprintf(&line, format, args);
-	va_end(args);
+	fg_buffer_add_arguments(&line, format);
 	FG_AUTO_FREE char *safe = fg_printable(fg_buffer_text(&line));
 	fprintf(stderr, "%s: %s\n", fg_show_date(fg_clock_ns(CLOCK_REALTIME)).text, safe);
 }

@@ -16,10 +16,7 @@
 void fg_exam_pass(const struct fg_exam *exam, const char *subject, const char *format, ...)
 {
 	FG_AUTO_BUFFER struct fg_buffer found = { 0 };
-	va_list args;
-	va_start(args, format);
-	fg_buffer_vprintf(&found, format, args);
-	va_end(args);
+	fg_buffer_add_arguments(&found, format);
 	fg_checks_add(exam->checks, subject, FG_HEALTH_GOOD, fg_buffer_text(&found), NULL, NULL);
 }
 

@@ -120,9 +120,7 @@ static struct fg_error *read_and_verify(struct fg_input *input, const struct fg_
 
 static char *file_of(const char *path)
 {
-	if (!fg_is_directory(path))
-		return fg_strdup(path);
-	return fg_format("%s%s" FG_RECORDING_NAME, path, fg_ends_with(path, "/") ? "" : "/");
+	return fg_is_directory(path) ? fg_path_within(path, FG_RECORDING_NAME) : fg_strdup(path);
 }
 
 bool fg_input_is_file(const char *input, const char *path)

@@ -79,13 +79,7 @@ static uint32_t fill_for(const struct picture *picture, uint64_t weight)
 /* Exact, and without zeros at the end: "3", "3.12". */
 static struct fg_short_text seconds(uint64_t ns)
 {
-	struct fg_short_text shown;
-	int end = snprintf(shown.text, sizeof(shown.text), "%" PRIu64 ".%09" PRIu64, ns / FG_SECOND,
-			   ns % FG_SECOND);
-	while (shown.text[end - 1] == '0')
-		end--;
-	shown.text[end - (shown.text[end - 1] == '.')] = '\0';
-	return shown;
+	return fg_spell_decimal(ns, 9);
 }
 
 /* In the largest unit of which `step` is a whole number: "200 ms", "5 min". */

@@ -2,6 +2,7 @@
 #include <fgtrace/base/text.h>
 #include <fgtrace/base/units.h>
 #include <fgtrace/render/diff_text.h>
+#include <fgtrace/render/prose.h>
 #include <math.h>
 #include <string.h>
 
@@ -104,14 +105,6 @@ static struct fg_short_text show_ratio(struct fg_change change)
 	return shown;
 }
 
-static char *shortened(const char *text, size_t most)
-{
-	FG_AUTO_FREE char *name = fg_printable(text);
-	if (fg_utf8_length(name) <= most)
-		return fg_steal(name);
-	return fg_format("%.*s..", (int)fg_utf8_prefix(name, most - 2), name);
-}
-
 /* Takes names from one end of a path while they fit, and returns how many. */
 static size_t count_fitting(const struct fg_words *names, bool from_last, size_t room)
 {
@@ -137,7 +130,7 @@ static void print_between(const struct printer *printer, const char *size, uint3
 	FG_AUTO_WORDS struct fg_words names = { 0 }; /* the last frame first */
 	for (; node != top; node = nodes[node].parent)
 		if (nodes[node].name != nodes[nodes[node].parent].name)
-			fg_vec_push(&names, shortened(fg_tree_name(tree, node), LONGEST_FRAME));
+			fg_vec_push(&names, fg_shortened(fg_tree_name(tree, node), LONGEST_FRAME));
 	if (!names.len)
 		return;
 	size_t first = count_fitting(&names, true, top ? PATH_WIDTH * 3 / 5 : 0);
@@ -177,7 +170,7 @@ static void print_row(const struct printer *printer, const struct fg_changed_fun
 {
 	const struct fg_tree *tree = &printer->diff->tree;
 	struct fg_change change = function->change;
-	FG_AUTO_FREE char *name = shortened(fg_string(&tree->names, function->name), 200);
+	FG_AUTO_FREE char *name = fg_shortened(fg_string(&tree->names, function->name), 200);
 	bool own = function->sites.len;
 	fg_vec_each(site, &function->sites)
 		own &= site->own;
@@ -204,7 +197,7 @@ static void list_others(const struct printer *printer, const struct fg_changed_f
 		if ((new ? function->change.before : function->change.after) > 0 ||
 		    (function->noise && is_slight(entries, i)) || ++count > MOST_LISTED)
 			continue;
-		FG_AUTO_FREE char *name = shortened(
+		FG_AUTO_FREE char *name = fg_shortened(
 			fg_string(&printer->diff->tree.names, function->name), LONGEST_FRAME);
 		fg_buffer_add_item(&list, ", ", name);
 		fg_buffer_add_text(&list, function->noise ? " ~" : "");

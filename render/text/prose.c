@@ -12,6 +12,14 @@ static size_t width_of(FILE *out, size_t unless_terminal)
 	return isatty(fd) ? fg_min((size_t)fg_device_size(fd).width, WIDTH) : unless_terminal;
 }
 
+char *fg_shortened(const char *text, size_t most)
+{
+	FG_AUTO_FREE char *name = fg_printable(text);
+	if (fg_utf8_length(name) <= most)
+		return fg_steal(name);
+	return fg_format("%.*s..", (int)fg_utf8_prefix(name, most - 2), name);
+}
+
 char *fg_wrap(const char *text, size_t indent, size_t width)
 {
 	FG_AUTO_FREE char *safe = fg_printable(text);
@@ -44,10 +52,7 @@ void fg_print_wrapped(FILE *out, const char *first, const char *text)
 void fg_tell(const char *format, ...)
 {
 	FG_AUTO_BUFFER struct fg_buffer text = { 0 };
-	va_list args;
-	va_start(args, format);
-	fg_buffer_vprintf(&text, format, args);
-	va_end(args);
+	fg_buffer_add_arguments(&text, format);
 	wrap(stderr, "notice: ", fg_buffer_text(&text), width_of(stderr, SIZE_MAX));
 }
 

@@ -125,12 +125,10 @@ static void print_header(FILE *out, const struct fg_summary *summary)
 
 static char *short_name(const struct fg_tree *tree, uint32_t node)
 {
-	FG_AUTO_FREE char *name = fg_printable(fg_tree_name(tree, node));
+	FG_AUTO_FREE char *name = fg_strdup(fg_tree_name(tree, node));
 	if (fg_annotation_of(name))
-		name[strlen(name) - strlen("_[k]")] = '\0';
-	if (fg_utf8_length(name) <= LONGEST_FRAME)
-		return fg_steal(name);
-	return fg_format("%.*s..", (int)fg_utf8_prefix(name, LONGEST_FRAME - 2), name);
+		name[strlen(name) - FG_ANNOTATION_SIZE] = '\0';
+	return fg_shortened(name, LONGEST_FRAME);
 }
 
 /* The C library's inner functions and nameless ones take room, and tell a reader little. */

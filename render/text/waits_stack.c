@@ -1,7 +1,6 @@
 #include "waits_stack.h"
 #include <fgtrace/base/text.h>
 #include <fgtrace/profile/frames.h>
-#include <fnmatch.h>
 #include <string.h>
 
 /* In bytes, since no character takes more columns than it has bytes. */
@@ -31,22 +30,10 @@ static void cut(char *text, size_t most)
 void fg_print_line(FILE *out, const char *format, ...)
 {
 	FG_AUTO_BUFFER struct fg_buffer raw = { 0 };
-	va_list args;
-	va_start(args, format);
-	fg_buffer_vprintf(&raw, format, args);
-	va_end(args);
+	fg_buffer_add_arguments(&raw, format);
 	FG_AUTO_FREE char *safe = fg_printable(fg_buffer_text(&raw));
 	cut(safe, WIDTH);
 	fprintf(out, "%s\n", safe);
-}
-
-static bool is_plumbing(const char *name)
-{
-	FG_AUTO_FREE char *patterns = fg_strdup(plumbing);
-	for (char *rest = patterns; rest;)
-		if (fnmatch(strsep(&rest, " "), name, 0) == 0)
-			return true;
-	return false;
 }
 
 static bool is_address(const char *name)
@@ -87,7 +74,7 @@ static void collect(const struct fg_profile *profile, uint32_t stack, bool kerne
 			FG_AUTO_FREE char *name = fg_printable(fg_buffer_text(&raw));
 			cut(name, LONGEST_NAME);
 			bool repeats = names->len && fg_text_equal(*fg_vec_last(names), name);
-			if (!repeats && (pass || !is_plumbing(name)))
+			if (!repeats && (pass || !fg_fits(plumbing, name)))
 				fg_words_add(names, name);
 		}
 	}

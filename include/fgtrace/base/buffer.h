@@ -20,6 +20,14 @@ void fg_buffer_add_text(struct fg_buffer *buffer, const char *text);
 void fg_buffer_add_char(struct fg_buffer *buffer, char c);
 void fg_buffer_printf(struct fg_buffer *buffer, const char *format, ...) FG_PRINTF(2, 3);
 void fg_buffer_vprintf(struct fg_buffer *buffer, const char *format, va_list args) FG_PRINTF(2, 0);
+/* In a function like printf(): formats the arguments that follow its parameter `format`. */
+#define fg_buffer_add_arguments(buffer, format)                                                    \
+	do {                                                                                       \
+		va_list args_;                                                                     \
+		va_start(args_, format);                                                           \
+		fg_buffer_vprintf(buffer, format, args_);                                          \
+		va_end(args_);                                                                     \
+	} while (0)
 /* Adds an item of a list: the separator comes first unless the buffer is empty. */
 void fg_buffer_add_item(struct fg_buffer *buffer, const char *separator, const char *text);
 /* LEB128; the signed form is zigzag-coded first. */

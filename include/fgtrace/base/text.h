@@ -26,8 +26,12 @@ void fg_words_deinit(struct fg_words *words);
 bool fg_text_equal(const char *a, const char *b);
 bool fg_starts_with(const char *text, const char *prefix);
 bool fg_ends_with(const char *text, const char *suffix);
+/* Whether one of the globs, which are parted by spaces and may be NULL, fits a text but "". */
+bool fg_fits(const char *patterns, const char *text);
 /* What follows the last slash. */
 const char *fg_base_name(const char *path);
+/* With a slash between them, unless the directory ends in one. The caller frees the result. */
+char *fg_path_within(const char *directory, const char *name);
 
 /*
  * Adds text that is safe in XML, JSON and a terminal once that format's own quoting is applied.

@@ -6,6 +6,8 @@
 #include <fgtrace/profile/profile.h>
 #include <stdio.h>
 
+/* At most this many characters, of which ".." stands for the rest. The caller frees the result. */
+char *fg_shortened(const char *text, size_t most);
 /* Text that starts at column `indent`, as its further lines do. The caller frees the result. */
 char *fg_wrap(const char *text, size_t indent, size_t width);
 /* Prints `first`, and then the text, whose further lines are indented to where it began. */

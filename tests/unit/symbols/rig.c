@@ -45,10 +45,7 @@ void rig_restart(struct rig *rig, bool real)
 const char *rig_format(struct rig *rig, const char *format, ...)
 {
 	struct fg_buffer text = { 0 };
-	va_list args;
-	va_start(args, format);
-	fg_buffer_vprintf(&text, format, args);
-	va_end(args);
+	fg_buffer_add_arguments(&text, format);
 	fg_vec_push(&rig->kept, fg_buffer_take(&text));
 	return *fg_vec_last(&rig->kept);
 }
