@@ -13,9 +13,8 @@ static bool pair_counts(const struct fg_writing *writing, struct fg_graph *pair)
 	if (!fg_text_equal(graph->name, FG_SECOND_COUNT) || graph->baseline.before ||
 	    graph->ratio.name || study->view.events.len)
 		return false;
-	const char *name;
-	FG_AUTO_ERROR struct fg_error *error = fg_tally_find(study->tally, FG_FIRST_COUNT, &name);
-	if (error)
+	const char *name = fg_graph_name_for(&study->profile, FG_FIRST_COUNT);
+	if (!name)
 		return false;
 	FG_AUTO(fg_graph_deinit) struct fg_graph first;
 	fg_tally_graph(study->tally, name, &first);
@@ -32,7 +31,7 @@ static void draw(const struct fg_writing *writing, const struct fg_graph *graph,
 	    fg_weight_times(fg_power_of_ten(graph->decimals), look->total) < total)
 		fg_tell("--total is below the graph's own, %s, and is ignored",
 			fg_show_decimal(total, graph->decimals).text);
-	fg_svg_write_with(writing->out, graph, look);
+	fg_svg_write(writing->out, graph, look);
 }
 
 static struct fg_error *write_svg(const struct fg_writing *writing)

@@ -68,7 +68,7 @@ static struct fg_error *add_rename(void *transform, const char *value)
 
 #define STUDY(member) offsetof(struct fg_study, member)
 
-const struct fg_flag fg_view_flags[] = {
+static const struct fg_flag view_flags[] = {
 	{ 'e', "event", "EVENT[,...]",
 	  "an event, or off-cpu, runq, wakeup, off-wake, preemptors or wall", add_events,
 	  STUDY(view.events) },
@@ -163,7 +163,7 @@ struct fg_error *fg_study_parse(struct fg_study *study, const struct fg_invocati
 	FG_AUTO_VEC FG_VEC(struct fg_flag_group) groups = { 0 };
 	for (size_t i = 0; i < own_count; i++)
 		fg_vec_push(&groups, own[i]);
-	fg_vec_push(&groups, (struct fg_flag_group){ fg_view_flags, study });
+	fg_vec_push(&groups, (struct fg_flag_group){ view_flags, study });
 	fg_vec_push(&groups, (struct fg_flag_group){ fg_task_flags, &study->view.tasks });
 	struct fg_operands operands;
 	FG_TRY(fg_flags_parse(invocation, groups.items, groups.len, false, &operands));
@@ -235,7 +235,7 @@ struct fg_error *fg_study_summarise(struct fg_study *study, FILE *out, enum fg_s
 			fg_words_add(&names, event->waits ? "off-cpu"
 							  : fg_profile_text(profile, event->name));
 	else if (form != FG_SUMMARY_TRIAGE)
-		FG_TRY(fg_tally_chosen(study->tally, &names));
+		FG_TRY(fg_graph_names_choose(&study->profile, &study->view, &names));
 	FG_AUTO_FREE struct fg_graph *graphs = fg_alloc(names.len, sizeof(*graphs));
 	for (size_t i = 0; i < names.len; i++)
 		fg_tally_graph(study->tally, names.items[i], &graphs[i]);

@@ -7,6 +7,7 @@
 #include <fgtrace/analysis/findings.h>
 #include <fgtrace/collector/replay.h>
 #include <fgtrace/collector/symbols.h>
+#include <fgtrace/profile/graph_names.h>
 #include <fgtrace/profile/input.h>
 #include <fgtrace/profile/tally.h>
 #include <stdio.h>
@@ -27,9 +28,6 @@ struct fg_study {
 	const char *recording;		/* borrowed: where one is being written, or NULL */
 	bool analysed;
 };
-
-/* Into a struct fg_study; fg_task_flags go into its view.tasks. */
-extern const struct fg_flag fg_view_flags[];
 
 void fg_study_init(struct fg_study *study);
 void fg_study_deinit(struct fg_study *study);

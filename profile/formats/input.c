@@ -130,10 +130,9 @@ static char *file_of(const char *path)
 {
 	if (!fg_is_directory(path))
 		return fg_strdup(path);
-	const char *slash = fg_ends_with(path, "/") ? "" : "/";
-	FG_AUTO_FREE char *ours = fg_format("%s%s" FG_RECORDING_NAME, path, slash);
+	FG_AUTO_FREE char *ours = fg_path_within(path, FG_RECORDING_NAME);
 	/* `perf record` makes a directory with --threads and with --kcore. */
-	FG_AUTO_FREE char *perfs = fg_format("%s%sdata", path, slash);
+	FG_AUTO_FREE char *perfs = fg_path_within(path, "data");
 	return access(ours, F_OK) != 0 && is_perf_data(perfs) ? fg_steal(perfs) : fg_steal(ours);
 }
 
