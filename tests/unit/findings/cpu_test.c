@@ -56,7 +56,8 @@ TEST(the_last_moments_of_reaped_tasks_have_no_pid)
 	FG_AUTO_FREE char *report = NULL;
 	size_t size = 0;
 	FILE *out = open_memstream(&report, &size);
-	fg_summary_print(out, &(struct fg_summary){ &c.script.profile, .brief = true,
+	fg_summary_print(out, &(struct fg_summary){ &c.script.profile, .waits = c.script.analysis,
+						    .brief = true,
 						    .tasks = &(struct fg_ids){ &task, 1 } });
 	fclose(out);
 	assert_contains(report, "Matched: [exited]\n");
