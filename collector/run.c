@@ -32,6 +32,7 @@ static void catch_up(struct fg_collector *collector, uint64_t time)
 	for (uint64_t horizon = 0, deadline = 0; horizon < fg_min(time, model->end);) {
 		fg_orderer_add(&collector->orderer,
 			       fg_queue_take(&collector->queue, deadline, &horizon));
+		fg_drain_check(&collector->drain);
 		if (collector->drain.end)
 			model->end = model->off_cpu.scheduler.end = collector->drain.end;
 		uint64_t until = fg_min(fg_min(time, model->end), horizon);

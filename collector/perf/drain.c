@@ -13,6 +13,8 @@
 #define WATCHFUL_ROUND (5 * FG_MS)
 /* A record is stamped before it is written. Those of other CPUs wait this long for it. */
 #define IN_FLIGHT (10 * FG_MS)
+/* No round takes so long. */
+#define STUCK FG_SECOND
 
 static bool has_own_id_in_reading(const struct fg_gear *gear)
 {
@@ -249,16 +251,10 @@ static void review(struct fg_drain *drain, bool ends)
 static void *run(void *argument)
 {
 	struct fg_drain *drain = argument;
-	/*
-	 * A ring holds about a millisecond of a burst, and an ordinary thread can wait longer than
-	 * that for a CPU. This thread only copies what other tasks have paid more to produce, so it
-	 * cannot starve them. Without privileges it goes on as it is.
-	 */
-	sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ .sched_priority = 1 });
-
 	while (!drain->quit) {
 		wait_for_records(drain);
 		uint64_t now = fg_clock_ns(CLOCK_MONOTONIC);
+		drain->round_began = now;
 		uint64_t deadline = drain->deadline;
 		bool open = deadline && !drain->end;
 		bool ends = open && (now >= deadline || (drain->polled.items[1].revents &&
@@ -312,13 +308,40 @@ struct fg_error *fg_drain_start(struct fg_drain *drain)
 	fg_vec_push(&drain->polled, (struct pollfd){ -1, POLLIN });
 	fg_vec_each(ring, &drain->streams->rings)
 		fg_vec_push(&drain->polled, (struct pollfd){ ring->fd, POLLIN });
+	drain->round_began = fg_clock_ns(CLOCK_MONOTONIC);
 	int failure = pthread_create(&drain->thread, NULL, run, drain);
 	if (failure) {
 		release(drain);
 		return fg_error_os(failure, "cannot start a thread");
 	}
 	drain->running = true;
+	/*
+	 * A ring holds about a millisecond of a burst, and an ordinary thread can wait longer than
+	 * that for a CPU. This thread only copies what other tasks have paid more to produce, so it
+	 * cannot starve them. Without privileges it goes on as it is.
+	 */
+	pthread_setschedparam(drain->thread, SCHED_FIFO,
+			      &(struct sched_param){ .sched_priority = 1 });
 	return NULL;
+}
+
+/*
+ * Behind a real-time task that never sleeps, a real-time thread does not run at all, not even to
+ * die. The kernel keeps a twentieth of that CPU for ordinary ones.
+ */
+static void make_ordinary(const struct fg_drain *drain)
+{
+	pthread_setschedparam(drain->thread, SCHED_OTHER, &(struct sched_param){ 0 });
+}
+
+void fg_drain_check(struct fg_drain *drain)
+{
+	uint64_t round_began = drain->round_began;
+	bool stuck = fg_clock_ns(CLOCK_MONOTONIC) > round_began + STUCK;
+	/* Once may only mean that the whole process was stopped. */
+	if (stuck && drain->seemed_stuck && drain->running)
+		make_ordinary(drain);
+	drain->seemed_stuck = stuck;
 }
 
 void fg_drain_end_at(struct fg_drain *drain, uint64_t deadline)
@@ -336,6 +359,7 @@ void fg_drain_stop(struct fg_drain *drain)
 {
 	if (!drain->running)
 		return;
+	make_ordinary(drain);
 	drain->quit = true;
 	eventfd_write(drain->doorbell, 1);
 	pthread_join(drain->thread, NULL);

@@ -29,7 +29,9 @@ struct fg_drain {
 	int doorbell;
 	pthread_t thread;
 	bool running;
+	bool seemed_stuck; /* at the last check */
 
+	_Atomic uint64_t round_began;
 	_Atomic uint64_t deadline; /* 0 until the window begins */
 	_Atomic uint64_t end;	   /* 0 until it ends */
 	_Atomic bool quit;
@@ -43,5 +45,8 @@ struct fg_error *fg_drain_start(struct fg_drain *drain);
 void fg_drain_end_at(struct fg_drain *drain, uint64_t deadline);
 /* With unhurried streams: the last time, up to this one, that the end of a round will reach. */
 uint64_t fg_drain_horizon_before(uint64_t time);
+/* For the thread that started it to call often: it cannot free itself from behind a real-time task.
+ */
+void fg_drain_check(struct fg_drain *drain);
 /* Drains one last time, and ends the thread. Does nothing if there is none. */
 void fg_drain_stop(struct fg_drain *drain);

@@ -48,6 +48,13 @@ static bool breaks_chain(struct fg_walk *walk)
 	return rule->kind == FG_RULE_SIMPLE && rule->from_eh_frame && !rule->keeps_chain;
 }
 
+bool fg_walk_chain_skips_caller(struct fg_walk *walk)
+{
+	return walk->chain_size > 1 &&
+	       fg_rules_find(walk->rules, walk->process, walk->chain[0], &walk->site) &&
+	       breaks_chain(walk);
+}
+
 enum fg_ending fg_walk_chain(struct fg_walk *walk)
 {
 	if (!walk->chain_size)

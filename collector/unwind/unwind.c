@@ -143,10 +143,11 @@ static void walk_user_stack(struct fg_unwinder *unwinder, struct fg_walk *walk,
 {
 	const struct fg_arch *arch = walk->arch;
 	size_t kernel_count = unwinder->frames.len;
-	bool has_copy = arch && sample->abi && sample->stack_size &&
-			fg_register_known(&walk->registers, arch->sp) &&
-			fg_register_known(&walk->registers, arch->pc);
-	if (has_copy) {
+	bool has_registers = arch && sample->abi && fg_register_known(&walk->registers, arch->sp) &&
+			     fg_register_known(&walk->registers, arch->pc);
+	/* With a copy that came out empty the tables get little, but none of it is wrong. */
+	if (has_registers &&
+	    (sample->stack_size || (walk->copy.was_full && fg_walk_chain_skips_caller(walk)))) {
 		walk->copy.narrow = arch->is_narrow;
 		walk->copy.base = walk->registers.values[arch->sp];
 		result->ending = fg_walk_tables(walk);

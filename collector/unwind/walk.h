@@ -33,6 +33,8 @@ struct fg_walk {
 /* Adds the frame at an address. False if nothing is mapped there. */
 bool fg_walk_visit(struct fg_walk *walk, uint64_t address);
 
+/* Whether the leaf has no frame record, so that the chain's next address is not its caller. */
+bool fg_walk_chain_skips_caller(struct fg_walk *walk);
 enum fg_ending fg_walk_chain(struct fg_walk *walk);
 /* Goes on along the chain from an index, for as long as the tables say that it can be trusted. */
 enum fg_ending fg_walk_rest_of_chain(struct fg_walk *walk, size_t from);
