@@ -1,4 +1,5 @@
 #include "kernel.h"
+#include <fgtrace/base/text.h>
 #include <fnmatch.h>
 #include <string.h>
 
@@ -96,6 +97,10 @@ void fg_kernel_trim(struct fg_kernel_frames *kernel, struct fg_ids *frames, bool
 			break;
 		}
 	}
+	/* BPF's kprobe is on this. On arm64 its chain lacks the caller, which is __schedule. */
+	if (at_schedule && first < frames->len)
+		first += fg_starts_with(fg_profile_function(kernel->profile, frames->items[first]),
+					"finish_task_switch");
 	frames->len -= first;
 	if (first)
 		memmove(frames->items, frames->items + first, frames->len * sizeof(*frames->items));

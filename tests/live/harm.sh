@@ -4,8 +4,10 @@
 # shellcheck source=tests/live/live.sh
 . "$(dirname "$0")/live.sh"
 
-# Seconds within which a recording of one or two must have ended, on a loaded or emulated host too.
+# Seconds within which a recording of one or two must have ended, on a loaded host too.
 patience=40
+# With several CPUs, an emulated guest does in a second of its clock what others do in a twentieth.
+! in_guest || [ "$(online_cpus)" -eq 1 ] || patience=600
 
 # Only in a guest are all probes and BPF programs the tests' own.
 kernel_state() {
@@ -35,7 +37,7 @@ ends() {
 		status=0
 		TMPDIR=$PWD/tmp timeout -s KILL $patience "$@" 2>&1 >out || status=$?
 		echo $status >status
-	} | timeout $patience cat >err
+	} | timeout $patience cat >err || fail "$* took over $patience s: $(cat err)"
 	[ "$(cat status)" -eq "$expected" ] || fail "status $(cat status) from $*: $(cat err)"
 	# The kernel frees a program a moment after its last user has gone.
 	(wait_until nothing_is_added) || fail "left behind: $(cat state.after)"

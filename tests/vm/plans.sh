@@ -20,6 +20,7 @@ quick_plan() {
 	6.1-arm64)
 		cat <<-END
 			vm/pmu
+			live/events.test:sleeps_agree* bpf
 			live/stacks.test:stacks_go_through_a_signal* bpf|a_page_that*
 			live/scheduler.test:threads_that_never* bpf workload-nofp
 			vm/bare-root
