@@ -84,6 +84,23 @@ TEST(records_are_taken_in_order_of_time_across_cpus)
 	assert_recorded(&run, "server;main;scan_rows 20");
 }
 
+/* The fake's copies of stacks are empty, as when the top of a stack has never been touched. */
+static bool sample_a_prologue(struct fake *fake, unsigned act)
+{
+	(void)act;
+	const uint64_t chain[] = { PERF_CONTEXT_USER, INSIDE(probe_table), INSIDE(main) };
+	emit_taken(fake, 0, SERVER, SERVER,
+		   (struct taken){ chain[1], 7, .chain = chain, FG_COUNT(chain) });
+	return false;
+}
+
+TEST(a_chain_is_not_believed_of_a_leaf_without_a_frame_record)
+{
+	AUTO_RUN struct run run = { { .script = sample_a_prologue } };
+	run_fgtrace(&run, SIGNATURE);
+	assert_recorded(&run, "server;[truncated];probe_table 7");
+}
+
 TEST(only_chosen_cpus_are_sampled_but_tasks_are_followed_on_all)
 {
 	AUTO_RUN struct run run = { { .cpus = 4, .script = sample_each_cpu } };
@@ -178,6 +195,7 @@ TEST(strict_refuses_a_stand_in_and_a_skipped_event)
 RUN_TESTS(cmocka_unit_test(cache_misses_are_asked_of_every_cpu_with_one_ring_each),
 	  cmocka_unit_test(records_that_wrap_round_the_ring_become_a_filtered_magenta_graph),
 	  cmocka_unit_test(records_are_taken_in_order_of_time_across_cpus),
+	  cmocka_unit_test(a_chain_is_not_believed_of_a_leaf_without_a_frame_record),
 	  cmocka_unit_test(only_chosen_cpus_are_sampled_but_tasks_are_followed_on_all),
 	  cmocka_unit_test(a_frequency_above_the_limit_is_lowered_or_under_strict_refused),
 	  cmocka_unit_test(the_frequency_max_is_no_concession),

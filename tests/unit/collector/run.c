@@ -7,14 +7,22 @@
 #include <string.h>
 #include <unistd.h>
 
-int probe_table(int key)
+/* A caller that takes its own frame's address has a frame record, however it was compiled. */
+static __attribute__((noinline)) uint64_t return_address(const void *frame)
 {
-	return key * 31 + 7;
+	__asm__ volatile("" : : "r"(frame));
+	return (uintptr_t)__builtin_return_address(0);
 }
 
-int scan_rows(int key)
+uint64_t probe_table(void)
 {
-	return key / 5 - 3;
+	return return_address(__builtin_frame_address(0)) - 1;
+}
+
+/* It differs so that the compiler cannot merge the two. */
+uint64_t scan_rows(void)
+{
+	return return_address(__builtin_frame_address(0)) - 2;
 }
 
 /* The line of /proc/self/maps for this program's code, which the region's path points into. */
@@ -70,10 +78,10 @@ void emit_taken(struct fake *fake, int cpu, uint32_t pid, uint32_t tid, struct t
 	fake_write(fake, event, &record);
 }
 
-void emit_sample(struct fake *fake, int cpu, uint32_t pid, uint32_t tid, int (*function)(int),
-		 uint64_t period)
+void emit_sample(struct fake *fake, int cpu, uint32_t pid, uint32_t tid,
+		 uint64_t (*function)(void), uint64_t period)
 {
-	const uint64_t chain[] = { PERF_CONTEXT_USER, INSIDE(function), INSIDE(main) };
+	const uint64_t chain[] = { PERF_CONTEXT_USER, function(), INSIDE(main) };
 	emit_taken(fake, cpu, pid, tid,
 		   (struct taken){ chain[1], period, .chain = chain, FG_COUNT(chain) });
 }

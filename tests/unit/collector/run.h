@@ -36,10 +36,11 @@ const char *run_notice(const struct run *run, const char *code);
 		assert_int_equal((run)->status, 0);                                                \
 	} while (0)
 
-/* Functions for samples to land in, and the address just inside one. */
-int probe_table(int key);
-int scan_rows(int key);
+/* Functions for samples to land in. Each returns an address at which it has its frame record. */
+uint64_t probe_table(void);
+uint64_t scan_rows(void);
 int main(void);
+/* An address in a function's prologue. */
 #define INSIDE(function) ((uint64_t)(uintptr_t)(function) + 1)
 
 /* These change /proc. */
@@ -50,8 +51,8 @@ void show_process(const struct fake *fake, uint32_t pid, const char *name, uint3
 /* These write records. */
 void emit_taken(struct fake *fake, int cpu, uint32_t pid, uint32_t tid, struct taken taken);
 /* A sample in a function that main() called. */
-void emit_sample(struct fake *fake, int cpu, uint32_t pid, uint32_t tid, int (*function)(int),
-		 uint64_t period);
+void emit_sample(struct fake *fake, int cpu, uint32_t pid, uint32_t tid,
+		 uint64_t (*function)(void), uint64_t period);
 void emit_task(struct fake *fake, int cpu, uint32_t type, uint32_t pid, uint32_t tid,
 	       uint32_t parent);
 void emit_comm(struct fake *fake, int cpu, uint32_t pid, uint32_t tid, const char *name, bool exec);

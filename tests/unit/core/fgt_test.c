@@ -190,7 +190,7 @@ TEST(a_directory_stands_for_its_recording)
 	char *directory = unit_make_directory();
 	TRANSCRIPT(read);
 	assert_fails(fg_read_input(directory, &(struct fg_reading){ &read.profile, &read.sink }),
-		     "/recording.fgt: No such file");
+		     "it is a directory with no recording.fgt");
 	unit_write_file(directory, FG_RECORDING_NAME, tape.bytes.bytes, tape.bytes.len);
 	assert_ok(fg_read_input(directory, &(struct fg_reading){ &read.profile, &read.sink }));
 	assert_int_equal(read.profile.header.cpus, 12);
