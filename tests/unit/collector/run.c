@@ -78,8 +78,8 @@ void emit_taken(struct fake *fake, int cpu, uint32_t pid, uint32_t tid, struct t
 	fake_write(fake, event, &record);
 }
 
-void emit_sample(struct fake *fake, int cpu, uint32_t pid, uint32_t tid,
-		 uint64_t (*function)(void), uint64_t period)
+void emit_sample(struct fake *fake, int cpu, uint32_t pid, uint32_t tid, uint64_t (*function)(void),
+		 uint64_t period)
 {
 	const uint64_t chain[] = { PERF_CONTEXT_USER, function(), INSIDE(main) };
 	emit_taken(fake, cpu, pid, tid,

@@ -51,8 +51,8 @@ void show_process(const struct fake *fake, uint32_t pid, const char *name, uint3
 /* These write records. */
 void emit_taken(struct fake *fake, int cpu, uint32_t pid, uint32_t tid, struct taken taken);
 /* A sample in a function that main() called. */
-void emit_sample(struct fake *fake, int cpu, uint32_t pid, uint32_t tid,
-		 uint64_t (*function)(void), uint64_t period);
+void emit_sample(struct fake *fake, int cpu, uint32_t pid, uint32_t tid, uint64_t (*function)(void),
+		 uint64_t period);
 void emit_task(struct fake *fake, int cpu, uint32_t type, uint32_t pid, uint32_t tid,
 	       uint32_t parent);
 void emit_comm(struct fake *fake, int cpu, uint32_t pid, uint32_t tid, const char *name, bool exec);
