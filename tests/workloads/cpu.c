@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/prctl.h>
 
 /* By CPU time, so that the split holds however the host's speed changes. */
 static inline __attribute__((always_inline)) void burn_for(int64_t ns)
@@ -111,6 +112,8 @@ static FRAME void *beside_unused_buffer(void *argument)
 /* On a new thread's stack, the buffer's pages have never been touched, but for one byte. */
 static FRAME void hole(const long *numbers)
 {
+	/* A huge page would bring them all in at once. */
+	prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
 	pthread_join(start_thread_named("hole", beside_unused_buffer, (void *)numbers), NULL);
 }
 
