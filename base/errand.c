@@ -38,6 +38,7 @@ static void destroy_runner(struct fg_runner *runner)
 static void *serve(void *argument)
 {
 	struct fg_runner *runner = argument;
+	pthread_setname_np(pthread_self(), FG_ERRAND_THREAD);
 	pthread_mutex_lock(&runner->lock);
 	while (!runner->dismissed) {
 		struct fg_errand *errand = runner->errand;

@@ -1,6 +1,8 @@
 #include "bpf/messages.h"
 #include "perf/attr.h"
 #include "plan.h"
+#include <fgtrace/base/errand.h>
+#include <stdio.h>
 
 static struct fg_stream stream_for(const struct fg_plan *plan, const char *name, enum fg_role role,
 				   uint64_t tracepoint)
@@ -36,23 +38,38 @@ static int open_counting(struct fg_plan *plan, struct fg_bpf *bpf)
 		       ?: fg_streams_add(plan->streams, &totals, NULL);
 }
 
+/*
+ * Each look at a waiting thread takes fgtrace to its errand thread and back. Sampled with stacks,
+ * a few thousand such looks would fill the queue. In a pid namespace, its own id is not known.
+ */
+static void leave_out_own_errands(struct fg_off_cpu *off_cpu)
+{
+	uint32_t own = off_cpu->tasks->pid_namespace ? 0 : off_cpu->tasks->own_pid;
+	snprintf(off_cpu->switch_filter, sizeof(off_cpu->switch_filter),
+		 "prev_pid != 0 && prev_pid != %u && prev_comm != \"" FG_ERRAND_THREAD "\"", own);
+	snprintf(off_cpu->waking_filter, sizeof(off_cpu->waking_filter),
+		 "pid != %u && comm != \"" FG_ERRAND_THREAD "\"", own);
+}
+
 static int open_tracing(struct fg_plan *plan, struct fg_off_cpu *off_cpu)
 {
 	const struct fg_sched_formats *formats = &off_cpu->formats;
 	off_cpu->has_switch_records = plan->access->features & FG_HAS_SWITCH_RECORDS;
+	leave_out_own_errands(off_cpu);
 	struct fg_stream switches =
 		stream_for(plan, "sched_switch", FG_ROLE_SWITCH, (uint64_t)formats->switching->id);
 	switches.pacing = FG_PACE_FIXED;
 	ask_for_stacks(plan, &switches);
 	/* Without switch records, idle's switch-out is all that tells who has the CPU next. */
 	if (off_cpu->has_switch_records)
-		switches.filter = "prev_pid != 0";
+		switches.filter = off_cpu->switch_filter;
 	int failure = fg_streams_add(plan->streams, &switches, NULL);
 
 	if (!failure && formats->waking) {
 		struct fg_stream wakings = stream_for(plan, formats->waking->name, FG_ROLE_WAKING,
 						      (uint64_t)formats->waking->id);
 		wakings.pacing = FG_PACE_FIXED;
+		wakings.filter = off_cpu->waking_filter;
 		ask_for_stacks(plan, &wakings);
 		failure = fg_streams_add(plan->streams, &wakings, NULL);
 	}

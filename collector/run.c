@@ -24,8 +24,11 @@ static void end_now(struct fg_collector *collector)
 		fg_drain_end_at(&collector->drain, now);
 }
 
-/* Handles the records up to a time, or to the window's end if that comes first. */
-static void catch_up(struct fg_collector *collector, uint64_t time)
+/*
+ * Handles the records up to a time, or to the window's end if that comes first. If it `yields`, it
+ * stops as soon as a flush is wanted: the next record may load symbols, which takes long.
+ */
+static void handle_records(struct fg_collector *collector, uint64_t time, bool yields)
 {
 	struct fg_model *model = &collector->model;
 	const struct fg_task_filter *filter = &collector->options->filter;
@@ -37,8 +40,11 @@ static void catch_up(struct fg_collector *collector, uint64_t time)
 			model->end = model->off_cpu.scheduler.end = collector->drain.end;
 		uint64_t until = fg_min(fg_min(time, model->end), horizon);
 		for (const struct fg_entry *entry;
-		     (entry = fg_orderer_next(&collector->orderer, until));)
+		     (entry = fg_orderer_next(&collector->orderer, until));) {
 			fg_model_take(model, entry);
+			if (yields && model->off_cpu.wants_flush)
+				return;
+		}
 		if ((filter->pids.len || filter->tids.len) && !fg_tasks_targets_live(&model->tasks))
 			end_now(collector);
 		/* Entries that wait for the horizon bring no wake-up of their own. */
@@ -48,6 +54,11 @@ static void catch_up(struct fg_collector *collector, uint64_t time)
 		if (collector->streams.unhurried && !collector->drain.end)
 			deadline = now + FLUSH_INTERVAL;
 	}
+}
+
+static void catch_up(struct fg_collector *collector, uint64_t time)
+{
+	handle_records(collector, time, false);
 }
 
 static struct fg_error *flush(struct fg_collector *collector, struct fg_sink *sink, uint64_t time)
@@ -93,6 +104,7 @@ static void look_at_waits(struct fg_model *model, uint64_t began_before, uint64_
 {
 	if (!model->has_off_cpu)
 		return;
+	model->off_cpu.wants_flush = false;
 	fg_from_bpf_read_totals(&model->off_cpu);
 	fg_off_cpu_observe(&model->off_cpu, began_before, fg_clock_ns(CLOCK_MONOTONIC) + budget);
 }
@@ -147,8 +159,8 @@ static uint64_t await_flush(struct fg_collector *collector)
 		return time;
 	}
 	for (uint64_t wait = EARLIEST_FLUSH; wait <= FLUSH_INTERVAL; wait += EARLIEST_FLUSH)
-		if (!off_cpu->wants_totals && (off_cpu->bpf || wait == FLUSH_INTERVAL))
-			catch_up(collector, last + wait);
+		if (!off_cpu->wants_flush && (off_cpu->bpf || wait == FLUSH_INTERVAL))
+			handle_records(collector, last + wait, true);
 	return fg_clock_ns(CLOCK_MONOTONIC);
 }
 

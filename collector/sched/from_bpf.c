@@ -109,7 +109,6 @@ void fg_from_bpf_take(struct fg_off_cpu *off_cpu, const struct fg_entry *entry,
 void fg_from_bpf_read_totals(struct fg_off_cpu *off_cpu)
 {
 	off_cpu->totals.len = 0;
-	off_cpu->wants_totals = false;
 	if (off_cpu->bpf)
 		fg_bpf_read_threads(off_cpu->bpf, &off_cpu->totals);
 }
@@ -164,10 +163,9 @@ void fg_from_bpf_observe(struct fg_off_cpu *off_cpu, uint64_t before, uint64_t d
 			if (arch->has_link_register)
 				fg_register_set(&registers, arch->return_address, message->link);
 		}
-		uint32_t cpu;
 		struct fg_observation seen;
 		if (fg_observe(off_cpu->unwinder, thread, registers.known ? &registers : NULL,
-			       message->totals.time, &seen, &cpu))
+			       message->totals.time, &seen))
 			thread->sched->observed = seen;
 	}
 }

@@ -10,6 +10,7 @@
 void fg_scheduler_deinit(struct fg_scheduler *scheduler)
 {
 	fg_vec_deinit(&scheduler->gaps);
+	fg_vec_deinit(&scheduler->switched_at);
 }
 
 enum fg_state fg_state_of_letter(char letter)
@@ -72,6 +73,28 @@ static void decide(struct fg_scheduler *scheduler, struct fg_sched_thread *threa
 	thread->changed = true;
 }
 
+void fg_sched_cpu_switched(struct fg_scheduler *scheduler, uint32_t cpu, uint64_t time)
+{
+	*fg_vec_at(&scheduler->switched_at, cpu) = time;
+}
+
+/*
+ * /proc has one letter for running and runnable. A thread that took no part in a switch of its CPU
+ * was not on it. A switch after `time` shows nothing, since the thread's own may be in a gap.
+ */
+static enum fg_state observed_state(const struct fg_scheduler *scheduler,
+				    const struct fg_sched_thread *thread, uint64_t time)
+{
+	if (thread->observed.state != FG_STATE_RUNNABLE)
+		return thread->observed.state;
+	uint32_t cpu = thread->observed.cpu;
+	uint64_t switched_at =
+		cpu < scheduler->switched_at.len ? scheduler->switched_at.items[cpu] : 0;
+	if (switched_at <= thread->wait.start)
+		return FG_STATE_RUNNING;
+	return switched_at <= time ? FG_STATE_RUNNABLE : FG_STATE_UNKNOWN;
+}
+
 /* The thread has done nothing from its last event to `time`; an observation may say more. */
 static void use_observation(struct fg_scheduler *scheduler, struct fg_sched_thread *thread,
 			    uint64_t time)
@@ -79,7 +102,7 @@ static void use_observation(struct fg_scheduler *scheduler, struct fg_sched_thre
 	if (!fg_ledger_observed(thread, time))
 		return;
 	if (thread->undecided)
-		decide(scheduler, thread, thread->observed.state);
+		decide(scheduler, thread, observed_state(scheduler, thread, time));
 	else if (may_be_woken(thread) && fg_state_is_blocked(thread->observed.state))
 		thread->waker.time = 0;
 	fg_ledger_take_stack(thread, time);
@@ -230,9 +253,7 @@ void fg_sched_switch_in(struct fg_scheduler *scheduler, struct fg_sched_thread *
 	time = not_in_past(thread, time);
 	if (thread->undecided) {
 		bool observed = fg_ledger_observed(thread, time);
-		enum fg_state state = observed ? thread->observed.state : thread->likely_state;
-		/* /proc has one letter for both, and this event shows which it meant. */
-		decide(scheduler, thread, state == FG_STATE_RUNNING ? FG_STATE_RUNNABLE : state);
+		decide(scheduler, thread, observed ? thread->observed.state : thread->likely_state);
 	}
 	if (thread->state == FG_STATE_RUNNING) {
 		scheduler->anomalies++;
@@ -332,7 +353,7 @@ bool fg_sched_wants_observing(struct fg_scheduler *scheduler, struct fg_sched_th
 		return until <= before && thread->observed.from < until;
 	}
 	if (thread->state == FG_STATE_RUNNING || thread->wait.start > before ||
-	    fg_ledger_observed(thread, UINT64_MAX))
+	    (fg_ledger_observed(thread, UINT64_MAX) && !thread->observed.state_only))
 		return false;
 	bool idling = thread->quiet && thread->state == FG_STATE_SLEEPING;
 	return !thread->wait.stack && !idling && !thread->last_wait_told;

@@ -22,6 +22,7 @@ struct fg_scheduler {
 	uint64_t unobserved; /* threads that were passed over, and so left without a stack */
 	uint64_t alive_ns, unknown_ns; /* of all that has been written */
 	FG_VEC(struct fg_sched_gap) gaps;
+	FG_VEC(uint64_t) switched_at; /* each CPU's latest switch */
 };
 
 struct fg_sched_gap {
@@ -37,9 +38,11 @@ struct fg_waker {
 /* A look at a thread from outside. It holds for a wait that lasted all through it. */
 struct fg_observation {
 	uint64_t from, until;
-	enum fg_state state;
+	enum fg_state state; /* FG_STATE_RUNNABLE if it was that or running, as /proc has it */
 	uint32_t stack;
 	uint64_t futex;
+	uint32_t cpu;
+	bool state_only; /* its stack is still to be taken */
 };
 
 /* What the kernel has counted for a thread, from `origin` to `time`. */
@@ -112,6 +115,8 @@ struct fg_preemptor_finder {
 };
 void fg_sched_switch_in(struct fg_scheduler *scheduler, struct fg_sched_thread *thread,
 			uint64_t time, struct fg_preemptor_finder *finder);
+/* For every switch, of any task, after the threads that took part have been told of. */
+void fg_sched_cpu_switched(struct fg_scheduler *scheduler, uint32_t cpu, uint64_t time);
 /*
  * Any thread may have done anything in this time. Tell of it before any event or flush from that
  * time, since what has been accounted for stays. The kernel's totals need no such warning.

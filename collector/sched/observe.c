@@ -67,20 +67,30 @@ bool fg_observe_is_due(struct fg_sched_thread *thread, bool wanted, uint64_t dea
 	return wanted && !thread->passed_over;
 }
 
+bool fg_observe_state(const char *proc, const struct fg_live_thread *thread,
+		      struct fg_observation *observation)
+{
+	uint64_t from = fg_clock_ns(CLOCK_MONOTONIC);
+	struct fg_proc_thread status;
+	if (!fg_proc_read_thread(proc, thread->process->pid, thread->tid, &status))
+		return false;
+	*observation = (struct fg_observation){ from, fg_clock_ns(CLOCK_MONOTONIC),
+						fg_state_of_letter(status.state), .cpu = status.cpu,
+						.state_only = true };
+	return true;
+}
+
 bool fg_observe(struct fg_unwinder *unwinder, struct fg_live_thread *thread,
 		const struct fg_registers *registers, uint64_t registers_at,
-		struct fg_observation *observation, uint32_t *cpu)
+		struct fg_observation *observation)
 {
 	const char *proc = unwinder->rules.tasks->proc;
 	const struct fg_arch *arch = unwinder->rules.arch;
 	struct fg_process *process = thread->process;
-	*observation =
-		(struct fg_observation){ registers ? registers_at : fg_clock_ns(CLOCK_MONOTONIC) };
-	struct fg_proc_thread status;
-	if (!fg_proc_read_thread(proc, process->pid, thread->tid, &status))
+	if (!fg_observe_state(proc, thread, observation))
 		return false;
-	*cpu = status.cpu;
-	observation->state = fg_state_of_letter(status.state);
+	if (registers)
+		observation->from = registers_at;
 
 	FG_AUTO_FREE char *kernel_stack =
 		fg_read_text("%s/%u/task/%u/stack", proc, process->pid, thread->tid);
@@ -101,6 +111,7 @@ bool fg_observe(struct fg_unwinder *unwinder, struct fg_live_thread *thread,
 	struct fg_unwound unwound =
 		fg_unwind_still(unwinder, process, kernel_stack ?: "", job ? registers : NULL,
 				job ? &job->copy : NULL);
+	observation->state_only = false;
 	observation->stack = unwound.stack;
 	observation->futex = unwound.futex;
 	return true;

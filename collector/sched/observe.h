@@ -9,10 +9,13 @@
 /*
  * Nothing here checks that the thread held still: the state machine sees from the times whether it
  * did. `registers` are those that BPF read at `registers_at`; without them /proc gives sp and pc.
- * `cpu` is set to the one that the thread last ran on. Returns false if it is gone.
+ * Returns false if it is gone.
  */
 bool fg_observe(struct fg_unwinder *unwinder, struct fg_live_thread *thread,
 		const struct fg_registers *registers, uint64_t registers_at,
-		struct fg_observation *observation, uint32_t *cpu);
+		struct fg_observation *observation);
+/* The same without the stack, which is most of the cost. */
+bool fg_observe_state(const char *proc, const struct fg_live_thread *thread,
+		      struct fg_observation *observation);
 /* Whether an observation is wanted and there is time for it. If there is none, notes that. */
 bool fg_observe_is_due(struct fg_sched_thread *thread, bool wanted, uint64_t deadline);

@@ -3,6 +3,7 @@
 
 /* How far the chain of who woke whom is followed out of the selection. */
 #define MOST_HOPS 3
+#define TIME_FOR_STATES FG_SECOND
 
 void fg_off_cpu_deinit(struct fg_off_cpu *off_cpu)
 {
@@ -76,7 +77,7 @@ void fg_off_cpu_review(struct fg_off_cpu *off_cpu, struct fg_live_thread *thread
 	 */
 	if (off_cpu->bpf && begins && state == FG_STATE_UNKNOWN && time > scheduler->start &&
 	    thread->tid != thread->process->pid)
-		off_cpu->wants_totals = true;
+		off_cpu->wants_flush = true;
 }
 
 void fg_off_cpu_exit(struct fg_off_cpu *off_cpu, struct fg_live_thread *thread, uint64_t time)
@@ -140,13 +141,24 @@ void fg_off_cpu_unwind_wait(struct fg_off_cpu *off_cpu, struct fg_live_thread *t
 	wait->futex = unwound.futex;
 }
 
-/* /proc says R both for running and for runnable. The CPU's last switch may tell which. */
-static bool is_on_cpu(const struct fg_off_cpu *off_cpu, uint32_t tid, uint32_t cpu)
+static void observe_traced(struct fg_off_cpu *off_cpu, struct fg_live_thread *thread,
+			   uint64_t before, uint64_t deadline)
 {
-	const struct fg_traced_cpu *traced =
-		cpu < off_cpu->cpus.len ? &off_cpu->cpus.items[cpu] : NULL;
-	return !traced || !traced->runs[traced->newest].start ||
-	       traced->runs[traced->newest].tid == tid;
+	struct fg_scheduler *scheduler = &off_cpu->scheduler;
+	struct fg_sched_thread *sched = thread->sched;
+	bool wanted = fg_sched_wants_observing(scheduler, sched, before);
+	struct fg_observation seen;
+	bool observed = false;
+	if (fg_observe_is_due(sched, wanted, deadline)) {
+		observed = fg_observe(off_cpu->unwinder, thread, NULL, 0, &seen);
+	} else if (wanted && before == scheduler->start &&
+		   fg_clock_ns(CLOCK_MONOTONIC) < deadline + TIME_FOR_STATES) {
+		/* Its stack can wait, but until its state is seen, its time is unknown. */
+		observed = fg_observe_state(off_cpu->tasks->proc, thread, &seen);
+		off_cpu->wants_flush = true;
+	}
+	if (observed)
+		sched->observed = seen;
 }
 
 void fg_off_cpu_observe(struct fg_off_cpu *off_cpu, uint64_t before, uint64_t deadline)
@@ -158,19 +170,8 @@ void fg_off_cpu_observe(struct fg_off_cpu *off_cpu, uint64_t before, uint64_t de
 	}
 	fg_map_each(slot, &off_cpu->tasks->threads) {
 		struct fg_live_thread *thread = fg_map_slot_pointer(slot);
-		struct fg_sched_thread *sched = thread->sched;
-		if (!sched ||
-		    !fg_observe_is_due(sched,
-				       fg_sched_wants_observing(&off_cpu->scheduler, sched, before),
-				       deadline))
-			continue;
-		uint32_t cpu;
-		struct fg_observation seen;
-		if (!fg_observe(off_cpu->unwinder, thread, NULL, 0, &seen, &cpu))
-			continue;
-		if (seen.state == FG_STATE_RUNNABLE && is_on_cpu(off_cpu, thread->tid, cpu))
-			seen.state = FG_STATE_RUNNING;
-		sched->observed = seen;
+		if (thread->sched)
+			observe_traced(off_cpu, thread, before, deadline);
 	}
 }
 

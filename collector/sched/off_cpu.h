@@ -28,6 +28,7 @@ struct fg_off_cpu {
 
 	struct fg_sched_formats formats;
 	bool has_switch_records;
+	char switch_filter[96], waking_filter[96]; /* their streams borrow these */
 	/*
 	 * For another tool's recording. /proc cannot say what a thread that never runs is doing, so
 	 * one that is older than the window is followed only once it has machine state.
@@ -36,7 +37,7 @@ struct fg_off_cpu {
 	FG_VEC(struct fg_traced_cpu) cpus;
 	struct fg_map tid_of_host_pid; /* inside a pid namespace */
 
-	bool wants_totals;	 /* some thread's time is unknown until they are next read */
+	bool wants_flush;	 /* some thread's time is unknown until the next one */
 	struct fg_buffer totals; /* of all threads, read from BPF and not applied yet */
 };
 

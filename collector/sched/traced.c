@@ -38,6 +38,7 @@ static void arrive(struct fg_off_cpu *off_cpu, struct fg_traced_cpu *cpu, uint32
 	struct finder finder = { { find_preemptors }, off_cpu->tasks, cpu };
 	if (thread)
 		fg_sched_switch_in(&off_cpu->scheduler, thread, time, &finder.finder);
+	fg_sched_cpu_switched(&off_cpu->scheduler, (uint32_t)(cpu - off_cpu->cpus.items), time);
 	cpu->newest = (cpu->newest + 1) % FG_TRACED_RUNS;
 	cpu->runs[cpu->newest] = (struct fg_cpu_run){ time, tid };
 }

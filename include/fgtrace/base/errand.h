@@ -7,6 +7,8 @@
 #include <fgtrace/base/memory.h>
 #include <pthread.h>
 
+#define FG_ERRAND_THREAD "fgtrace-errand"
+
 void fg_cond_init_monotonic(pthread_cond_t *cond);
 /* For such a condition variable. False once the deadline, on CLOCK_MONOTONIC, has passed. */
 bool fg_cond_wait_until(pthread_cond_t *cond, pthread_mutex_t *lock, uint64_t deadline);

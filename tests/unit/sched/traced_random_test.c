@@ -95,11 +95,13 @@ static void observe(struct play *play, uint64_t time)
 {
 	struct rig *rig = play->rig;
 	uint64_t from = time + truth_length(&play->seed, 100 * FG_MS);
-	if (from + FG_US < play->truth.to &&
-	    fg_sched_wants_observing(&rig->scheduler, &rig->thread, time))
-		rig->thread.observed = (struct fg_observation){ from, from + FG_US,
-								truth_state_at(&play->truth, from),
-								OBSERVED_STACK };
+	if (from + FG_US >= play->truth.to ||
+	    !fg_sched_wants_observing(&rig->scheduler, &rig->thread, time))
+		return;
+	enum fg_state state = truth_state_at(&play->truth, from);
+	rig->thread.observed =
+		(struct fg_observation){ from, from + FG_US, state == RUNNING ? RUNNABLE : state,
+					 OBSERVED_STACK };
 }
 
 static void take_step(struct play *play, const struct step *step)
@@ -123,6 +125,9 @@ static void take_step(struct play *play, const struct step *step)
 	case FLUSH:
 		fg_sched_flush(scheduler, thread, step->time);
 		observe(play, step->time);
+		/* Other threads take turns on its CPU. */
+		if (truth_state_at(&play->truth, step->time) != RUNNING)
+			fg_sched_cpu_switched(scheduler, 0, step->time);
 		break;
 	case RENAME:
 		fg_sched_follow(scheduler, thread, thread->task + 1, step->time, UNKNOWN, UNKNOWN);

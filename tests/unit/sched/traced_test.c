@@ -97,11 +97,50 @@ TEST(an_observation_of_a_later_wait_is_not_used_for_an_earlier_one)
 	assert_int_equal(rig_assert_wait(rig, 0, SLEEPING, 0, 200, 210)->stack, NO_STACK);
 }
 
-TEST(a_thread_seen_as_running_that_then_arrives_was_runnable)
+TEST(a_thread_seen_as_r_was_runnable_if_its_cpu_switched_without_it)
+{
+	for (uint32_t cpu = 0; cpu < 2; cpu++) {
+		RIG(rig, false);
+		rig_find(rig, RUNNABLE);
+		rig_observe(rig, 50, RUNNABLE);
+		fg_sched_cpu_switched(&rig->scheduler, cpu, AT(300));
+		rig_flush(rig, 500);
+		rig_end(rig, 1000);
+		bool its_cpu = cpu == rig->thread.observed.cpu;
+		assert_states(rig, [RUNNING] = its_cpu ? 0 : 1000, [RUNNABLE] = its_cpu ? 1000 : 0);
+	}
+}
+
+TEST(a_switch_after_a_gap_does_not_show_what_came_before_it)
 {
 	RIG(rig, false);
 	rig_find(rig, RUNNABLE);
-	rig_observe(rig, 50, RUNNING);
+	rig_observe(rig, 50, RUNNABLE);
+	rig_gap(rig, 200, 300);
+	fg_sched_cpu_switched(&rig->scheduler, rig->thread.observed.cpu, AT(400));
+	rig_end(rig, 1000);
+	assert_states(rig, [UNKNOWN] = 1000);
+}
+
+TEST(a_thread_whose_state_alone_was_seen_is_still_to_be_observed)
+{
+	RIG(rig, false);
+	rig_find(rig, SLEEPING);
+	rig->thread.observed =
+		(struct fg_observation){ AT(50), AT(51), SLEEPING, .state_only = true };
+	rig_flush(rig, 100);
+	assert_true(fg_sched_wants_observing(&rig->scheduler, &rig->thread, AT(100)));
+	rig_observe(rig, 500, SLEEPING);
+	rig_end(rig, 1000);
+	assert_states(rig, [SLEEPING] = 1000);
+	assert_int_equal(rig_assert_wait(rig, 0, SLEEPING, 0, 1000, 1000)->stack, OBSERVED_STACK);
+}
+
+TEST(a_thread_seen_as_r_that_then_arrives_was_runnable)
+{
+	RIG(rig, false);
+	rig_find(rig, RUNNABLE);
+	rig_observe(rig, 50, RUNNABLE);
 	rig_in(rig, 200);
 	rig_end(rig, 1000);
 	assert_states(rig, [RUNNING] = 800, [RUNNABLE] = 200);
@@ -324,7 +363,10 @@ RUN_TESTS(
 	cmocka_unit_test(a_hung_thread_has_one_wait_over_the_whole_window),
 	cmocka_unit_test(a_hung_thread_without_a_stack_is_not_written_at_every_flush),
 	cmocka_unit_test(an_observation_of_a_later_wait_is_not_used_for_an_earlier_one),
-	cmocka_unit_test(a_thread_seen_as_running_that_then_arrives_was_runnable),
+	cmocka_unit_test(a_thread_seen_as_r_was_runnable_if_its_cpu_switched_without_it),
+	cmocka_unit_test(a_switch_after_a_gap_does_not_show_what_came_before_it),
+	cmocka_unit_test(a_thread_whose_state_alone_was_seen_is_still_to_be_observed),
+	cmocka_unit_test(a_thread_seen_as_r_that_then_arrives_was_runnable),
 	cmocka_unit_test(a_long_still_stretch_is_a_record_of_its_own),
 	cmocka_unit_test(
 		a_wait_belongs_to_the_cpu_that_it_left_and_is_context_outside_the_chosen_ones),
