@@ -225,6 +225,7 @@ static void settle(struct fg_bpf *bpf, const struct fg_bpf_wishes *wishes)
 {
 	bpf->settings->cpus = bpf->cpus;
 	bpf->settings->keep_idle = wishes->keep_idle;
+	bpf->settings->own_pid = (uint32_t)getpid();
 	FG_AUTO_FREE char *path = fg_format("%s/self/ns/pid", bpf->access->host->proc);
 	struct stat namespace;
 	if (bpf->access->pid_namespace && stat(path, &namespace) == 0)

@@ -1,7 +1,7 @@
 /*
- * The filter in the kernel. It decides nothing by itself: the collector tells it which threads to
- * drop, and as of when. A thread that is newer than that, or whose process has since been renamed,
- * has run another program or has moved to another cgroup, is kept until the collector says again.
+ * The filter in the kernel. The collector tells it which threads to drop, and as of when. A thread
+ * that is newer than that, or whose process has since been renamed, has run another program or has
+ * moved to another cgroup, is kept until the collector says again.
  */
 #pragma once
 
@@ -71,7 +71,7 @@ static __noinline __u32 local_tid(const struct task_struct *task)
 	return 0;
 }
 
-static __noinline int is_dropped(const struct task_struct *task)
+static __always_inline int is_unwanted(const struct task_struct *task)
 {
 	__u32 tid = local_tid(task);
 	if (!tid)
@@ -82,6 +82,13 @@ static __noinline int is_dropped(const struct task_struct *task)
 	__u32 process = BPF_CORE_READ(task, tgid);
 	const __u64 *changed = bpf_map_lookup_elem(&changes, &process);
 	return !changed || *changed + RECORD_DELAY < *as_of;
+}
+
+/* The collector starts and names threads of its own when it is too busy to give verdicts. */
+static __noinline int is_dropped(const struct task_struct *task)
+{
+	return is_unwanted(task) ||
+	       local_tid(BPF_CORE_READ(task, group_leader)) == settings.own_pid;
 }
 
 static __always_inline void note_change(const struct task_struct *task)

@@ -38,6 +38,7 @@ struct task_struct {
 	int pid, tgid;
 	__u64 start_time;
 	struct pid *thread_pid;
+	struct task_struct *group_leader;
 } RELOCATED;
 
 /* Before Linux 5.14. */

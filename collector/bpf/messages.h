@@ -35,6 +35,7 @@ struct fg_bpf_settings {
 	__u32 pid_namespace; /* its inode, or 0 for the host's */
 	__u32 cpus;
 	__u32 keep_idle;
+	__u32 own_pid;
 };
 
 /* For an output on a CPU. It fills a cache line, since every CPU writes to its own. */
