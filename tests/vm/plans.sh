@@ -45,7 +45,7 @@ full_plan() {
 	*)
 		cat <<-END
 			live/scheduler.test:$waits
-			live/selection.test:a_cpu_list*
+			live/selection.test:a_cpu_list_counts*
 			live/harm.test:two_hundred* every triage
 		END
 		printf 'vm/%s\n' whole-host bare-root hotplug restricted
