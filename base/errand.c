@@ -1,5 +1,7 @@
 #include <fgtrace/base/errand.h>
 #include <fgtrace/base/units.h>
+#include <stdio.h>
+#include <unistd.h>
 
 /* Each costs a thread and the caller's patience. */
 #define MOST_ABANDONED 8
@@ -38,7 +40,9 @@ static void destroy_runner(struct fg_runner *runner)
 static void *serve(void *argument)
 {
 	struct fg_runner *runner = argument;
-	pthread_setname_np(pthread_self(), FG_ERRAND_THREAD);
+	char name[32];
+	snprintf(name, sizeof(name), FG_ERRAND_THREAD, getpid());
+	pthread_setname_np(pthread_self(), name);
 	pthread_mutex_lock(&runner->lock);
 	while (!runner->dismissed) {
 		struct fg_errand *errand = runner->errand;

@@ -44,11 +44,13 @@ static int open_counting(struct fg_plan *plan, struct fg_bpf *bpf)
  */
 static void leave_out_own_errands(struct fg_off_cpu *off_cpu)
 {
-	uint32_t own = off_cpu->tasks->pid_namespace ? 0 : off_cpu->tasks->own_pid;
+	int own = (int)off_cpu->tasks->own_pid;
+	int on_host = off_cpu->tasks->pid_namespace ? 0 : own;
 	snprintf(off_cpu->switch_filter, sizeof(off_cpu->switch_filter),
-		 "prev_pid != 0 && prev_pid != %u && prev_comm != \"" FG_ERRAND_THREAD "\"", own);
+		 "prev_pid != 0 && prev_pid != %d && prev_comm != \"" FG_ERRAND_THREAD "\"",
+		 on_host, own);
 	snprintf(off_cpu->waking_filter, sizeof(off_cpu->waking_filter),
-		 "pid != %u && comm != \"" FG_ERRAND_THREAD "\"", own);
+		 "pid != %d && comm != \"" FG_ERRAND_THREAD "\"", on_host, own);
 }
 
 static int open_tracing(struct fg_plan *plan, struct fg_off_cpu *off_cpu)

@@ -24,9 +24,15 @@ static void end_now(struct fg_collector *collector)
 		fg_drain_end_at(&collector->drain, now);
 }
 
+static bool flush_is_urgent(const struct fg_collector *collector)
+{
+	return collector->model.off_cpu.wants_flush &&
+	       fg_clock_ns(CLOCK_MONOTONIC) >= collector->profile->status.end + EARLIEST_FLUSH;
+}
+
 /*
  * Handles the records up to a time, or to the window's end if that comes first. If it `yields`, it
- * stops as soon as a flush is wanted: the next record may load symbols, which takes long.
+ * stops as soon as a flush is urgent: the next record may load symbols, which takes long.
  */
 static void handle_records(struct fg_collector *collector, uint64_t time, bool yields)
 {
@@ -42,7 +48,7 @@ static void handle_records(struct fg_collector *collector, uint64_t time, bool y
 		for (const struct fg_entry *entry;
 		     (entry = fg_orderer_next(&collector->orderer, until));) {
 			fg_model_take(model, entry);
-			if (yields && model->off_cpu.wants_flush)
+			if (yields && flush_is_urgent(collector))
 				return;
 		}
 		if ((filter->pids.len || filter->tids.len) && !fg_tasks_targets_live(&model->tasks))
@@ -136,7 +142,9 @@ static struct fg_error *take_stock(struct fg_collector *collector, struct fg_sin
 	/* With nothing read, there is no need to wait for another round. */
 	if (collector->streams.unhurried && !census.len && now - reached < FLUSH_INTERVAL)
 		now = reached;
-	look_at_waits(model, now - WORTH_OBSERVING, rotates ? 0 : TIME_TO_OBSERVE);
+	/* A new look would take the place of the states that this flush is to apply. */
+	bool has_looked = rotates || (model->off_cpu.wants_flush && !model->off_cpu.bpf);
+	look_at_waits(model, now - WORTH_OBSERVING, has_looked ? 0 : TIME_TO_OBSERVE);
 	catch_up(collector, now);
 	if (census.len)
 		fg_tasks_adopt(&model->tasks, &census, now);
@@ -159,7 +167,8 @@ static uint64_t await_flush(struct fg_collector *collector)
 		return time;
 	}
 	for (uint64_t wait = EARLIEST_FLUSH; wait <= FLUSH_INTERVAL; wait += EARLIEST_FLUSH)
-		if (!off_cpu->wants_flush && (off_cpu->bpf || wait == FLUSH_INTERVAL))
+		if (!flush_is_urgent(collector) &&
+		    (off_cpu->bpf || off_cpu->wants_flush || wait == FLUSH_INTERVAL))
 			handle_records(collector, last + wait, true);
 	return fg_clock_ns(CLOCK_MONOTONIC);
 }

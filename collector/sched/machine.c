@@ -6,6 +6,8 @@
  * lost. So it is believed only of a thread that is back on a CPU this soon.
  */
 #define LONGEST_AFTER_EARLY_WAKING (100 * FG_MS)
+/* Even under a real-time spinner, a CPU that others wait for switches once a second. */
+#define LONGEST_WITHOUT_SWITCH (1100 * FG_MS)
 
 void fg_scheduler_deinit(struct fg_scheduler *scheduler)
 {
@@ -93,6 +95,13 @@ static enum fg_state observed_state(const struct fg_scheduler *scheduler,
 	if (switched_at <= thread->wait.start)
 		return FG_STATE_RUNNING;
 	return switched_at <= time ? FG_STATE_RUNNABLE : FG_STATE_UNKNOWN;
+}
+
+static bool may_yet_prove_runnable(const struct fg_scheduler *scheduler,
+				   const struct fg_sched_thread *thread, uint64_t time)
+{
+	return thread->undecided && observed_state(scheduler, thread, time) == FG_STATE_RUNNING &&
+	       time < thread->wait.start + LONGEST_WITHOUT_SWITCH;
 }
 
 /* The thread has done nothing from its last event to `time`; an observation may say more. */
@@ -307,7 +316,8 @@ void fg_sched_flush(struct fg_scheduler *scheduler, struct fg_sched_thread *thre
 	/* Where the kernel counts, time moves on with its totals alone. */
 	if (!scheduler->counts_in_kernel) {
 		catch_up(scheduler, thread, time);
-		use_observation(scheduler, thread, time);
+		if (!may_yet_prove_runnable(scheduler, thread, time))
+			use_observation(scheduler, thread, time);
 		forget_old_waking(thread, time);
 		if (!thread->undecided && !may_be_woken(thread))
 			fg_ledger_account(scheduler, thread, thread->state, time);

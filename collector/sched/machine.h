@@ -3,7 +3,7 @@
  * window goes to exactly one state; what the records do not show goes to FG_STATE_UNKNOWN.
  *
  * One source tells it of every switch and waking. The other counts in the kernel, and tells it
- * totals and some of the waits. It knows nothing of perf or BPF, and owns nothing.
+ * totals and some of the waits. It knows nothing of perf or BPF, and owns no thread.
  */
 #pragma once
 

@@ -147,11 +147,12 @@ static void observe_traced(struct fg_off_cpu *off_cpu, struct fg_live_thread *th
 	struct fg_scheduler *scheduler = &off_cpu->scheduler;
 	struct fg_sched_thread *sched = thread->sched;
 	bool wanted = fg_sched_wants_observing(scheduler, sched, before);
+	bool first_look = before == scheduler->start;
 	struct fg_observation seen;
 	bool observed = false;
 	if (fg_observe_is_due(sched, wanted, deadline)) {
 		observed = fg_observe(off_cpu->unwinder, thread, NULL, 0, &seen);
-	} else if (wanted && before == scheduler->start &&
+	} else if (wanted && first_look &&
 		   fg_clock_ns(CLOCK_MONOTONIC) < deadline + TIME_FOR_STATES) {
 		/* Its stack can wait, but until its state is seen, its time is unknown. */
 		observed = fg_observe_state(off_cpu->tasks->proc, thread, &seen);

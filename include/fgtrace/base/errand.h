@@ -7,7 +7,8 @@
 #include <fgtrace/base/memory.h>
 #include <pthread.h>
 
-#define FG_ERRAND_THREAD "fgtrace-errand"
+/* The format of the name of a process's errand threads, given its id. It fits a thread's name. */
+#define FG_ERRAND_THREAD "fgtrace-%d"
 
 void fg_cond_init_monotonic(pthread_cond_t *cond);
 /* For such a condition variable. False once the deadline, on CLOCK_MONOTONIC, has passed. */

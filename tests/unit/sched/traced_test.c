@@ -103,6 +103,7 @@ TEST(a_thread_seen_as_r_was_runnable_if_its_cpu_switched_without_it)
 		RIG(rig, false);
 		rig_find(rig, RUNNABLE);
 		rig_observe(rig, 50, RUNNABLE);
+		rig_flush(rig, 200);
 		fg_sched_cpu_switched(&rig->scheduler, cpu, AT(300));
 		rig_flush(rig, 500);
 		rig_end(rig, 1000);
