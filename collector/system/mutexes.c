@@ -93,11 +93,24 @@ static uint32_t outer_tid(const struct question *question, struct fg_map *known)
 	return (uint32_t)fg_map_get(known, fg_pair(pid, question->owner));
 }
 
+static bool sleeps_without_stack(const struct fg_profile *profile,
+				 const struct fg_thread_times *times)
+{
+	const struct fg_location *leaf =
+		&profile->locations.items[profile->stacks.items[times->stack].location];
+	return times->state == FG_STATE_SLEEPING && leaf->kind == FG_LOCATION_MARKER &&
+	       leaf->offset == FG_MARKER_NO_STACK;
+}
+
 void fg_mutexes_see(struct fg_mutexes *mutexes, const struct fg_profile *profile,
 		    const struct fg_thread_times *times)
 {
-	/* After a loss of records a thread's state is unknown, and it may never get another. */
-	bool waits = times->open && (times->futex || times->state == FG_STATE_UNKNOWN);
+	/*
+	 * After a loss of records a thread's state is unknown, and it may never get another. The
+	 * stack that shows a futex may come only at the end, when it is too late to ask.
+	 */
+	bool waits = times->open && (times->futex || times->state == FG_STATE_UNKNOWN ||
+				     sleeps_without_stack(profile, times));
 	fg_map_put(&mutexes->waiters, profile->tasks.items[times->task].thread,
 		   waits ? times->task : 0);
 }
