@@ -110,6 +110,17 @@ static FRAME void pool(const long *numbers)
 	}
 }
 
+/* Busy for an eighth of the time, in bouts so long that sampling at 19 Hz cannot miss one. */
+static FRAME void chores(const long *numbers UNUSED)
+{
+	puts("ready");
+	for (;;) {
+		for (int64_t end = cpu_ns() + 125 * MS; cpu_ns() < end;)
+			burn(1000);
+		sleep_ns(875 * MS);
+	}
+}
+
 static FRAME void commit(int fd)
 {
 	static _Alignas(PAGE) const char block[1 << 20] = { 1 };
@@ -249,5 +260,6 @@ const struct mode trouble_modes[] = {
 	{ "crowd", crowd },	{ "deadlock", deadlock },
 	{ "pool", pool },	{ "journal", journal },
 	{ "buffers", buffers }, { "spawner", spawner },
-	{ "lossy", lossy },	{ 0 },
+	{ "lossy", lossy },	{ "chores", chores },
+	{ 0 },
 };
