@@ -257,9 +257,7 @@ static FRAME void lossy(const long *numbers UNUSED)
 }
 
 const struct mode trouble_modes[] = {
-	{ "crowd", crowd },	{ "deadlock", deadlock },
-	{ "pool", pool },	{ "journal", journal },
-	{ "buffers", buffers }, { "spawner", spawner },
-	{ "lossy", lossy },	{ "chores", chores },
-	{ 0 },
+	{ "crowd", crowd },	{ "deadlock", deadlock }, { "pool", pool },
+	{ "journal", journal }, { "buffers", buffers },	  { "spawner", spawner },
+	{ "lossy", lossy },	{ "chores", chores },	  { 0 },
 };
