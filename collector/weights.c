@@ -1,5 +1,8 @@
 #include "weights.h"
 
+/* At this length, the older samples of a run count half as much, so that its mean can drift. */
+#define LONGEST_RUN 4096
+
 static void pass_on(struct fg_weigher *weigher, struct fg_sample *sample, uint64_t amount)
 {
 	sample->weight = fg_scale(sample->weight, amount, 1);
@@ -25,8 +28,11 @@ static uint64_t settle(struct fg_weigher *weigher, const struct fg_entry *entry,
 	if (lane->stream->program)
 		owed = fg_min(owed, weights->allowance);
 	weights->allowance = fg_sub_capped(weights->allowance, owed);
-	weights->last.weight += owed;
-	pass_on(weigher, &weights->last, weights->amount);
+	uint64_t in_gap = fg_min(owed, lost_events);
+	weights->last.weight =
+		fg_add_capped(fg_scale(weights->last.weight + owed - in_gap, weights->amount, 1),
+			      fg_scale(in_gap, weights->run_sum, weights->run_length));
+	pass_on(weigher, &weights->last, 1);
 	uint64_t before = fg_max(*counted, count);
 	*counted = fg_max(*counted, entry->count);
 	return before;
@@ -53,6 +59,19 @@ static uint64_t undo_multiplexing(const struct fg_stream *stream,
 	return running && running < enabled ? fg_scale(weight, enabled, running) : weight;
 }
 
+static void extend_run(struct fg_lane_weights *weights, const struct fg_sample *sample,
+		       uint64_t amount)
+{
+	if (sample->task != weights->last.task || sample->stack != weights->last.stack)
+		weights->run_sum = weights->run_length = 0;
+	if (weights->run_length == LONGEST_RUN) {
+		weights->run_sum /= 2;
+		weights->run_length /= 2;
+	}
+	weights->run_sum = fg_add_capped(weights->run_sum, amount);
+	weights->run_length++;
+}
+
 void fg_weigh_sample(struct fg_weigher *weigher, const struct fg_entry *entry,
 		     const struct fg_perf_sample *taken, struct fg_sample *sample, uint64_t amount)
 {
@@ -69,6 +88,7 @@ void fg_weigh_sample(struct fg_weigher *weigher, const struct fg_entry *entry,
 	bool already_counted =
 		settle(weigher, entry, fg_sub_capped(entry->count, 1)) >= entry->count;
 	struct fg_lane_weights *weights = &weigher->lanes.items[lane->number];
+	extend_run(weights, sample, amount);
 	weights->last = *sample;
 	weights->last.weight = entry->counted ? !already_counted : entry->period;
 	weights->period = entry->period;

@@ -4,6 +4,7 @@
  * Where the period changes, a sample stands for the events from it to the next sample on its CPU,
  * as the event's own counter shows them. So the end of a burst stays with the burst, and does not
  * go to whatever comes next; and the same holds for the events of samples that were lost.
+ * Those can be very many, so they get the mean amount of the latest samples of that task and stack.
  */
 #pragma once
 
@@ -11,9 +12,10 @@
 #include <fgtrace/profile/sink.h>
 
 struct fg_lane_weights {
-	struct fg_sample last;	 /* its weight is what has not been passed on yet */
-	uint64_t period, amount; /* of the last */
-	uint64_t allowance;	 /* how many more events the last can stand for */
+	struct fg_sample last;	      /* its weight is what has not been passed on yet */
+	uint64_t period, amount;      /* of the last */
+	uint64_t run_sum, run_length; /* of the amounts of the samples in a row that were like it */
+	uint64_t allowance;	      /* how many more events the last can stand for */
 	uint64_t counted[FG_MOST_GEARS], lost[FG_MOST_GEARS];
 };
 

@@ -132,6 +132,32 @@ TEST(lost_events_go_to_the_sample_before_the_gap_with_or_without_counts)
 	}
 }
 
+TEST(lost_events_have_the_mean_amount_of_the_samples_like_the_one_before_the_gap)
+{
+	SCALES(scales);
+	scales.amount = 5000;
+	weigh(&scales, 1, 1, 1, 0);
+	scales.amount = 10;
+	weigh(&scales, 2, 1, 2, 0);
+	scales.amount = 990;
+	weigh(&scales, 2, 1, 3, 0);
+	scales.amount = 7;
+	weigh(&scales, 3, 1, 104, 100);
+	assert_weights(&scales, 5000, 10 + 990 + 100 * 500, 7);
+}
+
+TEST(the_mean_amount_for_a_gap_follows_a_change)
+{
+	SCALES(scales);
+	const uint64_t half = 50000;
+	for (uint64_t count = 1; count <= 2 * half; count++) {
+		scales.amount = count <= half ? 1000 : 10;
+		weigh(&scales, 1, 1, count, 0);
+	}
+	weigh(&scales, MARK, 1, 2 * half + 100, 100);
+	assert_weights(&scales, half * 1010 + 1000, 0, 0);
+}
+
 TEST(behind_a_bpf_filter_a_sample_stands_for_no_more_than_its_period_and_losses)
 {
 	SCALES(scales);
@@ -161,6 +187,9 @@ RUN_TESTS(
 	cmocka_unit_test(an_unwanted_sample_ends_the_one_before_and_keeps_its_own_events),
 	cmocka_unit_test(an_event_that_a_mark_has_counted_is_not_counted_again),
 	cmocka_unit_test(lost_events_go_to_the_sample_before_the_gap_with_or_without_counts),
+	cmocka_unit_test(
+		lost_events_have_the_mean_amount_of_the_samples_like_the_one_before_the_gap),
+	cmocka_unit_test(the_mean_amount_for_a_gap_follows_a_change),
 	cmocka_unit_test(
 		behind_a_bpf_filter_a_sample_stands_for_no_more_than_its_period_and_losses),
 	cmocka_unit_test(a_tasks_multiplexed_event_is_scaled_by_the_streams_times))
