@@ -40,7 +40,9 @@
 #define POLL_INTERVAL (250 * FG_MS)
 #define CALM (500 * FG_MS)
 
-static const uint32_t copy_sizes[] = { FG_LARGEST_COPY, 32768, FG_WHOLE_COPY, 8192, FG_SMALL_COPY };
+/* The last costs no more than the rest of its sample, and leads out of a library's wrappers. */
+static const uint32_t copy_sizes[] = { FG_LARGEST_COPY, 32768,	     FG_WHOLE_COPY, 8192,
+				       FG_SMALL_COPY,	SAMPLE_BYTES };
 
 size_t fg_rate_ring_size(size_t cpu_count, size_t budget, uint64_t bytes_per_second, bool bursts)
 {

@@ -23,8 +23,10 @@ bool fg_ledger_observed(const struct fg_sched_thread *thread, uint64_t end)
 
 void fg_ledger_take_stack(struct fg_sched_thread *thread, uint64_t end)
 {
-	if (thread->wait.stack || !thread->observed.stack || !fg_ledger_observed(thread, end))
+	bool better = !thread->wait.stack || (thread->stack_is_short && thread->observed.whole);
+	if (!better || !thread->observed.stack || !fg_ledger_observed(thread, end))
 		return;
+	thread->stack_is_short = false;
 	thread->wait.stack = thread->observed.stack;
 	thread->wait.futex = thread->observed.futex;
 	thread->changed = true;

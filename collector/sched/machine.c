@@ -37,6 +37,7 @@ static void begin_wait(struct fg_sched_thread *thread, uint64_t time, enum fg_st
 	thread->wait.start = thread->wait.wake = time;
 	thread->wait.state = state;
 	thread->wait.stack = 0;
+	thread->stack_is_short = false;
 	thread->wait.futex = 0;
 }
 
@@ -231,6 +232,11 @@ void fg_sched_switch_out(struct fg_scheduler *scheduler, struct fg_sched_thread 
 		thread->waker.time = 0;
 }
 
+void fg_sched_stack_fell_short(struct fg_sched_thread *thread)
+{
+	thread->stack_is_short = thread->wait.stack != 0;
+}
+
 void fg_sched_wake(struct fg_scheduler *scheduler, struct fg_sched_thread *thread,
 		   const struct fg_waker *waker)
 {
@@ -349,7 +355,8 @@ void fg_sched_unfollow(struct fg_scheduler *scheduler, struct fg_sched_thread *t
 	fg_ledger_write_times(scheduler, thread, false);
 	fg_ledger_write_remainder(scheduler, thread);
 	/* One that has run since then has brought its stack itself. */
-	scheduler->unobserved += thread->passed_over && !thread->last_wait_told;
+	scheduler->unobserved +=
+		thread->passed_over && !thread->last_wait_told && !thread->stack_is_short;
 	thread->followed = thread->passed_over = false;
 }
 
@@ -366,5 +373,6 @@ bool fg_sched_wants_observing(struct fg_scheduler *scheduler, struct fg_sched_th
 	    (fg_ledger_observed(thread, UINT64_MAX) && !thread->observed.state_only))
 		return false;
 	bool idling = thread->quiet && thread->state == FG_STATE_SLEEPING;
-	return !thread->wait.stack && !idling && !thread->last_wait_told;
+	return (!thread->wait.stack || thread->stack_is_short) && !idling &&
+	       !thread->last_wait_told;
 }

@@ -43,6 +43,7 @@ struct fg_observation {
 	uint64_t futex;
 	uint32_t cpu;
 	bool state_only; /* its stack is still to be taken */
+	bool whole;	 /* its stack has the kernel's frames, and reaches the root */
 };
 
 /* What the kernel has counted for a thread, from `origin` to `time`. */
@@ -69,6 +70,7 @@ struct fg_sched_thread {
 	enum fg_state state;
 	enum fg_state likely_state; /* what /proc said of it, if undecided */
 	bool undecided, woken;
+	bool stack_is_short;   /* the wait's, for want of a whole copy */
 	struct fg_wait wait;   /* the one that it is in, unless it is running */
 	struct fg_waker waker; /* the latest */
 	struct fg_observation observed;
@@ -107,6 +109,8 @@ bool fg_sched_wants_observing(struct fg_scheduler *scheduler, struct fg_sched_th
 /* From the source that sees every event. `wait` gives the state, CPU, stack and futex. */
 void fg_sched_switch_out(struct fg_scheduler *scheduler, struct fg_sched_thread *thread,
 			 uint64_t time, const struct fg_wait *wait);
+/* The stack just given ended early in a shrunken copy, so a whole one may take its place. */
+void fg_sched_stack_fell_short(struct fg_sched_thread *thread);
 void fg_sched_wake(struct fg_scheduler *scheduler, struct fg_sched_thread *thread,
 		   const struct fg_waker *waker);
 /* Fills in a wait's preemptors just before it is written. */

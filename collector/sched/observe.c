@@ -112,6 +112,7 @@ bool fg_observe(struct fg_unwinder *unwinder, struct fg_live_thread *thread,
 		fg_unwind_still(unwinder, process, kernel_stack ?: "", job ? registers : NULL,
 				job ? &job->copy : NULL);
 	observation->state_only = false;
+	observation->whole = job && kernel_stack && unwound.ending == FG_ENDING_ROOT;
 	observation->stack = unwound.stack;
 	observation->futex = unwound.futex;
 	return true;

@@ -132,13 +132,14 @@ struct fg_waker fg_off_cpu_waker(struct fg_off_cpu *off_cpu, const struct fg_sch
 	return waker;
 }
 
-void fg_off_cpu_unwind_wait(struct fg_off_cpu *off_cpu, struct fg_live_thread *thread,
+bool fg_off_cpu_unwind_wait(struct fg_off_cpu *off_cpu, struct fg_live_thread *thread,
 			    const struct fg_entry *entry, const struct fg_perf_record *record,
 			    struct fg_wait *wait)
 {
 	struct fg_unwound unwound = unwind(off_cpu, thread, entry, record, FG_FOR_WAIT);
 	wait->stack = unwound.stack;
 	wait->futex = unwound.futex;
+	return unwound.ending == FG_ENDING_ROOT;
 }
 
 static void observe_traced(struct fg_off_cpu *off_cpu, struct fg_live_thread *thread,

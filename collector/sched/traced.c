@@ -69,8 +69,10 @@ static void take_switch(struct fg_off_cpu *off_cpu, struct fg_traced_cpu *cpu,
 	fg_tasks_check_cgroups(off_cpu->tasks, thread, entry->time);
 	if (thread->sched && thread->sched->followed) {
 		struct fg_wait wait = { .cpu = record->cpu, .state = fields.state };
-		fg_off_cpu_unwind_wait(off_cpu, thread, entry, record, &wait);
+		bool whole = fg_off_cpu_unwind_wait(off_cpu, thread, entry, record, &wait);
 		fg_sched_switch_out(&off_cpu->scheduler, thread->sched, entry->time, &wait);
+		if (!whole && entry->gear->attr.sample_stack_user < entry->gear->lane->stream->copy)
+			fg_sched_stack_fell_short(thread->sched);
 	}
 	if (dead)
 		fg_off_cpu_exit(off_cpu, thread, entry->time);

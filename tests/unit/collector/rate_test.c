@@ -99,6 +99,8 @@ TEST(a_fixed_period_stays_while_the_copies_shrink_and_grow_again)
 	bench_init(&bench, FG_PACE_FIXED, false);
 	assert_int_equal(pass(&bench, 1, 50000), 50000);
 	assert_int_equal(in_force(&bench)->sample_stack_user, 8192);
+	pass(&bench, 1, 400000);
+	assert_int_equal(in_force(&bench)->sample_stack_user, 512);
 	pass(&bench, 1, 1000000);
 	assert_int_equal(in_force(&bench)->sample_stack_user, 0);
 	pass(&bench, 2, 200);

@@ -74,6 +74,27 @@ TEST(a_hung_thread_has_one_wait_over_the_whole_window)
 	assert_int_equal(wait->futex, FUTEX);
 }
 
+TEST(a_stack_from_a_shrunken_copy_gives_way_to_a_whole_one_and_to_no_other)
+{
+	for (int whole = 0; whole < 2; whole++) {
+		RIG(rig, false);
+		rig_follow(rig, 0, RUNNING);
+		rig_out(rig, 100, SLEEPING);
+		assert_false(fg_sched_wants_observing(&rig->scheduler, &rig->thread, AT(200)));
+		fg_sched_stack_fell_short(&rig->thread);
+		assert_true(fg_sched_wants_observing(&rig->scheduler, &rig->thread, AT(200)));
+		rig_observe(rig, 300, SLEEPING);
+		rig->thread.observed.whole = whole;
+		assert_false(fg_sched_wants_observing(&rig->scheduler, &rig->thread, AT(400)));
+		rig_wake(rig, 500, WAKER);
+		rig_in(rig, 510);
+		assert_int_equal(rig_assert_wait(rig, 0, SLEEPING, 100, 500, 510)->stack,
+				 whole ? OBSERVED_STACK : STACK);
+		rig_out(rig, 600, SLEEPING);
+		assert_false(fg_sched_wants_observing(&rig->scheduler, &rig->thread, AT(700)));
+	}
+}
+
 TEST(a_hung_thread_without_a_stack_is_not_written_at_every_flush)
 {
 	RIG(rig, false);
@@ -362,6 +383,7 @@ RUN_TESTS(
 	cmocka_unit_test(a_sleep_from_before_the_window_counts_from_its_start),
 	cmocka_unit_test(a_sleep_that_ends_after_the_window_is_cut_and_has_no_waker),
 	cmocka_unit_test(a_hung_thread_has_one_wait_over_the_whole_window),
+	cmocka_unit_test(a_stack_from_a_shrunken_copy_gives_way_to_a_whole_one_and_to_no_other),
 	cmocka_unit_test(a_hung_thread_without_a_stack_is_not_written_at_every_flush),
 	cmocka_unit_test(an_observation_of_a_later_wait_is_not_used_for_an_earlier_one),
 	cmocka_unit_test(a_thread_seen_as_r_was_runnable_if_its_cpu_switched_without_it),
