@@ -338,12 +338,17 @@ static struct fg_gear *exact_gear(struct fg_streams *streams, struct fg_lane *la
 							   : &lane->gears[lane->gear_count - 1];
 }
 
+static int set_period(const struct fg_streams *streams, const struct fg_gear *gear, uint64_t period)
+{
+	return control(streams, gear->fds.items[0], PERF_EVENT_IOC_PERIOD, (uintptr_t)&period);
+}
+
 /*
- * Events between the two calls are neither sampled nor counted. A thread that makes them on the
- * lane's own CPU keeps the tasks there from causing any.
+ * Events between the stop and the start are neither sampled nor counted. A thread that makes them
+ * on the lane's own CPU keeps the tasks there from causing any. A `period` of 0 sets none.
  */
 static void change_gear(const struct fg_streams *streams, const struct fg_lane *lane,
-			const struct fg_gear *old)
+			const struct fg_gear *old, uint64_t period)
 {
 	cpu_set_t usual;
 	cpu_set_t there;
@@ -353,9 +358,24 @@ static void change_gear(const struct fg_streams *streams, const struct fg_lane *
 		     sched_getaffinity(0, sizeof(usual), &usual) == 0 &&
 		     sched_setaffinity(0, sizeof(there), &there) == 0;
 	enable_gear(streams, old, false);
+	if (period)
+		set_period(streams, lane->gear, period);
 	enable_gear(streams, lane->gear, true);
 	if (moved)
 		sched_setaffinity(0, sizeof(usual), &usual);
+}
+
+/*
+ * A running event that leaves a period of 1 overflows twice at once, for which the kernel throttles
+ * it; from Linux 6.16 it is then not even counted. So it is restarted with its new period. Setting
+ * that once more makes its next event a sample.
+ */
+static int change_period(const struct fg_streams *streams, const struct fg_lane *lane,
+			 const struct fg_gear *old, uint64_t period)
+{
+	if (lane->gear == old && lane->period == 1 && period > 1)
+		change_gear(streams, lane, old, period);
+	return set_period(streams, lane->gear, period);
 }
 
 void fg_lane_shift(struct fg_streams *streams, struct fg_lane *lane, uint64_t period, uint32_t copy)
@@ -369,8 +389,7 @@ void fg_lane_shift(struct fg_streams *streams, struct fg_lane *lane, uint64_t pe
 		period = lane->gear->attr.sample_period;
 	else if (adapts && stream->feeder)
 		stream->feeder->set_period(stream->feeder, lane->ring->cpu, period);
-	else if (!adapts || control(streams, lane->gear->fds.items[0], PERF_EVENT_IOC_PERIOD,
-				    (uintptr_t)&period))
+	else if (!adapts || change_period(streams, lane, old, period))
 		period = lane->period;
 
 	/* Two gears of an event must never both sample it; a feeder writes to one only. */
@@ -378,7 +397,7 @@ void fg_lane_shift(struct fg_streams *streams, struct fg_lane *lane, uint64_t pe
 		enable_gear(streams, lane->gear, true);
 		feed(lane);
 	} else if (lane->gear != old) {
-		change_gear(streams, lane, old);
+		change_gear(streams, lane, old, 0);
 	}
 	lane->old_period = lane->period;
 	lane->period = period;

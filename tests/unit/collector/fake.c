@@ -201,6 +201,8 @@ static int control(const struct fg_host *host, int fd, unsigned long request,
 			return -1;
 		event->output = owner;
 	} else if (request == PERF_EVENT_IOC_PERIOD) {
+		fake->throttles += event->enabled && event->attr.sample_period == 1 &&
+				   *(const uint64_t *)argument > 1;
 		event->attr.sample_period = *(const uint64_t *)argument;
 	} else if (request == PERF_EVENT_IOC_DISABLE) {
 		event->enabled = false;

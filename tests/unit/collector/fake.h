@@ -59,6 +59,7 @@ struct fake {
 	char *root, *proc, *sys;
 	struct fake_event *events;
 	size_t event_count;
+	size_t throttles; /* running events that were taken off a period of 1 */
 	pthread_t creator;
 	unsigned act;
 	bool over;

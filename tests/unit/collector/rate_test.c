@@ -84,6 +84,7 @@ TEST(a_storm_raises_the_period_to_a_prime_and_calm_brings_it_back)
 	bench_init(&bench, FG_PACE_ADAPTIVE, false);
 	pass(&bench, 20, 1000000);
 	assert_in_range(pass(&bench, 10, 1000000), 20000, 60000);
+	assert_int_equal(bench.fake.throttles, 0);
 	uint64_t period = in_force(&bench)->sample_period;
 	for (uint64_t divisor = 2; divisor < period; divisor++)
 		assert_int_not_equal(period % divisor, 0);
