@@ -368,12 +368,13 @@ static void change_gear(const struct fg_streams *streams, const struct fg_lane *
 /*
  * A running event that leaves a period of 1 overflows twice at once, for which the kernel throttles
  * it; from Linux 6.16 it is then not even counted. So it is restarted with its new period. Setting
- * that once more makes its next event a sample.
+ * that once more makes its next event a sample. A restart from another CPU would miss events with
+ * no notice, so the streams for which this thread does not move take the throttle, which has one.
  */
 static int change_period(const struct fg_streams *streams, const struct fg_lane *lane,
 			 const struct fg_gear *old, uint64_t period)
 {
-	if (lane->gear == old && lane->period == 1 && period > 1)
+	if (lane->stream->wants_all && lane->gear == old && lane->period == 1 && period > 1)
 		change_gear(streams, lane, old, period);
 	return set_period(streams, lane->gear, period);
 }

@@ -205,6 +205,7 @@ static int control(const struct fg_host *host, int fd, unsigned long request,
 				   *(const uint64_t *)argument > 1;
 		event->attr.sample_period = *(const uint64_t *)argument;
 	} else if (request == PERF_EVENT_IOC_DISABLE) {
+		fake->stops += event->enabled;
 		event->enabled = false;
 	} else if (request == PERF_EVENT_IOC_ENABLE) {
 		event->enabled = event->ever_enabled = true;

@@ -60,6 +60,7 @@ struct fake {
 	struct fake_event *events;
 	size_t event_count;
 	size_t throttles; /* running events that were taken off a period of 1 */
+	size_t stops;	  /* running events that were disabled */
 	pthread_t creator;
 	unsigned act;
 	bool over;

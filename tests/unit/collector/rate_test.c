@@ -84,7 +84,7 @@ TEST(a_storm_raises_the_period_to_a_prime_and_calm_brings_it_back)
 	bench_init(&bench, FG_PACE_ADAPTIVE, false);
 	pass(&bench, 20, 1000000);
 	assert_in_range(pass(&bench, 10, 1000000), 20000, 60000);
-	assert_int_equal(bench.fake.throttles, 0);
+	assert_int_equal(bench.fake.stops, 0);
 	uint64_t period = in_force(&bench)->sample_period;
 	for (uint64_t divisor = 2; divisor < period; divisor++)
 		assert_int_not_equal(period % divisor, 0);
@@ -92,6 +92,16 @@ TEST(a_storm_raises_the_period_to_a_prime_and_calm_brings_it_back)
 	assert_int_equal(fake_sampler(&bench.fake, 1)->attr.sample_period, 1);
 	pass(&bench, 1, 0);
 	assert_int_equal(in_force(&bench)->sample_period, 1);
+}
+
+TEST(a_storm_of_calls_leaves_a_period_of_one_without_a_throttle)
+{
+	FG_AUTO(bench_deinit) struct bench bench;
+	bench_init(&bench, FG_PACE_ADAPTIVE, false);
+	bench.streams.all.items[1]->wants_all = true;
+	pass(&bench, 20, 1000000);
+	assert_true(in_force(&bench)->sample_period > 1);
+	assert_int_equal(bench.fake.throttles, 0);
 }
 
 TEST(a_fixed_period_stays_while_the_copies_shrink_and_grow_again)
@@ -166,6 +176,7 @@ RUN_TESTS(cmocka_unit_test(waits_that_no_quantum_thins_do_not_raise_it_without_e
 	  cmocka_unit_test(the_governor_lets_a_burst_pass_steps_down_after_it_and_recovers),
 	  cmocka_unit_test(a_modest_rate_is_taken_whole),
 	  cmocka_unit_test(a_storm_raises_the_period_to_a_prime_and_calm_brings_it_back),
+	  cmocka_unit_test(a_storm_of_calls_leaves_a_period_of_one_without_a_throttle),
 	  cmocka_unit_test(a_fixed_period_stays_while_the_copies_shrink_and_grow_again),
 	  cmocka_unit_test(an_inherited_event_changes_period_among_descriptors_opened_beforehand),
 	  cmocka_unit_test(rings_share_a_budget_and_never_begin_with_small_copies))
