@@ -344,9 +344,15 @@ static int set_period(const struct fg_streams *streams, const struct fg_gear *ge
 }
 
 /*
- * Events between the stop and the start are neither sampled nor counted. A thread that makes them
- * on the lane's own CPU keeps the tasks there from causing any. A `period` of 0 sets none.
+ * Events between a stop and a start are neither sampled nor counted. A thread that makes them on
+ * the lane's own CPU keeps the tasks there from causing any.
  */
+static bool stops_on_own_cpu(const struct fg_lane *lane)
+{
+	return lane->stream->wants_all && lane->period == 1;
+}
+
+/* A `period` of 0 sets none. */
 static void change_gear(const struct fg_streams *streams, const struct fg_lane *lane,
 			const struct fg_gear *old, uint64_t period)
 {
@@ -354,8 +360,7 @@ static void change_gear(const struct fg_streams *streams, const struct fg_lane *
 	cpu_set_t there;
 	CPU_ZERO(&there);
 	CPU_SET(lane->ring->cpu, &there);
-	bool moved = lane->stream->wants_all && lane->period == 1 &&
-		     sched_getaffinity(0, sizeof(usual), &usual) == 0 &&
+	bool moved = stops_on_own_cpu(lane) && sched_getaffinity(0, sizeof(usual), &usual) == 0 &&
 		     sched_setaffinity(0, sizeof(there), &there) == 0;
 	enable_gear(streams, old, false);
 	if (period)
@@ -369,12 +374,12 @@ static void change_gear(const struct fg_streams *streams, const struct fg_lane *
  * A running event that leaves a period of 1 overflows twice at once, for which the kernel throttles
  * it; from Linux 6.16 it is then not even counted. So it is restarted with its new period. Setting
  * that once more makes its next event a sample. A restart from another CPU would miss events with
- * no notice, so the streams for which this thread does not move take the throttle, which has one.
+ * no notice, so other lanes take the throttle, which has one.
  */
 static int change_period(const struct fg_streams *streams, const struct fg_lane *lane,
 			 const struct fg_gear *old, uint64_t period)
 {
-	if (lane->stream->wants_all && lane->gear == old && lane->period == 1 && period > 1)
+	if (stops_on_own_cpu(lane) && lane->gear == old && period > 1)
 		change_gear(streams, lane, old, period);
 	return set_period(streams, lane->gear, period);
 }
