@@ -7,10 +7,15 @@
 #include <fgtrace/base/file.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 extern const char fg_bpf_object[];
 extern const size_t fg_bpf_object_size;
+
+/* The least room in the table of threads. An entry takes 16 bytes until it is used, then 1 KiB. */
+#define LEAST_THREADS 131072
+#define LEAST_PREALLOCATED_THREADS 16384
 
 /* Programs are loaded in groups, of which a kernel may take only some. */
 enum part {
@@ -33,6 +38,8 @@ static const struct program {
 	{ "fg_tracepoint", TRACEPOINTS, false },
 	{ "fg_resumed", RESUME_BY_TRACEPOINT, true },
 	{ "fg_resumed_probe", RESUME_BY_PROBE, false },
+	{ "fg_freed", SCHEDULER, true },
+	{ "fg_created", SCHEDULER, true },
 	{ "fg_switch", SCHEDULER, true },
 	{ "fg_waking", SCHEDULER, true },
 	{ "fg_exiting", SCHEDULER, true },
@@ -159,6 +166,29 @@ static struct fg_error *attach(struct fg_bpf *bpf)
 					     : fg_error_os(errno, "cannot iterate over tasks");
 }
 
+static uint64_t threads_on_host(const char *proc)
+{
+	/* "0.08 0.02 0.01 2/310 4242" */
+	FG_AUTO_FREE char *text = fg_read_text("%s/loadavg", proc);
+	const char *slash = text ? strchr(text, '/') : NULL;
+	return slash ? strtoull(slash + 1, NULL, 10) : 0;
+}
+
+/* With PREEMPT_RT the allocator's locks sleep, which they may not do at any tracepoint. */
+static void size_thread_table(const struct fg_bpf *bpf)
+{
+	struct utsname names = { 0 };
+	uname(&names);
+	bool preallocate = strstr(names.version, "PREEMPT_RT");
+	uint64_t wanted = threads_on_host(bpf->access->host->proc) * (preallocate ? 2 : 4);
+	uint64_t least = preallocate ? LEAST_PREALLOCATED_THREADS : LEAST_THREADS;
+	struct bpf_map *threads = map_named(bpf, "threads");
+	bpf_map__set_autocreate(threads, bpf->parts & SCHEDULER);
+	bpf_map__set_max_entries(threads, (uint32_t)fg_max(wanted, least));
+	if (preallocate)
+		bpf_map__set_map_flags(threads, 0);
+}
+
 static struct fg_error *load(struct fg_bpf *bpf, unsigned parts)
 {
 	bpf->parts = parts;
@@ -168,7 +198,7 @@ static struct fg_error *load(struct fg_bpf *bpf, unsigned parts)
 		return fg_error_os(errno, "cannot read the programs");
 	fg_array_each(program, programs)
 		bpf_program__set_autoload(program_named(bpf, program->name), parts & program->part);
-	bpf_map__set_autocreate(map_named(bpf, "threads"), parts & SCHEDULER);
+	size_thread_table(bpf);
 	bpf_map__set_max_entries(map_named(bpf, "outputs"), bpf->output_count * bpf->cpus);
 	bpf_map__set_max_entries(map_named(bpf, "paces"), bpf->output_count * bpf->cpus);
 	if (bpf_object__load(bpf->object) != 0)
@@ -258,6 +288,10 @@ struct fg_error *fg_bpf_load(const struct fg_access *access, const struct fg_bpf
 		return error;
 	}
 	settle(bpf, wishes);
+	/* Before the window the iterator reports nothing, but it gives each thread its entry. */
+	FG_AUTO_BUFFER struct fg_buffer nothing = { 0 };
+	if (bpf->parts & SCHEDULER)
+		fg_bpf_read_threads(bpf, &nothing);
 	*result = bpf;
 	return NULL;
 }

@@ -13,6 +13,13 @@
 #define TASK_WAKING 0x200
 #define TASK_NOLOAD 0x400
 #define TASK_NEW 0x800
+#define TASK_RTLOCK_WAIT 0x1000
+#define TASK_FROZEN 0x8000
+
+#define PF_EXITING 0x4
+
+/* On x86-64 and arm64, unless the kernel is built with KASAN or for pages of 64 KiB. */
+#define KERNEL_STACK_SIZE 16384
 
 struct ns_common {
 	unsigned int inum;
@@ -32,10 +39,19 @@ struct pid {
 	struct upid numbers[1];
 } RELOCATED;
 
+struct vm_struct {
+	unsigned long size;
+	unsigned int nr_pages;
+} RELOCATED;
+
 struct task_struct {
 	unsigned int __state; /* NOLINT(bugprone-reserved-identifier): the kernel's name */
 	int on_cpu;	      /* of several sizes */
+	unsigned int flags;
+	unsigned frozen : 1;
 	int pid, tgid;
+	void *stack;
+	struct vm_struct *stack_vm_area;
 	__u64 start_time;
 	struct pid *thread_pid;
 	struct task_struct *group_leader;
@@ -44,6 +60,9 @@ struct task_struct {
 /* Before Linux 5.14. */
 struct task_struct___old {
 	long state;
+} RELOCATED;
+
+struct pt_regs___any {
 } RELOCATED;
 
 struct pt_regs___x86 {

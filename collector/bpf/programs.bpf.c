@@ -7,8 +7,11 @@
  * wait's length is known. Waits above a quantum are all captured. Shorter ones add up to a credit,
  * and the one that takes it past the quantum is captured with all of it as its weight; so widths
  * are unbiased, and cost does not follow the rate of switches. Where waits are few, all are taken.
+ *
+ * No program may allocate or take a lock where the scheduler's locks are held. tests/cli/bpf.test
+ * lists the locks under which each runs, and holds it to the helpers that are safe there.
  */
-#include "filter.bpf.h"
+#include "threads.bpf.h"
 
 /* In each such period, a thread may have this many waits, and a CPU capture as many, for free. */
 #define PERIOD_SHIFT 24
@@ -16,38 +19,12 @@
 
 char licence[] SEC("license") = "Dual MIT/GPL";
 
-struct thread {
-	__u64 since; /* its last switch, or else its origin */
-	__u64 ns[FG_BPF_STATES];
-	__u64 runnable_credit, switches, origin;
-	__u32 version; /* odd while a switch is changing the rest */
-	__u32 tid, cpu;
-	__u8 state;
-	__u8 known;  /* a switch has shown its state */
-	__u8 closed; /* it has switched since the window's end */
-
-	/* A waking may come while the thread still runs on another CPU. It writes only these. */
-	__u8 first_state; /* the one that a waking or the iterator found it in */
-	__u64 woke, blocked_credit, blocked_weight;
-	__u32 period, waits_in_period;
-	__u8 busy, exact;
-
-	__u32 waits[FG_BPF_BUCKETS];
-};
-
 struct cpu {
 	__u64 task;    /* the last that was seen to arrive */
 	__u32 pending; /* `wait` is to be sent as soon as the next task runs */
 	__u32 period, free_captures;
 	struct fg_bpf_wait wait;
 };
-
-struct {
-	__uint(type, BPF_MAP_TYPE_TASK_STORAGE);
-	__uint(map_flags, BPF_F_NO_PREALLOC);
-	__type(key, int);
-	__type(value, struct thread);
-} threads SEC(".maps");
 
 struct {
 	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
@@ -72,11 +49,6 @@ struct {
 	__type(key, __u32);
 	__type(value, struct fg_bpf_thread);
 } scratch SEC(".maps");
-
-static __always_inline __u64 later(__u64 a, __u64 b)
-{
-	return a > b ? a : b;
-}
 
 static __always_inline void add_time(__u64 ns[FG_BPF_STATES], __u64 state, __u64 time)
 {
@@ -110,6 +82,13 @@ static __always_inline __u8 state_of(struct task_struct *task)
 		return FG_BPF_RUNNABLE;
 	if (bits & TASK_STOPPED_OR_TRACED)
 		return FG_BPF_STOPPED;
+	/* The kernel reports these as D, though they lack that bit. */
+	if (bits & (TASK_RTLOCK_WAIT | TASK_FROZEN))
+		return FG_BPF_UNINTERRUPTIBLE;
+	/* The freezer of cgroup v2 holds a task in an ordinary sleep, which only SIGKILL ends. */
+	if (__builtin_preserve_field_info(task->frozen, BPF_FIELD_EXISTS) &&
+	    BPF_CORE_READ_BITFIELD(task, frozen))
+		return FG_BPF_UNINTERRUPTIBLE;
 	if (bits & TASK_UNINTERRUPTIBLE && !(bits & TASK_NOLOAD))
 		return FG_BPF_UNINTERRUPTIBLE;
 	return FG_BPF_SLEEPING;
@@ -121,19 +100,6 @@ static __always_inline int is_on_cpu(struct task_struct *task)
 	__u8 first = 0;
 	bpf_core_read(&first, sizeof(first), &task->on_cpu);
 	return first;
-}
-
-static __always_inline struct thread *thread_of(struct task_struct *task)
-{
-	if (!task->pid)
-		return NULL;
-	struct thread *thread =
-		bpf_task_storage_get(&threads, task, 0, BPF_LOCAL_STORAGE_GET_F_CREATE);
-	if (thread && !thread->origin) {
-		thread->origin = thread->since = later(settings.start, task->start_time);
-		thread->tid = local_tid(task);
-	}
-	return thread;
 }
 
 /* As fg_wait_bucket(). */
@@ -187,7 +153,7 @@ SEC("tp_btf/sched_waking")
 int fg_waking(__u64 *context)
 {
 	struct task_struct *task = (void *)context[0];
-	struct thread *thread = settings.start ? thread_of(task) : NULL;
+	struct thread *thread = thread_of(task);
 	struct cpu *cpu = this_cpu();
 	if (!thread || !cpu || thread->closed)
 		return 0;
@@ -271,7 +237,7 @@ static __always_inline void arrive(struct task_struct *task, struct cpu *cpu, __
 	cpu->task = (__u64)task;
 	__u64 run = ++wait->newest_run % FG_BPF_RUNS;
 	wait->run_starts[run] = now;
-	wait->run_tids[run] = thread ? thread->tid : 0;
+	wait->run_tids[run] = thread ? thread->tid : task->pid ? local_tid(task) : 0;
 	if (!thread || thread->closed)
 		return;
 	__u8 state = waiting_state(thread);
@@ -329,7 +295,16 @@ int fg_switch(__u64 *context)
 }
 
 /* Only the current task's user stack can be copied, so this must run in the task that resumes. */
-static __always_inline int resume(void *context)
+static __always_inline void send_wait(void *context, struct cpu *cpu)
+{
+	if (cpu->pending && cpu->task == bpf_get_current_task())
+		bpf_perf_event_output(context, &outputs, slot_of(FG_BPF_OUTPUT_STACKS), &cpu->wait,
+				      sizeof(cpu->wait));
+	cpu->pending = 0;
+}
+
+SEC("tp_btf/sched_exit_tp")
+int fg_resumed(void *context)
 {
 	struct cpu *cpu = this_cpu();
 	if (!cpu || !settings.start)
@@ -340,25 +315,18 @@ static __always_inline int resume(void *context)
 		cpu->pending = 0;
 		arrive(task, cpu, bpf_ktime_get_ns());
 	}
-	if (!cpu->pending)
-		return 0;
-	cpu->pending = 0;
-	bpf_perf_event_output(context, &outputs, slot_of(FG_BPF_OUTPUT_STACKS), &cpu->wait,
-			      sizeof(cpu->wait));
+	send_wait(context, cpu);
 	return 0;
-}
-
-SEC("tp_btf/sched_exit_tp")
-int fg_resumed(void *context)
-{
-	return resume(context);
 }
 
 /* On finish_task_switch(), for kernels that lack that tracepoint. */
 SEC("kprobe")
 int fg_resumed_probe(void *context)
 {
-	return resume(context);
+	struct cpu *cpu = this_cpu();
+	if (cpu)
+		send_wait(context, cpu);
+	return 0;
 }
 
 static __always_inline void copy_totals(struct task_struct *task, const struct thread *thread,
@@ -402,7 +370,7 @@ static __always_inline int copy_settled_totals(struct task_struct *task,
 
 static __always_inline struct fg_bpf_thread *report(struct task_struct *task, __u32 purpose)
 {
-	struct thread *thread = settings.start ? thread_of(task) : NULL;
+	struct thread *thread = thread_of(task);
 	struct fg_bpf_thread *out = bpf_map_lookup_elem(&scratch, &purpose);
 	if (!thread || !out || !thread->tid)
 		return NULL;
@@ -435,7 +403,7 @@ SEC("tp_btf/task_rename")
 int fg_renaming(__u64 *context)
 {
 	struct task_struct *task = (void *)context[0];
-	struct thread *thread = settings.start ? thread_of(task) : NULL;
+	struct thread *thread = thread_of(task);
 	/* A thread that execs takes the id of its leader, and its life under its own ends. */
 	__u32 tid = local_tid(task);
 	if (thread && thread->tid != tid) {
@@ -445,9 +413,24 @@ int fg_renaming(__u64 *context)
 	return send_totals(context, task, FOR_RENAME);
 }
 
+/* The user's registers are saved at the top of the kernel stack. The helper came in Linux 5.15. */
+static __always_inline const void *user_registers(struct task_struct *task)
+{
+	if (bpf_core_enum_value_exists(enum bpf_func_id, BPF_FUNC_task_pt_regs))
+		return (const void *)bpf_task_pt_regs(task);
+	/* A mapped stack's area includes a guard page. */
+	__u64 size = KERNEL_STACK_SIZE;
+	if (bpf_core_field_exists(task->stack_vm_area)) {
+		__u64 area = BPF_CORE_READ(task, stack_vm_area, size);
+		size = area - area / (BPF_CORE_READ(task, stack_vm_area, nr_pages) + 1);
+	}
+	return (const char *)BPF_CORE_READ(task, stack) + size -
+	       bpf_core_type_size(struct pt_regs___any);
+}
+
 static __always_inline void read_registers(struct task_struct *task, struct fg_bpf_thread *out)
 {
-	const struct pt_regs___x86 *x86 = (const void *)bpf_task_pt_regs(task);
+	const struct pt_regs___x86 *x86 = user_registers(task);
 	const struct pt_regs___arm64 *arm64 = (const void *)x86;
 	out->pc = 0;
 	if (bpf_core_field_exists(x86->bp)) {
@@ -468,9 +451,10 @@ SEC("iter/task")
 int fg_threads(struct bpf_iter__task *context)
 {
 	struct task_struct *task = context->task;
-	if (!task || is_dropped(task))
+	if (!task)
 		return 0;
-	struct fg_bpf_thread *out = report(task, FOR_ITERATOR);
+	adopt_thread(task);
+	struct fg_bpf_thread *out = is_dropped(task) ? NULL : report(task, FOR_ITERATOR);
 	if (!out)
 		return 0;
 	read_registers(task, out);

@@ -21,10 +21,3 @@ setting() {
 	afterwards "echo $(cat "/proc/sys/kernel/$1") >/proc/sys/kernel/$1"
 	echo "$2" >"/proc/sys/kernel/$1"
 }
-
-# On 5.10 the filter loads, but not the accounting of waits.
-has_bpf_scheduler() {
-	case $(uname -r) in
-	5.10.*) return 1 ;;
-	esac
-}

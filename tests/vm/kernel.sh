@@ -8,7 +8,7 @@ kernels='5.10 bullseye amd64
 6.1-arm64 bookworm arm64
 6.12-arm64 bookworm-backports arm64'
 
-# What the guest's output ports need, in load order, and FUSE. Each kernel has some built in.
+# What the guest's output ports need, and FUSE. Each kernel has some built in.
 kernel_modules='virtio virtio_ring virtio_pci_legacy_dev virtio_pci_modern_dev virtio_pci
 virtio_console fuse'
 
@@ -32,10 +32,8 @@ kernel_download() {
 	apt_unpack "$4.files"
 	mv "$4.files"/boot/vmlinuz-* "$4/vmlinuz"
 	mv "$4.files"/boot/config-* "$4/config"
-	order=0
 	for module in $kernel_modules; do
-		order=$((order + 1))
 		file=$(find "$4.files" -name "$module.ko" -o -name "$module.ko.xz")
-		[ -z "$file" ] || xz -dcf "$file" >"$4/modules/$order-$module.ko"
+		[ -z "$file" ] || xz -dcf "$file" >"$4/modules/$module.ko"
 	done
 }

@@ -16,6 +16,7 @@ quick_plan() {
 			vm/restricted:at_paranoia_[123]*|at_paranoia* 0|cap_perfmon*|hidden*|*over ENOSYS|*named EPERM
 		END
 		;;
+	6.1-small) echo 'vm/short-of-memory:*fragmented*' ;;
 	6.1-lockdown) echo vm/restricted ;;
 	6.1-arm64)
 		cat <<-END
@@ -40,6 +41,7 @@ full_plan() {
 	esac
 	case $1 in
 	*-counted) ;;
+	*-small) echo vm/short-of-memory ;;
 	*-lockdown) echo vm/restricted ;;
 	*-arm64) printf 'vm/%s\n' pmu whole-host bare-root restricted ;;
 	*)
