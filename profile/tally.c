@@ -48,12 +48,15 @@ static void add_sample(struct fg_tally *tally, const struct fg_sample *sample)
 	const struct fg_profile *profile = tally->profile;
 	match_decimals(tally, sample->event);
 	struct fg_cell_key key = { sample->task, key_cpu(tally, sample->cpu), sample->stack };
-	struct fg_contribution part = { FG_VIEW_COUNT + sample->event,
-					0,
-					sample->time,
-					sample->time,
-					sample->weight,
-					sample->task };
+	struct fg_contribution part = {
+		.series = FG_VIEW_COUNT + sample->event,
+		.from = sample->time,
+		.to = sample->time,
+		.weight = sample->weight,
+		.task = sample->task,
+		.is_sample = true,
+		.cpu = sample->cpu,
+	};
 	add_to_series(tally, &key, part);
 	part.series = FG_VIEW_WALL;
 	if (profile->first_waits && sample->event + 1 == profile->first_clock)

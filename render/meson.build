@@ -34,6 +34,7 @@ render_dep = declare_dependency(
     'attributes.c',
     'classic.c',
     'colour_map.c',
+    'coverage.c',
     'heatmap/grid.c',
     'heatmap/heatmap.c',
     'heatmap/svg.c',

@@ -20,10 +20,8 @@ static void rebin(struct fg_heat_grid *grid, size_t shift, size_t factor)
 {
 	fg_vec_each(bins, &grid->layers) {
 		struct fg_heat_bins merged = { 0 };
-		for (size_t i = 0; i < bins->len; i++) {
-			uint64_t *sum = fg_vec_at(&merged, (i + shift) / factor);
-			*sum = fg_add_capped(*sum, bins->items[i]);
-		}
+		for (size_t i = 0; i < bins->len; i++)
+			fg_heat_bin_add(fg_vec_at(&merged, (i + shift) / factor), bins->items[i]);
 		fg_vec_deinit(bins);
 		*bins = merged;
 	}
@@ -72,8 +70,22 @@ void fg_heat_grid_add(struct fg_heat_grid *grid, size_t layer, uint64_t from, ui
 	for (size_t bin = fg_heat_grid_bin(grid, from); bin <= last_bin; bin++) {
 		uint64_t elapsed = grid->origin + (bin + 1) * grid->bin_ns - from;
 		uint64_t due = bin == last_bin ? weight : fg_scale(weight, elapsed, length);
-		uint64_t *sum = fg_vec_at(bins, bin);
-		*sum = fg_add_capped(*sum, due - given);
+		fg_heat_bin_add(fg_vec_at(bins, bin),
+				(struct fg_heat_bin){ .weight = due - given });
 		given = due;
+	}
+}
+
+void fg_heat_grid_smooth(struct fg_heat_grid *grid, size_t layer, uint64_t time, uint64_t weight,
+			 struct fg_cover cover)
+{
+	struct fg_heat_bin *bins = grid->layers.items[layer].items;
+	uint64_t to = time - grid->origin;
+	uint64_t from = fg_sub_capped(to, cover.ns);
+	double drawn = (double)weight * cover.scale;
+	bins[to / grid->bin_ns].correction += (from == to ? drawn : 0) - (double)weight;
+	for (uint64_t at = from, step; at < to; at += step) {
+		step = fg_min(to - at, grid->bin_ns - at % grid->bin_ns);
+		bins[at / grid->bin_ns].correction += drawn * fg_share(step, to - from);
 	}
 }

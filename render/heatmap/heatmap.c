@@ -8,6 +8,7 @@ struct fg_heatmap {
 	const struct fg_tally *tally;
 	const struct fg_profile *profile;
 	const struct fg_view *view;
+	struct fg_coverage *coverage;
 	struct fg_heat_grid grid; /* a layer for each series; zeroed until the first weight */
 	/*
 	 * --include and its kin go by names, which are settled only at the end. With those, the
@@ -17,15 +18,21 @@ struct fg_heatmap {
 	int spool_failure;
 };
 
-static void add_to_grid(const struct fg_heatmap *heatmap, struct fg_heat_grid *grid,
-			const struct fg_contribution *part)
+/* What the spool keeps of a weight. */
+struct entry {
+	uint32_t series, cell;
+	uint64_t from, to, weight;
+	struct fg_cover cover;
+};
+
+static void add_to_grid(struct fg_heatmap *heatmap, const struct entry *entry)
 {
+	struct fg_heat_grid *grid = &heatmap->grid;
 	if (!grid->bin_ns)
 		fg_heat_grid_init(grid, heatmap->profile->header.start);
-	if (heatmap->view->count_samples)
-		fg_heat_grid_add(grid, part->series, part->from, part->from, 1);
-	else
-		fg_heat_grid_add(grid, part->series, part->from, part->to, part->weight);
+	fg_heat_grid_add(grid, entry->series, entry->from, entry->to, entry->weight);
+	if (entry->from == entry->to)
+		fg_heat_grid_smooth(grid, entry->series, entry->from, entry->weight, entry->cover);
 }
 
 static void add(struct fg_tally_watcher *watcher, const struct fg_contribution *part)
@@ -33,9 +40,18 @@ static void add(struct fg_tally_watcher *watcher, const struct fg_contribution *
 	struct fg_heatmap *heatmap = fg_container_of(watcher, struct fg_heatmap, watcher);
 	if (heatmap->spool_failure)
 		return;
+	bool counted = heatmap->view->count_samples;
+	struct entry entry = {
+		.series = part->series,
+		.cell = part->cell,
+		.from = part->from,
+		.to = counted ? part->from : part->to,
+		.weight = counted ? 1 : part->weight,
+		.cover = fg_coverage_next(heatmap->coverage, part),
+	};
 	if (!heatmap->spool)
-		add_to_grid(heatmap, &heatmap->grid, part);
-	else if (fwrite(part, sizeof(*part), 1, heatmap->spool) != 1)
+		add_to_grid(heatmap, &entry);
+	else if (fwrite(&entry, sizeof(entry), 1, heatmap->spool) != 1)
 		heatmap->spool_failure = errno;
 }
 
@@ -61,6 +77,7 @@ struct fg_heatmap *fg_heatmap_create(struct fg_tally *tally, const struct fg_pro
 {
 	struct fg_heatmap *heatmap = fg_new(struct fg_heatmap);
 	*heatmap = (struct fg_heatmap){ { add }, tally, profile, view };
+	heatmap->coverage = fg_coverage_create(profile, view);
 	if (fg_transform_drops(&view->transform))
 		open_spool(heatmap);
 	fg_tally_watch(tally, &heatmap->watcher);
@@ -72,6 +89,7 @@ void fg_heatmap_destroy(struct fg_heatmap *heatmap)
 	if (heatmap->spool)
 		fclose(heatmap->spool);
 	fg_heat_grid_deinit(&heatmap->grid);
+	fg_coverage_destroy(heatmap->coverage);
 	free(heatmap);
 }
 
@@ -105,9 +123,9 @@ static void replay(struct fg_heatmap *heatmap, const struct contents *contents)
 		heatmap->spool_failure = errno;
 		return;
 	}
-	for (struct fg_contribution part; fread(&part, sizeof(part), 1, heatmap->spool) == 1;)
-		if (fg_map_get(&contents->cells, fg_pair(part.series, part.cell)))
-			add_to_grid(heatmap, &heatmap->grid, &part);
+	for (struct entry entry; fread(&entry, sizeof(entry), 1, heatmap->spool) == 1;)
+		if (fg_map_get(&contents->cells, fg_pair(entry.series, entry.cell)))
+			add_to_grid(heatmap, &entry);
 	if (ferror(heatmap->spool))
 		heatmap->spool_failure = errno;
 }
@@ -139,14 +157,14 @@ struct fg_error *fg_heatmap_write(FILE *out, struct fg_heatmap *heatmap,
 			"use a recording, perf.data, or 'perf script' text that has the time field");
 	fg_heat_grid_cover(grid, profile->header.start, fg_sub_capped(profile->status.end, 1));
 	size_t count = fg_heat_grid_bin(grid, grid->last) + 1;
-	FG_AUTO_FREE uint64_t *weights = fg_alloc(count, sizeof(*weights));
+	FG_AUTO_FREE struct fg_heat_bin *sums = fg_alloc(count, sizeof(*sums));
 	for (size_t series = 0; series < fg_min(contents.series.len, grid->layers.len); series++) {
 		const struct fg_heat_bins *bins = &grid->layers.items[series];
 		for (size_t i = 0; contents.series.items[series] && i < fg_min(bins->len, count);
 		     i++)
-			weights[i] = fg_add_capped(weights[i], bins->items[i]);
+			fg_heat_bin_add(&sums[i], bins->items[i]);
 	}
-	fg_heatmap_draw(out, graph, look, grid, weights,
+	fg_heatmap_draw(out, graph, look, grid, sums,
 			grid->origin == profile->header.start && !heatmap->view->time.text);
 	return NULL;
 }

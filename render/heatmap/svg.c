@@ -2,6 +2,7 @@
 #include "../svg/page.h"
 #include <fgtrace/base/text.h>
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 #define LEFT 76
@@ -23,37 +24,56 @@
 struct picture {
 	struct fg_svg_page page;
 	const struct fg_heat_grid *grid;
-	const uint64_t *weights;
+	const struct fg_heat_bin *bins;
 	bool from_start;
 	size_t count, columns;
 	unsigned cell_width;
-	uint64_t low, high; /* the ends of the scale */
-	bool under, over;   /* some cells are beyond them */
+	bool smoothed;	  /* samples are drawn over the time that they cover */
+	double low, high; /* the ends of the scale */
+	bool under, over; /* some cells are beyond them */
 };
 
-static int ascending(const void *a, const void *b)
+static double drawn(const struct picture *picture, size_t bin)
 {
-	return fg_compare(*(const uint64_t *)a, *(const uint64_t *)b);
+	double weight = (double)picture->bins[bin].weight;
+	double sum = weight + picture->bins[bin].correction;
+	/* Less is what rounding leaves of a weight that has moved to other bins. */
+	return sum > weight * 1e-9 ? sum : 0;
 }
 
-/* Where no cell is empty, as with a pool of idle threads, the scale starts at the usual least. */
+static int ascending(const void *left, const void *right)
+{
+	double a = *(const double *)left;
+	double b = *(const double *)right;
+	return (a > b) - (a < b);
+}
+
 static void choose_scale(struct picture *picture)
 {
-	/* The window may end anywhere in the last bin. */
-	size_t count = picture->count - (picture->count > 1);
-	FG_AUTO_FREE uint64_t *sorted = fg_memdup(picture->weights, count * sizeof(*sorted));
+	for (size_t bin = 0; bin < picture->count; bin++)
+		picture->smoothed |= picture->bins[bin].correction != 0;
+	/* The first samples came before their period was known, and the window ends anywhere. */
+	size_t skipped = picture->smoothed && picture->count > 2;
+	size_t count = picture->count - skipped - (picture->count > 1);
+	FG_AUTO_FREE double *sorted = fg_alloc(count, sizeof(*sorted));
+	for (size_t i = 0; i < count; i++)
+		sorted[i] = drawn(picture, skipped + i);
 	qsort(sorted, count, sizeof(*sorted), ascending);
 	size_t empty = 0;
-	while (empty < count && !sorted[empty])
+	while (empty < count && sorted[empty] == 0)
 		empty++;
-	uint64_t most = fg_max(sorted[count - 1], picture->weights[picture->count - 1]);
-	picture->high = sorted[count - 1 - (count - empty) / OUTLIERS] ?: most;
+	double most = fmax(sorted[count - 1], drawn(picture, picture->count - 1));
+	picture->high = sorted[count - 1 - (count - empty) / OUTLIERS];
+	/* Where no cell is empty, as with idle threads, the scale starts at the usual least. */
 	picture->low = sorted[count / OUTLIERS];
-	/* Differences of under 2% are noise, which the whole range of colour would blow up. */
-	if (picture->high - picture->low <= picture->high / 50) {
+	/* The whole range of colour would blow up noise: that of sampling, or any of under 2%. */
+	if (picture->smoothed || picture->high - picture->low <= picture->high / 50) {
 		picture->low = 0;
-		picture->high = most;
+		/* A rare burst must still stand out from an even load. */
+		picture->high = fmin(most, fmax(picture->high, 2 * sorted[count / 2]));
 	}
+	most = fmax(most, drawn(picture, 0));
+	picture->high = picture->high > 0 ? picture->high : most;
 	picture->under = picture->low > sorted[0];
 	picture->over = picture->high < most;
 }
@@ -69,11 +89,12 @@ static uint32_t shade(const struct picture *picture, unsigned place)
 	return fg_colour_mix(stops[stop], stops[stop + 1], (place - stop * 85) * 3);
 }
 
-static uint32_t fill_for(const struct picture *picture, uint64_t weight)
+static uint32_t fill_for(const struct picture *picture, double weight)
 {
-	uint64_t above = fg_sub_capped(fg_min(weight, picture->high), picture->low);
-	return weight ? shade(picture, (unsigned)fg_scale(255, above, picture->high - picture->low))
-		      : EMPTY_GREY;
+	if (weight == 0)
+		return EMPTY_GREY;
+	double place = (weight - picture->low) / (picture->high - picture->low);
+	return shade(picture, (unsigned)lround(255 * fmin(fmax(place, 0), 1)));
 }
 
 /* Exact, and without zeros at the end: "3", "3.12". */
@@ -121,10 +142,14 @@ static void add_swatch(struct picture *picture, unsigned x, unsigned width, uint
 			 picture->page.y + 16, width, fill);
 }
 
-static struct fg_short_text amount(const struct picture *picture, uint64_t weight)
+static struct fg_short_text amount(const struct picture *picture, double weight)
 {
 	const struct fg_graph *graph = picture->page.graph;
-	return fg_show_amount(weight, graph->decimals, graph->unit);
+	/* A cell may cover a part of a sample. */
+	if (weight < 100 && !graph->decimals && fg_text_equal(graph->unit, "samples"))
+		return fg_show_amount((uint64_t)lround(weight * 100), 2, graph->unit);
+	uint64_t whole = weight < 0x1p64 ? (uint64_t)round(weight) : UINT64_MAX;
+	return fg_show_amount(whole, graph->decimals, graph->unit);
 }
 
 static void add_legend(struct picture *picture)
@@ -132,13 +157,13 @@ static void add_legend(struct picture *picture)
 	unsigned baseline = picture->page.y + 26;
 	add_swatch(picture, LEFT, 12, EMPTY_GREY);
 	add_label(picture, LEFT + 18, baseline, "start", "nothing");
-	if (picture->high) {
+	if (picture->high > 0) {
 		FG_AUTO_FREE char *low = fg_format("%s%s", amount(picture, picture->low).text,
 						   picture->under ? " or less" : "");
 		FG_AUTO_FREE char *high =
 			fg_format("%s%s in a cell", amount(picture, picture->high).text,
 				  picture->over ? " or more" : "");
-		const char *least = picture->low ? low : "0";
+		const char *least = picture->low > 0 ? low : "0";
 		FG_AUTO_FREE char *printable = fg_printable(least);
 		unsigned x = LEFT + 90 + (unsigned)fg_svg_text_width(printable, 12);
 		add_label(picture, x - 6, baseline, "end", least);
@@ -150,27 +175,46 @@ static void add_legend(struct picture *picture)
 	picture->page.y += LEGEND_HEIGHT;
 }
 
+/* The --time for a cell, and what that selects if it is not what the cell shows. */
+static void add_range(struct picture *picture, size_t bin)
+{
+	struct fg_buffer *text = &picture->page.text;
+	const struct fg_heat_grid *grid = picture->grid;
+	/* The sample that covers a cell may have been taken in a later one. */
+	size_t last = bin;
+	while (drawn(picture, bin) > 0 && !picture->bins[last].weight && last + 1 < picture->count)
+		last++;
+	struct fg_short_text selected = amount(picture, (double)picture->bins[last].weight);
+	if (!fg_text_equal(selected.text, amount(picture, drawn(picture, bin)).text)) {
+		fg_buffer_add_text(text, "&#10;This range selects whole samples, ");
+		fg_svg_add_text(text, selected.text);
+		fg_buffer_add_text(text, " in all:");
+	}
+	uint64_t base = picture->from_start ? 0 : grid->origin;
+	uint64_t to = fg_add_capped(fg_add_capped(base, last * grid->bin_ns), grid->bin_ns);
+	const char *sign = picture->from_start ? "+" : "";
+	fg_buffer_printf(text, "&#10;--time %s%s,%s%s", sign,
+			 seconds(fg_add_capped(base, bin * grid->bin_ns)).text, sign,
+			 seconds(to).text);
+}
+
 static void add_cell(struct picture *picture, size_t bin)
 {
 	struct fg_buffer *text = &picture->page.text;
 	uint64_t from = bin * picture->grid->bin_ns;
 	uint64_t to = fg_add_capped(from, picture->grid->bin_ns);
+	double weight = drawn(picture, bin);
 	unsigned gap = picture->cell_width >= CELL_HEIGHT;
 	fg_buffer_printf(text,
 			 "<rect x=\"%zu\" y=\"%zu\" width=\"%u\" height=\"%u\" fill=\"#%06x\">"
 			 "<title>%s s to %s s: ",
 			 LEFT + bin / FG_HEAT_ROWS * picture->cell_width,
 			 picture->page.y + bin % FG_HEAT_ROWS * CELL_HEIGHT,
-			 picture->cell_width - gap, CELL_HEIGHT - gap,
-			 fill_for(picture, picture->weights[bin]), seconds(from).text,
-			 seconds(to).text);
-	fg_svg_add_text(text, picture->weights[bin] ? amount(picture, picture->weights[bin]).text
-						    : "nothing");
-	uint64_t base = picture->from_start ? 0 : picture->grid->origin;
-	const char *sign = picture->from_start ? "+" : "";
-	fg_buffer_printf(text, "&#10;--time %s%s,%s%s</title></rect>\n", sign,
-			 seconds(fg_add_capped(base, from)).text, sign,
-			 seconds(fg_add_capped(base, to)).text);
+			 picture->cell_width - gap, CELL_HEIGHT - gap, fill_for(picture, weight),
+			 seconds(from).text, seconds(to).text);
+	fg_svg_add_text(text, weight > 0 ? amount(picture, weight).text : "nothing");
+	add_range(picture, bin);
+	fg_buffer_add_text(text, "</title></rect>\n");
 }
 
 /* So many that their labels have room, and that they make a round time. */
@@ -227,7 +271,8 @@ static void write_opening(FILE *out, unsigned width, unsigned height)
 }
 
 void fg_heatmap_draw(FILE *out, const struct fg_graph *graph, const struct fg_look *look,
-		     const struct fg_heat_grid *grid, const uint64_t *weights, bool from_start)
+		     const struct fg_heat_grid *grid, const struct fg_heat_bin *bins,
+		     bool from_start)
 {
 	uint64_t column_ns = grid->bin_ns * FG_HEAT_ROWS;
 	FG_AUTO_FREE char *meaning = fg_format(
@@ -244,7 +289,7 @@ void fg_heatmap_draw(FILE *out, const struct fg_graph *graph, const struct fg_lo
 	size_t columns = (count + FG_HEAT_ROWS - 1) / FG_HEAT_ROWS;
 	struct picture picture = {
 		.grid = grid,
-		weights,
+		bins,
 		from_start,
 		count,
 		columns,

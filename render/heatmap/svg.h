@@ -9,8 +9,9 @@
 #include <stdio.h>
 
 /*
- * `weights` has one for each of the grid's bins up to its last moment. With `from_start`, the grid
+ * `bins` has one for each of the grid's bins up to its last moment. With `from_start`, the grid
  * begins where the input does, so that --time can count from there.
  */
 void fg_heatmap_draw(FILE *out, const struct fg_graph *graph, const struct fg_look *look,
-		     const struct fg_heat_grid *grid, const uint64_t *weights, bool from_start);
+		     const struct fg_heat_grid *grid, const struct fg_heat_bin *bins,
+		     bool from_start);

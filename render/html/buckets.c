@@ -1,5 +1,6 @@
 #include "buckets.h"
 #include <fgtrace/base/units.h>
+#include <math.h>
 
 #define MINUTE (60 * FG_SECOND)
 
@@ -24,7 +25,8 @@ void fg_buckets_init(struct fg_buckets *buckets, uint64_t origin)
 
 void fg_buckets_deinit(struct fg_buckets *buckets)
 {
-	fg_map_deinit(&buckets->runs);
+	fg_vec_deinit(&buckets->runs);
+	fg_map_deinit(&buckets->index);
 	fg_vec_deinit(&buckets->newest);
 	free(buckets->sorted);
 	free(buckets->starts);
@@ -40,29 +42,43 @@ uint64_t fg_buckets_count(const struct fg_buckets *buckets)
 	return count_between(buckets->origin, buckets->end, buckets->width);
 }
 
+void fg_bucket_run_add(struct fg_bucket_run *sum, const struct fg_bucket_run *run)
+{
+	sum->weight = fg_add_capped(sum->weight, run->weight);
+	sum->excess += run->excess;
+	sum->early += run->early;
+	sum->reach = fmaxf(sum->reach, run->reach);
+}
+
 static void store(struct fg_buckets *buckets, uint32_t strand, struct fg_bucket_run run)
 {
 	if (!run.weight)
 		return;
 	uint64_t key = fg_pair(strand, (uint32_t)run.first << 16 | run.length);
-	fg_map_put(&buckets->runs, key, fg_add_capped(fg_map_get(&buckets->runs, key), run.weight));
+	uint64_t number = fg_map_get(&buckets->index, key);
+	if (number) {
+		fg_bucket_run_add(fg_vec_at(&buckets->runs, number - 1), &run);
+		return;
+	}
+	run.strand = strand;
+	fg_vec_push(&buckets->runs, run);
+	fg_map_put(&buckets->index, key, buckets->runs.len);
 }
 
-static struct fg_bucket_run run_in(const struct fg_map_slot *slot)
+/* Adds what a run of one bucket holds to the bucket that has `time`, which is from the origin. */
+static void add_to_one(struct fg_buckets *buckets, uint32_t strand, uint64_t time,
+		       struct fg_bucket_run run)
 {
-	return (struct fg_bucket_run){ (uint16_t)(slot->key >> 16), (uint16_t)slot->key,
-				       slot->value };
-}
-
-static void add_to_one(struct fg_buckets *buckets, uint32_t strand, uint64_t bucket,
-		       uint64_t weight)
-{
+	uint64_t bucket = time / buckets->width;
+	float beyond = fmaxf(run.reach - (float)(time % buckets->width), 0);
+	run.early = beyond > 0 ? run.early * (beyond / run.reach) : 0;
+	run.reach = beyond;
 	struct fg_bucket_run *newest = fg_vec_at(&buckets->newest, strand);
 	if (newest->first != bucket || !newest->length) {
 		store(buckets, strand, *newest);
 		*newest = (struct fg_bucket_run){ (uint16_t)bucket, 1 };
 	}
-	newest->weight = fg_add_capped(newest->weight, weight);
+	fg_bucket_run_add(newest, &run);
 }
 
 static void store_newest(struct fg_buckets *buckets)
@@ -81,39 +97,43 @@ static void spread(struct fg_buckets *buckets, uint32_t strand, uint64_t from, u
 	uint64_t first = from / width;
 	uint64_t head = width - from % width;
 	if (length <= head) {
-		add_to_one(buckets, strand, first, weight);
+		add_to_one(buckets, strand, from, (struct fg_bucket_run){ .weight = weight });
 		return;
 	}
 	uint64_t whole = (length - head) / width;
 	uint64_t in_head = fg_scale(weight, head, length);
 	uint64_t before_tail = fg_scale(weight, head + whole * width, length);
-	add_to_one(buckets, strand, first, in_head);
+	add_to_one(buckets, strand, from, (struct fg_bucket_run){ .weight = in_head });
 	store(buckets, strand,
 	      (struct fg_bucket_run){ (uint16_t)(first + 1), (uint16_t)whole,
 				      before_tail - in_head });
-	add_to_one(buckets, strand, first + 1 + whole, weight - before_tail);
+	add_to_one(buckets, strand, from + head + whole * width,
+		   (struct fg_bucket_run){ .weight = weight - before_tail });
 }
 
 /* The new origin is no later than the old. */
 static void rebucket(struct fg_buckets *buckets, uint64_t origin, uint64_t width)
 {
 	store_newest(buckets);
-	FG_AUTO(fg_map_deinit) struct fg_map old = buckets->runs;
+	FG_AUTO_VEC struct fg_runs old = buckets->runs;
 	uint64_t shift = buckets->origin - origin;
 	uint64_t old_width = buckets->width;
-	buckets->runs = (struct fg_map){ 0 };
+	fg_map_deinit(&buckets->index);
+	buckets->runs = (struct fg_runs){ 0 };
 	buckets->origin = origin;
 	buckets->width = width;
-	fg_map_each(slot, &old) {
-		struct fg_bucket_run run = run_in(slot);
-		uint64_t from = shift + run.first * old_width;
-		uint64_t length = fg_scale(old_width, run.length, 1);
-		spread(buckets, (uint32_t)(slot->key >> 32), from,
-		       fg_min(length, buckets->end - origin - from), run.weight);
+	fg_vec_each(run, &old) {
+		uint64_t from = shift + run->first * old_width;
+		uint64_t length = fg_scale(old_width, run->length, 1);
+		if (run->length == 1)
+			add_to_one(buckets, run->strand, from, *run);
+		else
+			spread(buckets, run->strand, from,
+			       fg_min(length, buckets->end - origin - from), run->weight);
 	}
 }
 
-static void cover(struct fg_buckets *buckets, uint64_t from, uint64_t to)
+static void extend(struct fg_buckets *buckets, uint64_t from, uint64_t to)
 {
 	uint64_t origin = buckets->origin;
 	uint64_t width = buckets->width;
@@ -130,35 +150,56 @@ static void cover(struct fg_buckets *buckets, uint64_t from, uint64_t to)
 		rebucket(buckets, origin, width);
 }
 
+static void keep_small(struct fg_buckets *buckets)
+{
+	if (buckets->runs.len > buckets->most_runs && fg_buckets_count(buckets) > FG_FEWEST_BUCKETS)
+		rebucket(buckets, buckets->origin, wider_than(buckets->width));
+}
+
 void fg_buckets_add(struct fg_buckets *buckets, uint32_t strand, uint64_t from, uint64_t to,
 		    uint64_t weight)
 {
 	to = fg_max(to, fg_add_capped(from, 1));
 	from = fg_min(from, to - 1);
 	if (from < buckets->origin || to > buckets->end)
-		cover(buckets, from, to);
+		extend(buckets, from, to);
 	spread(buckets, strand, from - buckets->origin, to - from, weight);
-	if (buckets->runs.len > buckets->most_runs && fg_buckets_count(buckets) > FG_FEWEST_BUCKETS)
-		rebucket(buckets, buckets->origin, wider_than(buckets->width));
+	keep_small(buckets);
+}
+
+void fg_buckets_add_point(struct fg_buckets *buckets, uint32_t strand, uint64_t time,
+			  uint64_t weight, struct fg_cover cover)
+{
+	time = fg_min(time, UINT64_MAX - 1);
+	if (time < buckets->origin || time >= buckets->end)
+		extend(buckets, time, time + 1);
+	double drawn = (double)weight * cover.scale;
+	add_to_one(buckets, strand, time - buckets->origin,
+		   (struct fg_bucket_run){ .weight = weight,
+					   .excess = (float)(drawn - (double)weight),
+					   .early = (float)drawn,
+					   .reach = (float)cover.ns });
+	keep_small(buckets);
 }
 
 void fg_buckets_finish(struct fg_buckets *buckets, uint64_t from, uint64_t to)
 {
 	if (buckets->sorted)
 		return;
-	cover(buckets, from, to);
+	extend(buckets, from, to);
 	store_newest(buckets);
 	size_t strands = buckets->newest.len;
 	size_t *starts = fg_alloc(strands + 1, sizeof(*starts));
-	fg_map_each(slot, &buckets->runs)
-		starts[slot->key >> 32]++;
+	fg_map_deinit(&buckets->index);
+	fg_vec_each(run, &buckets->runs)
+		starts[run->strand]++;
 	for (size_t i = 1; i <= strands; i++)
 		starts[i] += starts[i - 1];
 	buckets->sorted = fg_alloc(buckets->runs.len + 1, sizeof(*buckets->sorted));
-	fg_map_each(slot, &buckets->runs)
-		buckets->sorted[--starts[slot->key >> 32]] = run_in(slot);
+	fg_vec_each(run, &buckets->runs)
+		buckets->sorted[--starts[run->strand]] = *run;
 	buckets->starts = starts;
-	fg_map_deinit(&buckets->runs);
+	fg_vec_deinit(&buckets->runs);
 }
 
 void fg_buckets_get(const struct fg_buckets *buckets, uint32_t strand, struct fg_runs *into)

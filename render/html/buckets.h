@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "../coverage.h"
 #include <fgtrace/base/map.h>
 #include <fgtrace/base/vec.h>
 
@@ -16,6 +17,12 @@
 struct fg_bucket_run {
 	uint16_t first, length;
 	uint64_t weight;
+	/*
+	 * Samples are drawn over the time that they cover, so a run of one bucket is drawn as its
+	 * weight plus `excess`. Of that, `early` lies in the `reach` nanoseconds before the bucket.
+	 */
+	float excess, early, reach;
+	uint32_t strand;
 };
 
 struct fg_runs {
@@ -27,7 +34,8 @@ struct fg_buckets {
 	uint64_t origin, width; /* of bucket 0, in nanoseconds */
 	uint64_t end;		/* no weight lies at or after this time */
 	size_t most_runs;
-	struct fg_map runs; /* strand, first and length -> weight */
+	struct fg_runs runs;
+	struct fg_map index; /* from a strand, a first and a length to a run, plus one */
 	/* By strand: its newest bucket, which is not in `runs` while it may still grow. */
 	struct fg_runs newest;
 	/* Once finished: the runs of strand N are from starts[N] up to starts[N + 1]. */
@@ -40,8 +48,13 @@ void fg_buckets_deinit(struct fg_buckets *buckets);
 /* Spreads a weight from one time up to another. They may be equal, and before the origin. */
 void fg_buckets_add(struct fg_buckets *buckets, uint32_t strand, uint64_t from, uint64_t to,
 		    uint64_t weight);
+/* Adds a weight at one time, to be drawn over the time that it covers. */
+void fg_buckets_add_point(struct fg_buckets *buckets, uint32_t strand, uint64_t time,
+			  uint64_t weight, struct fg_cover cover);
 /* Makes the buckets cover this period too, and sorts the runs. Nothing may be added after. */
 void fg_buckets_finish(struct fg_buckets *buckets, uint64_t from, uint64_t to);
 uint64_t fg_buckets_count(const struct fg_buckets *buckets);
+/* Adds a run to another of the same buckets. */
+void fg_bucket_run_add(struct fg_bucket_run *sum, const struct fg_bucket_run *run);
 /* Appends a strand's runs, in no order. */
 void fg_buckets_get(const struct fg_buckets *buckets, uint32_t strand, struct fg_runs *into);

@@ -1,6 +1,7 @@
 #include "columns.h"
 #include "history.h"
 #include <fgtrace/render/palette.h>
+#include <math.h>
 
 /* In the order of the file. */
 enum column {
@@ -17,6 +18,10 @@ enum column {
 	RUN_FIRST, /* from the first bucket of the cell's last run */
 	RUN_LENGTH,
 	RUN_WEIGHT,
+	/* How a run is drawn, as in struct fg_bucket_run. Each is in thousandths. */
+	RUN_EXCESS, /* of its weight; twice that, less 1 if it is below zero */
+	RUN_EARLY,  /* of its weight */
+	RUN_REACH,  /* of a bucket, beyond the one before the run */
 	COLUMN_COUNT,
 };
 
@@ -94,6 +99,21 @@ static int compare_runs(const void *a, const void *b)
 	return fg_compare(place_of(a), place_of(b));
 }
 
+static uint64_t thousandths(double part, uint64_t whole)
+{
+	return (uint64_t)lround(fmin(1000 * part / (double)whole, INT32_MAX));
+}
+
+static void put_cover(struct encoder *encoder, const struct fg_bucket_run *run)
+{
+	uint64_t excess = thousandths(fabsf(run->excess), run->weight);
+	uint64_t reach =
+		run->reach > 0 ? thousandths(run->reach, encoder->history->buckets.width) : 0;
+	put(encoder, RUN_EXCESS, 2 * excess - (excess && run->excess < 0));
+	put(encoder, RUN_EARLY, thousandths(run->early, run->weight));
+	put(encoder, RUN_REACH, fg_sub_capped(reach, 1000));
+}
+
 /* Writes a cell with the runs in hand, and leaves none. */
 static void put_cell(struct encoder *encoder, const struct cell *cell)
 {
@@ -103,12 +123,13 @@ static void put_cell(struct encoder *encoder, const struct cell *cell)
 	unsigned last_first = 0;
 	fg_vec_each(run, runs) {
 		if (run != fg_vec_last(runs) && compare_runs(run, run + 1) == 0) {
-			run[1].weight = fg_add_capped(run[1].weight, run->weight);
+			fg_bucket_run_add(run + 1, run);
 			continue;
 		}
 		put(encoder, RUN_FIRST, run->first - last_first);
 		put(encoder, RUN_LENGTH, run->length);
 		put(encoder, RUN_WEIGHT, run->weight);
+		put_cover(encoder, run);
 		last_first = run->first;
 		count++;
 	}

@@ -39,8 +39,13 @@ static void add(struct fg_tally_watcher *watcher, const struct fg_contribution *
 				part->to ? history->profile->header.start ?: part->from : 0);
 	history->timed |= part->to != 0;
 	bool counted = history->view->count_samples;
-	fg_buckets_add(&history->buckets, find_strand(history, part), part->from,
-		       counted ? part->from : part->to, counted ? 1 : part->weight);
+	uint32_t strand = find_strand(history, part);
+	if (counted || part->is_sample)
+		fg_buckets_add_point(&history->buckets, strand, part->from,
+				     counted ? 1 : part->weight,
+				     fg_coverage_next(history->coverage, part));
+	else
+		fg_buckets_add(&history->buckets, strand, part->from, part->to, part->weight);
 }
 
 struct fg_history *fg_history_create(struct fg_tally *tally, const struct fg_profile *profile,
@@ -48,6 +53,7 @@ struct fg_history *fg_history_create(struct fg_tally *tally, const struct fg_pro
 {
 	struct fg_history *history = fg_new(struct fg_history);
 	*history = (struct fg_history){ { add }, tally, profile, view };
+	history->coverage = fg_coverage_create(profile, view);
 	fg_vec_push(&history->strands, (struct fg_strand){ 0 });
 	fg_tally_watch(tally, &history->watcher);
 	return history;
@@ -62,6 +68,7 @@ void fg_history_destroy(struct fg_history *history)
 	fg_vec_deinit(&history->heads);
 	fg_vec_deinit(&history->strands);
 	fg_map_deinit(&history->later_strands);
+	fg_coverage_destroy(history->coverage);
 	fg_buckets_deinit(&history->buckets);
 	free(history);
 }

@@ -20,6 +20,7 @@ struct fg_history {
 	FG_VEC(struct fg_ids) heads;	  /* by series and cell: the first strand */
 	FG_VEC(struct fg_strand) strands; /* from 1 */
 	struct fg_map later_strands;	  /* by the first of their cell, task and state */
+	struct fg_coverage *coverage;
 	struct fg_buckets buckets;
 	bool timed; /* some record had a time */
 };

@@ -31,6 +31,8 @@ struct fg_contribution {
 	/* What -t and --state select it by: in every scheduler view, the waiter and its state. */
 	uint32_t task;
 	enum fg_state state;
+	bool is_sample;
+	uint32_t cpu; /* a sample's */
 };
 
 /* A consumer embeds one of these, and is told of each weight as it is summed. */

@@ -67,7 +67,8 @@
 /**
  * @typedef {{name: Int32Array, kind: Int32Array, fill: Int32Array, otherFill: Int32Array}} Frames
  * @typedef {{node: Int32Array, task: Int32Array, state: Int32Array, end: Int32Array}} Cells
- * @typedef {{first: Int32Array, length: Int32Array, weight: Float64Array}} Runs
+ * @typedef {{first: Int32Array, length: Int32Array, weight: Float64Array,
+ *   excess: Int32Array, early: Int32Array, reach: Int32Array}} Runs
  * @typedef {GraphFacts & {frames: Frames, parent: Int32Array, frame: Int32Array, cells: Cells,
  *   runs: Runs}} Graph
  * @typedef {{facts: Facts, summary: Summary | null, names: string[],
@@ -80,7 +81,7 @@ export const KIND = { user: 0, kernel: 1, jit: 2, inlined: 3, task: 4, marker: 5
 export const STATES = ["running", "runnable", "sleeping", "uninterruptible", "stopped"];
 export const LIGHT_INK = 1 << 24;
 
-const COLUMN_COUNT = 13;
+const COLUMN_COUNT = 16;
 
 /**
  * @param {string} base64
@@ -220,6 +221,7 @@ function readFrames(facts, columns, hiddenName) {
 function readGraph(facts, columns, hiddenName, skipped) {
 	const [parent, frame] = columns.slice(4, 6).map((bytes) => readColumn(bytes, 1));
 	const [node, task, state, end, first, length] = columns.slice(6, 12).map((bytes) => readColumn(bytes));
+	const [excess, early, reach] = columns.slice(13).map((bytes) => readColumn(bytes));
 	countBack(parent);
 	placeRuns(first, addUp(end), skipped);
 	return {
@@ -228,7 +230,7 @@ function readGraph(facts, columns, hiddenName, skipped) {
 		parent,
 		frame,
 		cells: { node: addUp(node), task, state, end },
-		runs: { first, length, weight: readWeights(columns[12], first.length) },
+		runs: { first, length, weight: readWeights(columns[12], first.length), excess, early, reach },
 	};
 }
 

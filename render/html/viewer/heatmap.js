@@ -8,6 +8,8 @@ const COLUMNS = [1, 10, 60, 600, 3600, 86400].map((seconds) => seconds * 1e9);
 const MOST_COLUMNS = 600;
 const MOST_ROWS = 60;
 const FEWEST_ROWS = 5;
+/** One cell in this many may be beyond an end of the scale. */
+const OUTLIERS = 200;
 /** The room that the colour scale needs, to the right of the map. */
 export const SCALE_WIDTH = 104;
 
@@ -42,6 +44,20 @@ function paintScale({ context, left, width, height, theme }, shades, labels) {
 }
 
 /**
+ * The weights at the ends of the colour scale, by the rules of heatmap/svg.c.
+ * @param {Float64Array} sums
+ * @param {boolean} smoothed
+ */
+function chooseScale(sums, smoothed) {
+	const sorted = sums.slice(Number(smoothed && sums.length > 2), Math.max(1, sums.length - 1)).sort();
+	const heaviest = Math.max(sorted[sorted.length - 1], sums[sums.length - 1]);
+	const most = sorted[sorted.length - 1 - Math.floor(sorted.filter(Boolean).length / OUTLIERS)];
+	const least = sorted[Math.floor(sorted.length / OUTLIERS)];
+	if (!smoothed && most - least > most / 50) return { least, most };
+	return { least: 0, most: Math.min(heaviest, Math.max(most, 2 * sorted[sorted.length >> 1])) || Math.max(heaviest, sums[0]) };
+}
+
+/**
  * With a search, only its matches count.
  * @param {import("./timeline.js").Plot} plot
  * @param {import("./scene.js").Scene} scene
@@ -51,12 +67,7 @@ export function paintHeat(plot, scene) {
 	const { facts } = scene.report;
 	const { all, matched } = scene.series;
 	const { sums } = sumCells(matched ?? all, grid, facts);
-	// Idle threads put a floor under every cell, and a few odd cells must not set the scale.
-	const sorted = sums.filter(Boolean).sort();
-	const odd = Math.floor(sorted.length / 200);
-	const most = sorted[sorted.length - 1 - odd] ?? 0;
-	const floor = sorted.length + odd + 1 >= sums.length ? (sorted[odd + 1] ?? 0) : 0;
-	const least = floor < most ? floor : 0;
+	const { least, most } = chooseScale(sums, all.smoothed);
 	const shades = Array.from({ length: 33 }, (_, step) => heatFill(scene.graph, theme.dark, step / 32));
 	const wide = width / grid.columns;
 	const high = height / grid.rows;

@@ -94,19 +94,44 @@ export function weighCells({ cells: { end }, runs: { first, length, weight } }, 
 }
 
 /**
- * By bucket: the weight of the chosen cells.
+ * By bucket. `weights` is what a selection of it holds. `drawn` has each sample spread over the
+ * time that it covers, and `smoothed` says whether that made a difference.
+ * @typedef {{weights: Float64Array, drawn: Float64Array, smoothed: boolean}} Series
+ */
+
+/**
+ * Adds an amount evenly to the time before a bucket.
+ * @param {Float64Array} sums
+ * @param {number} bucket
+ * @param {number} amount
+ * @param {number} reach in buckets
+ */
+function spreadBack(sums, bucket, amount, reach) {
+	for (let back = 0; back < reach && back < bucket; back++) sums[bucket - 1 - back] += (amount * Math.min(1, reach - back)) / reach;
+}
+
+/**
+ * The series of the chosen cells.
  * @param {Graph} graph
  * @param {number} count
  * @param {(cell: number) => unknown} isChosen
+ * @returns {Series}
  */
-export function weighBuckets({ cells: { end }, runs: { first, length, weight } }, count, isChosen) {
-	const sums = new Float64Array(count);
+export function weighBuckets({ cells: { end }, runs: { first, length, weight, excess, early, reach } }, count, isChosen) {
+	const weights = new Float64Array(count);
+	const drawn = new Float64Array(count);
 	const rises = new Float64Array(count + 1);
+	let smoothed = 0;
 	for (let cell = 0; cell < end.length; cell++) {
 		if (!isChosen(cell)) continue;
 		for (let run = cell ? end[cell - 1] : 0; run < end[cell]; run++) {
 			if (length[run] === 1) {
-				sums[first[run]] += weight[run];
+				// columns.c says how these are written.
+				const whole = 1000 + (excess[run] & 1 ? -(excess[run] + 1) : excess[run]) / 2;
+				weights[first[run]] += weight[run];
+				drawn[first[run]] += weight[run] * (Math.max(0, whole - early[run]) / 1000);
+				if (early[run]) spreadBack(drawn, first[run], weight[run] * (early[run] / 1000), 1 + reach[run] / 1000);
+				smoothed |= early[run];
 				continue;
 			}
 			const part = Math.round(weight[run] / length[run]);
@@ -114,6 +139,10 @@ export function weighBuckets({ cells: { end }, runs: { first, length, weight } }
 			rises[first[run] + length[run]] -= part;
 		}
 	}
-	for (let bucket = 0, level = 0; bucket < count; bucket++) sums[bucket] += level += rises[bucket];
-	return sums;
+	for (let bucket = 0, level = 0; bucket < count; bucket++) {
+		level += rises[bucket];
+		weights[bucket] += level;
+		drawn[bucket] += level;
+	}
+	return { weights, drawn, smoothed: smoothed > 0 };
 }

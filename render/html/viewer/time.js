@@ -136,13 +136,16 @@ export class TimePane {
 		const dragging = this.marks.hasPointerCapture(event.pointerId);
 		const cell = this.cellAt(event);
 		const span = this.spanBetween(dragging ? this.anchor : cell, cell, event.shiftKey);
-		const sum = scene.series.all.subarray(span.from, span.to).reduce((a, b) => a + b, 0);
+		const { drawn, weights } = scene.series.all;
+		const [sum, selected] = [drawn, weights].map((series) => series.subarray(span.from, span.to).reduce((a, b) => a + b, 0));
+		const [shown, whole] = [sum, selected].map((value) => weight(value, scene.graph));
 		if (dragging) this.mark(span);
 		showTooltip(
 			event.clientX,
 			event.clientY,
 			make("div", { class: "quiet" }, period(span, scene.report.facts)),
-			!dragging && `${weight(sum, scene.graph)}: ${rate(sum, (span.to - span.from) * this.buckets.width, scene.graph)}`,
+			!dragging && `${shown}: ${rate(sum, (span.to - span.from) * this.buckets.width, scene.graph)}`,
+			!dragging && shown !== whole && make("div", { class: "quiet" }, selected ? `A click selects whole samples, ${whole} in all` : "Its sample was taken in a later cell"),
 		);
 	}
 

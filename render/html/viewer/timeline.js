@@ -33,13 +33,13 @@ export function barGrid({ width, count }, most) {
 
 /**
  * By cell of a grid: its weight, and that over the time that the recording has of the cell.
- * @param {Float64Array} series
+ * @param {import("./selection.js").Series} series
  * @param {Grid} grid
  * @param {import("./data.js").Facts} facts
  */
-export function sumCells(series, { perCell }, { buckets, window }) {
-	const sums = new Float64Array(Math.ceil(series.length / perCell));
-	for (let bucket = 0; bucket < series.length; bucket++) sums[Math.floor(bucket / perCell)] += series[bucket];
+export function sumCells({ drawn }, { perCell }, { buckets, window }) {
+	const sums = new Float64Array(Math.ceil(drawn.length / perCell));
+	for (let bucket = 0; bucket < drawn.length; bucket++) sums[Math.floor(bucket / perCell)] += drawn[bucket];
 	const length = perCell * (buckets?.width ?? 1);
 	// One sample in a sliver at the end would otherwise be the peak.
 	const rates = sums.map((sum, cell) => sum / Math.max(length / 2, Math.min(length, window - cell * length)));

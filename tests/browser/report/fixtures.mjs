@@ -2,6 +2,7 @@
 import { execFileSync } from "node:child_process";
 import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { fileURLToPath } from "node:url";
 import { built } from "../harness.mjs";
 
 const DEEP = Array.from({ length: 5000 }, (_, depth) => `f${depth}`).join(";");
@@ -18,9 +19,17 @@ let directory;
 export const fgtrace = (...words) =>
 	execFileSync(built("fgtrace"), words, { cwd: directory, encoding: "utf8", stdio: "pipe", maxBuffer: 1e8 });
 
+// "steady,clock=mean,hz=99" passes those settings to steady-load.awk.
+function makeInput(name) {
+	const [kind, ...settings] = name.split(",");
+	if (kind !== "steady") return TEXTS[name] ?? execFileSync(built("tests/unit/html/html-fixture"), [name]);
+	const program = fileURLToPath(new URL("../../cli/steady-load.awk", import.meta.url));
+	return execFileSync("awk", [...settings.flatMap((setting) => ["-v", setting]), "-f", program]);
+}
+
 function input(name) {
 	const path = join(directory, name);
-	if (!existsSync(path)) writeFileSync(path, TEXTS[name] ?? execFileSync(built("tests/unit/html/html-fixture"), [name]));
+	if (!existsSync(path)) writeFileSync(path, makeInput(name));
 	return name;
 }
 

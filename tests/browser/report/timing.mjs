@@ -16,7 +16,8 @@ export const timing = {
 	"dragging over a spike redraws the graph, and comparing shows what caused it": async (open) => {
 		const page = await openReport(open, "shop", "#page=graph");
 		const tall = (await readCells(page, 200, 4)).flatMap(([top], bar) => (top ? [bar] : []));
-		assert.deepEqual([tall[0], tall.length], [100, 20]);
+		// Its last sample is at 2.395 s, so the twentieth bar is not full.
+		assert.deepEqual([tall[0], tall.length], [100, 19]);
 		await drag(page, [0.599, 0.5], [0.501, 0.5]);
 		const spike = fold("shop", "-e", "cpu-clock", "--time", "+2,+2.4");
 		assertShows(await text(page, "#total"), weigh(spike));
@@ -38,6 +39,30 @@ export const timing = {
 		assert.match(await text(page, "#tooltip"), /^job queue[^]*within noise/);
 		await press(page, "Functions");
 		assert.deepEqual((await rowsOf(page, "#functions tbody"))[0], ["+800 ms new", "+800 ms new", "800 ms 50.0%", "collect_garbage"]);
+	},
+
+	"a steady load is flat in the heat map and the timeline, and its stall is empty": async (open) => {
+		for (const [load, hash] of [
+			["clock=fixed,hz=99,cpus=1,threads=1", ""],
+			["clock=interval,hz=49,cpus=4,threads=1", "&thread=12"],
+			["clock=mean,hz=19,cpus=2,threads=3", "&search=spin"],
+			["clock=bare,hz=99,cpus=2,threads=1,no_cpu=1", ""],
+		]) {
+			const page = await openReport(open, `steady,${load}`, `#page=graph&heat=1${hash}`);
+			const cells = (await readCells(page, 4, 50)).flat();
+			const busy = [...cells.slice(10, 110), ...cells.slice(130, 195)];
+			assert.ok(Math.min(...busy) > 0.5 && Math.max(...busy) - Math.min(...busy) < 0.02, `${load}: ${busy}`);
+			assert.deepEqual(cells.slice(116, 121), [0, 0, 0, 0, 0], load);
+		}
+		const load = "steady,clock=fixed,hz=99,cpus=1,threads=1";
+		const page = await openReport(open, load, "#page=graph");
+		const bars = await readCells(page, 200, 10);
+		assert.deepEqual(bars.flatMap(([top], bar) => (top ? [] : [bar])), [114, 115, 116, 117, 118, 119, 120, 121, 122, 123, 124]);
+		const box = await page.locator("#plot").boundingBox();
+		await page.mouse.move(box.x + (50.5 / 200) * box.width, box.y + 10);
+		assert.match(await text(page, "#tooltip"), /20\.0 ms: 1 CPU\s+A click selects whole samples, 20\.2 ms in all/);
+		await drag(page, [50.5 / 200, 0.5], [50.5 / 200, 0.5]);
+		assertShows(await text(page, "#total"), weigh(fold(load, "--time", "+1,+1.02")));
 	},
 
 	"a box in the heat map selects that part of each of its seconds": async (open) => {

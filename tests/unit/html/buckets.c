@@ -90,6 +90,21 @@ TEST(records_from_before_the_origin_keep_their_places)
 			second);
 }
 
+TEST(a_wider_bucket_takes_in_the_part_of_a_cover_that_it_spans)
+{
+	BUCKETS(buckets);
+	struct fg_cover cover = { .ns = 50 * FG_MS, .scale = 1.25 };
+	fg_buckets_add_point(&buckets, 0, START + 130 * FG_MS, 400, cover);
+	fg_buckets_finish(&buckets, START, START + HOUR);
+	assert_int_equal(buckets.width, 100 * FG_MS);
+	const struct fg_bucket_run *run = buckets.sorted;
+	assert_int_equal(run->first, 1);
+	assert_int_equal(run->weight, 400);
+	assert_float_equal(run->excess, 100, 0.01);
+	assert_float_equal(run->early, 200, 0.01);
+	assert_float_equal(run->reach, 20e6, 10);
+}
+
 TEST(the_ends_of_time_lose_no_weight)
 {
 	BUCKETS(buckets);
@@ -106,4 +121,5 @@ RUN_TESTS(cmocka_unit_test(a_long_wait_is_three_runs_and_counts_in_each_bucket_f
 	  cmocka_unit_test(a_busy_day_stays_within_its_bound_and_keeps_each_hours_weight),
 	  cmocka_unit_test(widening_leaves_enough_buckets_for_a_timeline),
 	  cmocka_unit_test(records_from_before_the_origin_keep_their_places),
+	  cmocka_unit_test(a_wider_bucket_takes_in_the_part_of_a_cover_that_it_spans),
 	  cmocka_unit_test(the_ends_of_time_lose_no_weight))

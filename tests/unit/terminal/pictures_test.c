@@ -89,17 +89,23 @@ TEST(no_keys_at_any_size_lose_the_cursor_or_a_column)
 	fg_tally_destroy(tally);
 }
 
+static void assert_weights(const struct fg_heat_grid *grid, const uint64_t wanted[3])
+{
+	for (size_t i = 0; i < 3; i++)
+		assert_int_equal(grid->layers.items[0].items[i].weight, wanted[i]);
+}
+
 TEST(a_wait_is_shared_among_the_cells_that_it_spans)
 {
 	FG_AUTO(fg_heat_grid_deinit) struct fg_heat_grid grid;
 	fg_heat_grid_init(&grid, FG_SECOND);
 	fg_heat_grid_add(&grid, 0, 1015 * FG_MS, 1060 * FG_MS, 90);
 	assert_int_equal(grid.layers.items[0].len, 3);
-	assert_memory_equal(grid.layers.items[0].items, ((uint64_t[]){ 10, 40, 40 }), 24);
+	assert_weights(&grid, (uint64_t[]){ 10, 40, 40 });
 	/* Columns of 2 s, which begin a cell earlier. */
 	fg_heat_grid_add(&grid, 1, 990 * FG_MS, 400 * FG_SECOND, 0);
 	assert_int_equal(grid.origin, 960 * FG_MS);
-	assert_memory_equal(grid.layers.items[0].items, ((uint64_t[]){ 0, 50, 40 }), 24);
+	assert_weights(&grid, (uint64_t[]){ 0, 50, 40 });
 }
 
 TEST(whatever_the_times_the_grid_is_bounded_and_loses_nothing)
@@ -119,7 +125,7 @@ TEST(whatever_the_times_the_grid_is_bounded_and_loses_nothing)
 		assert_true(bins->len <= fg_heat_grid_bin(&grid, grid.last) + 1);
 		assert_true(bins->len <= (size_t)FG_HEAT_ROWS * FG_HEAT_MOST_COLUMNS);
 		fg_vec_each(bin, bins)
-			left -= *bin;
+			left -= bin->weight;
 		assert_int_equal(left, 0);
 	}
 }
