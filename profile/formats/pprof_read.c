@@ -4,7 +4,6 @@
 #include "pprof_tables.h"
 #include <fgtrace/base/units.h>
 #include <fgtrace/events/catalogue.h>
-#include <inttypes.h>
 
 #define LARGEST_FILE ((size_t)512 << 20)
 #define SIZE_TO_RECOGNISE ((size_t)16 << 10)
@@ -20,7 +19,7 @@ struct reader {
 	FG_VEC(uint64_t) factors; /* by column: to its event's unit */
 	struct fg_ids frames;	  /* of one sample, leaf first */
 	struct fg_map threads;	  /* by pid and tid */
-	uint64_t negatives;
+	struct fg_ids decreases;  /* by column: the event of its values below zero, or 0 */
 	uint64_t frames_seen, allowance;
 	unsigned facts;
 };
@@ -236,6 +235,31 @@ static bool is_only_its_process(const struct fg_profile *profile, const struct f
 	       location->offset == FG_NAMED_FRAME + process;
 }
 
+/* A graph has no widths below zero, so what shrank between two profiles is an event of its own. */
+static uint32_t decrease_of(struct reader *reader, uint32_t column)
+{
+	struct fg_profile *profile = reader->reading->profile;
+	uint32_t *id = fg_vec_at(&reader->decreases, column);
+	if (*id)
+		return *id;
+	struct fg_event event = profile->events.items[column];
+	const char *increase = fg_profile_text(profile, event.name);
+	FG_AUTO_FREE char *wanted = fg_format("%s-decrease", increase);
+	event.name = event.requested = unique_name(profile, wanted);
+	event.meaning =
+		fg_profile_intern(profile, "Wide frames lost the most in this sample type.");
+	*id = fg_profile_add_event(profile, &event);
+	const char *name = fg_profile_text(profile, event.name);
+	FG_AUTO_FREE char *graphs =
+		fg_format("%s,%s", fg_profile_text(profile, profile->header.graphs), name);
+	profile->header.graphs = fg_profile_intern(profile, graphs);
+	FG_AUTO_FREE char *remedy = fg_format("-e %s shows what shrank.", name);
+	fg_profile_notice(profile, "negative-values", increase, remedy,
+			  "The profile is a difference of two, and %s has only what grew.",
+			  increase);
+	return *id;
+}
+
 static struct fg_error *take_sample(void *context, const void *row)
 {
 	struct reader *reader = context;
@@ -246,12 +270,13 @@ static struct fg_error *take_sample(void *context, const void *row)
 	FG_TRY(stack_of(reader, source, &sample.stack));
 	if (is_only_its_process(reader->reading->profile, &sample))
 		sample.stack = 0;
-	for (; sample.event < source->n_values; sample.event++) {
-		int64_t value = source->values[sample.event];
-		reader->negatives += value < 0;
-		if (value <= 0)
+	for (uint32_t column = 0; column < source->n_values; column++) {
+		int64_t value = source->values[column];
+		if (!value)
 			continue;
-		sample.weight = fg_scale((uint64_t)value, reader->factors.items[sample.event], 1);
+		uint64_t size = value < 0 ? -(uint64_t)value : (uint64_t)value;
+		sample.event = value < 0 ? decrease_of(reader, column) : column;
+		sample.weight = fg_scale(size, reader->factors.items[column], 1);
 		fg_sink_sample(reader->reading->sink, &sample);
 	}
 	return NULL;
@@ -263,6 +288,7 @@ static void reader_deinit(struct reader *reader)
 	fg_pprof_file_deinit(&reader->file);
 	fg_vec_deinit(&reader->factors);
 	fg_vec_deinit(&reader->frames);
+	fg_vec_deinit(&reader->decreases);
 	fg_map_deinit(&reader->threads);
 }
 
@@ -296,14 +322,6 @@ struct fg_error *fg_pprof_read(struct fg_input *input, const struct fg_reading *
 	if (reader.tables.lacks_string)
 		return fg_pprof_damaged("a row has a string that is not in the file");
 	FG_TRY(fg_check_facts(reading, reader.facts, NULL));
-
-	if (reader.negatives)
-		fg_profile_notice(
-			profile, "negative-values", NULL,
-			"Give fgtrace diff the two profiles that it was made from.",
-			"The profile is a difference of two, and its values below zero are left out: %" PRIu64
-			" of them.",
-			reader.negatives);
 	profile->status = (struct fg_status){ .end = reader.file.duration, .finished = true };
 	return fg_sink_flush(reading->sink);
 }

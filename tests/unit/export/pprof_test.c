@@ -141,13 +141,14 @@ TEST(labels_select_and_group)
 	assert_folded(&by_label, "samples", "handler=login;main;outer;inner 3\n");
 }
 
-TEST(values_below_zero_are_left_out_with_a_notice)
+TEST(values_below_zero_are_an_event_of_their_own)
 {
 	FILE_BYTES(file);
 	add_row(&file, SAMPLE, "1=10 2=-4 2=0");
 	RIG(rig);
 	assert_ok(read_bytes(&rig, file.bytes, file.len));
 	assert_folded(&rig, "samples", SAMPLES);
+	assert_folded(&rig, "samples-decrease", "main 4\n");
 	assert_string_equal(rig.profile.notices.items[0].code, "negative-values");
 }
 
@@ -248,7 +249,7 @@ TEST(counting_samples_keeps_weights_that_are_counts_of_samples)
 RUN_TESTS(cmocka_unit_test(counting_samples_keeps_weights_that_are_counts_of_samples),
 	  cmocka_unit_test(each_sample_type_is_an_event_and_the_last_comes_first),
 	  cmocka_unit_test(labels_select_and_group),
-	  cmocka_unit_test(values_below_zero_are_left_out_with_a_notice),
+	  cmocka_unit_test(values_below_zero_are_an_event_of_their_own),
 	  cmocka_unit_test(a_row_that_refers_to_nothing_is_named),
 	  cmocka_unit_test(no_cut_passes_for_a_whole_file_and_no_changed_byte_does_harm),
 	  cmocka_unit_test(text_that_starts_with_a_tag_is_not_taken_for_pprof),
