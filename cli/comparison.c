@@ -81,7 +81,7 @@ static struct fg_error *add_diff(const struct fg_comparison *comparison, struct 
 {
 	FG_AUTO(fg_graph_deinit) struct fg_graph before;
 	FG_AUTO(fg_graph_deinit) struct fg_graph after;
-	fg_tally_graph(comparison->before->tally, before_name, &before);
+	fg_tally_graph(comparison->before->tally, keep(diffs, fg_strdup(before_name)), &before);
 	fg_tally_graph(comparison->after->tally, keep(diffs, fg_strdup(after_name)), &after);
 	const char *before_label = comparison->before_label;
 	const char *after_label = comparison->after_label;

@@ -16,6 +16,7 @@ uint32_t fg_cells_add(struct fg_cells *cells, const struct fg_cell_key *key, uin
 
 void fg_cells_add_labelled(struct fg_cells *cells, const struct fg_cells *others, uint32_t label)
 {
+	cells->untimed |= others->untimed;
 	for (uint32_t id = 1; id < others->sums.len; id++) {
 		struct fg_cell_key key = *(const struct fg_cell_key *)fg_string(&others->keys, id);
 		key.shape = FG_CELL_MATCH;
@@ -193,4 +194,5 @@ void fg_cells_draw(const struct fg_cells *cells, const struct fg_view *view, str
 	fg_tree_sum(tree);
 	fg_tree_sort(tree);
 	graph->estimated = cells->estimated;
+	graph->summed = cells->untimed && !counted;
 }

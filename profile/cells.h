@@ -32,6 +32,7 @@ struct fg_cells {
 	struct fg_strings keys;
 	FG_VEC(struct fg_cell) sums; /* by the key's id */
 	bool estimated;
+	bool untimed; /* some record had no time, as sums have none */
 };
 
 /* Returns the cell's id; 0 if there is no weight to add. */

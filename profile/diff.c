@@ -60,8 +60,10 @@ void fg_graph_compare(struct fg_graph *after, const struct fg_graph *before,
 	fg_vec_deinit(&baseline->nodes);
 	*baseline = (struct fg_baseline){ before_label, after_label, 1, "raw", before->window_ns };
 	baseline->profile = before->profile;
+	baseline->name = before->name;
 	add_frames(after, before);
 	after->estimated |= before->estimated;
+	after->summed |= before->summed;
 
 	uint64_t total_before = baseline->nodes.items[0].total;
 	if (!raw && before->window_ns && after->window_ns) {

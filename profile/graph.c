@@ -105,6 +105,26 @@ bool fg_graph_has_notice(const struct fg_graph *graph, const struct fg_notice *n
 	       (graph->ratio.name && comes_from(profile, graph->ratio.name, notice, about_waits));
 }
 
+bool fg_baseline_has_notice(const struct fg_graph *diff, const struct fg_notice *notice)
+{
+	const struct fg_notice *twin =
+		fg_profile_find_notice(diff->profile, notice->code, notice->subject);
+	if (twin && fg_text_equal(twin->text, notice->text) && fg_graph_has_notice(diff, twin))
+		return false;
+	struct fg_graph before = { .profile = diff->baseline.profile,
+				   .name = diff->baseline.name,
+				   .waits = diff->waits };
+	return fg_graph_has_notice(&before, notice);
+}
+
+struct fg_short_text fg_show_lost(const struct fg_graph *graph)
+{
+	struct fg_short_text shown;
+	snprintf(shown.text, sizeof(shown.text), "%s%.40s", graph->lost_at_most ? "up to " : "",
+		 fg_show_weight(graph->lost, "records").text);
+	return shown;
+}
+
 void fg_graph_deinit(struct fg_graph *graph)
 {
 	fg_vec_deinit(&graph->quality.blames);

@@ -17,11 +17,16 @@
 /* Summed weights that are all this high are periods, and not counts of samples. */
 #define LEAST_PERIOD 10000
 
+double fg_heaviest_sample(const struct fg_graph *graph)
+{
+	return graph->waits ? (double)WAIT_GRAIN : INFINITY;
+}
+
 static struct fg_grain grain_of(const struct fg_graph *diff, const struct fg_profile *profile,
 				struct fg_before root, uint64_t lightest, double scale)
 {
 	if (profile->header.start) {
-		double most = diff->waits ? (double)WAIT_GRAIN * scale : INFINITY;
+		double most = fg_heaviest_sample(diff) * scale;
 		return (struct fg_grain){ fmin(fg_share(root.total, root.samples) * scale, most),
 					  most };
 	}
@@ -78,8 +83,7 @@ struct fg_noise fg_noise_of(const struct fg_graph *diff, const struct fg_profile
 	return noise;
 }
 
-/* 0 if the side has no samples here. */
-static double sample_weight(const struct fg_grain *grain, double weight, double samples)
+double fg_sample_weight(const struct fg_grain *grain, double weight, double samples)
 {
 	if (grain->summed)
 		return grain->usual;
@@ -88,8 +92,8 @@ static double sample_weight(const struct fg_grain *grain, double weight, double 
 
 double fg_deviations(const struct fg_noise *noise, struct fg_change change, double ratio)
 {
-	double before = sample_weight(&noise->before, change.before, change.before_samples);
-	double after = sample_weight(&noise->after, change.after, change.after_samples);
+	double before = fg_sample_weight(&noise->before, change.before, change.before_samples);
+	double after = fg_sample_weight(&noise->after, change.after, change.after_samples);
 	if (before <= 0 && after <= 0)
 		return 0;
 	if (before <= 0)

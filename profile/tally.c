@@ -27,6 +27,7 @@ static void add_to_series(struct fg_tally *tally, const struct fg_cell_key *key,
 					 ? &tally->views[part.series]
 					 : fg_vec_at(&tally->events, part.series - FG_VIEW_COUNT);
 	part.cell = fg_cells_add(cells, key, part.weight);
+	cells->untimed |= part.is_sample && !part.to;
 	fg_vec_each(watcher, &tally->watchers)
 		if (part.cell)
 			(*watcher)->add(*watcher, &part);
@@ -249,6 +250,7 @@ void fg_tally_graph(const struct fg_tally *tally, const char *name, struct fg_gr
 		.profile = tally->profile,
 		.selection = tally->selection,
 		.window_ns = fg_profile_window(tally->profile),
+		.lost_at_most = tally->view->time.text != NULL,
 	};
 	FG_AUTO(fg_cells_deinit) struct fg_cells merged = { 0 };
 	const struct fg_cells *cells =

@@ -1,5 +1,6 @@
 #include "columns.h"
 #include "history.h"
+#include <fgtrace/profile/diff.h>
 #include <fgtrace/render/palette.h>
 #include <math.h>
 
@@ -22,6 +23,7 @@ enum column {
 	RUN_EXCESS, /* of its weight; twice that, less 1 if it is below zero */
 	RUN_EARLY,  /* of its weight */
 	RUN_REACH,  /* of a bucket, beyond the one before the run */
+	CELL_GRAIN, /* what one of its samples weighs, for judging noise: four times its log2 */
 	COLUMN_COUNT,
 };
 
@@ -29,6 +31,7 @@ enum column {
 
 struct cell {
 	uint32_t node, task, state, strand;
+	double weight, samples; /* whose ratio is its grain */
 };
 
 struct encoder {
@@ -42,6 +45,7 @@ struct encoder {
 	FG_VEC(struct cell) cells;
 	struct fg_runs runs; /* of the cell in hand */
 	uint32_t last_node;
+	struct fg_grain grain; /* of the whole graph */
 };
 
 static void put(struct encoder *encoder, enum column column, uint64_t value)
@@ -140,6 +144,8 @@ static void put_cell(struct encoder *encoder, const struct cell *cell)
 	put(encoder, CELL_TASK, cell->task);
 	put(encoder, CELL_STATE, cell->state);
 	put(encoder, CELL_RUNS, count);
+	double grain = fg_sample_weight(&encoder->grain, cell->weight, cell->samples);
+	put(encoder, CELL_GRAIN, (uint64_t)lround(4 * log2(fmax(grain, 1))));
 	encoder->last_node = cell->node;
 }
 
@@ -147,6 +153,9 @@ static void put_cells_of_tree(struct encoder *encoder)
 {
 	const struct fg_graph *graph = encoder->graph;
 	bool is_diff = graph->baseline.before;
+	if (is_diff)
+		encoder->grain =
+			fg_noise_of(graph, graph->baseline.profile ?: graph->profile).after;
 	uint32_t at = 0;
 	do {
 		uint64_t before = is_diff ? graph->baseline.nodes.items[at].self : 0;
@@ -155,7 +164,13 @@ static void put_cells_of_tree(struct encoder *encoder)
 			fg_vec_push(&encoder->runs, (struct fg_bucket_run){ 0, 1, before });
 		if (self)
 			fg_vec_push(&encoder->runs, (struct fg_bucket_run){ is_diff, 1, self });
-		put_cell(encoder, &(struct cell){ encoder->numbers[at] });
+		struct cell cell = { .node = encoder->numbers[at] };
+		if (is_diff) {
+			struct fg_change own = fg_own_change_of(graph, at);
+			cell.weight = (double)before + (double)self;
+			cell.samples = own.before_samples + own.after_samples;
+		}
+		put_cell(encoder, &cell);
 	} while ((at = fg_tree_next(&graph->tree, at, true)));
 }
 
@@ -183,7 +198,10 @@ static void visit_cell(struct fg_cell_visitor *visitor, const struct fg_named_ce
 		fg_vec_push(&encoder->cells,
 			    (struct cell){ encoder->numbers[node],
 					   number_task(encoder->tables, strand->task),
-					   strand->state * 2 + other, at });
+					   strand->state * 2 + other, at,
+					   (double)(history->view->count_samples ? cell->samples
+										 : cell->weight),
+					   (double)cell->samples });
 	}
 }
 
@@ -200,12 +218,17 @@ static void put_cells_of_history(struct encoder *encoder)
 {
 	const struct fg_history *history = encoder->history;
 	encoder->visitor.by = history->view->by;
+	encoder->grain.most = fg_heaviest_sample(encoder->graph);
 	fg_tally_visit(history->tally, encoder->graph->name, &encoder->visitor);
 	fg_vec_sort(&encoder->cells, compare_cells);
 	fg_vec_each(cell, &encoder->cells) {
 		fg_buckets_get(&history->buckets, cell->strand, &encoder->runs);
-		if (cell == fg_vec_last(&encoder->cells) || compare_cells(cell, cell + 1) != 0)
+		if (cell == fg_vec_last(&encoder->cells) || compare_cells(cell, cell + 1) != 0) {
 			put_cell(encoder, cell);
+			continue;
+		}
+		cell[1].weight += cell->weight;
+		cell[1].samples += cell->samples;
 	}
 }
 

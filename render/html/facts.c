@@ -48,6 +48,10 @@ static void put_graph(struct fg_json *json, const struct fg_graph *graph)
 	for (size_t i = 0; i < graph->profile->notices.len; i++)
 		if (fg_graph_has_notice(graph, &graph->profile->notices.items[i]))
 			fg_json_number(json, NULL, i);
+	const struct fg_profile *before = graph->baseline.profile;
+	for (size_t i = 0; before && i < before->notices.len; i++)
+		if (fg_baseline_has_notice(graph, &before->notices.items[i]))
+			fg_json_number(json, NULL, graph->profile->notices.len + i);
 	fg_json_close(json, ']');
 	if (graph->baseline.before)
 		put_baseline(json, &graph->baseline);
@@ -67,12 +71,31 @@ static void put_origin(struct fg_json *json, const struct fg_graph *graph)
 	fg_json_number(json, "cpus", header->cpus);
 	fg_json_number(json, "epochMs", header->wall_start / FG_MS);
 	fg_json_number(json, "window", graph->window_ns);
+	fg_json_bool(json, "lostAtMost", graph->lost_at_most);
+}
+
+static void put_notice(struct fg_json *json, const char *text, const char *remedy)
+{
+	fg_json_open(json, NULL, '{');
+	put_text(json, "text", text);
+	put_text(json, "remedy", remedy);
+	fg_json_close(json, '}');
+}
+
+/* Graphs refer to them by number. Those of a diff's earlier side come last, empty if not shown. */
+static void put_notices(struct fg_json *json, const struct fg_html_report *report)
+{
 	fg_json_open(json, "notices", '[');
-	fg_vec_each(notice, &profile->notices) {
-		fg_json_open(json, NULL, '{');
-		put_text(json, "text", notice->text);
-		put_text(json, "remedy", notice->remedy);
-		fg_json_close(json, '}');
+	fg_vec_each(notice, &report->graphs[0].profile->notices)
+		put_notice(json, notice->text, notice->remedy);
+	const struct fg_profile *before = report->graphs[0].baseline.profile;
+	for (size_t i = 0; before && i < before->notices.len; i++) {
+		const struct fg_notice *notice = &before->notices.items[i];
+		bool shown = false;
+		for (size_t graph = 0; !shown && graph < report->graph_count; graph++)
+			shown = fg_baseline_has_notice(&report->graphs[graph], notice);
+		FG_AUTO_FREE char *text = fg_format(FG_BEFORE_PREFIX "%s", notice->text);
+		put_notice(json, shown ? text : "", notice->remedy);
 	}
 	fg_json_close(json, ']');
 }
@@ -112,6 +135,7 @@ void fg_html_write_facts(FILE *out, const struct fg_html_report *report, const s
 	fg_json_bool(&json, "icicle", report->icicle);
 	fg_json_bool(&json, "reversed", report->reversed);
 	put_origin(&json, first);
+	put_notices(&json, report);
 	if (report->history && report->history->timed)
 		put_buckets(&json, report->history);
 	put_tasks(&json, first->profile, tasks);

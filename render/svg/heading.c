@@ -117,7 +117,7 @@ static void add_totals(struct fg_svg_page *page)
 	else
 		add_amounts(&flow, page);
 	if (graph->lost)
-		fg_svg_flow_add_fact(&flow, "Lost", fg_show_weight(graph->lost, "records").text);
+		fg_svg_flow_add_fact(&flow, "Lost", fg_show_lost(graph).text);
 	add_quality(&flow, graph);
 	if (graph->quality.named_share > 0 && graph->quality.named_share < 1)
 		fg_svg_flow_add_fact(&flow, "Frames named",
@@ -164,8 +164,9 @@ static void add_lines(struct fg_svg_flow *flow, const char *style, const char *t
 	}
 }
 
-static void add_notice(struct fg_svg_page *page, const struct fg_notice *notice)
+static void add_notice(struct fg_svg_page *page, const char *prefix, const struct fg_notice *notice)
 {
+	page->y += 4;
 	/* The panel lies under the words, but only they can tell its height. */
 	FG_AUTO_BUFFER struct fg_buffer words = { 0 };
 	struct fg_svg_flow flow = fg_svg_start_flow(page, "notice", 12);
@@ -173,7 +174,8 @@ static void add_notice(struct fg_svg_page *page, const struct fg_notice *notice)
 	flow.left += NOTICE_INDENT;
 	flow.width -= NOTICE_INDENT;
 	flow.y += 4;
-	add_lines(&flow, NULL, notice->text);
+	FG_AUTO_FREE char *text = fg_format("%s%s", prefix, notice->text);
+	add_lines(&flow, NULL, text);
 	add_lines(&flow, "remedy", notice->remedy ?: "");
 	unsigned height = flow.y + 5 - page->y;
 	fg_buffer_printf(&page->text,
@@ -198,10 +200,12 @@ void fg_svg_add_heading(struct fg_svg_page *page)
 	page->y += 1;
 	add_origin(page);
 	page->y += 4;
-	fg_vec_each(notice, &page->graph->profile->notices) {
-		if (!fg_graph_has_notice(page->graph, notice))
-			continue;
-		page->y += 4;
-		add_notice(page, notice);
-	}
+	const struct fg_graph *graph = page->graph;
+	if (graph->baseline.profile)
+		fg_vec_each(notice, &graph->baseline.profile->notices)
+			if (fg_baseline_has_notice(graph, notice))
+				add_notice(page, FG_BEFORE_PREFIX, notice);
+	fg_vec_each(notice, &graph->profile->notices)
+		if (fg_graph_has_notice(graph, notice))
+			add_notice(page, "", notice);
 }

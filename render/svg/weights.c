@@ -26,7 +26,8 @@ void fg_svg_choose_counting(struct fg_svg_page *page)
 	page->counting = (struct fg_svg_counting){
 		.factor = look->factor > 0 ? look->factor : 1,
 		.decimals = graph->decimals,
-		.with_samples = !fg_text_equal(graph->unit, fg_svg_sample_unit(graph)),
+		.with_samples =
+			!graph->summed && !fg_text_equal(graph->unit, fg_svg_sample_unit(graph)),
 	};
 	struct fg_svg_counting *counting = &page->counting;
 	bool scaled = !look->count_name &&

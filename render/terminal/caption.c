@@ -11,6 +11,11 @@ static const char *sample_unit(const struct fg_graph *graph)
 	return graph->waits ? "waits" : "samples";
 }
 
+static bool shows_samples(const struct fg_graph *graph)
+{
+	return !fg_text_equal(graph->unit, "samples") && !graph->summed;
+}
+
 static void add_flaw(struct fg_buffer *out, const struct fg_graph *graph, uint64_t weight,
 		     const char *word)
 {
@@ -26,13 +31,13 @@ char *fg_caption_totals(const struct fg_graph *graph)
 	fg_buffer_printf(&out, "%s%s%s", graph->estimated ? "about " : "",
 			 fg_caption_weight(graph, total).text,
 			 total == UINT64_MAX ? " or more" : "");
-	if (!fg_text_equal(graph->unit, "samples") && graph->window_ns)
+	if (shows_samples(graph))
 		fg_buffer_printf(&out, " from %s",
 				 fg_show_weight(fg_graph_samples(graph), sample_unit(graph)).text);
 	if (graph->window_ns)
 		fg_buffer_printf(&out, " in %s", fg_show_time(graph->window_ns).text);
 	if (graph->lost)
-		fg_buffer_printf(&out, ", %s lost", fg_show_weight(graph->lost, "records").text);
+		fg_buffer_printf(&out, ", %s lost", fg_show_lost(graph).text);
 	add_flaw(&out, graph, graph->quality.truncated, "truncated");
 	add_flaw(&out, graph, graph->quality.broken, "broken");
 	if (graph->selection && *graph->selection)
@@ -64,7 +69,7 @@ char *fg_caption_frame(const struct fg_outline *outline, uint32_t frame, uint32_
 				 fg_show_share(it->weight / frames[zoom].weight).text);
 	if (it->self)
 		fg_buffer_printf(&out, "; self %s", fg_caption_weight(graph, it->self).text);
-	if (!fg_text_equal(graph->unit, "samples") && graph->window_ns)
+	if (shows_samples(graph))
 		fg_buffer_printf(&out, "; %s",
 				 fg_show_weight(it->samples, sample_unit(graph)).text);
 	if (it->kind < FG_COUNT(kinds) && kinds[it->kind])

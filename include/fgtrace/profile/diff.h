@@ -7,7 +7,8 @@
 
 /*
  * Makes `after` a diff: its tree gains the frames that only `before` has, and its baseline is
- * filled in. The two must have one unit. It borrows the labels, and nothing of `before`.
+ * filled in. The two must have one unit. It borrows the labels, and the profile and the name of
+ * `before`.
  */
 void fg_graph_compare(struct fg_graph *after, const struct fg_graph *before,
 		      const char *before_label, const char *after_label, bool raw);
@@ -47,6 +48,10 @@ struct fg_noise {
 	double deviations; /* that a change must pass */
 };
 
+/* The most that one of a graph's samples is taken to weigh. */
+double fg_heaviest_sample(const struct fg_graph *graph);
+/* What one sample weighs in a frame; 0 if it has none. */
+double fg_sample_weight(const struct fg_grain *grain, double weight, double samples);
 /* The profile is that of the earlier side. */
 struct fg_noise fg_noise_of(const struct fg_graph *diff, const struct fg_profile *before);
 /* How many standard deviations of sampling `after` lies from `ratio` * `before`. */

@@ -13,6 +13,8 @@
 #define FG_FOLDED_PALETTE "classic"
 #define FG_FIRST_COUNT "first-count"
 #define FG_SECOND_COUNT "second-count"
+/* What goes before a notice of a diff's earlier side. */
+#define FG_BEFORE_PREFIX "Before: "
 
 /* The weight that one binary is to blame for. */
 struct fg_blame {
@@ -51,6 +53,7 @@ struct fg_baseline {
 	const char *basis;	    /* "per second", "as shares" or "raw" */
 	uint64_t window_ns;
 	const struct fg_profile *profile; /* the earlier side's; NULL for the graph's own */
+	const char *name;		  /* of the graph in that profile */
 	FG_VEC(struct fg_before) nodes;	  /* unscaled; a frame that vanished has weight only here */
 };
 
@@ -65,9 +68,11 @@ struct fg_graph {
 	const char *selection;	   /* the view flags that narrow it, as typed; may be empty */
 	bool waits;		   /* what it counts as samples are waits */
 	bool estimated;		   /* some of those waits stand for many */
-	unsigned decimals;	   /* weights are in units of 10^-decimals */
-	uint64_t window_ns;	   /* 0 if the input has no times */
+	bool summed;	   /* a record may be the sum of many samples, so their number is unknown */
+	unsigned decimals; /* weights are in units of 10^-decimals */
+	uint64_t window_ns; /* 0 if the input has no times */
 	uint64_t lost;
+	bool lost_at_most; /* `lost` also counts what was lost outside the range of time */
 	struct fg_quality quality;
 	struct fg_tree tree;
 	struct fg_ratio ratio;
@@ -111,4 +116,9 @@ void fg_graph_divide(struct fg_graph *graph, const struct fg_graph *other);
 
 /* Whether one of the profile's notices is to be shown with this graph. */
 bool fg_graph_has_notice(const struct fg_graph *graph, const struct fg_notice *notice);
+/* The same for a notice of a diff's earlier side, unless the later side has one in the same words.
+ */
+bool fg_baseline_has_notice(const struct fg_graph *diff, const struct fg_notice *notice);
+/* "12 records", or "up to 12 records". */
+struct fg_short_text fg_show_lost(const struct fg_graph *graph);
 void fg_graph_deinit(struct fg_graph *graph);

@@ -43,6 +43,7 @@
  * @property {number} cpus
  * @property {number} epochMs 0 if the start is not known
  * @property {number} window
+ * @property {boolean} lostAtMost counts of lost records also cover time that is not shown
  * @property {Notice[]} notices
  * @property {Buckets} [buckets] absent if the input has no times
  * @property {Task[]} tasks cells count them from 1
@@ -52,7 +53,7 @@
 /**
  * The parts of `report --json` that are shown.
  * @typedef {{subject: string, problem: string, share: number, remedy: string}} Flaw
- * @typedef {{name: string, lost: number, samples: number, complete_share: number,
+ * @typedef {{name: string, lost: number, samples?: number, complete_share: number,
  *   named_share: number, flaws: Flaw[]}} Quality
  * @typedef {Task & Record<`${string}_ns` | "switches", number>} Thread
  * @typedef {{stack: string[], kernel_frames: number}} Place
@@ -66,7 +67,7 @@
 
 /**
  * @typedef {{name: Int32Array, kind: Int32Array, fill: Int32Array, otherFill: Int32Array}} Frames
- * @typedef {{node: Int32Array, task: Int32Array, state: Int32Array, end: Int32Array}} Cells
+ * @typedef {{node: Int32Array, task: Int32Array, state: Int32Array, end: Int32Array, grain: Int32Array}} Cells
  * @typedef {{first: Int32Array, length: Int32Array, weight: Float64Array,
  *   excess: Int32Array, early: Int32Array, reach: Int32Array}} Runs
  * @typedef {GraphFacts & {frames: Frames, parent: Int32Array, frame: Int32Array, cells: Cells,
@@ -81,7 +82,7 @@ export const KIND = { user: 0, kernel: 1, jit: 2, inlined: 3, task: 4, marker: 5
 export const STATES = ["running", "runnable", "sleeping", "uninterruptible", "stopped"];
 export const LIGHT_INK = 1 << 24;
 
-const COLUMN_COUNT = 16;
+const COLUMN_COUNT = 17;
 
 /**
  * @param {string} base64
@@ -221,7 +222,7 @@ function readFrames(facts, columns, hiddenName) {
 function readGraph(facts, columns, hiddenName, skipped) {
 	const [parent, frame] = columns.slice(4, 6).map((bytes) => readColumn(bytes, 1));
 	const [node, task, state, end, first, length] = columns.slice(6, 12).map((bytes) => readColumn(bytes));
-	const [excess, early, reach] = columns.slice(13).map((bytes) => readColumn(bytes));
+	const [excess, early, reach, grain] = columns.slice(13).map((bytes) => readColumn(bytes));
 	countBack(parent);
 	placeRuns(first, addUp(end), skipped);
 	return {
@@ -229,7 +230,7 @@ function readGraph(facts, columns, hiddenName, skipped) {
 		frames: readFrames(facts, columns.slice(0, 4), hiddenName),
 		parent,
 		frame,
-		cells: { node: addUp(node), task, state, end },
+		cells: { node: addUp(node), task, state, end, grain },
 		runs: { first, length, weight: readWeights(columns[12], first.length), excess, early, reach },
 	};
 }

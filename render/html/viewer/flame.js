@@ -69,7 +69,7 @@ export function colouring(scene, dark) {
 		const { scale, certainty } = scene;
 		return (node) => {
 			const [now, then] = [total[node], before[node] * scale];
-			return { fill: diffFill(now, then, certainty(now, then), dark), otherFill: 0, other: 0 };
+			return { fill: diffFill(now, then, certainty(node), dark), otherFill: 0, other: 0 };
 		};
 	}
 	return (node) => ({

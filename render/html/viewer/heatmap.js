@@ -89,5 +89,6 @@ export function paintHeat(plot, scene) {
 	const column = grid.perColumn * (facts.buckets?.width ?? 0);
 	for (const part of [0, 0.5, 1]) context.fillText(part ? `+${duration(column * part)}` : "+0", left - 8, 6 + part * (height - 12));
 	const what = `${matched ? "of matches\n" : ""}in ${duration(column / grid.rows)}`;
-	paintScale(plot, shades, [weight(most, scene.graph), what, least ? weight(least, scene.graph) : "0"]);
+	const [over, under] = [sums.some((sum) => sum > most), sums.some((sum) => sum < least)];
+	paintScale(plot, shades, [`${over ? "≥ " : ""}${weight(most, scene.graph)}`, what, least ? `${under ? "≤ " : ""}${weight(least, scene.graph)}` : "0"]);
 }

@@ -58,12 +58,12 @@ function makeFacts(report) {
 const makeNotice = (text, remedy) => make("div", { class: "notice" }, make("p", {}, text), remedy && make("p", { class: "quiet" }, remedy));
 
 /** @param {Report} report */
-function makeQuality({ summary }) {
-	const events = summary?.events.filter(({ samples, lost }) => samples || lost) ?? [];
+function makeQuality({ summary, facts }) {
+	const events = summary?.events.filter(({ samples, lost }) => samples !== 0 || lost) ?? [];
 	/** @type {(tag: "th" | "td", texts: string[]) => HTMLElement} */
 	const row = (tag, texts) => make("tr", {}, ...texts.map((text, at) => make(tag, { class: at > 0 && "number" }, text)));
 	const flaws = events.flatMap(({ name, flaws: own }) => own.map((flaw) => makeNotice(`${share(flaw.share)} of ${name}: ${flaw.subject}: ${flaw.problem}`, flaw.remedy)));
-	const rows = events.map((event) => row("td", [event.name, share(event.complete_share), share(event.named_share), count(event.lost)]));
+	const rows = events.map((event) => row("td", [event.name, share(event.complete_share), share(event.named_share), `${facts.lostAtMost && event.lost ? "up to " : ""}${count(event.lost)}`]));
 	return rows.length > 0 && card("Stack quality", make("table", {}, row("th", ["Event", "Complete", "Named", "Lost"]), ...rows), ...flaws);
 }
 

@@ -124,16 +124,25 @@ export class Scene {
 	}
 
 	/**
-	 * Gives how sure a change is, from 0 to 1, which is three standard deviations of sampling.
-	 * Samples are taken to be of average weight. Sums of an unknown number of them are trusted.
-	 * @returns {(after: number, before: number) => number} of two weights, the second scaled
+	 * By node, the variance of its total: a weight W of samples that weigh w each has W * w.
+	 * @param {Side} side
+	 */
+	variances(side) {
+		const { shape } = this;
+		const weights = this.cellWeights(side);
+		const { grain } = this.graph.cells;
+		return this.keep(`variances ${side}`, [shape, weights], () => sumNodes(shape, weights.map((weight, cell) => weight * 2 ** (grain[cell] / 4))).total);
+	}
+
+	/**
+	 * Gives how sure a node's change is, from 0 to 1, which is three standard deviations of sampling.
+	 * @returns {(node: number) => number}
 	 */
 	get certainty() {
-		const { total, samples, unit, decimals } = this.graph;
 		const { scale } = this;
-		const average = this.report.facts.window && samples ? total / samples : 0;
-		const grain = unit === "samples" && !decimals ? 1 : average;
-		return (after, before) => Math.min(1, Math.abs(after - before) / (3 * Math.sqrt(grain * (after + before * scale)))) || 0;
+		const [after, before] = [this.nodes("after").total, this.nodes("before").total];
+		const [afterVariance, beforeVariance] = [this.variances("after"), this.variances("before")];
+		return (node) => Math.min(1, Math.abs(after[node] - before[node] * scale) / (3 * Math.sqrt(afterVariance[node] + beforeVariance[node] * scale ** 2))) || 0;
 	}
 
 	get matches() {

@@ -56,7 +56,7 @@ function ownLines(scene, node) {
 	return [
 		weighed(sides.after, total[node]),
 		weighed(sides.before, before[node], before[0]),
-		line(["Change"], scene.certainty(now, then) < 1 ? "within noise" : "", growth(now, then)),
+		line(["Change"], scene.certainty(node) < 1 ? "within noise" : "", growth(now, then)),
 	];
 }
 

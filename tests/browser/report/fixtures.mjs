@@ -6,7 +6,13 @@ import { fileURLToPath } from "node:url";
 import { built } from "../harness.mjs";
 
 const DEEP = Array.from({ length: 5000 }, (_, depth) => `f${depth}`).join(";");
+const faults = (name, count, period) =>
+	Array.from({ length: count }, (_, at) => `app 7 ${(1 + at / 1000).toFixed(6)}: ${period} page-faults:\n\t10 ${name} (/app)\n\n`).join("");
 const TEXTS = {
+	fewer: `${faults("exact", 300, 1)}${faults("sampled", 2, 1000)}app 7 2.0: PERF_RECORD_LOST lost 41\n`,
+	more: faults("exact", 900, 1) + faults("sampled", 4, 1000),
+	many: Array.from({ length: 10 }, (_, at) => `f${at} 1\n`).join(""),
+	few: "f0 4\n",
 	folded: "main;read_[k] 1.5\nmain;write 2.25\n",
 	deep: `${DEEP} 9223372036854775807\nf0;other 4611686018427387904\n`,
 	cycles: "# cmdline : perf record\napp 7 1.0: 5 cycles:\n\t10 crunch (/app)\n\napp 7 3.0: 5 cycles:\n\t10 crunch (/app)\n\n",
@@ -35,6 +41,8 @@ function input(name) {
 
 const COMMANDS = {
 	diff: () => ["diff", input("before"), input("after")],
+	uneven: () => ["diff", "--raw", input("fewer"), input("more")],
+	scaled: () => ["diff", input("many"), input("few")],
 	flagged: () => ["render", input("shop"), "--reverse", "--inverted", "--title", "Checkout", "--time", "+1,+3", "--by", "tid"],
 	stutter: () => ["record", "-e", "off-cpu", "-o", "stutter", "--", built("tests/workloads/workload"), "stutter", "3"],
 };

@@ -1,6 +1,6 @@
 // Reports of unusual inputs, and those written with flags.
 import assert from "node:assert/strict";
-import { fold, parseFolded } from "./fixtures.mjs";
+import { fgtrace, fold, parseFolded } from "./fixtures.mjs";
 import { openReport, pixelsOf, pointAt, press, rowsOf, save, text } from "./page.mjs";
 
 const SCRIPT = "</script><script>console.log(1)</script>";
@@ -69,6 +69,24 @@ export const inputs = {
 		await press(page, "Widths from before");
 		await page.mouse.move(...(await pointAt(page, 0.95, 2)));
 		assert.match(await text(page, "#tooltip"), /^retired[^]*gone/);
+	},
+
+	"a diff judges noise by each frame's own samples, and has the earlier side's notices": async (open) => {
+		const page = await openReport(open, "uneven");
+		await page.mouse.move(...(await pointAt(page, 0.1, 2)));
+		assert.match(await text(page, "#tooltip"), /^exact[^]*Change\s+×3/);
+		await page.mouse.move(...(await pointAt(page, 0.9, 2)));
+		assert.match(await text(page, "#tooltip"), /^sampled[^]*Change\s+within noise/);
+		await press(page, "1 notice");
+		assert.match(await text(page, ".notice"), /^Before: perf lost 41 records/);
+	},
+
+	"a range of time gives the lost records of its file as a bound": async (open) => {
+		for (const [name, lost] of [["shop", "5"], ["flagged", "up to 5"]]) {
+			const rows = await rowsOf(await openReport(open, name), "[aria-label='Stack quality']");
+			assert.equal(rows.find(([event]) => event === "page-faults")[3], lost);
+		}
+		assert.match(fgtrace("render", "shop", "-e", "page-faults", "--time", "+1,+3"), /up to 5 records/);
 	},
 
 	"the flags of render set the title, the range and the first view": async (open) => {

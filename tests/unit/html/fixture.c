@@ -118,6 +118,7 @@ static void shop(struct script *script)
 			&(struct fg_counter){ 0, end, end / 4, FG_COUNTER_CPU_USER, 0, cpu });
 	fg_sink_counter(script->sink,
 			&(struct fg_counter){ 0, end, end - end / 4, FG_COUNTER_CPU_IDLE, 0, cpu });
+	profile->events.items[PAGE_FAULTS].lost = 5;
 	fg_profile_notice(profile, "test", "page-faults", "Ask for fewer.", "Some were left out.");
 }
 
