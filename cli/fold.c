@@ -40,9 +40,6 @@ static struct fg_error *settle(const struct folding *folding, struct fg_study *s
 	style->context = folding->context;
 	style->addresses = folding->addresses;
 	style->source_lines = folding->source_lines;
-	/* The script's own tests, which use these flags, expect two of its faults. */
-	style->script_faults = folding->pid || folding->tid || folding->kernel || folding->jit ||
-			       folding->all || folding->addresses;
 	return NULL;
 }
 

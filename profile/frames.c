@@ -60,21 +60,12 @@ static bool is_field(const struct fg_profile *profile, const struct fg_location 
 		       FG_FIELD_BINARY);
 }
 
-/* stackcollapse-perf.pl takes the vDSO for the kernel's, and so must text that it could read. */
-static bool is_printed_vdso(const struct fg_profile *profile, const struct fg_location *location)
-{
-	const char *path = fg_profile_text(profile, profile->binaries.items[location->binary].path);
-	return location->offset >= FG_NAMED_FRAME && fg_text_equal(path, "[vdso]");
-}
-
 void fg_annotate_frames(struct fg_profile *profile, enum fg_location_kind kind)
 {
 	FG_AUTO_BUFFER struct fg_buffer text = { 0 };
 	for (uint32_t id = 1; id < profile->locations.len; id++) {
 		const struct fg_location *location = &profile->locations.items[id];
-		if ((is_printed_vdso(profile, location) ? FG_LOCATION_KERNEL : location->kind) !=
-			    kind ||
-		    is_field(profile, location))
+		if (location->kind != kind || is_field(profile, location))
 			continue;
 		text.len = 0;
 		fg_add_location_name(&text, profile, id);

@@ -42,10 +42,7 @@ static inline const char *fg_input_bytes(const struct fg_input *input)
 struct fg_script_style {
 	bool addresses;	   /* a frame without a symbol shows its address */
 	bool source_lines; /* a frame shows what -F srcline printed under it */
-	/* As in stackcollapse-perf.pl, an unended last sample is lost and an empty symbol is " ".
-	 */
-	bool script_faults;
-	bool context; /* for whoever makes the inliner: its names say where in the source */
+	bool context;	   /* for whoever makes the inliner: its names say where in the source */
 	struct fg_inliner *inliner; /* may be NULL */
 };
 

@@ -5,7 +5,6 @@
 #include "script_chains.h"
 #include "script_facts.h"
 #include <fgtrace/base/units.h>
-#include <inttypes.h>
 
 /* A tab, and an address that is padded to 16. */
 #define ADDRESS_END 17
@@ -281,14 +280,7 @@ static void read_end(struct reader *reader)
 {
 	struct fg_builder *builder = &reader->builder;
 	bool unended = reader->open && !reader->gap && !reader->lone_frame;
-	if (unended && reader->frames.style.script_faults && builder->frames.len &&
-	    builder->samples)
-		fg_profile_notice(builder->profile, "last-sample", NULL,
-				  "Add a blank line to the input to have it counted.",
-				  "The last sample, at line %" PRIu64 ", has no blank line after "
-				  "it. As with stackcollapse-perf.pl, this flag leaves it out.",
-				  reader->sample_line);
-	else if (!unended || !builder->lines.input->cut)
+	if (!unended || !builder->lines.input->cut)
 		close_sample(reader);
 	if (reader->lost)
 		fg_profile_notice(builder->profile, "lost", NULL,

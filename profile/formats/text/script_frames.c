@@ -117,8 +117,6 @@ static void spell_from_text(struct fg_script_frames *frames, const struct fg_scr
 		struct fg_line symbol = fg_symbol_take_outermost(&symbols);
 		if (!symbol.size && !frame->has_binary)
 			fg_buffer_printf(name, "0x%llx", (unsigned long long)frame->address);
-		else if (!symbol.size && frames->style.script_faults)
-			fg_buffer_add_char(name, ' ');
 		else if (!symbol.size || fg_line_is(symbol, "[unknown]"))
 			fg_symbol_add_unknown(name, frame->binary,
 					      frames->style.addresses ? frame->address_text
