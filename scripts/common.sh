@@ -7,7 +7,7 @@ top=$(cd "$(dirname "$0")/.." && pwd)
 build_packages="cc:gcc libc6-dev meson:meson ninja:ninja-build pkg-config:pkg-config clang:clang scdoc:scdoc
 	libbpf-dev libdw-dev libelf-dev libiberty-dev liblzma-dev libncurses-dev libpfm4-dev
 	libprotobuf-c-dev protoc-c:protobuf-c-compiler libtraceevent-dev
-	libtracefs-dev libxxhash-dev libzstd-dev zlib1g-dev"
+	libtracefs-dev libxxhash-dev libyajl-dev libzstd-dev zlib1g-dev"
 
 as_root() {
 	if [ "$(id -u)" -eq 0 ]; then

@@ -4,7 +4,7 @@
 sysroot_suite=bookworm
 sysroot_packages='libc6-dev libelf-dev libdw-dev libiberty-dev libzstd-dev zlib1g-dev liblzma-dev
 libbz2-dev libxxhash-dev libtracefs-dev libtraceevent-dev libbpf-dev libpfm4-dev
-libncurses-dev libprotobuf-c-dev libcmocka-dev
+libncurses-dev libprotobuf-c-dev libyajl-dev libcmocka-dev
 libstdc++6 busybox-static dash jq util-linux coreutils findutils libxml2-utils'
 
 # The name follows the packages, so that a longer list never meets an older cache.
