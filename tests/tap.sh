@@ -32,7 +32,7 @@ check() {
 		cd "$scratch/work"
 		"$@"
 	) >"$scratch/log" 2>&1 </dev/null
-	case $? in
+	case $?$(cat "$scratch/failed" 2>/dev/null) in
 	0)
 		echo "ok $count - $*"
 		sed -n 's/^measured: /# /p' "$scratch/log"
@@ -57,8 +57,10 @@ skip() {
 	exit 77
 }
 
+# The test fails even if this ends only a subshell, as in "$(...)" or a pipeline.
 fail() {
-	echo "FAILED: $*"
+	echo "FAILED: $*" >&2
+	echo failed >"$scratch/failed"
 	exit 1
 }
 
@@ -112,14 +114,25 @@ lacks() {
 	! grep -E -- "$2" "$1" || fail "/$2/ is in $1"
 }
 
+# awk would take a word, such as jq's null, for 0, and a missing operand for a sign.
+numbers_only() {
+	for expression; do
+		echo "$expression" | tr '\n' ' ' | sed -E 's/(sqrt|int|log)\(/(/g; s/([0-9])[eE][-+]?[0-9]/\1/g' |
+			grep -Ev '[^-+*/%^()<>=!&|?:. 0-9	]|(^|[-+*/(<>=&|]) +[-+] ' | grep -q '[0-9]' ||
+			fail "this is not made of numbers: '$expression'"
+	done
+}
+
 # holds WHAT EXPRESSION: an awk expression over numbers is true. It is shown with the result.
 holds() {
 	echo "measured: $1: $2"
+	numbers_only "$2"
 	awk "BEGIN { exit !($2) }" || fail "$1: $2"
 }
 
 # near WHAT VALUE EXPECTED TOLERANCE: each an awk expression.
 near() {
+	numbers_only "$2" "$3" "$4"
 	shown=$(awk "BEGIN { printf \"%.10g, for %.10g within %.6g\", $2, $3, $4 }")
 	echo "measured: $1: $shown"
 	awk "BEGIN { off = ($2) - ($3); exit !(off <= ($4) && -off <= ($4)) }" || fail "$1: $shown"

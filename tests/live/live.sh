@@ -79,12 +79,15 @@ folded() {
 
 # weight [REGEX]: the sum of the matching lines of `folded`.
 weight() {
+	[ -f folded ] || fail "nothing has been folded"
 	grep -E -- "${1:-.}" folded | awk '{ sum += $NF } END { printf "%.0f\n", sum }'
 }
 
 # json FILTER: from the report on `r`.
 json() {
-	"$fgtrace" report --json r | jq -r "$1"
+	report=$("$fgtrace" report --json r) || fail "report --json ended with status $?"
+	[ -n "$report" ] || fail "report --json printed nothing"
+	printf '%s\n' "$report" | jq -r "$1" || fail "jq failed on: $1"
 }
 
 # said KEY: what the workload printed for it.
