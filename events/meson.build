@@ -8,7 +8,7 @@ syscall_names = custom_target('syscall-names',
 events_needs = [
   base_dep,
   pfm,
-  dependency('libtracefs', include_type: 'system'),
+  dependency('libtracefs', version: '>= 1.6', include_type: 'system'),
   dependency('libtraceevent', include_type: 'system'),
 ]
 events_dep = declare_dependency(
