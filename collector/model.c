@@ -235,7 +235,7 @@ void fg_model_take(struct fg_model *model, const struct fg_entry *entry)
 		fg_weigh_mark(&model->weigher, entry);
 	} else {
 		model->gaps++;
-		if (model->has_off_cpu && !model->off_cpu.bpf)
+		if (model->has_off_cpu)
 			fg_sched_gap(&model->off_cpu.scheduler, entry->time, entry->until);
 	}
 }

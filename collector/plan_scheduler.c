@@ -122,7 +122,7 @@ static struct fg_error *try_tracing(struct fg_plan *plan, const struct fg_event_
 		fg_profile_notice(plan->profile, "wakers-unreliable", "off-cpu",
 				  "Linux 4.3 and later have it.",
 				  "This kernel lacks sched_waking, so many wakings from other CPUs "
-				  "are shown as interrupts.");
+				  "have no waker.");
 	return NULL;
 }
 
