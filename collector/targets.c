@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fgtrace/base/file.h>
+#include <fgtrace/base/privilege.h>
 
 static struct fg_error *check_process(const char *proc, uint32_t pid)
 {
@@ -65,7 +66,7 @@ struct fg_error *fg_check_ownership(const char *proc, uint32_t tid)
 	return fg_error_advise(fg_error_new(FG_ERROR_PERMISSION,
 					    "task %u belongs to another user, or is privileged",
 					    tid),
-			       "run fgtrace with sudo");
+			       "%s", fg_user_or_root("run fgtrace with sudo", FG_PTRACE_REMEDY));
 }
 
 struct fg_error *fg_check_cpus(const struct fg_access *access, const struct fg_task_filter *filter)

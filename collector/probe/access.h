@@ -48,6 +48,9 @@ struct fg_error *fg_access_explain_event(const struct fg_access *access,
 struct fg_error *fg_access_check_event(const struct fg_access *access,
 				       const struct fg_event_spec *spec);
 
+/* For root, when another user's process is closed to it. */
+#define FG_PTRACE_REMEDY                                                                           \
+	"give fgtrace CAP_SYS_PTRACE; if it has that, check the host's security policy"
 #define FG_LOCKDOWN_REMEDY "boot with lockdown=integrity, or without lockdown and Secure Boot"
 /* Whether the kernel is locked down for confidentiality. */
 bool fg_access_is_locked_down(const struct fg_access *access);

@@ -7,9 +7,9 @@
 #include "../sched/formats.h"
 #include <errno.h>
 #include <fgtrace/base/file.h>
+#include <fgtrace/base/privilege.h>
 #include <fgtrace/base/units.h>
 #include <fgtrace/collector/collector.h>
-#include <unistd.h>
 
 #define ANY_PERIOD 1000003
 
@@ -62,7 +62,8 @@ static void check_privileges(const struct fg_exam *exam)
 		fg_checks_add(exam->checks, "mappings", FG_HEALTH_LIMITED,
 			      "those of other users' processes may not be read",
 			      "processes that began before a recording have no user stacks",
-			      "run fgtrace as root, or with CAP_SYS_PTRACE");
+			      fg_user_or_root("run fgtrace as root, or with CAP_SYS_PTRACE",
+					      FG_PTRACE_REMEDY));
 	if (access->pid_namespace)
 		fg_checks_add(exam->checks, "container", FG_HEALTH_LIMITED,
 			      "fgtrace is inside a pid namespace",
@@ -161,8 +162,8 @@ static void check_tracefs(const struct fg_exam *exam, struct fg_tracefs *tracefs
 	if (!error && !names.len)
 		error = fg_error_advise(
 			fg_error_new(FG_ERROR_UNSUPPORTED, "tracefs shows no tracepoints"),
-			"run fgtrace with sudo, on a kernel built with "
-			"CONFIG_EVENT_TRACING and not locked down");
+			"%s a kernel built with CONFIG_EVENT_TRACING and not locked down",
+			fg_user_or_root("run fgtrace with sudo, on", "use"));
 	if (error)
 		fg_exam_fail(exam, "tracefs", FG_HEALTH_MISSING,
 			     "no tracepoints: disk, network and system call events", error);
@@ -203,9 +204,9 @@ static struct fg_error *try_bpf(const struct fg_exam *exam, enum fg_health *heal
 		"with BPF;\nFGTRACE_BPF_LOG=1 prints the kernel's reasons";
 	if (!exam->host->may_use_bpf)
 		return fg_error_new(FG_ERROR_UNSUPPORTED, "it is not available on this host");
-	const char *privileged = geteuid() ? "run fgtrace with sudo"
-					   : "give the container CAP_BPF and CAP_PERFMON, and boot "
-					     "without lockdown=confidentiality";
+	const char *privileged = fg_user_or_root(
+		"run fgtrace with sudo", "give the container CAP_BPF and CAP_PERFMON, and boot "
+					 "without lockdown=confidentiality");
 	if (!exam->access->system_wide)
 		return fg_error_advise(fg_error_new(FG_ERROR_PERMISSION, "it needs privileges"),
 				       "%s", privileged);

@@ -5,6 +5,7 @@
 #include "exam.h"
 #include <errno.h>
 #include <fgtrace/base/file.h>
+#include <fgtrace/base/privilege.h>
 #include <fgtrace/base/units.h>
 #include <fgtrace/collector/collector.h>
 #include <inttypes.h>
@@ -28,13 +29,17 @@ static void check_kernel_symbols(const struct fg_exam *exam)
 	}
 	FG_AUTO_FREE char *path = fg_format("%s/kallsyms", exam->host->proc);
 	const char *found = "/proc/kallsyms hides its addresses from this user";
-	const char *remedy = geteuid() ? "run fgtrace with sudo" : "give the container CAP_SYSLOG";
+	const char *remedy =
+		fg_user_or_root("run fgtrace with sudo", "give the container CAP_SYSLOG");
 	if (access(path, R_OK) != 0) {
 		found = "/proc/kallsyms cannot be read";
-		remedy = "run fgtrace as root, on a kernel built with CONFIG_KALLSYMS";
+		remedy =
+			"run fgtrace where /proc is not masked, on a kernel built with CONFIG_KALLSYMS";
 	} else if (read_sysctl(exam, "kptr_restrict", 0) >= 2) {
 		found = "/proc/kallsyms hides its addresses from all (kernel.kptr_restrict is 2)";
-		remedy = "sudo sysctl kernel.kptr_restrict=1, and run fgtrace as root";
+		remedy = fg_user_or_root(
+			"sudo sysctl kernel.kptr_restrict=1, and run fgtrace as root",
+			"sysctl kernel.kptr_restrict=1");
 	}
 	fg_checks_add(exam->checks, "kernel symbols", FG_HEALTH_MISSING, found,
 		      "all kernel functions are one frame, [kernel]", remedy);
@@ -84,8 +89,8 @@ static void check_sysctls(const struct fg_exam *exam)
 			continue;
 		}
 		FG_AUTO_FREE char *found = fg_format("kernel.%s is %" PRId64, sysctl->name, value);
-		FG_AUTO_FREE char *remedy =
-			fg_format("sudo sysctl kernel.%s=%" PRId64, sysctl->name, sysctl->usual);
+		FG_AUTO_FREE char *remedy = fg_format("%ssysctl kernel.%s=%" PRId64, fg_sudo(),
+						      sysctl->name, sysctl->usual);
 		fg_checks_add(exam->checks, "sysctl", FG_HEALTH_LIMITED, found, sysctl->cost,
 			      remedy);
 	}
@@ -127,7 +132,7 @@ static void check_rings(const struct fg_exam *exam)
 		fg_error_os(failure, "a ring of %s on each CPU", fg_show_bytes(USUAL_RING).text);
 	fg_exam_fail(exam, "locked memory", FG_HEALTH_LIMITED,
 		     "smaller rings lose samples in bursts, and cut stacks sooner",
-		     fg_error_advise(error, "sudo sysctl kernel.perf_event_mlock_kb=8196"));
+		     fg_error_advise(error, "%ssysctl kernel.perf_event_mlock_kb=8196", fg_sudo()));
 }
 
 static void check_pressure(const struct fg_exam *exam)

@@ -1,6 +1,7 @@
 #include "access.h"
 #include <errno.h>
 #include <fgtrace/base/file.h>
+#include <fgtrace/base/privilege.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -24,7 +25,7 @@ static struct fg_error *denied(const struct fg_access *access, const char *what,
 		return fg_error_advise(fg_error_new(FG_ERROR_PERMISSION,
 						    "%s is denied by a security policy", what),
 				       "check the host's SELinux, AppArmor and lockdown settings%s",
-				       geteuid() ? ", or run fgtrace with sudo" : "");
+				       fg_user_or_root(", or run fgtrace with sudo", ""));
 	struct fg_error *error =
 		fg_error_new(FG_ERROR_PERMISSION,
 			     "%s needs privileges (kernel.perf_event_paranoid is %ld)", what, now);
@@ -55,10 +56,13 @@ struct fg_error *fg_access_explain_failure(const struct fg_access *access, int e
 	if (errnum == EMFILE || errnum == ENFILE)
 		return fg_error_advise(
 			fg_error_os(errnum, "cannot open an event on every CPU"),
+			"%s%s, or ask for fewer events",
 			access->system_wide
-				? "raise the hard limit with 'ulimit -Hn', or ask for fewer events"
-				: "without privileges, each event needs descriptors for every thread on every CPU;\n"
-				  "run fgtrace with sudo, or ask for fewer events");
+				? ""
+				: "without privileges, each event needs descriptors for every thread on every CPU;\n",
+			access->system_wide ? "raise the hard limit with 'ulimit -Hn'"
+					    : fg_user_or_root("run fgtrace with sudo",
+							      "give fgtrace CAP_PERFMON"));
 	return fg_error_os(errnum, "perf_event_open failed");
 }
 
@@ -138,7 +142,9 @@ static struct fg_error *explain_kind(const struct fg_access *access,
 		remedy = FG_LOCKDOWN_REMEDY;
 	} else if (spec->function && (errnum == EACCES || errnum == EPERM)) {
 		cause = "probes need CAP_SYS_ADMIN, and a kernel that is not locked down";
-		remedy = "run fgtrace with sudo";
+		remedy = fg_user_or_root(
+			"run fgtrace with sudo",
+			"give fgtrace CAP_SYS_ADMIN; if it has that, check the host's security policy");
 	} else if (spec->function && errnum != EMFILE && errnum != ENFILE) {
 		cause = "the kernel cannot put a probe on this function";
 		remedy = "probe one that it calls, or one that calls it";
@@ -183,9 +189,10 @@ struct fg_error *fg_access_check_event(const struct fg_access *access,
 {
 	if (spec->unavailable)
 		return fg_error_copy(spec->unavailable);
-	if (spec->type.class == FG_EVENT_SCHEDULER && !access->system_wide)
-		return fg_error_advise(denied(access, "watching the scheduler", -1),
-				       "run fgtrace with sudo");
+	if (spec->type.class == FG_EVENT_SCHEDULER && !access->system_wide) {
+		struct fg_error *error = denied(access, "watching the scheduler", -1);
+		return geteuid() ? fg_error_advise(error, "run fgtrace with sudo") : error;
+	}
 	/* The kernel would accept the event, and then never sample it. */
 	if (spec->type.kernel_only && !access->kernel)
 		return need_kernel(access, "it happens in the kernel, and looking there");

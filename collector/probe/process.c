@@ -4,10 +4,13 @@
 #include "../symbols/image.h"
 #include "../symbols/jit_map.h"
 #include "../symbols/jit_process.h"
+#include "../symbols/proc_entry.h"
 #include "../tasks/proc.h"
+#include "access.h"
 #include "survey.h"
 #include <fgtrace/analysis/stacks.h>
 #include <fgtrace/base/file.h>
+#include <fgtrace/base/privilege.h>
 #include <fgtrace/base/units.h>
 #include <string.h>
 
@@ -95,10 +98,13 @@ static const struct flaw {
 	const char *subject;
 	enum fg_health health;
 	const char *found, *cost, *remedy;
+	const char *root_remedy; /* NULL if it is the same */
 } flaws[] = {
 	{ is_unreadable, "files", FG_HEALTH_MISSING, "cannot read",
 	  "no names and no unwind tables there",
-	  "run fgtrace with sudo, which reaches deleted and replaced files too" },
+	  "run fgtrace with sudo, which reaches deleted and replaced files too",
+	  "give fgtrace CAP_SYS_ADMIN, to reach deleted and replaced files, and CAP_DAC_READ_SEARCH; "
+	  "if it has those, the file is no ELF file or its file system does not answer" },
 	{ breaks_stacks, "stacks", FG_HEALTH_MISSING,
 	  "neither unwind tables nor known frame pointers in", "stacks may end there, as [broken]",
 	  "build with -fno-omit-frame-pointer, or for 64 bits -fasynchronous-unwind-tables" },
@@ -123,7 +129,8 @@ static void add_flaw(struct fg_process_facts *facts, const struct flaw *flaw)
 	if (count > MOST_NAMED)
 		fg_buffer_printf(&names, " and %zu more", count - MOST_NAMED);
 	FG_AUTO_FREE char *found = fg_format("%s %s", flaw->found, fg_buffer_text(&names));
-	fg_checks_add(&facts->checks, flaw->subject, flaw->health, found, flaw->cost, flaw->remedy);
+	fg_checks_add(&facts->checks, flaw->subject, flaw->health, found, flaw->cost,
+		      fg_user_or_root(flaw->remedy, flaw->root_remedy ?: flaw->remedy));
 }
 
 static void check_jit_map(const struct fg_host *host, const struct fg_runtime *runtime,
@@ -167,7 +174,7 @@ static void check_jit_map(const struct fg_host *host, const struct fg_runtime *r
 /* `file` is "cmdline" or "environ". */
 static bool was_started_with(const char *proc, uint32_t pid, const char *file, const char *flag)
 {
-	FG_AUTO_FREE char *path = fg_format("%s/%u/%s", proc, pid, file);
+	FG_AUTO_FREE char *path = fg_format("%s/%u/%s", proc, fg_proc_entry(proc, pid), file);
 	FG_AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
 	FG_AUTO_BUFFER struct fg_buffer words = { 0 };
 	return fd >= 0 && fg_read_fd(fd, LONGEST_COMMAND, &words) == 0 &&
@@ -190,26 +197,19 @@ static void check_jvm(const char *proc, const struct fg_runtime *runtime,
 			      runtime->for_stacks);
 }
 
-/* A process whose first thread has ended shows its memory only through the others. */
-static struct fg_error *read_maps(const char *proc, uint32_t pid, struct fg_maps *maps)
+static struct fg_error *read_maps(const char *proc, const struct fg_proc_thread *leader,
+				  struct fg_maps *maps)
 {
-	FG_AUTO_VEC struct fg_census threads = { 0 };
-	fg_proc_add_process(proc, pid, &threads);
-	fg_vec_each(thread, &threads) {
-		if (thread->kernel)
-			return fg_error_new(FG_ERROR_FAILURE,
-					    "%u is a kernel thread, which has no binaries", pid);
-		FG_AUTO_FREE char *text =
-			fg_read_text("%s/%u/task/%u/maps", proc, pid, thread->tid);
-		if (!text && (errno == EACCES || errno == EPERM))
-			return fg_error_advise(
-				fg_error_os(errno, "cannot look into process %u", pid),
-				"run fgtrace with sudo");
-		fg_maps_parse(maps, text ?: "");
-		if (maps->len)
-			return NULL;
-	}
-	return fg_error_new(FG_ERROR_FAILURE, "process %u has ended", pid);
+	uint32_t pid = leader->pid;
+	if (leader->kernel)
+		return fg_error_new(FG_ERROR_FAILURE,
+				    "%u is a kernel thread, which has no binaries", pid);
+	FG_AUTO_FREE char *text = fg_read_text("%s/%u/maps", proc, fg_proc_entry(proc, pid));
+	if (!text && (errno == EACCES || errno == EPERM))
+		return fg_error_advise(fg_error_os(errno, "cannot look into process %u", pid), "%s",
+				       fg_user_or_root("run fgtrace with sudo", FG_PTRACE_REMEDY));
+	fg_maps_parse(maps, text ?: "");
+	return maps->len ? NULL : fg_error_new(FG_ERROR_FAILURE, "process %u has ended", pid);
 }
 
 struct fg_error *fg_examine_process(const struct fg_host *host, uint32_t pid,
@@ -221,7 +221,7 @@ struct fg_error *fg_examine_process(const struct fg_host *host, uint32_t pid,
 		return fg_error_new(FG_ERROR_FAILURE, "there is no process %u", pid);
 	facts->name = fg_strdup(leader.name);
 	FG_AUTO(fg_maps_deinit) struct fg_maps maps = { 0 };
-	FG_TRY(read_maps(host->proc, facts->pid, &maps));
+	FG_TRY(read_maps(host->proc, &leader, &maps));
 	FG_AUTO_FREE char *executable =
 		fg_proc_executable(host->proc, facts->pid) ?: fg_strdup(leader.name);
 	bool generates = survey_binaries(host, &maps, executable, facts);

@@ -1,5 +1,6 @@
 #include "entries.h"
 #include "debug_files.h"
+#include "proc_entry.h"
 #include "spelling.h"
 #include "symtab.h"
 #include <fgtrace/base/file.h>
@@ -75,7 +76,7 @@ static char *find_file(const char *proc, const struct fg_ids *pids, const char *
 {
 	char *path = NULL;
 	fg_vec_each(pid, pids)
-		path = path ?: find_mapped(proc, *pid, name, true);
+		path = path ?: find_mapped(proc, fg_proc_entry(proc, *pid), name, true);
 	if (path || strchr(name, '/'))
 		return path ?: fg_strdup(name);
 	return find_in(getenv("LD_LIBRARY_PATH"), name)

@@ -1,4 +1,5 @@
 #include "finder.h"
+#include "proc_entry.h"
 #include <errno.h>
 #include <fgtrace/base/file.h>
 #include <fgtrace/base/text.h>
@@ -39,7 +40,8 @@ void fg_finder_deinit(struct fg_finder *finder)
 
 static int open_root(const struct fg_finder *finder, uint32_t pid, uint64_t *key)
 {
-	FG_AUTO_FREE char *path = fg_format("%s/%u/root", finder->proc, pid);
+	FG_AUTO_FREE char *path =
+		fg_format("%s/%u/root", finder->proc, fg_proc_entry(finder->proc, pid));
 	return fg_foreign_directory(NULL, FG_OUR_ROOT, path, key);
 }
 
@@ -173,10 +175,11 @@ static void try_link(struct search *search, const char *link)
 static bool try_process(struct search *search, const struct fg_finder *finder)
 {
 	const struct fg_mapped *mapped = &search->wanted->mapped;
+	uint32_t entry = fg_proc_entry(finder->proc, mapped->pid);
 	FG_AUTO_FREE char *range = fg_format("%s/%u/map_files/%" PRIx64 "-%" PRIx64, finder->proc,
-					     mapped->pid, mapped->start, mapped->end);
+					     entry, mapped->start, mapped->end);
 	try_link(search, range);
-	FG_AUTO_FREE char *program = fg_format("%s/%u/exe", finder->proc, mapped->pid);
+	FG_AUTO_FREE char *program = fg_format("%s/%u/exe", finder->proc, entry);
 	try_link(search, program);
 	if (search->fit != FIT_NONE)
 		return true;

@@ -1,6 +1,7 @@
 #include "jit.h"
 #include "jit_map.h"
 #include "jit_process.h"
+#include "proc_entry.h"
 #include "spans.h"
 #include <errno.h>
 #include <fgtrace/base/file.h>
@@ -63,8 +64,9 @@ struct fg_jit *fg_jits_add(struct fg_jits *jits, const struct fg_mapped *mapped,
 			   const char *program)
 {
 	struct fg_jit *jit = fg_new(struct fg_jit);
-	FG_AUTO_FREE char *link =
-		jits->past ? NULL : fg_read_link("%s/%u/exe", jits->proc, mapped->pid);
+	FG_AUTO_FREE char *link = jits->past ? NULL
+					     : fg_read_link("%s/%u/exe", jits->proc,
+							    fg_proc_entry(jits->proc, mapped->pid));
 	const char *name = fg_base_name(link ?: program);
 	jit->program = fg_strndup(
 		name, strlen(name) - (fg_ends_with(name, FG_DELETED) ? strlen(FG_DELETED) : 0));

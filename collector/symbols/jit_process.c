@@ -1,4 +1,5 @@
 #include "jit_process.h"
+#include "proc_entry.h"
 #include <errno.h>
 #include <fgtrace/base/file.h>
 #include <fgtrace/base/units.h>
@@ -47,7 +48,8 @@ static void open_tmp(struct fg_jit_process *process)
 {
 	uint64_t our_key = fg_foreign_key("/tmp");
 	uint64_t root_key;
-	FG_AUTO_FREE char *path = fg_format("%s/%u/root", process->proc, process->pid);
+	FG_AUTO_FREE char *path =
+		fg_format("%s/%u/root", process->proc, fg_proc_entry(process->proc, process->pid));
 	FG_AUTO_CLOSE int root = fg_foreign_directory(NULL, FG_OUR_ROOT, path, &root_key);
 	/*
 	 * The directory itself: once a namespace has ended, its root no longer leads to its mounts.

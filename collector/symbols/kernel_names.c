@@ -3,6 +3,7 @@
 #include "spelling.h"
 #include <errno.h>
 #include <fgtrace/base/file.h>
+#include <fgtrace/base/privilege.h>
 #include <linux/bpf.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -41,7 +42,7 @@ static void explain_failure(struct fg_kernel_names *kernel)
 	if (kernel->failure != EADDRNOTAVAIL) {
 		fg_profile_notice(
 			kernel->profile, "kernel-symbols", NULL,
-			"Run fgtrace as root, where /proc is not masked, on a kernel built with CONFIG_KALLSYMS.",
+			"Run fgtrace where /proc is not masked, on a kernel built with CONFIG_KALLSYMS.",
 			"Kernel functions are shown as [kernel]: cannot read %s/kallsyms: %s.",
 			kernel->proc, strerror(kernel->failure));
 		return;
@@ -49,8 +50,11 @@ static void explain_failure(struct fg_kernel_names *kernel)
 	bool from_root = fg_read_number(0, "%s/sys/kernel/kptr_restrict", kernel->proc) >= 2;
 	fg_profile_notice(
 		kernel->profile, "kernel-symbols", NULL,
-		from_root ? "Run `sysctl kernel.kptr_restrict=1`, and run fgtrace as root."
-			  : "Run fgtrace as root, or with CAP_SYSLOG.",
+		from_root ? fg_user_or_root(
+				    "Run `sysctl kernel.kptr_restrict=1`, and run fgtrace as root.",
+				    "Run `sysctl kernel.kptr_restrict=1`.")
+			  : fg_user_or_root("Run fgtrace as root, or with CAP_SYSLOG.",
+					    "Give fgtrace CAP_SYSLOG."),
 		"Kernel functions are shown as [kernel]: %s/kallsyms hides its addresses from %s.",
 		kernel->proc,
 		from_root ? "everyone, since kernel.kptr_restrict is 2" : "this user");

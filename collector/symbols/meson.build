@@ -29,6 +29,7 @@ symbols_dep = declare_dependency(
     'past.c',
     'past_kernel.c',
     'plt.c',
+    'proc_entry.c',
     'relocations.c',
     'renew.c',
     'resolve.c',

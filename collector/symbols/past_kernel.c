@@ -1,7 +1,8 @@
 #include "past_kernel.h"
 #include <fgtrace/base/text.h>
 
-#define REMEDY "Save /proc/kallsyms as root on the recorded host, and give it with --kallsyms."
+#define REMEDY                                                                                     \
+	"Save /proc/kallsyms on the recorded host, with CAP_SYSLOG so that it shows addresses, and give it with --kallsyms."
 
 /* Each boot puts the kernel somewhere else. False if nothing says where this one did. */
 static bool place(struct fg_past_table *kernel, const struct fg_past *past)

@@ -1,11 +1,13 @@
 #include "troubles.h"
+#include <fgtrace/base/privilege.h>
 #include <fgtrace/base/units.h>
 
 #define BRING_THEM                                                                                 \
 	"Unpack the recorded host's `perf archive` into ~/.debug, or give a copy of its files with --symfs."
 
 static const struct {
-	const char *code, *one, *many, *cause, *remedy, *past_remedy;
+	const char *code, *one, *many, *cause, *remedy;
+	const char *past_remedy, *root_remedy; /* NULL where `remedy` will do */
 } kinds[FG_TROUBLE_COUNT] = {
 	[FG_TROUBLE_MISSING] = {
 		"binary-missing", "binary", "binaries", "could not be found",
@@ -15,11 +17,13 @@ static const struct {
 	[FG_TROUBLE_DENIED] = {
 		"binary-denied", "binary", "binaries", "fgtrace may not read",
 		"Run fgtrace as root.",
+		.root_remedy = "Give fgtrace CAP_DAC_READ_SEARCH. If it has that, a security policy or the file's FUSE or NFS server refuses root.",
 	},
 	[FG_TROUBLE_REPLACED] = {
 		"binary-replaced", "binary", "binaries", "had been replaced or rewritten",
 		"Run fgtrace as root, which can reach a replaced file while it is mapped, or restart the process.",
 		BRING_THEM,
+		"A replaced file can be reached only while a process maps it, and with CAP_SYS_ADMIN. Record again while the file is in place.",
 	},
 	[FG_TROUBLE_UNIDENTIFIED] = {
 		"binary-unidentified", "binary", "binaries", "the recording has no build id for",
@@ -59,6 +63,7 @@ static void tell(struct fg_troubles *troubles, enum fg_trouble_kind kind)
 	}
 	bool one = examples->len == 1;
 	const char *remedy = troubles->past ? kinds[kind].past_remedy : NULL;
+	remedy = remedy ?: fg_user_or_root(NULL, kinds[kind].root_remedy);
 	fg_profile_notice(
 		troubles->profile, kinds[kind].code, NULL, remedy ?: kinds[kind].remedy,
 		"Names are missing from %s %s that %s%s %s.", fg_show_count(examples->len).text,

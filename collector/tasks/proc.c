@@ -1,7 +1,8 @@
 #include "proc.h"
-#include <dirent.h>
+#include "../symbols/proc_entry.h"
 #include <fgtrace/base/file.h>
 #include <fgtrace/base/text.h>
+#include <stdio.h>
 #include <string.h>
 
 #define PF_KTHREAD 0x00200000
@@ -42,19 +43,6 @@ uint32_t fg_proc_process_of(const char *proc, uint32_t tid)
 	return pid ? (uint32_t)strtoul(pid, NULL, 10) : 0;
 }
 
-static void list_numbers(const char *path, struct fg_ids *numbers)
-{
-	DIR *directory = opendir(path);
-	if (!directory)
-		return;
-	for (struct dirent *entry; (entry = readdir(directory));) {
-		uint32_t number = (uint32_t)strtoul(entry->d_name, NULL, 10);
-		if (number)
-			fg_vec_push(numbers, number);
-	}
-	closedir(directory);
-}
-
 void fg_proc_add_process(const char *proc, uint32_t pid, struct fg_census *census)
 {
 	struct fg_proc_thread thread;
@@ -65,7 +53,7 @@ void fg_proc_add_process(const char *proc, uint32_t pid, struct fg_census *censu
 		return;
 	FG_AUTO_FREE char *path = fg_format("%s/%u/task", proc, pid);
 	FG_AUTO_VEC struct fg_ids tids = { 0 };
-	list_numbers(path, &tids);
+	fg_proc_list_ids(path, &tids);
 	fg_vec_each(tid, &tids)
 		if (*tid != pid && fg_proc_read_thread(proc, pid, *tid, &thread))
 			fg_vec_push(census, thread);
@@ -74,7 +62,7 @@ void fg_proc_add_process(const char *proc, uint32_t pid, struct fg_census *censu
 void fg_proc_add_all(const char *proc, struct fg_census *census)
 {
 	FG_AUTO_VEC struct fg_ids pids = { 0 };
-	list_numbers(proc, &pids);
+	fg_proc_list_ids(proc, &pids);
 	fg_vec_each(pid, &pids)
 		fg_proc_add_process(proc, *pid, census);
 }
@@ -88,7 +76,7 @@ void fg_trim_deleted(char *path)
 
 char *fg_proc_executable(const char *proc, uint32_t pid)
 {
-	char *path = fg_read_link("%s/%u/exe", proc, pid);
+	char *path = fg_read_link("%s/%u/exe", proc, fg_proc_entry(proc, pid));
 	if (path)
 		fg_trim_deleted(path);
 	return path;

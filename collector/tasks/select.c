@@ -1,6 +1,8 @@
+#include "../symbols/proc_entry.h"
 #include "tasks.h"
 #include <errno.h>
 #include <fgtrace/base/file.h>
+#include <fgtrace/base/privilege.h>
 #include <fgtrace/base/units.h>
 
 #define CGROUPS_FRESH_FOR (100 * FG_MS)
@@ -130,17 +132,17 @@ static void destroy_maps_errand(struct fg_errand *errand)
  * The table lags behind the host, where the process may have ended or run another program by now.
  * Its mappings are of use only while it has the executable that the table knows.
  */
-static bool read_maps(struct fg_tasks *tasks, struct fg_process *process, uint32_t tid,
+static bool read_maps(struct fg_tasks *tasks, struct fg_process *process, uint32_t pid,
 		      struct fg_maps *maps)
 {
 	struct maps_errand *job = fg_new(struct maps_errand);
 	job->errand = (struct fg_errand){ fetch_maps, destroy_maps_errand };
-	job->path = fg_format("%s/%u/maps", tasks->proc, tid);
+	job->path = fg_format("%s/%u/maps", tasks->proc, fg_proc_entry(tasks->proc, pid));
 	if (!fg_tasks_ask(tasks, process, &job->errand))
 		return false;
 	FG_AUTO_FREE char *text = fg_steal(job->text);
 	destroy_maps_errand(&job->errand);
-	FG_AUTO_FREE char *executable = fg_proc_executable(tasks->proc, tid);
+	FG_AUTO_FREE char *executable = fg_proc_executable(tasks->proc, pid);
 	if (!text || !*text || !executable ||
 	    (*process->executable && !fg_text_equal(executable, process->executable)))
 		return false;
@@ -155,7 +157,9 @@ static void explain_no_maps(const struct fg_tasks *tasks, const struct fg_proces
 	if (!executable && errno == EACCES)
 		fg_profile_notice(
 			tasks->profile, "maps-denied", NULL,
-			"Run fgtrace as root, or with CAP_SYS_PTRACE.",
+			fg_user_or_root(
+				"Run fgtrace as root, or with CAP_SYS_PTRACE.",
+				"Give fgtrace CAP_SYS_PTRACE; if it has that, check the host's security policy."),
 			"The mappings of other users' processes may not be read, so those "
 			"that began before the recording have no user stacks or names.");
 }
@@ -166,9 +170,8 @@ static void load_maps(struct fg_tasks *tasks, struct fg_process *process)
 	if (!tasks->proc)
 		return;
 	struct fg_maps maps = { 0 };
-	/* A leader that has exited shows no mappings, but its threads do; and so does a parent. */
+	/* One that has gone may have had the mappings that its parent still has. */
 	if (!read_maps(tasks, process, process->pid, &maps) &&
-	    !read_maps(tasks, process, process->threads->tid, &maps) &&
 	    !(process->parent_pid && read_maps(tasks, process, process->parent_pid, &maps))) {
 		explain_no_maps(tasks, process);
 		return;

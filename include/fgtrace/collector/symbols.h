@@ -28,9 +28,10 @@ struct fg_mapped {
 	size_t build_id_size;
 	uint32_t major, minor;
 	uint64_t inode;
+	uint32_t generation; /* tells the files that have had one inode apart; 0 if not known */
 	/*
 	 * When it was mapped, in nanoseconds since the epoch; 0 if that is not known. Without a
-	 * build id, only this tells the file from a newer one that has been given its inode.
+	 * build id, only this tells the file from what has been written over it since.
 	 */
 	uint64_t wall_time;
 	const char *program; /* the process's executable; NULL if that is not known */

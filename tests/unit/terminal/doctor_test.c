@@ -57,7 +57,7 @@ TEST(each_paranoid_level_has_its_cost)
 {
 	AUTO_FAKE struct fake own = { .paranoid = 1 };
 	expect(&own, "privileges", FG_HEALTH_LIMITED, "own processes are seen: no -a");
-	expect(&own, "off-CPU", FG_HEALTH_MISSING, "sudo");
+	expect(&own, "off-CPU", FG_HEALTH_MISSING, geteuid() ? "sudo" : "CAP_PERFMON");
 	AUTO_FAKE struct fake user = { .paranoid = 2 };
 	expect(&user, "privileges", FG_HEALTH_LIMITED, "no kernel frames");
 	expect(&user, "privileges", FG_HEALTH_LIMITED,
