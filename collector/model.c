@@ -1,4 +1,5 @@
 #include "model.h"
+#include <fgtrace/base/privilege.h>
 #include <fgtrace/base/units.h>
 
 /* If the kernel goes on sending an unwanted thread's samples, it is told again after this. */
@@ -158,6 +159,7 @@ static void take_mapping(struct fg_model *model, const struct fg_entry *entry,
 		.major = mmap->major,
 		.minor = mmap->minor,
 		.inode = mmap->inode,
+		.generation = mmap->generation,
 		.wall_time = header->wall_start + (entry->time - header->start),
 	};
 	fg_tasks_map(&model->tasks, &mapped, entry->time);
@@ -181,7 +183,8 @@ static void take_exit(struct fg_model *model, const struct fg_entry *entry,
 	 */
 	if (thread && thread->process->in_exec && entry->gear->lane->stream->per_task)
 		fg_profile_notice(
-			model->tasks.profile, "exec-detached", NULL, "Run fgtrace with sudo.",
+			model->tasks.profile, "exec-detached", NULL,
+			fg_user_or_root("Run fgtrace with sudo.", "Give fgtrace CAP_PERFMON."),
 			"%s was not recorded: it is setuid, has capabilities or may not be read.",
 			thread->name);
 	fg_tasks_exit(&model->tasks, record->tid, entry->time);

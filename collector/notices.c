@@ -1,4 +1,5 @@
 #include "notices.h"
+#include <fgtrace/base/privilege.h>
 #include <fgtrace/base/units.h>
 
 #define LESS_LOAD "Record fewer events at a time, or use --call-graph fp."
@@ -7,7 +8,8 @@ void fg_note_access(struct fg_profile *profile, const struct fg_access *access)
 {
 	if (!access->kernel)
 		fg_profile_notice(
-			profile, "user-only", NULL, "Run fgtrace with sudo.",
+			profile, "user-only", NULL,
+			fg_user_or_root("Run fgtrace with sudo.", "Give fgtrace CAP_PERFMON."),
 			"Without privileges only user mode is sampled: time and events in the "
 			"kernel are missing.");
 	if (access->pid_namespace && access->system_wide)

@@ -135,7 +135,7 @@ struct fg_error *fg_plan_scheduler(struct fg_plan *plan, const struct fg_event_s
 	if (why_not && *why_not)
 		fg_profile_notice(
 			plan->profile, "no-bpf", "off-cpu",
-			"The cheaper way needs root, and Linux 5.10 or later with BTF and "
+			"The cheaper way needs CAP_BPF and CAP_PERFMON, and Linux 5.10 or later with BTF and "
 			"kprobes. --no-bpf chooses tracepoints without this notice.",
 			"Off-CPU time comes from tracepoints, which cost more for each "
 			"context switch, since BPF cannot be used: %s.",

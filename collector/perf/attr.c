@@ -26,14 +26,18 @@ struct perf_event_attr fg_attr_dummy(unsigned features)
 						     : PERF_COUNT_SW_EMULATION_FAULTS);
 }
 
+/*
+ * The kernel builds one header for all who listen to a record, and until late 2026 some of its
+ * writers left their changes in it. With build_id, the next listener's mapping claims a build id
+ * that it lacks; with ksymbol, bpf_event or text_poke, the next one's record has the wrong size.
+ * perf dies of either, so none of those four may be set. The bits here and context_switch are safe.
+ */
 struct perf_event_attr fg_attr_tasks(unsigned features)
 {
 	struct perf_event_attr attr = fg_attr_dummy(features);
 	attr.task = attr.comm = attr.mmap = 1;
 	attr.mmap2 = (features & FG_HAS_MMAP2) != 0;
 	attr.comm_exec = (features & FG_HAS_COMM_EXEC) != 0;
-	attr.ksymbol = (features & FG_HAS_KSYMBOL) != 0;
-	attr.build_id = (features & FG_HAS_BUILD_ID) != 0;
 	return attr;
 }
 
@@ -95,8 +99,8 @@ const char *fg_attr_weaken(struct perf_event_attr *attr)
 const char *fg_feature_name(enum fg_feature feature)
 {
 	static const char *const names[] = {
-		"dummy events",	  "mmap2",   "comm_exec", "use_clockid",
-		"context_switch", "ksymbol", "build_id",  "PERF_FORMAT_LOST",
+		"dummy events", "mmap2",	  "comm_exec",
+		"use_clockid",	"context_switch", "PERF_FORMAT_LOST",
 	};
 	return names[__builtin_ctz(feature)];
 }
@@ -156,8 +160,6 @@ void fg_attr_print(FILE *out, const char *title, const struct perf_event_attr *a
 		FIELD(comm_exec),
 		FIELD(use_clockid),
 		FIELD(context_switch),
-		FIELD(ksymbol),
-		FIELD(build_id),
 		FIELD(wakeup_watermark),
 		FIELD(bp_type),
 		HEX_FIELD(sample_regs_user),

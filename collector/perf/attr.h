@@ -14,10 +14,8 @@ enum fg_feature {
 	FG_HAS_COMM_EXEC = 1 << 2,
 	FG_HAS_CLOCKID = 1 << 3,
 	FG_HAS_SWITCH_RECORDS = 1 << 4,
-	FG_HAS_KSYMBOL = 1 << 5,
-	FG_HAS_BUILD_ID = 1 << 6,
-	FG_HAS_LOST_COUNT = 1 << 7,
-	FG_HAS_ALL = (1 << 8) - 1,
+	FG_HAS_LOST_COUNT = 1 << 5,
+	FG_HAS_ALL = (1 << 6) - 1,
 };
 
 /*

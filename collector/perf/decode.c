@@ -128,7 +128,20 @@ static void decode_trailer(const struct perf_event_attr *attr, struct fg_cursor 
 	record->id = word_if(&trailer, has & PERF_SAMPLE_IDENTIFIER) ?: record->id;
 }
 
-static void decode_mmap(struct fg_cursor *cursor, struct fg_perf_record *record)
+/*
+ * Another listener that asks for build ids makes older kernels set the flag in everyone's records.
+ * Yet perf writes ids into perf.data for events that did not ask. Those differ in their second
+ * word: a device's minor number has 20 bits, and the start of an id nearly always more.
+ */
+static bool has_build_id(const struct perf_event_attr *attr, uint16_t misc,
+			 struct fg_cursor identity)
+{
+	return misc & PERF_RECORD_MISC_MMAP_BUILD_ID &&
+	       (attr->build_id || fg_cursor_u64(&identity) >> 32 >= 1 << 20);
+}
+
+static void decode_mmap(const struct perf_event_attr *attr, struct fg_cursor *cursor,
+			struct fg_perf_record *record)
 {
 	struct fg_perf_mmap *mmap = &record->mmap;
 	take_ids(cursor, &record->pid, &record->tid);
@@ -137,7 +150,7 @@ static void decode_mmap(struct fg_cursor *cursor, struct fg_perf_record *record)
 	mmap->offset = fg_cursor_u64(cursor);
 	if (record->type == PERF_RECORD_MMAP2) {
 		struct fg_cursor identity = fg_cursor_part(cursor, 24);
-		if (record->misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
+		if (has_build_id(attr, record->misc, identity)) {
 			mmap->build_id_size = fg_cursor_u32(&identity) & 0xff;
 			mmap->build_id = fg_cursor_bytes(&identity, mmap->build_id_size);
 			if (!mmap->build_id)
@@ -146,18 +159,20 @@ static void decode_mmap(struct fg_cursor *cursor, struct fg_perf_record *record)
 			mmap->major = fg_cursor_u32(&identity);
 			mmap->minor = fg_cursor_u32(&identity);
 			mmap->inode = fg_cursor_u64(&identity);
+			mmap->generation = (uint32_t)fg_cursor_u64(&identity);
 		}
 		fg_cursor_u64(cursor); /* protection and flags */
 	}
 	mmap->path = fg_cursor_string(cursor);
 }
 
-static void decode_other(struct fg_cursor *cursor, struct fg_perf_record *record)
+static void decode_other(const struct perf_event_attr *attr, struct fg_cursor *cursor,
+			 struct fg_perf_record *record)
 {
 	switch (record->type) {
 	case PERF_RECORD_MMAP:
 	case PERF_RECORD_MMAP2:
-		decode_mmap(cursor, record);
+		decode_mmap(attr, cursor, record);
 		break;
 	case PERF_RECORD_COMM:
 		take_ids(cursor, &record->pid, &record->tid);
@@ -213,7 +228,7 @@ bool fg_perf_decode(const struct perf_event_attr *attr, const void *bytes, size_
 		decode_sample(attr, &cursor, record);
 	} else {
 		decode_trailer(attr, &cursor, record);
-		decode_other(&cursor, record);
+		decode_other(attr, &cursor, record);
 	}
 	return !cursor.overrun;
 }

@@ -41,7 +41,7 @@ struct fg_perf_sample {
 
 struct fg_perf_mmap {
 	uint64_t start, size, offset, inode;
-	uint32_t major, minor;
+	uint32_t major, minor, generation;
 	const uint8_t *build_id;
 	size_t build_id_size;
 	const char *path;

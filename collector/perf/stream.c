@@ -2,6 +2,7 @@
 #include "attr.h"
 #include "linger.h"
 #include <errno.h>
+#include <fgtrace/base/privilege.h>
 #include <sched.h>
 #include <unistd.h>
 
@@ -240,8 +241,10 @@ struct fg_error *fg_streams_open_rings(struct fg_streams *streams, size_t ring_s
 		if (ring_size <= SMALLEST_RING)
 			return fg_error_advise(
 				fg_error_os(failure, "cannot lock memory for the kernel's rings"),
-				"run fgtrace with sudo, or raise the limit: "
-				"sudo sysctl kernel.perf_event_mlock_kb=8196");
+				"%s, or raise the limit: %ssysctl kernel.perf_event_mlock_kb=8196",
+				fg_user_or_root("run fgtrace with sudo",
+						"give fgtrace CAP_IPC_LOCK"),
+				fg_sudo());
 		fg_access_say(streams->access, "rings of %zu KiB are refused; halving them",
 			      ring_size >> 10);
 	}

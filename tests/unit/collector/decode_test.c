@@ -85,6 +85,23 @@ TEST(a_mapping_has_a_build_id_or_an_inode_or_neither)
 	}
 }
 
+TEST(the_flag_of_a_build_id_is_believed_only_where_one_follows)
+{
+	struct perf_event_attr plain = { .mmap2 = 1 };
+	FG_AUTO_BUFFER struct fg_buffer leaked = { 0 };
+	lay_mmap(&leaked, &plain, stamp, &region);
+	((struct perf_event_header *)leaked.bytes)->misc |= PERF_RECORD_MISC_MMAP_BUILD_ID;
+	struct fg_perf_record record;
+	assert_true(fg_perf_decode(&plain, leaked.bytes, leaked.len, &record));
+	assert_int_equal(record.mmap.inode, 77);
+	assert_int_equal(record.mmap.build_id_size, 0);
+
+	FG_AUTO_BUFFER struct fg_buffer injected = { 0 };
+	lay_mmap(&injected, &(struct perf_event_attr){ .mmap2 = 1, .build_id = 1 }, stamp, &region);
+	assert_true(fg_perf_decode(&plain, injected.bytes, injected.len, &record));
+	assert_int_equal(record.mmap.build_id_size, 6);
+}
+
 TEST(a_fork_is_about_the_child_though_the_parent_stamped_it)
 {
 	struct perf_event_attr attr = { .sample_type = EVERY_FIELD, .sample_id_all = 1 };
@@ -148,5 +165,6 @@ TEST(a_cut_or_damaged_record_is_never_read_beyond_its_end)
 
 RUN_TESTS(cmocka_unit_test(a_sample_decodes_under_any_choice_of_fields),
 	  cmocka_unit_test(a_mapping_has_a_build_id_or_an_inode_or_neither),
+	  cmocka_unit_test(the_flag_of_a_build_id_is_believed_only_where_one_follows),
 	  cmocka_unit_test(a_fork_is_about_the_child_though_the_parent_stamped_it),
 	  cmocka_unit_test(a_cut_or_damaged_record_is_never_read_beyond_its_end))

@@ -111,12 +111,12 @@ static void play(struct fake *fake)
 
 static bool has_unknown_bits(const struct fake *fake, const struct perf_event_attr *attr)
 {
+	/* These spoil the records of other listeners, so not even a probe may set them. */
+	assert_false(attr->build_id || attr->ksymbol || attr->bpf_event || attr->text_poke);
 	uint64_t branches = attr->branch_sample_type;
 	unsigned used = (attr->mmap2 ? LACKS_MMAP2 : 0) | (attr->comm_exec ? LACKS_COMM_EXEC : 0) |
 			(attr->use_clockid ? LACKS_CLOCKID : 0) |
 			(attr->context_switch ? LACKS_SWITCH : 0) |
-			(attr->ksymbol ? LACKS_KSYMBOL : 0) |
-			(attr->build_id ? LACKS_BUILD_ID : 0) |
 			(attr->read_format & FORMAT_LOST ? LACKS_LOST : 0) |
 			(attr->sample_type & PERF_SAMPLE_IDENTIFIER ? LACKS_DUMMY : 0) |
 			(branches & PERF_SAMPLE_BRANCH_HW_INDEX ? LACKS_HW_INDEX : 0);
