@@ -213,7 +213,7 @@ static void print_graph(FILE *out, const struct fg_summary *summary, const struc
 	if (!total)
 		return;
 	fputs(fg_show_amount(total, graph->decimals, graph->unit).text, out);
-	if (!fg_text_equal(graph->unit, "samples"))
+	if (!fg_text_equal(graph->unit, "samples") && !graph->summed)
 		fprintf(out, " in %s", fg_show_weight(fg_graph_samples(graph), "samples").text);
 	print_quality(out, graph);
 

@@ -27,7 +27,8 @@ static void write_event(struct fg_json *json, const struct fg_graph *graph)
 	fg_json_string(json, "name", graph->name);
 	fg_json_string(json, "requested", graph->requested);
 	fg_json_string(json, "unit", graph->unit);
-	fg_json_number(json, "samples", fg_graph_samples(graph));
+	if (!graph->summed)
+		fg_json_number(json, "samples", fg_graph_samples(graph));
 	fg_json_number(json, "total", total / fg_power_of_ten(graph->decimals));
 	/* Folded stacks may have fractions. */
 	fputs(strchrnul(fg_spell_decimal(total, graph->decimals).text, '.'), json->out);
