@@ -127,7 +127,7 @@ static struct fg_error *on_way_to(const char *path, struct fg_error *error)
 	return error ? advise(fg_error_within(error, "cannot write %s", path)) : NULL;
 }
 
-struct fg_error *fg_new_file_open(struct fg_new_file *file, const char *path)
+struct fg_error *fg_new_file_open(struct fg_new_file *file, const char *path, mode_t mode)
 {
 	if (!*path)
 		return fg_error_new(FG_ERROR_USAGE, "the name of an output is empty");
@@ -148,11 +148,13 @@ struct fg_error *fg_new_file_open(struct fg_new_file *file, const char *path)
 		FG_AUTO_FREE char *temporary = fg_format(".fgtrace-%d-%u.tmp", getpid(), attempt);
 		/* O_EXCL also refuses a symbolic link that someone has laid in wait. */
 		int fd =
-			openat(directory, temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+			openat(directory, temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
 		if (fd < 0 && errno == EEXIST && attempt < 10000)
 			continue;
 		if (fd < 0)
 			return cannot_write(errno, path);
+		if (mode == FG_PRIVATE)
+			fchmod(fd, mode);
 		give_to_caller(fd);
 		file->stream = fdopen(fd, "w");
 		if (!file->stream)
@@ -165,6 +167,18 @@ struct fg_error *fg_new_file_open(struct fg_new_file *file, const char *path)
 	}
 }
 
+/* A link is left alone, hard or symbolic: the file behind it may be anything. */
+static void make_private(int directory, const char *name)
+{
+	struct stat status;
+	if (fstatat(directory, name, &status, AT_SYMLINK_NOFOLLOW) != 0 || !S_ISREG(status.st_mode))
+		return;
+	FG_AUTO_CLOSE int fd =
+		openat(directory, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+	if (fd >= 0 && fstat(fd, &status) == 0 && S_ISREG(status.st_mode) && status.st_nlink == 1)
+		fchmod(fd, status.st_mode & S_IRWXU);
+}
+
 struct fg_error *fg_new_file_publish(struct fg_new_file *file, bool keep_old)
 {
 	if (!file->temporary)
@@ -174,6 +188,8 @@ struct fg_error *fg_new_file_publish(struct fg_new_file *file, bool keep_old)
 	const char *name = fg_base_name(file->path);
 	if (keep_old && renameat(at, name, at, fg_base_name(old)) != 0 && errno != ENOENT)
 		return fg_error_os(errno, "cannot move %s to %s", file->path, old);
+	if (keep_old)
+		make_private(at, fg_base_name(old));
 	if (renameat(at, file->temporary, at, name) != 0)
 		return cannot_write(errno, file->path);
 	fg_close_at(&file->directory);
@@ -206,7 +222,7 @@ void fg_new_file_deinit(struct fg_new_file *file)
 	*file = (struct fg_new_file){ 0 };
 }
 
-struct fg_error *fg_make_directory(const char *path, bool *made)
+struct fg_error *fg_make_directory(const char *path, mode_t mode, bool *made)
 {
 	*made = false;
 	FG_AUTO_FREE char *bare = fg_strdup(path);
@@ -215,7 +231,8 @@ struct fg_error *fg_make_directory(const char *path, bool *made)
 	FG_AUTO_CLOSE int parent = -1;
 	FG_TRY(on_way_to(path, fg_place_find_parent(bare, &parent)));
 	const char *name = fg_base_name(bare);
-	*made = mkdirat(parent, name, 0777) == 0;
+	/* Whoever may read the files may search the directory. */
+	*made = mkdirat(parent, name, mode | (mode & 0444) >> 2) == 0;
 	if (!*made) {
 		int failure = errno == EEXIST ? ENOTDIR : errno;
 		FG_AUTO_CLOSE int there = -1;
@@ -224,6 +241,8 @@ struct fg_error *fg_make_directory(const char *path, bool *made)
 	}
 	FG_AUTO_CLOSE int fd =
 		openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	if (fd >= 0 && mode == FG_PRIVATE)
+		fchmod(fd, S_IRWXU);
 	if (fd >= 0)
 		give_to_caller(fd);
 	return NULL;

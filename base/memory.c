@@ -1,6 +1,7 @@
 #include <errno.h>
 #include <fgtrace/base/buffer.h>
 #include <fgtrace/base/memory.h>
+#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -43,6 +44,13 @@ char *fg_format(const char *format, ...)
 	struct fg_buffer text = { 0 };
 	fg_buffer_add_arguments(&text, format);
 	return fg_buffer_take(&text);
+}
+
+void fg_memory_trim(void)
+{
+#ifdef __GLIBC__
+	malloc_trim(0);
+#endif
 }
 
 void fg_free_at(void *pointer_to_pointer)

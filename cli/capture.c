@@ -94,13 +94,14 @@ void fg_capture_init(struct fg_capture *capture, const struct fg_invocation *inv
 {
 	*capture = (struct fg_capture){
 		.options = { invocation->host, fg_tracefs_create(invocation->host->tracefs),
-			     .command_line = invocation->line,
 			     .command_niceness = invocation->niceness },
+		.invocation = invocation,
 	};
 }
 
 void fg_capture_deinit(struct fg_capture *capture)
 {
+	free(capture->line);
 	fg_words_deinit(&capture->events);
 	fg_vec_deinit(&capture->filters);
 	fg_event_specs_deinit(&capture->options.events);
@@ -111,6 +112,8 @@ void fg_capture_deinit(struct fg_capture *capture)
 struct fg_error *fg_capture_settle(struct fg_capture *capture, const char *usual_events)
 {
 	struct fg_collector_options *options = &capture->options;
+	options->command_line = capture->line =
+		fg_invocation_line(capture->invocation, options->command);
 	options->verbose = capture->verbose ? stderr : NULL;
 	options->events.sys = options->host->sys;
 	if (!capture->events.len)

@@ -12,9 +12,11 @@ struct fg_late_filter {
 	const char *text;
 };
 
-/* Owns its members. */
+/* Owns its members, but for the invocation. */
 struct fg_capture {
 	struct fg_collector_options options;
+	const struct fg_invocation *invocation;
+	char *line;		/* for the recording's header */
 	struct fg_words events; /* as -e gives them */
 	FG_VEC(struct fg_late_filter) filters;
 	bool quiet, verbose, stacks;

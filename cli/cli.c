@@ -97,7 +97,7 @@ static struct fg_error *dispatch(struct fg_invocation *invocation)
 	return invocation->command->run(invocation);
 }
 
-static void print_error(const struct fg_error *error)
+void fg_print_error(const struct fg_error *error)
 {
 	FG_AUTO_FREE char *message = fg_printable(error->message);
 	fprintf(stderr, "fgtrace: %s\n", message);
@@ -110,22 +110,29 @@ static void print_error(const struct fg_error *error)
 	}
 }
 
+char *fg_invocation_line(const struct fg_invocation *invocation, char *const *command)
+{
+	struct fg_buffer line = { 0 };
+	fg_buffer_add_text(&line, "fgtrace");
+	for (int i = !invocation->named; i < invocation->argc; i++) {
+		fg_buffer_add_char(&line, ' ');
+		fg_add_shell_word(&line, invocation->argv[i]);
+		if (command && invocation->argv[i] == command[0]) {
+			fg_buffer_add_text(&line, command[1] ? " ..." : "");
+			break;
+		}
+	}
+	return fg_buffer_take(&line);
+}
+
 int fg_cli_run(const struct fg_host *host, int argc, char **argv)
 {
-	FG_AUTO_BUFFER struct fg_buffer line = { 0 };
-	fg_buffer_add_text(&line, "fgtrace");
-	for (int i = 1; i < argc; i++) {
-		fg_buffer_add_char(&line, ' ');
-		fg_add_shell_word(&line, argv[i]);
-	}
-	struct fg_invocation invocation = { host, NULL, argc, argv, .line = fg_buffer_text(&line) };
+	struct fg_invocation invocation = { host, NULL, argc, argv };
 	FG_AUTO_ERROR struct fg_error *error = dispatch(&invocation);
-	if (!error && (fflush(stdout) != 0 || ferror(stdout))) {
+	if (!error && (fflush(stdout) != 0 || ferror(stdout)))
 		error = fg_error_os(errno ?: EIO, "cannot write to standard output");
-		invocation.status = 0;
-	}
 	if (!error)
 		return invocation.status;
-	print_error(error);
+	fg_print_error(error);
 	return invocation.status ?: error->code == FG_ERROR_USAGE ? 2 : 1;
 }

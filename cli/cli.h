@@ -14,12 +14,17 @@ struct fg_invocation {
 	const struct fg_host *host;
 	const struct fg_subcommand *command;
 	int argc;
-	char **argv; /* argv[0] is not an argument */
-	bool named;  /* the command's name was given */
-	const char *line;
+	char **argv;  /* argv[0] is not an argument */
+	bool named;   /* the command's name was given */
 	int niceness; /* that with which fgtrace was started */
 	int status;   /* if not 0, the exit status, whether or not there is an error */
 };
+
+/*
+ * The command line, which the caller frees. Of a COMMAND in it, which may be NULL, only the program
+ * is kept: its arguments may hold passwords.
+ */
+char *fg_invocation_line(const struct fg_invocation *invocation, char *const *command);
 
 struct fg_subcommand {
 	const char *name, *usage, *purpose;
@@ -38,5 +43,6 @@ struct fg_error *fg_run_view(struct fg_invocation *invocation);
 struct fg_error *fg_run_list(struct fg_invocation *invocation);
 struct fg_error *fg_run_doctor(struct fg_invocation *invocation);
 
+void fg_print_error(const struct fg_error *error);
 /* Whether the descriptor is a terminal that may be sent escape codes for emphasis. */
 bool fg_may_use_bold(int fd);

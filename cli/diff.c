@@ -161,5 +161,5 @@ struct fg_error *fg_run_diff(struct fg_invocation *invocation)
 	if (!same_input)
 		fg_outputs_tell_notices(&after.outputs, &before.study, before.label);
 	fg_outputs_tell_notices(&after.outputs, &after.study, after.label);
-	return fg_drawing_finish(&after.drawing);
+	return fg_drawing_finish(&after.drawing, fg_outputs_mode(&after.outputs));
 }

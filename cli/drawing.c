@@ -205,12 +205,12 @@ struct fg_error *fg_drawing_start(struct fg_drawing *drawing, struct fg_view *vi
 	return drawing->keep_colours ? load_map(drawing) : NULL;
 }
 
-struct fg_error *fg_drawing_finish(const struct fg_drawing *drawing)
+struct fg_error *fg_drawing_finish(const struct fg_drawing *drawing, mode_t mode)
 {
 	if (drawing->map.keys.rows.len == drawing->map.inherited)
 		return NULL;
 	FG_AUTO(fg_new_file_deinit) struct fg_new_file file = { 0 };
-	FG_TRY(fg_new_file_open(&file, MAP_PATH));
+	FG_TRY(fg_new_file_open(&file, MAP_PATH, mode));
 	fg_colour_map_write(&drawing->map, file.stream);
 	return fg_new_file_finish(&file);
 }

@@ -26,5 +26,5 @@ extern const struct fg_output_format fg_chart_format;
 /* Once the flags are parsed: reads the files that they name, and tells the view of --reverse. */
 struct fg_error *fg_drawing_start(struct fg_drawing *drawing, struct fg_view *view);
 /* Once the graphs are written: saves their colours, if that was asked for. */
-struct fg_error *fg_drawing_finish(const struct fg_drawing *drawing);
+struct fg_error *fg_drawing_finish(const struct fg_drawing *drawing, mode_t mode);
 void fg_drawing_deinit(struct fg_drawing *drawing);

@@ -20,6 +20,7 @@ cli_dep = declare_dependency(
     'recorder.c',
     'render.c',
     'report.c',
+    'rescue.c',
     'study.c',
     'triage.c',
     'view.c',

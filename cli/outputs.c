@@ -5,6 +5,7 @@
 #include <fgtrace/profile/remarks.h>
 #include <fgtrace/render/prose.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define REPORT_NAME "report.html"
@@ -24,6 +25,29 @@ static struct fg_error *spare_input(const struct fg_outputs *outputs, const char
 	return fg_error_advise(
 		fg_error_new(FG_ERROR_USAGE, "%s is an input, and would be overwritten", path),
 		"choose another name with -o");
+}
+
+/* The widest mode that shows the input to no one new. A pipe says nothing about its contents. */
+static mode_t mode_allowed_by(const char *input)
+{
+	struct stat status;
+	if (fg_text_equal(input, "-") ? fstat(STDIN_FILENO, &status) : stat(input, &status))
+		return FG_PRIVATE;
+	/* A directory stands for the recordings in it. */
+	if (S_ISDIR(status.st_mode))
+		return FG_PRIVATE;
+	if (!S_ISREG(status.st_mode) || status.st_mode & S_IROTH)
+		return FG_PUBLIC;
+	bool for_our_group = status.st_mode & S_IRGRP && status.st_gid == getegid();
+	return FG_PRIVATE | (for_our_group ? S_IRGRP | S_IWGRP : 0);
+}
+
+mode_t fg_outputs_mode(const struct fg_outputs *outputs)
+{
+	mode_t mode = outputs->inputs.len ? FG_PUBLIC : FG_PRIVATE;
+	fg_vec_each(input, &outputs->inputs)
+		mode &= mode_allowed_by(*input);
+	return mode;
 }
 
 /* If not, a directory that is its own input has only its graphs drawn anew. */
@@ -48,7 +72,7 @@ static struct fg_error *prepare_recording(const struct fg_outputs *outputs,
 		output->writer =
 			fg_fgt_writer_create(&study->profile, STDOUT_FILENO, "standard output");
 	} else {
-		FG_TRY(fg_new_file_open(&output->recording, path ?: output->path));
+		FG_TRY(fg_new_file_open(&output->recording, path ?: output->path, FG_PRIVATE));
 		output->writer = fg_fgt_writer_create(
 			&study->profile, fileno(output->recording.stream), path ?: output->path);
 	}
@@ -65,12 +89,13 @@ struct fg_error *fg_outputs_prepare(struct fg_outputs *outputs, struct fg_study 
 	fg_vec_each(output, &outputs->items) {
 		FG_AUTO(fg_new_file_deinit) struct fg_new_file trial = { 0 };
 		if (output->in_directory)
-			FG_TRY(fg_make_directory(output->path, &output->made_directory));
+			FG_TRY(fg_make_directory(output->path, fg_outputs_mode(outputs),
+						 &output->made_directory));
 		if (!output->format->write)
 			FG_TRY(prepare_recording(outputs, output, study));
 		else if (!fg_output_is_stdout(output) && !output->in_directory)
 			FG_TRY(spare_input(outputs, output->path)
-				       ?: fg_new_file_open(&trial, output->path));
+				       ?: fg_new_file_open(&trial, output->path, FG_PRIVATE));
 		if (output->format->start)
 			output->state = output->format->start(study, outputs->look);
 	}
@@ -140,7 +165,7 @@ static struct fg_error *write_file(struct fg_outputs *outputs, const struct fg_o
 			    : fg_strdup(output->path);
 	FG_TRY(spare_input(outputs, path));
 	FG_AUTO(fg_new_file_deinit) struct fg_new_file file = { 0 };
-	FG_TRY(fg_new_file_open(&file, path));
+	FG_TRY(fg_new_file_open(&file, path, fg_outputs_mode(outputs)));
 	writing.out = file.stream;
 	FG_TRY(format->write(&writing));
 	FG_TRY(fg_new_file_finish(&file));

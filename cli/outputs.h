@@ -44,6 +44,8 @@ struct fg_error *fg_outputs_plan(struct fg_outputs *outputs);
 bool fg_outputs_use_stdout(const struct fg_outputs *outputs);
 /* Makes sure that all can be written, and adds the recordings to the study's tee. */
 struct fg_error *fg_outputs_prepare(struct fg_outputs *outputs, struct fg_study *study);
+/* Then: the mode of the graphs. Those of a live recording or of a private input are private. */
+mode_t fg_outputs_mode(const struct fg_outputs *outputs);
 /* Refuses a --per that the profile has no event for, or drops one that the host cannot count. */
 struct fg_error *fg_outputs_check(struct fg_outputs *outputs, struct fg_study *study);
 /* Puts the recordings under their names, and any that were there under NAME.old. */

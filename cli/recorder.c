@@ -1,6 +1,9 @@
 #include "recorder.h"
+#include "rescue.h"
+#include <fcntl.h>
 #include <fgtrace/base/units.h>
 #include <fgtrace/collector/system.h>
+#include <fgtrace/render/prose.h>
 #include <signal.h>
 #include <unistd.h>
 
@@ -13,6 +16,7 @@ void fg_recorder_init(struct fg_recorder *recorder, const struct fg_invocation *
 
 void fg_recorder_deinit(struct fg_recorder *recorder)
 {
+	fg_rescue_cancel();
 	fg_collector_destroy(recorder->collector);
 	fg_outputs_deinit(&recorder->outputs);
 	fg_study_deinit(&recorder->study);
@@ -101,6 +105,11 @@ void fg_recorder_print_files(const struct fg_recorder *recorder)
 	}
 }
 
+static bool runs_on(struct fg_command *command)
+{
+	return command->pid && !command->asked_to_end && !fg_command_poll(command);
+}
+
 struct fg_error *fg_recorder_run(struct fg_recorder *recorder, struct fg_invocation *invocation)
 {
 	struct fg_study *study = &recorder->study;
@@ -119,13 +128,18 @@ struct fg_error *fg_recorder_run(struct fg_recorder *recorder, struct fg_invocat
 	if (!recorder->capture.quiet && isatty(STDERR_FILENO))
 		fg_tee_add(&study->tee, &recorder->progress.sink);
 
-	struct fg_error *error = fg_collector_start(recorder->collector, &recorder->outcome);
+	struct fg_command *command = fg_collector_command(recorder->collector);
+	struct fg_error *error = fg_collector_start(recorder->collector);
 	if (error) {
 		/* That of a COMMAND which could not run. */
-		invocation->status = recorder->outcome.command_status;
+		invocation->status = command->status;
 		return error;
 	}
-	FG_TRY(fg_outputs_publish(&recorder->outputs));
+	if (command->pid)
+		fg_rescue_by_waiting(command);
+	error = fg_outputs_publish(&recorder->outputs);
+	if (error)
+		return fg_recorder_conclude(recorder, invocation, error);
 	fg_vec_each(output, &recorder->outputs.items)
 		if (output->recording.stream && !study->recording)
 			study->recording = output->path;
@@ -134,6 +148,10 @@ struct fg_error *fg_recorder_run(struct fg_recorder *recorder, struct fg_invocat
 	recorder->cut =
 		fg_collector_run(recorder->collector, fg_system_sink(system), &recorder->outcome);
 	fg_system_destroy(system);
+	if (runs_on(command))
+		fg_collector_close(recorder->collector);
+	else if (command->asked_to_end)
+		fg_rescue_cancel();
 	if (recorder->cut)
 		fg_profile_notice(&study->profile, "recording-cut", NULL,
 				  "Choose a place with more room with -o.",
@@ -141,12 +159,37 @@ struct fg_error *fg_recorder_run(struct fg_recorder *recorder, struct fg_invocat
 	return NULL;
 }
 
+/* The wait for a command may be long, so nothing is held through it. */
+static void give_back_everything(struct fg_recorder *recorder)
+{
+	fg_collector_close(recorder->collector);
+	/* Whoever reads an output from a pipe is waiting for its end. */
+	FG_AUTO_CLOSE int nothing = open("/dev/null", O_WRONLY | O_CLOEXEC);
+	if (fflush(stdout) == 0 && nothing >= 0)
+		dup2(nothing, STDOUT_FILENO);
+	fg_outputs_deinit(&recorder->outputs);
+	fg_study_deinit(&recorder->study);
+	recorder->outputs = (struct fg_outputs){ 0 };
+	fg_study_init(&recorder->study);
+	fg_memory_trim();
+}
+
 struct fg_error *fg_recorder_conclude(struct fg_recorder *recorder,
 				      struct fg_invocation *invocation, struct fg_error *error)
 {
-	struct fg_collector_outcome *outcome = &recorder->outcome;
 	error = fg_error_first(fg_steal(recorder->cut), error);
-	error = fg_error_first(error, fg_steal(outcome->strict_error));
-	invocation->status = outcome->command_ended && !error ? outcome->command_status : 0;
+	error = fg_error_first(error, fg_steal(recorder->outcome.strict_error));
+	struct fg_command *command = fg_collector_command(recorder->collector);
+	if (runs_on(command)) {
+		if (error) {
+			fg_print_error(error);
+			fg_error_destroy(fg_steal(error));
+			invocation->status = 1;
+		}
+		fg_tell("the recording has ended, and %s runs on; Ctrl-C ends it", command->name);
+		give_back_everything(recorder);
+	}
+	if (command->pid && fg_command_await(command) && command->status)
+		invocation->status = command->status;
 	return error;
 }

@@ -38,5 +38,5 @@ struct fg_error *fg_run_render(struct fg_invocation *invocation)
 	FG_TRY(fg_pictures_choose(&outputs));
 	FG_TRY(fg_drawing_start(&drawing, &study.view));
 	FG_TRY(fg_outputs_convert(&outputs, &study, "svg"));
-	return fg_drawing_finish(&drawing);
+	return fg_drawing_finish(&drawing, fg_outputs_mode(&outputs));
 }

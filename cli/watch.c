@@ -158,7 +158,7 @@ static struct fg_error *record(struct watch *watch, struct fg_collector_outcome 
 	FG_TRY(fg_collector_create(options, profile, &watch->collector));
 	FG_TRY(fg_sentry_start(&watch->sentry, profile, options->host->proc,
 			       options->filter.cpus.len ?: profile->header.cpus));
-	FG_TRY(fg_collector_start(watch->collector, outcome));
+	FG_TRY(fg_collector_start(watch->collector));
 	if (change)
 		fg_profile_notice(profile, "events-reopened", NULL, NULL,
 				  "The events were opened anew at %s, since %s. A moment before "

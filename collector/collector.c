@@ -23,9 +23,7 @@ static bool should_end(struct fg_ender *ender)
 	for (struct signalfd_siginfo signal; read(ender->fd, &signal, sizeof(signal)) > 0;)
 		told |= signal.ssi_signo != SIGCHLD;
 	collector->signalled |= told;
-	/* Ctrl-C reaches the command too, and then it is not the command that has ended things. */
-	collector->ended_by_command = !told && fg_command_poll(&collector->command);
-	return told || collector->ended_by_command;
+	return told || fg_command_poll(&collector->command);
 }
 
 bool fg_collector_was_signalled(struct fg_collector *collector)
@@ -43,15 +41,7 @@ static void window_ended(struct fg_ender *ender, uint64_t end)
 
 static struct fg_error *take_signals(struct fg_collector *collector)
 {
-	sigset_t signals;
-	sigemptyset(&signals);
-	sigaddset(&signals, SIGINT);
-	sigaddset(&signals, SIGTERM);
-	sigaddset(&signals, SIGCHLD);
-	struct sigaction hangup;
-	/* Under nohup the recording is meant to outlive the terminal. */
-	if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN)
-		sigaddset(&signals, SIGHUP);
+	sigset_t signals = fg_ending_signals();
 	collector->ender.fd = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
 	if (collector->ender.fd < 0)
 		return fg_error_os(errno, "cannot take signals");
@@ -222,10 +212,16 @@ struct fg_error *fg_collector_create(const struct fg_collector_options *options,
 	return error;
 }
 
-void fg_collector_destroy(struct fg_collector *collector)
+struct fg_command *fg_collector_command(struct fg_collector *collector)
 {
-	if (!collector)
+	return &collector->command;
+}
+
+void fg_collector_close(struct fg_collector *collector)
+{
+	if (collector->closed)
 		return;
+	collector->closed = true;
 	fg_drain_stop(&collector->drain);
 	fg_orderer_deinit(&collector->orderer);
 	fg_queue_deinit(&collector->queue);
@@ -237,6 +233,14 @@ void fg_collector_destroy(struct fg_collector *collector)
 	fg_renewal_deinit(&collector->renewal);
 	fg_access_deinit(&collector->access);
 	fg_task_filter_deinit(&collector->only_command);
+	fg_memory_trim();
+}
+
+void fg_collector_destroy(struct fg_collector *collector)
+{
+	if (!collector)
+		return;
+	fg_collector_close(collector);
 	fg_command_deinit(&collector->command);
 	if (collector->ender.fd >= 0) {
 		/* A second Ctrl-C has been answered already. */
@@ -269,8 +273,7 @@ static bool is_scheduler(enum fg_role role)
 	return !is_tasks(role) && !is_samples(role);
 }
 
-struct fg_error *fg_collector_start(struct fg_collector *collector,
-				    struct fg_collector_outcome *outcome)
+struct fg_error *fg_collector_start(struct fg_collector *collector)
 {
 	struct fg_model *model = &collector->model;
 	struct fg_header *header = &collector->profile->header;
@@ -291,11 +294,7 @@ struct fg_error *fg_collector_start(struct fg_collector *collector,
 		fg_bpf_set_window(model->bpf, header->start, 0);
 	enable_streams(collector, is_samples);
 	uint64_t duration = collector->options->duration;
-	fg_drain_end_at(&collector->drain, duration ? header->start + duration : UINT64_MAX);
-
-	struct fg_error *error =
-		collector->command.pid ? fg_command_release(&collector->command) : NULL;
-	if (error)
-		*outcome = (struct fg_collector_outcome){ true, collector->command.status };
-	return error;
+	collector->command.deadline = duration ? header->start + duration : UINT64_MAX;
+	fg_drain_end_at(&collector->drain, collector->command.deadline);
+	return collector->command.pid ? fg_command_release(&collector->command) : NULL;
 }

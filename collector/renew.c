@@ -2,7 +2,6 @@
 #include "carry.h"
 #include "sched/renew.h"
 #include <fgtrace/base/units.h>
-#include <malloc.h>
 
 /* The two clocks keep step, but for when one is set or the host has been suspended. */
 #define CLOCKS_AGREE_WITHIN (20 * FG_MS)
@@ -140,10 +139,8 @@ void fg_model_renew(struct fg_model *model, struct fg_renewal *renewal, uint64_t
 		old.strings = (struct fg_strings){ 0 };
 	}
 	fg_profile_deinit(&old);
-#ifdef __GLIBC__
 	/* One busy minute would otherwise set the size of the process for good. */
-	malloc_trim(0);
-#endif
+	fg_memory_trim();
 }
 
 void fg_renewal_deinit(struct fg_renewal *renewal)

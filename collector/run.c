@@ -179,7 +179,10 @@ static struct fg_error *finish(struct fg_collector *collector, struct fg_sink *s
 	catch_up(collector, UINT64_MAX);
 	look_at_waits(model, model->end, TIME_TO_OBSERVE_AT_END);
 	fg_drain_stop(&collector->drain);
-	fg_command_terminate(&collector->command);
+	/* After Ctrl-C, which reaches the command too, its status says nothing about its work. */
+	struct fg_command *command = &collector->command;
+	if (collector->signalled || (model->end >= command->deadline && !fg_command_poll(command)))
+		fg_command_terminate(command);
 	uint64_t horizon;
 	fg_orderer_add(&collector->orderer, fg_queue_take(&collector->queue, 0, &horizon));
 	for (const struct fg_entry *entry; (entry = fg_orderer_next(&collector->orderer, horizon));)
@@ -205,10 +208,7 @@ struct fg_error *fg_collector_run(struct fg_collector *collector, struct fg_sink
 	}
 	end_now(collector);
 	error = fg_error_first(error, finish(collector, sink));
-	*outcome = (struct fg_collector_outcome){
-		collector->ended_by_command,
-		collector->command.status,
-		collector->options->strict ? fg_step_down_error(collector->profile) : NULL,
-	};
+	if (collector->options->strict && !outcome->strict_error)
+		outcome->strict_error = fg_step_down_error(collector->profile);
 	return error;
 }

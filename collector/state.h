@@ -4,7 +4,6 @@
 #pragma once
 
 #include "budget.h"
-#include "command.h"
 #include "perf/drain.h"
 #include "perf/order.h"
 #include "renew.h"
@@ -25,7 +24,7 @@ struct fg_collector {
 	struct fg_model model;
 	struct fg_ender ender;
 	sigset_t old_mask;
-	bool ended_by_command, signalled;
+	bool signalled, closed;
 	uint64_t repaired_losses;
 	struct fg_renewal renewal;
 	uint64_t earlier_cpu_ns; /* what the segments before this one have cost */

@@ -162,9 +162,9 @@ static struct fg_error *begin_episode(struct fg_episodes *episodes)
 		fg_format("%s/" FG_EPISODE_PREFIX "%s-%s" FG_EPISODE_PARTIAL, episodes->store->path,
 			  stamp(episode->to, false).text, episode->cause);
 	bool made;
-	FG_TRY(fg_make_directory(episodes->directory, &made));
+	FG_TRY(fg_make_directory(episodes->directory, FG_PRIVATE, &made));
 	FG_AUTO_FREE char *path = fg_format("%s/report.txt", episodes->directory);
-	FG_TRY(fg_new_file_open(&episodes->text, path));
+	FG_TRY(fg_new_file_open(&episodes->text, path, FG_PRIVATE));
 	FG_AUTO_FREE char *during = range(episode->from, episode->to);
 	dprintf(fileno(episodes->text.stream), "%s\nThe episode lasted %s: --time %s\n\n",
 		episode->sentence, fg_show_time(episode->to - episode->from).text, during);

@@ -53,7 +53,7 @@ static struct fg_error *begin_segment(struct fg_segmenter *segmenter)
 		fg_store_name_segment(segmenter->store, profile->header.wall_start);
 	if (segmenter->failure)
 		note_gap(segmenter);
-	FG_TRY(fg_new_file_open(&segmenter->file, path));
+	FG_TRY(fg_new_file_open(&segmenter->file, path, FG_PRIVATE));
 	segmenter->writer = fg_fgt_writer_create(profile, fileno(segmenter->file.stream), path);
 	FG_TRY(fg_sink_flush(fg_fgt_writer_sink(segmenter->writer)));
 	FG_TRY(fg_new_file_publish(&segmenter->file, false));

@@ -167,7 +167,7 @@ struct fg_error *fg_store_open(struct fg_store *store)
 	    held.st_dev == there.st_dev && held.st_ino == there.st_ino)
 		return NULL;
 	fg_close_at(&store->lock);
-	FG_TRY(fg_make_directory(store->path, &store->made_directory));
+	FG_TRY(fg_make_directory(store->path, FG_PRIVATE, &store->made_directory));
 	FG_TRY(lock(store, path));
 	clear_up_after_crash(store);
 	FG_AUTO(fg_segments_deinit) struct fg_segments segments = { 0 };

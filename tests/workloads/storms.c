@@ -44,6 +44,18 @@ static FRAME void fork_storm(const long *numbers)
 	printf("elapsed_ns %lld\n", (long long)(now_ns() - start));
 }
 
+static void *end_at_once(void *nothing)
+{
+	return nothing;
+}
+
+/* MS: starts threads that exit at once, one after another. */
+static FRAME void thread_storm(const long *numbers)
+{
+	for (int64_t until = now_ns() + numbers[0] * MS; now_ns() < until;)
+		pthread_join(start_thread_named("brief", end_at_once, NULL), NULL);
+}
+
 static void turn_right(uint64_t turns);
 
 /* NOLINTBEGIN(misc-no-recursion): the stacks are the point. */
@@ -86,9 +98,7 @@ static void no_bpf_program(const long *numbers)
 }
 
 const struct mode storm_modes[] = {
-	{ "fault-storm", fault_storm },
-	{ "fork-storm", fork_storm },
-	{ "maze", maze },
-	{ "no-bpf-program", no_bpf_program },
-	{ 0 },
+	{ "fault-storm", fault_storm },	      { "fork-storm", fork_storm },
+	{ "thread-storm", thread_storm },     { "maze", maze },
+	{ "no-bpf-program", no_bpf_program }, { 0 },
 };

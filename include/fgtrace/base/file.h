@@ -6,6 +6,7 @@
 #include <fgtrace/base/buffer.h>
 #include <fgtrace/base/error.h>
 #include <stdio.h>
+#include <sys/types.h>
 
 /* Appends up to `limit` bytes, to the end of the file. Returns 0, or errno. */
 int fg_read_fd(int fd, size_t limit, struct fg_buffer *into);
@@ -23,6 +24,10 @@ const char *fg_find_field(const char *text, const char *key);
 /* Returns 0, or errno. */
 int fg_write_all(int fd, const void *bytes, size_t size);
 
+/* The mode of a file for its owner alone. Any other mode is narrowed by the umask. */
+#define FG_PRIVATE 0600
+#define FG_PUBLIC 0666
+
 /*
  * A file written under a temporary name beside its own, which it takes only when published. Under
  * sudo it belongs to the calling user. A zeroed one is closed.
@@ -34,14 +39,20 @@ struct fg_new_file {
 	int directory;	 /* which holds the temporary; reached as place.h says */
 };
 
-struct fg_error *fg_new_file_open(struct fg_new_file *file, const char *path);
-/* Gives the file its name; writing may go on. With keep_old, a file there becomes PATH.old. */
+struct fg_error *fg_new_file_open(struct fg_new_file *file, const char *path, mode_t mode);
+/*
+ * Gives the file its name; writing may go on. With keep_old, a file there becomes PATH.old, and
+ * private.
+ */
 struct fg_error *fg_new_file_publish(struct fg_new_file *file, bool keep_old);
 /* Checks that all was written, publishes the file if that is still to do, and closes it. */
 struct fg_error *fg_new_file_finish(struct fg_new_file *file);
 /* Closes the file, and removes it unless it was published. */
 void fg_new_file_deinit(struct fg_new_file *file);
 
-/* Makes a directory, for the calling user under sudo, unless it exists. Says which in *made. */
-struct fg_error *fg_make_directory(const char *path, bool *made);
+/*
+ * Makes a directory for files of this mode, unless it exists, and says which in *made. Under sudo
+ * it belongs to the calling user.
+ */
+struct fg_error *fg_make_directory(const char *path, mode_t mode, bool *made);
 bool fg_is_directory(const char *path);

@@ -42,6 +42,8 @@ char *fg_strdup(const char *text);
 char *fg_strndup(const char *text, size_t size);
 char *fg_format(const char *format, ...) FG_PRINTF(1, 2);
 
+/* Returns to the kernel what has been freed. */
+void fg_memory_trim(void);
 void fg_free_at(void *pointer_to_pointer);
 /* Closes the descriptor unless it is negative, and leaves -1. Keeps errno. */
 void fg_close_at(int *fd);

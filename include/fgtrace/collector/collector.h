@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include <fgtrace/collector/command.h>
 #include <fgtrace/collector/host.h>
 #include <fgtrace/events/spec.h>
 #include <fgtrace/profile/filter.h>
@@ -56,8 +57,6 @@ struct fg_collector_options {
 };
 
 struct fg_collector_outcome {
-	bool command_ended; /* by itself, which ended the recording */
-	int command_status; /* as a shell would give it */
 	/* With `strict`: the step-down that came too late to be refused. The caller owns it. */
 	struct fg_error *strict_error;
 };
@@ -66,14 +65,20 @@ struct fg_collector;
 
 struct fg_error *fg_collector_create(const struct fg_collector_options *options,
 				     struct fg_profile *profile, struct fg_collector **result);
-/* Begins the window and lets the command go. If it cannot run, says so in the outcome too. */
-struct fg_error *fg_collector_start(struct fg_collector *collector,
-				    struct fg_collector_outcome *outcome);
-/* Records until the end. After an error from the sink, the profile is still whole. */
+/* Begins the window and lets the command go. */
+struct fg_error *fg_collector_start(struct fg_collector *collector);
+/*
+ * Records until the end. After an error from the sink, the profile is still whole. Unless the user
+ * has asked for the end, the command runs on.
+ */
 struct fg_error *fg_collector_run(struct fg_collector *collector, struct fg_sink *sink,
 				  struct fg_collector_outcome *outcome);
 /* Afterwards: whether a signal has asked for the end, whatever it was that ended it. */
 bool fg_collector_was_signalled(struct fg_collector *collector);
+/* The collector owns it. */
+struct fg_command *fg_collector_command(struct fg_collector *collector);
+/* Gives back the events and the memory. The command and the signals stay until its destruction. */
+void fg_collector_close(struct fg_collector *collector);
 void fg_collector_destroy(struct fg_collector *collector);
 
 /* Tells whether events work on a host, by opening them. */

@@ -38,7 +38,7 @@ static char *list(const struct place *place)
 static struct fg_new_file begin(const struct place *place)
 {
 	struct fg_new_file file = { 0 };
-	assert_ok(fg_new_file_open(&file, place->path));
+	assert_ok(fg_new_file_open(&file, place->path, FG_PUBLIC));
 	fputs("new", file.stream);
 	return file;
 }
@@ -108,26 +108,26 @@ TEST(a_bad_path_fails_on_opening)
 	struct fg_new_file file = { 0 };
 	FG_AUTO_FREE char *below = fg_format("%s/x", place.path);
 	FG_AUTO_FREE char *too_long = fg_format("%s%0300d", place.path, 0);
-	assert_fails(fg_new_file_open(&file, ""), "empty");
-	assert_fails(fg_new_file_open(&file, place.directory), "Is a directory");
-	assert_fails(fg_new_file_open(&file, below), "No such file");
-	assert_fails(fg_new_file_open(&file, too_long), "too long");
+	assert_fails(fg_new_file_open(&file, "", FG_PUBLIC), "empty");
+	assert_fails(fg_new_file_open(&file, place.directory, FG_PUBLIC), "Is a directory");
+	assert_fails(fg_new_file_open(&file, below, FG_PUBLIC), "No such file");
+	assert_fails(fg_new_file_open(&file, too_long, FG_PUBLIC), "too long");
 	assert_text(list(&place), "");
 	assert_int_equal(mkfifo(place.path, 0600), 0);
-	assert_fails(fg_new_file_open(&file, place.path), "not a regular file");
+	assert_fails(fg_new_file_open(&file, place.path, FG_PUBLIC), "not a regular file");
 }
 
 TEST(a_directory_is_made_unless_something_is_there)
 {
 	PLACE(place);
 	bool made;
-	assert_ok(fg_make_directory(place.path, &made));
+	assert_ok(fg_make_directory(place.path, FG_PUBLIC, &made));
 	assert_true(made && fg_is_directory(place.path));
-	assert_ok(fg_make_directory(place.path, &made));
+	assert_ok(fg_make_directory(place.path, FG_PUBLIC, &made));
 	assert_false(made);
 	assert_int_equal(rmdir(place.path), 0);
 	unit_write_text(place.directory, "out", "");
-	assert_fails(fg_make_directory(place.path, &made), "Not a directory");
+	assert_fails(fg_make_directory(place.path, FG_PUBLIC, &made), "Not a directory");
 }
 
 TEST(under_sudo_a_file_belongs_to_the_caller)
