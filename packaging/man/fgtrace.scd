@@ -16,7 +16,7 @@ Whatever it lost, cut or substituted is reported as a notice, with a remedy.
 
 An _INPUT_ is recognised by its content, and may be compressed with gzip, zstd or xz. It may be a
 recording, an output or watch directory, perf.data, pprof, folded stacks, or the text of perf script,
-gdb, eu-stack, bpftrace, bcc, DTrace or SystemTap. It is standard input when absent or -.
+gdb, eu-stack, Go, bpftrace, bcc, DTrace or SystemTap. It is standard input when absent or -.
 
 # COMMANDS
 

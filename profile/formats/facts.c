@@ -14,17 +14,20 @@ static const char *find_lack(const struct fg_view *view, unsigned facts)
 	return NULL;
 }
 
+struct fg_error *fg_lacks_fact(const char *what, const char *remedy)
+{
+	struct fg_error *error = fg_error_new(
+		FG_ERROR_FAILURE, "the input does not say which %s a stack is from", what);
+	return remedy ? fg_error_advise(error, "%s", remedy) : error;
+}
+
 struct fg_error *fg_check_facts(const struct fg_reading *reading, unsigned facts,
 				const char *remedy)
 {
 	const struct fg_view *view = reading->view;
 	const char *lack = view ? find_lack(view, facts) : NULL;
-	if (lack) {
-		struct fg_error *error = fg_error_new(
-			FG_ERROR_FAILURE, "the input does not say which %s a stack is from", lack);
-		bool curable = remedy && !fg_text_equal(lack, "cgroup");
-		return curable ? fg_error_advise(error, "%s", remedy) : error;
-	}
+	if (lack)
+		return fg_lacks_fact(lack, fg_text_equal(lack, "cgroup") ? NULL : remedy);
 	if (view && view->tasks.pids.len && !(facts & FG_FACT_PID))
 		fg_profile_notice(reading->profile, "no-pids", NULL, remedy,
 				  "The input has thread ids but no process ids, so -p keeps only "

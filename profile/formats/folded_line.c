@@ -95,30 +95,3 @@ bool fg_folded_is_idle(struct fg_line line)
 	bool marked = mark && (line.at[0] == '#' || mark > 1);
 	return !line.size || (marked && (mark == line.size || fg_is_blank(line.at[mark])));
 }
-
-static bool starts_with_any(struct fg_line line, const char *const *words, size_t count)
-{
-	for (size_t i = 0; i < count; i++)
-		if (line.size >= strlen(words[i]) &&
-		    !strncasecmp(line.at, words[i], strlen(words[i])))
-			return true;
-	return false;
-}
-
-bool fg_folded_is_chatter(struct fg_line line)
-{
-	static const char *const openings[] = { "$ ", "% ",	  "> ",	    "+ ",      "❯ ",
-						"➜ ", "warning:", "error:", "notice:", "[warn" };
-	static const char *const shells[] = { "bash-", "sh-", "PS ", "C:\\", "/" };
-	if (starts_with_any(line, openings, FG_COUNT(openings)))
-		return true;
-	/* As in "root@db1:~# " and "[ann@db1 tmp]$ ". */
-	bool has_place = starts_with_any(line, shells, FG_COUNT(shells));
-	size_t size = fg_folded_frame_size(line.at, line.size);
-	for (size_t i = 0; i + 1 < size; i++) {
-		if (has_place && strchr("$#%>", line.at[i]) && line.at[i + 1] == ' ')
-			return true;
-		has_place |= line.at[i] == '@' || line.at[i] == '~';
-	}
-	return false;
-}

@@ -13,7 +13,5 @@ typedef unsigned __int128 fg_folded_count;
 bool fg_folded_take_count(struct fg_line *line, fg_folded_count *count);
 /* The size of a stack's first frame. */
 size_t fg_folded_frame_size(const char *stack, size_t size);
-/* Whether it starts as a shell's prompt or a warning does; either may end in a number. */
-bool fg_folded_is_chatter(struct fg_line line);
 /* Blank, or a comment. */
 bool fg_folded_is_idle(struct fg_line line);

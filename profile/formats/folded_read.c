@@ -6,6 +6,7 @@
 #include "folded_frames.h"
 #include "folded_line.h"
 #include "input.h"
+#include "text/scan.h"
 
 struct row {
 	uint32_t stack, task;
@@ -33,13 +34,23 @@ static void reader_deinit(struct reader *reader)
 /* Once the stacks have begun, a line with several frames is one, whatever its first is called. */
 static bool is_chatter(struct fg_line line, bool begun)
 {
-	return (!begun || !memchr(line.at, ';', line.size)) && fg_folded_is_chatter(line);
+	return (!begun || !memchr(line.at, ';', line.size)) && fg_line_is_chatter(line);
+}
+
+/* Rows of a table end in numbers too. A stack of one frame is not padded into columns. */
+static bool is_table_row(struct fg_line stack)
+{
+	if (memchr(stack.at, ';', stack.size))
+		return false;
+	stack = fg_line_trim(stack);
+	return fg_line_find(stack, "  ") || fg_line_find(stack, "\t");
 }
 
 /* How many of the first lines are of each form. */
 struct survey {
 	size_t odd, single, paired;	 /* by their numbers of counts */
 	size_t deep_single, deep_paired; /* of those, the ones with several frames */
+	size_t phrases;			 /* and those with one frame that has spaces in it */
 };
 
 static struct survey survey_of(struct fg_input *input)
@@ -50,7 +61,7 @@ static struct survey survey_of(struct fg_input *input)
 		fg_folded_count count;
 		if (fg_folded_is_idle(line) || is_chatter(line, survey.single || survey.paired))
 			continue;
-		if (!fg_folded_take_count(&line, &count) || !line.size) {
+		if (!fg_folded_take_count(&line, &count) || !line.size || is_table_row(line)) {
 			survey.odd++;
 			continue;
 		}
@@ -58,6 +69,7 @@ static struct survey survey_of(struct fg_input *input)
 		bool deep = fg_folded_frame_size(line.at, line.size) < line.size;
 		*(paired ? &survey.paired : &survey.single) += 1;
 		*(paired ? &survey.deep_paired : &survey.deep_single) += deep;
+		survey.phrases += !deep && fg_line_find(fg_line_trim(line), " ");
 	}
 	return survey;
 }
@@ -67,6 +79,8 @@ bool fg_folded_recognise(struct fg_input *input)
 	struct survey survey = survey_of(input);
 	size_t deep = survey.deep_single + survey.deep_paired;
 	/* A line of prose can end in a number too, but seldom has a ';' as well. */
+	if (!deep && survey.odd && survey.phrases)
+		return false;
 	return survey.single + survey.paired + 10 * deep > survey.odd;
 }
 
@@ -100,7 +114,7 @@ static bool read_line(struct reader *reader, struct fg_line line)
 		if (!fg_folded_take_count(&line, &counts[i]))
 			return false;
 	/* No text has a NUL, and a name would end at one. */
-	if (memchr(line.at, '\0', line.size))
+	if (memchr(line.at, '\0', line.size) || is_table_row(line))
 		return false;
 	for (; line.size && (*line.at == ' ' || *line.at == '\t'); line.size--)
 		line.at++;

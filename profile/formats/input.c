@@ -23,8 +23,15 @@ static const struct fg_reader binary_formats[] = {
 
 /* The strictest come first. */
 static const struct fg_reader text_formats[] = {
-	{ fg_bpftrace_recognise, fg_bpftrace_read }, { fg_backtrace_recognise, fg_backtrace_read },
-	{ fg_script_recognise, fg_script_read },     { fg_counted_recognise, fg_counted_read },
+	{ fg_bpftrace_json_recognise, fg_bpftrace_json_read },
+	{ fg_unsupported_recognise, fg_unsupported_refuse },
+	{ fg_memleak_recognise, fg_memleak_read },
+	{ fg_bpftrace_recognise, fg_bpftrace_read },
+	{ fg_goroutines_recognise, fg_goroutines_read },
+	{ fg_bcc_recognise, fg_counted_read },
+	{ fg_backtrace_recognise, fg_backtrace_read },
+	{ fg_script_recognise, fg_script_read },
+	{ fg_counted_recognise, fg_counted_read },
 	{ fg_folded_recognise, fg_folded_read },
 };
 

@@ -14,12 +14,28 @@ struct fg_error *fg_folded_read(struct fg_input *input, const struct fg_reading 
 
 bool fg_bpftrace_recognise(struct fg_input *input);
 struct fg_error *fg_bpftrace_read(struct fg_input *input, const struct fg_reading *reading);
+bool fg_bpftrace_json_recognise(struct fg_input *input);
+struct fg_error *fg_bpftrace_json_read(struct fg_input *input, const struct fg_reading *reading);
+bool fg_memleak_recognise(struct fg_input *input);
+struct fg_error *fg_memleak_read(struct fg_input *input, const struct fg_reading *reading);
+bool fg_goroutines_recognise(struct fg_input *input);
+struct fg_error *fg_goroutines_read(struct fg_input *input, const struct fg_reading *reading);
 bool fg_backtrace_recognise(struct fg_input *input);
 struct fg_error *fg_backtrace_read(struct fg_input *input, const struct fg_reading *reading);
 bool fg_script_recognise(struct fg_input *input);
 struct fg_error *fg_script_read(struct fg_input *input, const struct fg_reading *reading);
+/* The counted stacks that can only be bcc's, though their frames may look like perf's. */
+bool fg_bcc_recognise(struct fg_input *input);
 bool fg_counted_recognise(struct fg_input *input);
 struct fg_error *fg_counted_read(struct fg_input *input, const struct fg_reading *reading);
+
+/* Text of a known kind that is not read, though a reader might take it for its own. */
+bool fg_unsupported_recognise(struct fg_input *input);
+struct fg_error *fg_unsupported_refuse(struct fg_input *input, const struct fg_reading *reading);
+
+#define FG_KNOWN_FORMATS                                                                           \
+	"fgtrace reads its own recordings, perf.data, perf script text, folded stacks, pprof,\n"   \
+	"and the stacks that gdb, eu-stack, Go, bpftrace, bcc, DTrace and SystemTap print"
 
 /* The error for a file that is plainly no input, such as a picture; NULL if it may be text. */
 struct fg_error *fg_refuse_stranger(struct fg_input *input);

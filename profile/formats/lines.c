@@ -5,6 +5,8 @@
 #include <stdio.h>
 
 #define PEEK_SIZE ((size_t)1 << 20)
+/* In lines. gdb's is the longest, with about twenty. */
+#define LONGEST_BANNER 40
 
 /*
  * Finds the size of the line that starts `from` bytes ahead. False if it has no newline: then the
@@ -53,6 +55,7 @@ bool fg_lines_next_slowly(struct fg_lines *lines, struct fg_line *line)
 		}
 		*line = fg_line_tidy(fg_input_bytes(input), size);
 		fg_input_consume(input, size + whole);
+		lines->neutral += !line->size;
 		/* Half a line could be read as another name, or as a smaller count. */
 		return whole || !input->cut;
 	}
@@ -71,36 +74,95 @@ bool fg_lines_peek(struct fg_lines *lines, struct fg_line *line)
 	return true;
 }
 
-void fg_lines_reject_at(struct fg_lines *lines, struct fg_line line, uint64_t number)
+static bool starts_with_any(struct fg_line line, const char *const *words, size_t count)
 {
-	if (lines->unreadable++ && lines->first_number <= number)
+	for (size_t i = 0; i < count; i++)
+		if (line.size >= strlen(words[i]) &&
+		    !strncasecmp(line.at, words[i], strlen(words[i])))
+			return true;
+	return false;
+}
+
+bool fg_line_is_chatter(struct fg_line line)
+{
+	static const char *const openings[] = { "$ ",	   "% ",    "> ",	"+ ",
+						"❯ ",	   "➜ ",    "warning:", "error:",
+						"notice:", "[warn", "warn:",	"libbpf: " };
+	static const char *const shells[] = { "bash-", "sh-", "PS ", "C:\\", "/" };
+	if (starts_with_any(line, openings, FG_COUNT(openings)))
+		return true;
+	/* As in "root@db1:~# " and "[ann@db1 tmp]$ ". */
+	bool has_place = starts_with_any(line, shells, FG_COUNT(shells));
+	for (size_t i = 0; i + 1 < line.size && line.at[i] != ';'; i++) {
+		if (has_place && strchr("$#%>", line.at[i]) && line.at[i + 1] == ' ')
+			return true;
+		has_place |= line.at[i] == '@' || line.at[i] == '~';
+	}
+	return false;
+}
+
+static void note(struct fg_odd_lines *odd, struct fg_line line, uint64_t number, uint64_t count)
+{
+	bool first = !odd->count || number < odd->first_number;
+	odd->count += count;
+	if (!first)
 		return;
-	while (line.size && (*line.at == ' ' || *line.at == '\t'))
+	while (line.size && fg_is_blank(*line.at))
 		line = (struct fg_line){ line.at + 1, line.size - 1 };
-	size_t shown = fg_min(line.size, sizeof(lines->first_text) - sizeof("..."));
-	lines->first_number = number;
-	snprintf(lines->first_text, sizeof(lines->first_text), "%.*s%s", (int)shown, line.at,
+	size_t shown = fg_min(line.size, sizeof(odd->first_text) - sizeof("..."));
+	odd->first_number = number;
+	snprintf(odd->first_text, sizeof(odd->first_text), "%.*s%s", (int)shown, line.at,
 		 shown < line.size ? "..." : "");
+}
+
+void fg_lines_reject_at(struct fg_lines *lines, struct fg_line line, uint64_t number,
+			uint64_t count)
+{
+	note(&lines->unreadable, line, number, count);
+	if (count > 1 || !fg_line_is_chatter(line))
+		note(&lines->foreign, line, number, count);
+	else
+		lines->neutral++;
 }
 
 void fg_lines_reject(struct fg_lines *lines, struct fg_line line)
 {
-	fg_lines_reject_at(lines, line, lines->number);
+	fg_lines_reject_at(lines, line, lines->number, 1);
+}
+
+void fg_lines_skip(struct fg_lines *lines, struct fg_line line)
+{
+	if (fg_line_is_chatter(line) || ++lines->skipped <= LONGEST_BANNER)
+		lines->neutral++;
+	else
+		note(&lines->foreign, line, lines->number, 1);
+}
+
+static char *describe(const struct fg_odd_lines *odd)
+{
+	FG_AUTO_FREE char *text = fg_printable(odd->first_text);
+	bool one = odd->count == 1;
+	return fg_format("%s %s could not be read; %s line %" PRIu64 ": %s",
+			 fg_show_count(odd->count).text, one ? "line" : "lines",
+			 one ? "it is" : "the first is", odd->first_number, text);
 }
 
 struct fg_error *fg_lines_finish(const struct fg_lines *lines, struct fg_profile *profile,
 				 bool any_stacks)
 {
-	if (!lines->unreadable)
-		return any_stacks ? NULL : fg_error_new(FG_ERROR_FORMAT, "it has no stacks");
-	FG_AUTO_FREE char *text = fg_printable(lines->first_text);
-	bool one = lines->unreadable == 1;
-	FG_AUTO_FREE char *account =
-		fg_format("%s %s could not be read; %s line %" PRIu64 ": %s",
-			  fg_show_count(lines->unreadable).text, one ? "line" : "lines",
-			  one ? "it is" : "the first is", lines->first_number, text);
+	FG_AUTO_FREE char *account = lines->unreadable.count ? describe(&lines->unreadable) : NULL;
 	if (!any_stacks)
-		return fg_error_new(FG_ERROR_FORMAT, "it has no stacks: %s", account);
-	fg_profile_notice(profile, "unreadable-lines", NULL, NULL, "%s", account);
+		return fg_error_new(FG_ERROR_FORMAT, "it has no stacks%s%s", account ? ": " : "",
+				    account ?: "");
+	uint64_t understood = fg_sub_capped(lines->number, lines->neutral + lines->foreign.count);
+	if (lines->foreign.count > understood) {
+		FG_AUTO_FREE char *most = describe(&lines->foreign);
+		return fg_error_advise(
+			fg_error_new(FG_ERROR_FORMAT,
+				     "most of it is not stacks in a known form: %s", most),
+			"if it has stacks among other text, cut them out, and give those alone");
+	}
+	if (account)
+		fg_profile_notice(profile, "unreadable-lines", NULL, NULL, "%s", account);
 	return NULL;
 }

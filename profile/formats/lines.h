@@ -17,13 +17,21 @@ struct fg_line {
 	size_t size;
 };
 
+/* A count of lines, and the first of them, to show. */
+struct fg_odd_lines {
+	uint64_t count, first_number;
+	char first_text[128];
+};
+
 /* It borrows the input. Make one with { input }. */
 struct fg_lines {
 	struct fg_input *input;
-	uint64_t number; /* of the last line given, from 1 */
-	size_t peeked;	 /* the bytes that fg_lines_peek() has gone past */
-	uint64_t unreadable, first_number;
-	char first_text[128];
+	uint64_t number;  /* of the last line given, from 1 */
+	size_t peeked;	  /* the bytes that fg_lines_peek() has gone past */
+	uint64_t skipped; /* by fg_lines_skip() */
+	uint64_t neutral; /* lines that say nothing of the format: blanks, prompts, a banner */
+	struct fg_odd_lines unreadable; /* for the notice */
+	struct fg_odd_lines foreign;	/* those that suggest that the file has another format */
 };
 
 /* A line without its CR, its trailing blanks, and a byte order mark before it. */
@@ -51,6 +59,7 @@ static inline bool fg_lines_next(struct fg_lines *lines, struct fg_line *line)
 	input->at += (size_t)(end - start) + 1;
 	input->offset += (size_t)(end - start) + 1;
 	lines->number++;
+	lines->neutral += !line->size;
 	return true;
 }
 
@@ -62,11 +71,21 @@ bool fg_lines_peek(struct fg_lines *lines, struct fg_line *line);
 
 /* Counts the last line given as unreadable. */
 void fg_lines_reject(struct fg_lines *lines, struct fg_line line);
-/* The same, for an earlier line. */
-void fg_lines_reject_at(struct fg_lines *lines, struct fg_line line, uint64_t number);
+/* The same, for `count` earlier lines, of which this is the first. */
+void fg_lines_reject_at(struct fg_lines *lines, struct fg_line line, uint64_t number,
+			uint64_t count);
+/* Passes over what may be part of a tool's banner. It gets no notice, but a banner is short. */
+void fg_lines_skip(struct fg_lines *lines, struct fg_line line);
+/* A line that is no part of a stack: it is skipped until stacks have begun, and then rejected. */
+static inline void fg_lines_pass_over(struct fg_lines *lines, struct fg_line line, bool begun)
+{
+	(begun ? fg_lines_reject : fg_lines_skip)(lines, line);
+}
+/* Whether it starts as a shell's prompt or a warning does; either may end in a number. */
+bool fg_line_is_chatter(struct fg_line line);
 /*
- * Call this before the last flush. It adds the notice of unreadable lines, or if there were no
- * stacks returns the error that says so.
+ * Call this before the last flush. It adds the notice of unreadable lines. It is an error if there
+ * were no stacks, or if most lines were not understood.
  */
 struct fg_error *fg_lines_finish(const struct fg_lines *lines, struct fg_profile *profile,
 				 bool any_stacks);

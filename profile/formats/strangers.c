@@ -6,9 +6,6 @@
 #include <fgtrace/base/text.h>
 
 #define SAMPLE_SIZE 1024
-#define FORMATS                                                                                    \
-	"fgtrace reads its own recordings, perf.data, perf script text, folded stacks, pprof,\n"   \
-	"and the stacks that gdb, eu-stack, bpftrace, bcc, DTrace and SystemTap print"
 #define FROM_SOURCE "give the recording or the stacks that it was drawn from"
 #define UNPACK "unpack it, and give the file that is inside"
 #define REPACK "decompress it first; fgtrace reads gzip, zstd and xz"
@@ -28,13 +25,9 @@ static const struct {
 	{ AT(0, "<!DOCTYPE html"), "an HTML page", FROM_SOURCE },
 	{ AT(0, "<!doctype html"), "an HTML page", FROM_SOURCE },
 	{ AT(0, "<html"), "an HTML page", FROM_SOURCE },
-	{ AT(0, "<?xml"), "XML", FORMATS },
+	{ AT(0, "<?xml"), "XML", FG_KNOWN_FORMATS },
 	{ AT(0, "\x89PNG"), "a PNG picture", FROM_SOURCE },
-	{ AT(0, "%PDF-"), "a PDF document", FORMATS },
-	{ AT(0, "{\""), "JSON", FORMATS },
-	{ AT(0, "{\n"), "JSON", FORMATS },
-	{ AT(0, "{\r"), "JSON", FORMATS },
-	{ AT(0, "[{\""), "JSON", FORMATS },
+	{ AT(0, "%PDF-"), "a PDF document", FG_KNOWN_FORMATS },
 	{ AT(0, "PK\3\4"), "a zip archive", UNPACK },
 	{ AT(257, "ustar"), "a tar archive", UNPACK },
 	{ AT(4, "1AY&SY"), "compressed with bzip2", REPACK },
@@ -63,7 +56,7 @@ struct fg_error *fg_refuse_stranger(struct fg_input *input)
 		fg_error_new(FG_ERROR_FORMAT,
 			     "it is binary (byte %td is NUL), and not a recording of a known kind",
 			     nul - bytes + 1),
-		FORMATS);
+		FG_KNOWN_FORMATS);
 }
 
 struct fg_error *fg_refuse_text(struct fg_input *input)
@@ -71,19 +64,19 @@ struct fg_error *fg_refuse_text(struct fg_input *input)
 	struct fg_lines lines = { input };
 	struct fg_line line;
 	bool comments = false;
-	while (!lines.unreadable && fg_lines_next(&lines, &line)) {
+	while (!lines.unreadable.count && fg_lines_next(&lines, &line)) {
 		if (line.size && *line.at == '#')
 			comments = true;
 		else if (line.size)
 			fg_lines_reject(&lines, line);
 	}
-	if (!lines.unreadable)
+	if (!lines.unreadable.count)
 		return fg_error_new(FG_ERROR_FORMAT, "it has no stacks, only %s",
 				    comments ? "comments" : "blank lines");
-	FG_AUTO_FREE char *text = fg_printable(lines.first_text);
+	FG_AUTO_FREE char *text = fg_printable(lines.unreadable.first_text);
 	return fg_error_advise(fg_error_new(FG_ERROR_FORMAT,
 					    "it is not a recording, and has no stacks in a known "
 					    "form; line %zu is: %s",
-					    (size_t)lines.first_number, text),
-			       FORMATS);
+					    (size_t)lines.unreadable.first_number, text),
+			       FG_KNOWN_FORMATS);
 }

@@ -1,5 +1,25 @@
-# shellcheck shell=sh disable=SC2016 # DTrace has backquotes in its names
-# Stacks as each tool prints them, for the tests of text inputs.
+# shellcheck shell=sh disable=SC2016,SC2154 # DTrace has backquotes in its names; tap.sh sets $fgtrace
+# Stacks as each tool prints them, and the checks that the tests of text inputs share.
+
+# folds ARGUMENT... <<EXPECTED: the notices are left in `err`.
+folds() {
+	cat >expected
+	exits 0 "$fgtrace" fold "$@"
+	diff expected out || fail "fold $*"
+}
+
+quietly_folds() {
+	folds "$@"
+	[ ! -s err ] || fail "fold $* said: $(cat err)"
+}
+
+# is_refused FORMAT MESSAGE
+is_refused() {
+	# shellcheck disable=SC2059 # it has escapes
+	printf "$1" >in
+	exits 1 "$fgtrace" fold in
+	has err "$2"
+}
 
 # sample HEADING 'SYMBOL (BINARY)'...
 sample() {
@@ -136,4 +156,33 @@ systemtap() {
 		' 0xffffffff8101c6a3 : idle+0x53/0x1d0 [kernel] (inexact)' '	2404' \
 		' 0x7f01 : read+0x1/0x9 [/lib/libc.so]' ' 0x4002' '	1' >in
 	printf '%s\n' '0x4002;read 1' 'idle;halt 2404' >right
+}
+
+goroutines() {
+	printf '%b\n' 'goroutine 1 [running]:' 'main.(*Pool[...]).Get(0xc000010000, {0x4b, 0x2})' \
+		'\t/src/pool.go:31 +0x70' 'main.main()' '\t/src/main.go:12 +0x2b' '' >in
+	for id in 18 19; do
+		printf '%b\n' "goroutine $id [chan receive, 5 minutes]:" 'main.serve(...)' \
+			'\t/src/main.go:20' 'created by main.main in goroutine 1' '\t/src/main.go:10 +0x6a' ''
+	done >>in
+	printf '%s\n' 'main.main;main.(*Pool[...]).Get 1' 'main.serve 2' >right
+}
+
+# Two processes have the same stack, so a key is there twice.
+bpftrace_json() {
+	cat >in <<-'END'
+		{"type": "attached_probes", "data": {"probes": 1}}
+		{"type": "printf", "data": "Hit Ctrl-C to end.\n"}
+
+		{"type": "map", "data": {"@": {"idle,,": 1, "db,\n    read+18\n    main+7\n,": 3, "db,\n    read+18\n    main+7\n,": 4, "UI Worker,\n    café+1\n,\n    vfs_read+142\n    do_syscall_64+115\n": 5}}}
+	END
+	printf '%s\n' 'UI_Worker;café+1;do_syscall_64+115;vfs_read+142 5' 'db;main+7;read+18 7' 'idle 1' >right
+}
+
+# That of libbpf-tools, whose frames look like perf's.
+wakeuptime() {
+	printf '%b\n' 'Tracing blocked time (us) by kernel stack' '' '\ttarget:          worker 3' \
+		'\tffffffff81000010 try_to_wake_up+0x14' '\tffffffff81000020 Unknown' \
+		'\tffffffff81000030 pipe_write' '\t          waker: feeder 2' '\t4200' >in
+	echo 'feeder_2;pipe_write;[unknown];try_to_wake_up;worker 3 4200' >right
 }

@@ -15,6 +15,7 @@ const struct target targets[] = {
 	{ "folded", try_profile, PROFILE_WAYS },
 	{ "backtrace", try_profile, PROFILE_WAYS },
 	{ "bpftrace", try_profile, PROFILE_WAYS },
+	{ "goroutines", try_profile, PROFILE_WAYS },
 	{ "counted", try_profile, PROFILE_WAYS },
 	{ "fgt", try_profile, PROFILE_WAYS },
 	{ "event-spec", try_event_spec, 1 },

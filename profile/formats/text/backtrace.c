@@ -233,7 +233,9 @@ static void read_line(struct reader *reader, struct fg_line line)
 	} else if (line.size && fg_is_blank(*line.at)) {
 		/* A frame that was wrapped, or its local variables. */
 		line = fg_line_trim(line);
-		if (reader->frame.len && reader->frame.len < FG_LONGEST_LINE)
+		if (!reader->frame.len)
+			fg_lines_skip(&builder->lines, line);
+		else if (reader->frame.len < FG_LONGEST_LINE)
 			fg_buffer_printf(
 				&reader->frame, "%s%.*s",
 				*line.at == '/' || *line.at == '[' || *line.at == '.' ? "  " : " ",
@@ -241,10 +243,12 @@ static void read_line(struct reader *reader, struct fg_line line)
 	} else if (line.size && !read_heading(reader, line)) {
 		end_frame(reader);
 		if (fg_line_starts(line, "(More stack frames follow") && builder->frames.len)
-			fg_builder_push(builder,
-					fg_profile_marker(builder->profile, FG_MARKER_TRUNCATED));
-		else if ((builder->samples || builder->frames.len) && !is_chatter(line))
-			fg_lines_reject(&builder->lines, line);
+			fg_builder_push_marker(builder, FG_MARKER_TRUNCATED);
+		else if (is_chatter(line))
+			builder->lines.neutral++;
+		else
+			fg_lines_pass_over(&builder->lines, line,
+					   builder->samples || builder->frames.len);
 	}
 }
 

@@ -1,203 +1,217 @@
 /*
- * Reads the maps that bpftrace prints, "@name[KEY, KEY]: COUNT", where a key that is a stack has a
- * line for each frame. Each map is an event.
+ * Reads the maps that bpftrace prints as text: "@name[KEY, KEY]: VALUE", where a key that is a
+ * stack has a line for each frame.
  */
 #include "../input.h"
-#include "builder.h"
-#include "symbol.h"
-
-/* Some frames of an entry, leaf first. */
-struct stack {
-	size_t from, to;
-	bool kernel;
-};
+#include "bpftrace_maps.h"
 
 struct reader {
-	struct fg_builder builder;
-	struct fg_buffer map; /* the name of the entry being read; empty if there is none */
-	uint64_t map_line;
-	struct fg_ids frames;
-	FG_VEC(struct stack) stacks;
-	struct fg_ids words; /* text: the other keys, in their order */
-	bool in_stack;
+	struct fg_bpftrace_maps maps;
+	struct fg_buffer entry; /* "@name[" and the key so far; empty between entries */
+	size_t name_size;
+	uint64_t entry_line, entry_lines;
+	bool in_value; /* the last entry's value has lines of its own, which may still go on */
+	unsigned blank_run;
 };
 
-/* The kernel's outermost functions, on x86-64 and arm64. */
-static const char *const kernel_roots[] = {
-	"entry_SYSCALL",	"do_syscall_64", "ret_from_fork", "asm_", "secondary_startup_64",
-	"common_startup_64",	"el0_",		 "el0t_",	  "el1_", "el1h_",
-	"__secondary_switched",
-};
-
-/* Takes "@name[". */
-static bool take_opening(struct fg_line *line, struct fg_line *name)
+/* The size of "@name", or 0. */
+static size_t name_size(struct fg_line line)
 {
-	const char *bracket = fg_line_find(*line, "[");
-	if (!fg_line_starts(*line, "@") || !bracket)
+	if (!fg_line_starts(line, "@"))
+		return 0;
+	size_t size = 1;
+	while (size < line.size && !strchr("[:; \t", line.at[size]))
+		size++;
+	return size;
+}
+
+static bool opens_entry(struct fg_line line)
+{
+	size_t size = name_size(line);
+	return size && fg_line_starts(fg_line_after(line, size), "[");
+}
+
+/* Takes "]: VALUE" off the end. The value is empty if it starts on the next line. */
+static bool take_closing(struct fg_line *line, struct fg_line *value)
+{
+	const char *close = fg_line_ends(*line, "]:")	 ? fg_line_end(*line) - 2
+			    : fg_line_find(*line, "]: ") ? fg_line_find_last(*line, "]: ")
+							 : NULL;
+	if (!close)
 		return false;
-	*name = fg_line_between(line->at, bracket);
-	if (fg_line_find(*name, " ") || fg_line_find(*name, ";"))
-		return false;
-	*line = fg_line_after(*line, name->size + 1);
+	*value = fg_line_trim(fg_line_between(close + 2, fg_line_end(*line)));
+	*line = fg_line_between(line->at, close);
 	return true;
 }
 
-/* Takes "]: 12" off the end. */
-static bool take_closing(struct fg_line *line, uint64_t *count)
+/* "Attaching 2 probes...", or since 0.24 "Attached 2 probes". */
+static bool is_banner(struct fg_line line)
 {
-	const char *close = fg_line_find_last(*line, "]: ");
-	if (!close || !fg_line_is_number(fg_line_between(close + 3, fg_line_end(*line)), count))
-		return false;
-	*line = fg_line_between(line->at, close);
-	return true;
+	return (fg_line_take(&line, "Attaching ") || fg_line_take(&line, "Attached ")) &&
+	       fg_line_take_number(&line, &(uint64_t){ 0 }) && fg_line_starts(line, " probe");
+}
+
+/* "    vfs_read+142" */
+static bool is_frame(struct fg_line line)
+{
+	const char *plus = fg_line_is_indented(line) ? fg_line_find_last(line, "+") : NULL;
+	return plus && plus + 1 < fg_line_end(line) && fg_is_digit(plus[1]);
 }
 
 bool fg_bpftrace_recognise(struct fg_input *input)
 {
 	struct fg_lines lines = { input };
-	struct fg_line name;
-	for (struct fg_line line; fg_lines_peek(&lines, &line);) {
+	bool banner = false;
+	for (struct fg_line line, value; fg_lines_peek(&lines, &line);) {
 		fg_line_take(&line, "^C");
-		if (take_opening(&line, &name) && (!line.size || fg_line_ends(line, ",") ||
-						   take_closing(&line, &(uint64_t){ 0 })))
+		banner |= is_banner(line);
+		if (banner && (is_frame(line) || name_size(line)))
+			return true;
+		if (opens_entry(line) && (fg_line_ends(line, "[") || fg_line_ends(line, ",") ||
+					  take_closing(&line, &value)))
 			return true;
 	}
 	return false;
 }
 
-static void add_words(struct reader *reader, struct fg_line keys)
+/* A number; or what stats() gives, of which the total is taken. */
+static enum fg_bpftrace_flaw parse_value(struct fg_line text, uint64_t *value)
 {
-	reader->in_stack = false;
-	fg_line_take_end(&keys, ",");
-	while (keys.size && reader->words.len < FG_DEEPEST_STACK) {
-		const char *comma = fg_line_find(keys, ", ");
-		struct fg_line word = fg_line_between(keys.at, comma ?: fg_line_end(keys));
-		keys = fg_line_after(keys, word.size + (comma ? 2 : 0));
-		if (word.size)
-			fg_vec_push(&reader->words, fg_builder_text(&reader->builder, word));
+	if (!text.size)
+		return FG_BPFTRACE_HISTOGRAM;
+	const char *total = fg_line_find(text, ", total ") ?: fg_line_find(text, ", .total = ");
+	if (total && (fg_line_starts(text, "count ") || fg_line_starts(text, "{ .count = "))) {
+		fg_line_take_end(&text, " }");
+		text = fg_line_between(fg_line_find_last(text, " ") + 1, fg_line_end(text));
 	}
+	return fg_bpftrace_parse_number(text, value);
 }
 
-/* "vfs_read+142", or in perf's style "ffffffff8102a4b1 vfs_read+142 ([kernel.kallsyms])". */
-static void add_frame(struct reader *reader, struct fg_line line)
+static void end_entry(struct reader *reader, struct fg_line value_text)
 {
-	struct fg_builder *builder = &reader->builder;
-	if (reader->frames.len > FG_DEEPEST_STACK)
-		return;
-	if (!reader->in_stack)
-		fg_vec_push(&reader->stacks, (struct stack){ reader->frames.len });
-	reader->in_stack = true;
-	struct fg_line rest = line;
-	struct fg_line binary = { 0 };
-	uint64_t address = 0;
-	if (fg_line_is_hex(fg_line_take_word(&rest), &address) && rest.size) {
-		fg_symbol_take_binary(&rest, &binary);
-		line = fg_line_trim(rest);
-	}
-	struct stack *stack = fg_vec_last(&reader->stacks);
-	stack->kernel |= fg_binary_kind(binary, address) == FG_LOCATION_KERNEL;
-	fg_array_each(root, kernel_roots)
-		stack->kernel |= fg_line_starts(line, *root);
-	fg_vec_push(&reader->frames, fg_builder_text(builder, line));
-	stack->to = reader->frames.len;
+	struct fg_line entry = { reader->entry.bytes, reader->entry.len };
+	struct fg_line name = { entry.at, reader->name_size };
+	struct fg_line key = fg_line_after(entry, name.size + 1);
+	uint64_t value = 0;
+	enum fg_bpftrace_flaw flaw = parse_value(value_text, &value);
+	/* Each print of a map is sorted, with the largest value last; but stats() by average. */
+	if (!flaw && fg_is_digit(*value_text.at) && value < reader->maps.last_value)
+		fg_bpftrace_end_print(&reader->maps, true);
+	if (flaw)
+		fg_bpftrace_leave_out(&reader->maps, name, key, flaw);
+	else
+		fg_bpftrace_add(&reader->maps, name, key, value);
+	reader->in_value = !value_text.size;
+	reader->entry.len = 0;
 }
 
-static void push_text(struct fg_builder *builder, uint32_t text, enum fg_location_kind kind)
-{
-	fg_builder_push(builder, fg_profile_named_frame(builder->profile, kind, 0, text));
-}
-
-static void forget_entry(struct reader *reader)
-{
-	reader->map.len = reader->frames.len = reader->stacks.len = reader->words.len = 0;
-	reader->in_stack = false;
-}
-
-/* Whatever the order of the keys, the kernel's stack goes on top and the words at the root. */
-static void end_entry(struct reader *reader, uint64_t count)
-{
-	struct fg_builder *builder = &reader->builder;
-	for (int kernel = 1; kernel >= 0; kernel--)
-		fg_vec_each(stack, &reader->stacks)
-			for (size_t i = stack->from; stack->kernel == kernel && i < stack->to; i++)
-				push_text(builder, reader->frames.items[i],
-					  kernel ? FG_LOCATION_KERNEL : FG_LOCATION_USER);
-	/* The first word that is no number is taken for the task's name. */
-	struct fg_line comm = { 0 };
-	size_t comm_at = 0;
-	for (; comm_at < reader->words.len && !comm.size; comm_at++) {
-		struct fg_line word =
-			fg_line_of(fg_profile_text(builder->profile, reader->words.items[comm_at]));
-		if (!fg_line_is_number(word, &(uint64_t){ 0 }))
-			comm = word;
-	}
-	for (size_t i = reader->words.len; i > 0; i--)
-		if (!comm.size || i != comm_at)
-			push_text(builder, reader->words.items[i - 1], FG_LOCATION_USER);
-
-	struct fg_line name = { reader->map.bytes + 1, reader->map.len - 1 };
-	struct fg_sample sample = { .weight = count };
-	sample.event = fg_builder_event(
-		builder, name.size ? name : fg_line_of("samples"), name.size ? "counts" : "samples",
-		"hot", "Wide frames have the largest values in this bpftrace map.");
-	sample.task = comm.size ? fg_builder_task(builder, 0, 0, comm, true) : 0;
-	fg_builder_sample(builder, sample);
-	forget_entry(reader);
-}
-
-/* An entry without an end, or whose value is not a count, such as a histogram. */
+/* An entry without an end. */
 static void drop_entry(struct reader *reader)
 {
-	if (!reader->map.len)
+	if (!reader->entry.len)
 		return;
-	fg_buffer_add_char(&reader->map, '[');
-	fg_lines_reject_at(&reader->builder.lines,
-			   (struct fg_line){ reader->map.bytes, reader->map.len },
-			   reader->map_line);
-	forget_entry(reader);
+	fg_lines_reject_at(&reader->maps.builder.lines,
+			   (struct fg_line){ reader->entry.bytes, reader->name_size + 1 },
+			   reader->entry_line, reader->entry_lines);
+	reader->entry.len = 0;
+}
+
+static bool read_loss(struct reader *reader, struct fg_line line)
+{
+	uint64_t lost;
+	if (!fg_line_take(&line, "Lost ") || !fg_line_take_number(&line, &lost) ||
+	    !fg_line_is(line, " events"))
+		return false;
+	reader->maps.lost_events = fg_add_capped(reader->maps.lost_events, lost);
+	return true;
+}
+
+/* A frame in raw or build_id mode, which alone is not indented. */
+static bool is_bare_address(struct fg_line line)
+{
+	struct fg_line word = fg_line_take_word(&line);
+	for (size_t i = 0; i < word.size; i++)
+		if (!fg_is_hex(word.at[i]))
+			return false;
+	return !line.size || fg_line_starts(line, " 0x");
+}
+
+static void read_entry_line(struct reader *reader, struct fg_line line)
+{
+	struct fg_line value;
+	bool first = !reader->entry.len;
+	/* Only a key's first line, and one that follows a stack, can be its last. */
+	bool has_words = first || *line.at == ',' || *line.at == ']';
+	if (!has_words && !fg_line_is_indented(line) &&
+	    (fg_line_is_chatter(line) || (fg_line_find(line, " ") && !is_bare_address(line)))) {
+		fg_lines_reject(&reader->maps.builder.lines, line);
+		return;
+	}
+	bool last = has_words && take_closing(&line, &value);
+	reader->entry_lines++;
+	if (!first)
+		fg_buffer_add_char(&reader->entry, '\n');
+	fg_buffer_add(&reader->entry, line.at, line.size);
+	if (last)
+		end_entry(reader, value);
+	else if (reader->entry.len > FG_LONGEST_LINE)
+		drop_entry(reader);
+}
+
+static void read_outer_line(struct reader *reader, struct fg_line line)
+{
+	struct fg_bpftrace_maps *maps = &reader->maps;
+	size_t name = name_size(line);
+	/* A histogram's rows end in a bar; a time series and a stack are indented, or have bars. */
+	if (reader->in_value && (fg_line_is_indented(line) || fg_line_find(line, "|")))
+		return;
+	reader->in_value = false;
+	if (!fg_line_is_chatter(line))
+		fg_bpftrace_end_print(maps, true);
+	if (is_banner(line)) {
+		fg_bpftrace_end_run(maps);
+	} else if (name && fg_line_starts(fg_line_after(line, name), ":")) {
+		/* A map without keys. */
+		reader->in_value = line.size == name + 1;
+	} else if (fg_line_is_time_of_day(line)) {
+		maps->builder.lines.neutral++;
+	} else {
+		maps->loose_stacks |= is_frame(line);
+		fg_lines_pass_over(&maps->builder.lines, line, maps->begun);
+	}
 }
 
 static void read_line(struct reader *reader, struct fg_line line)
 {
-	struct fg_builder *builder = &reader->builder;
-	struct fg_line name;
-	uint64_t count;
 	fg_line_take(&line, "^C");
-	bool opens = take_opening(&line, &name);
-	if (opens) {
-		drop_entry(reader);
-		fg_buffer_add(&reader->map, name.at, name.size);
-		reader->map_line = builder->lines.number;
-	}
-	if (!line.size)
+	reader->blank_run = line.size ? 0 : reader->blank_run + 1;
+	/* Two blank lines stand above the maps that bpftrace prints as it exits. */
+	if (reader->blank_run == 2 && !reader->entry.len)
+		fg_bpftrace_end_print(&reader->maps, true);
+	if (!line.size || read_loss(reader, line))
 		return;
-	if (!reader->map.len) {
-		if (builder->samples && !fg_line_starts(line, "Attach"))
-			fg_lines_reject(&builder->lines, line);
-	} else if (take_closing(&line, &count)) {
-		add_words(reader, line);
-		end_entry(reader, count);
-	} else if (opens || *line.at == ',') {
-		add_words(reader, line);
-	} else if (fg_line_ends(line, "]:") || fg_line_find(line, "]: ")) {
+	if (opens_entry(line)) {
 		drop_entry(reader);
-	} else {
-		add_frame(reader, fg_line_trim(line));
+		reader->name_size = name_size(line);
+		reader->entry_line = reader->maps.builder.lines.number;
+		reader->entry_lines = 0;
+	} else if (!reader->entry.len) {
+		read_outer_line(reader, line);
+		return;
 	}
+	read_entry_line(reader, line);
 }
 
 struct fg_error *fg_bpftrace_read(struct fg_input *input, const struct fg_reading *reading)
 {
-	struct reader reader = { { { input }, reading, reading->profile } };
+	struct reader reader = {
+		.maps = { .builder = { { input }, reading, reading->profile }, .separator = ", " },
+	};
 	struct fg_line line;
-	while (!reader.builder.error && fg_lines_next(&reader.builder.lines, &line))
+	while (!reader.maps.builder.error && fg_lines_next(&reader.maps.builder.lines, &line))
 		read_line(&reader, line);
+	fg_bpftrace_end_print(&reader.maps, !reader.entry.len && !input->cut);
 	drop_entry(&reader);
-	struct fg_error *error = fg_builder_finish(&reader.builder, NULL);
-	fg_buffer_deinit(&reader.map);
-	fg_vec_deinit(&reader.frames);
-	fg_vec_deinit(&reader.stacks);
-	fg_vec_deinit(&reader.words);
-	fg_builder_deinit(&reader.builder);
-	return error;
+	fg_buffer_deinit(&reader.entry);
+	return fg_bpftrace_finish(&reader.maps);
 }

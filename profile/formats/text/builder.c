@@ -45,6 +45,13 @@ uint32_t fg_builder_task(struct fg_builder *builder, uint64_t pid, uint64_t tid,
 	return fg_profile_task(profile, &task);
 }
 
+void fg_builder_refuse_more_events(struct fg_builder *builder)
+{
+	if (!builder->error)
+		builder->error = fg_error_new(FG_ERROR_FORMAT, "it has over %s events",
+					      fg_show_count(FG_MOST_EVENTS).text);
+}
+
 uint32_t fg_builder_event(struct fg_builder *builder, struct fg_line name, const char *unit,
 			  const char *palette, const char *meaning)
 {
@@ -54,9 +61,7 @@ uint32_t fg_builder_event(struct fg_builder *builder, struct fg_line name, const
 	if (known)
 		return fg_event_number(profile, known);
 	if (profile->events.len == FG_MOST_EVENTS) {
-		builder->error = builder->error
-					 ?: fg_error_new(FG_ERROR_FORMAT, "it has over %s events",
-							 fg_show_count(FG_MOST_EVENTS).text);
+		fg_builder_refuse_more_events(builder);
 		return 0;
 	}
 	struct fg_event event = { text, text, fg_profile_intern(profile, unit) };
@@ -85,16 +90,23 @@ static uint32_t intern_stack(struct fg_builder *builder)
 	return stack;
 }
 
-void fg_builder_sample(struct fg_builder *builder, struct fg_sample sample)
+uint32_t fg_builder_stack(struct fg_builder *builder)
 {
-	struct fg_profile *profile = builder->profile;
 	if (builder->too_deep) {
-		fg_vec_push(&builder->frames, fg_profile_marker(profile, FG_MARKER_TRUNCATED));
+		fg_vec_push(&builder->frames,
+			    fg_profile_marker(builder->profile, FG_MARKER_TRUNCATED));
 		builder->deep_stacks++;
 		builder->too_deep = false;
 	}
-	sample.stack = sample.stack ?: intern_stack(builder);
+	uint32_t stack = intern_stack(builder);
 	builder->frames.len = 0;
+	return stack;
+}
+
+void fg_builder_sample(struct fg_builder *builder, struct fg_sample sample)
+{
+	struct fg_profile *profile = builder->profile;
+	sample.stack = sample.stack ?: fg_builder_stack(builder);
 	if (!builder->samples || sample.time < profile->header.start)
 		profile->header.start = sample.time;
 	if (sample.time && sample.time >= profile->status.end)
@@ -109,6 +121,9 @@ struct fg_error *fg_builder_finish(struct fg_builder *builder, const char *remed
 	struct fg_profile *profile = builder->profile;
 	FG_TRY(fg_steal(builder->error));
 	FG_TRY(fg_lines_finish(&builder->lines, profile, builder->samples));
+	const struct fg_view *view = builder->reading->view;
+	if (view && view->by == FG_BY_TID && !(builder->facts & FG_FACT_TID))
+		return fg_lacks_fact("thread", remedy);
 	FG_TRY(fg_check_facts(builder->reading, builder->facts, remedy));
 	if (builder->deep_stacks)
 		fg_profile_notice(profile, "deep-stacks", NULL, NULL,

@@ -32,6 +32,11 @@ static inline void fg_builder_push(struct fg_builder *builder, uint32_t location
 		builder->too_deep = true;
 }
 
+static inline void fg_builder_push_marker(struct fg_builder *builder, enum fg_marker marker)
+{
+	fg_builder_push(builder, fg_profile_marker(builder->profile, marker));
+}
+
 static inline uint32_t fg_builder_text(struct fg_builder *builder, struct fg_line text)
 {
 	return fg_intern_bytes(&builder->profile->strings, text.at, text.size);
@@ -46,6 +51,10 @@ uint32_t fg_builder_task(struct fg_builder *builder, uint64_t pid, uint64_t tid,
 /* The event of that name. It is added with the rest, which is all text, if there is none. */
 uint32_t fg_builder_event(struct fg_builder *builder, struct fg_line name, const char *unit,
 			  const char *palette, const char *meaning);
+/* Sets the error for an input that has more than FG_MOST_EVENTS. */
+void fg_builder_refuse_more_events(struct fg_builder *builder);
+/* The stack that is in `frames`, which is then emptied. */
+uint32_t fg_builder_stack(struct fg_builder *builder);
 /* Sends a sample. Unless it has a stack, it gets the one in `frames`, which is then emptied. */
 void fg_builder_sample(struct fg_builder *builder, struct fg_sample sample);
 /* Adds the notices and flushes. `remedy` says how to get facts that the view needs, or is NULL. */

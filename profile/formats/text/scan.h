@@ -30,6 +30,15 @@ static inline bool fg_line_starts(struct fg_line line, const char *text)
 	return line.size >= strlen(text) && !memcmp(line.at, text, strlen(text));
 }
 
+/* The list ends with NULL. */
+static inline bool fg_line_starts_any(struct fg_line line, const char *const *texts)
+{
+	for (; *texts && line.size; texts++)
+		if (*line.at == **texts && fg_line_starts(line, *texts))
+			return true;
+	return false;
+}
+
 static inline bool fg_line_ends(struct fg_line line, const char *text)
 {
 	size_t size = strlen(text);
@@ -68,6 +77,11 @@ static inline bool fg_line_take_end(struct fg_line *line, const char *text)
 		return false;
 	line->size -= strlen(text);
 	return true;
+}
+
+static inline bool fg_line_is_indented(struct fg_line line)
+{
+	return line.size && fg_is_blank(*line.at);
 }
 
 static inline struct fg_line fg_line_trim(struct fg_line line)
@@ -127,4 +141,11 @@ static inline bool fg_line_is_hex(struct fg_line line, uint64_t *value)
 	}
 	*value = sum;
 	return true;
+}
+
+/* "12:00:05" */
+static inline bool fg_line_is_time_of_day(struct fg_line line)
+{
+	return line.size == strlen("12:00:05") && fg_is_digit(*line.at) && line.at[2] == ':' &&
+	       line.at[5] == ':';
 }

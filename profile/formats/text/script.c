@@ -4,6 +4,7 @@
 #include "../input.h"
 #include "script_chains.h"
 #include "script_facts.h"
+#include <ctype.h>
 #include <fgtrace/base/units.h>
 
 /* A tab, and an address that is padded to 16. */
@@ -57,7 +58,21 @@ static bool is_surely_lone_frame(const struct fg_script_heading *heading)
 	if (!frame.size || fg_line_starts(frame, "0x") || fg_line_is(heading->comm, "-"))
 		return false;
 	struct fg_line address = fg_line_take_word(&frame);
-	return frame.size && (address.size >= 4 || !heading->comm.size);
+	return frame.size && (address.size >= 4 || !heading->comm.size) &&
+	       !fg_line_find(heading->comm, "  ");
+}
+
+/* "PID    COMM    LAT(ms)". Numbers in the wide columns under it can pass for addresses. */
+static bool is_table_heading(struct fg_line line)
+{
+	size_t titles = 0;
+	for (struct fg_line word; (word = fg_line_take_word(&line)).size;) {
+		if (fg_is_digit(*word.at))
+			return false;
+		titles += word.size > 1 && isupper((uint8_t)word.at[0]) &&
+			  isupper((uint8_t)word.at[1]);
+	}
+	return titles > 1;
 }
 
 static bool is_sure_heading(struct fg_line line, struct fg_script_heading *heading)
@@ -69,16 +84,20 @@ bool fg_script_recognise(struct fg_input *input)
 {
 	struct fg_lines lines = { input };
 	struct fg_script_heading heading;
+	bool table = false;
 	for (struct fg_line line; fg_lines_peek(&lines, &line);) {
 		if (!line.size || is_comment(line))
 			continue;
+		table |= fg_line_find(line, "  ") && is_table_heading(line);
 		bool sure = is_sure_heading(line, &heading);
 		/* A folded stack ends in a number, and a frame in one might look like anything. */
 		bool folded = fg_line_find(line, ";") && fg_is_digit(line.at[line.size - 1]);
 		if (!folded && sure &&
-		    (heading.has_time || !heading.rest.size || fg_line_find(heading.event, ":")))
+		    (heading.has_time ||
+		     (!table && (!heading.rest.size || fg_line_find(heading.event, ":")))))
 			return true;
-		if (!folded && (is_surely_frame(line) || is_surely_lone_frame(&heading)))
+		if (!folded &&
+		    (is_surely_frame(line) || (!table && is_surely_lone_frame(&heading))))
 			return true;
 	}
 	return false;
@@ -137,6 +156,9 @@ static void open_sample(struct reader *reader, const struct fg_script_heading *h
 	else if (heading->comm.size || heading->has_ids)
 		reader->sample.task =
 			fg_builder_task(builder, heading->pid, heading->tid, heading->comm, true);
+	/* Even if it is the idle task's, which is 0. */
+	if (heading->has_ids)
+		builder->facts |= FG_FACT_TID;
 	if (heading->has_cpu) {
 		reader->sample.cpu = (uint32_t)fg_min(heading->cpu, UINT16_MAX);
 		builder->facts |= FG_FACT_CPU;
@@ -162,7 +184,7 @@ static void settle_doubt(struct reader *reader, bool frame_follows)
 	if (frame_follows || (heading.has_ids && reader->builder.samples))
 		open_sample(reader, &heading);
 	else
-		fg_lines_reject_at(&reader->builder.lines, line, reader->doubted_line);
+		fg_lines_reject_at(&reader->builder.lines, line, reader->doubted_line, 1);
 }
 
 static void add_frame(struct reader *reader, struct fg_line line,
@@ -176,6 +198,8 @@ static void add_frame(struct reader *reader, struct fg_line line,
 	 */
 	bool cut = reader->frames.any_binary && !frame->has_binary && builder->lines.input->ended &&
 		   !fg_input_fill(builder->lines.input, 1);
+	if (reader->open && cut)
+		fg_builder_push_marker(builder, FG_MARKER_TRUNCATED);
 	if (!reader->open || cut) {
 		fg_lines_reject(&builder->lines, line);
 		return;

@@ -1,6 +1,21 @@
 #include "script_facts.h"
 #include <fgtrace/events/catalogue.h>
 
+/*
+ * The arguments of the program that perf ran may hold passwords. Without "--", nothing says where
+ * perf's own end, so only "perf record" is kept.
+ */
+static uint32_t command_without_arguments(struct fg_builder *builder, struct fg_line line)
+{
+	const char *dashes = fg_line_find(line, " -- ");
+	struct fg_line rest = dashes ? fg_line_between(dashes, fg_line_end(line)) : line;
+	fg_line_take_word(&rest);
+	fg_line_take_word(&rest);
+	FG_AUTO_FREE char *kept =
+		fg_format("%.*s%s", (int)(rest.at - line.at), line.at, rest.size ? " ..." : "");
+	return fg_profile_intern(builder->profile, kept);
+}
+
 void fg_script_read_comment(struct fg_builder *builder, struct fg_line line)
 {
 	struct fg_header *header = &builder->profile->header;
@@ -11,13 +26,14 @@ void fg_script_read_comment(struct fg_builder *builder, struct fg_line line)
 		{ "# hostname : ", &header->host },
 		{ "# os release : ", &header->kernel },
 		{ "# arch : ", &header->machine },
-		{ "# cmdline : ", &header->command },
 	};
 	if (builder->samples)
 		return;
 	fg_array_each(field, fields)
 		if (fg_line_take(&line, field->label))
 			*field->text = fg_builder_text(builder, line);
+	if (fg_line_take(&line, "# cmdline : "))
+		header->command = command_without_arguments(builder, line);
 	uint64_t cpus;
 	if (fg_line_take(&line, "# nrcpus online : ") && fg_line_is_number(line, &cpus))
 		header->cpus = (uint32_t)fg_min(cpus, UINT16_MAX);

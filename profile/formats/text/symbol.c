@@ -193,3 +193,36 @@ enum fg_location_kind fg_binary_kind(struct fg_line binary, uint64_t address)
 		      fg_line_ends(file, ".ko") || fg_line_find(file, ".ko.");
 	return kernel ? FG_LOCATION_KERNEL : FG_LOCATION_USER;
 }
+
+/* On x86-64 and arm64. */
+bool fg_symbol_is_kernel_root(struct fg_line symbol)
+{
+	static const char *const roots[] = {
+		"entry_SYSCALL",
+		"do_syscall_64",
+		"system_call_fastpath",
+		"ret_from_fork",
+		"asm_sysvec_",
+		"asm_exc_",
+		"asm_common_interrupt",
+		"secondary_startup_64",
+		"common_startup_64",
+		"el0_svc",
+		"el0_sync",
+		"el0_irq",
+		"el0t_",
+		"el1_irq",
+		"el1_sync",
+		"el1h_",
+		"__primary_switched",
+		"__secondary_switched",
+		NULL,
+	};
+	return fg_line_starts_any(symbol, roots);
+}
+
+bool fg_symbol_is_user_root(struct fg_line symbol)
+{
+	static const char *const roots[] = { "__libc_start_", "__clone", "runtime.goexit", NULL };
+	return fg_line_starts_any(symbol, roots);
+}

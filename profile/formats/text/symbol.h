@@ -24,3 +24,6 @@ void fg_symbol_add_unknown(struct fg_buffer *out, struct fg_line binary, struct 
 
 /* Whose code a binary holds, judging by its path and by an address in it. */
 enum fg_location_kind fg_binary_kind(struct fg_line binary, uint64_t address);
+/* Whether stacks in the kernel, or in user space, start at this function. An offset may follow. */
+bool fg_symbol_is_kernel_root(struct fg_line symbol);
+bool fg_symbol_is_user_root(struct fg_line symbol);

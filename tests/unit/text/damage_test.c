@@ -5,7 +5,7 @@
 #include "unit.h"
 #include <string.h>
 
-#define MUTATIONS 1500
+#define MUTATIONS 1000
 
 static const char *const texts[] = {
 	("# hostname : h\nUI Worker 10/11 [000]  5.000000:          3 cycles:u: \n"
@@ -21,6 +21,13 @@ static const char *const texts[] = {
 	("Tracing blocked time (us)\n    waker:   a 1\n    b'f'\n    --      --\n    g\n    --\n"
 	 "    target:  b 2\n        5\n 0xffffffff81 : h+0x1/0x2 [kernel] (inexact)\n"
 	 "  m`A::b(int)->c+0x1\n    -    d (3)\n\t6\n"),
+	("    #0  0xffffffff81 f+0x1\n    #1  0x7f g+0x2 (/a+0x3)\n    #2  0x7e (/a+0x4)\n"
+	 "    -       a (1)\n        5\n"),
+	("[1:2:3] Top 1 stacks with outstanding allocations:\n8 bytes in 1 allocations from stack\n"
+	 "\t0 [<0040>] f+0x1 [/a]\n\t1 [<0041>] <null sym>\n\t\t0x42\t[unknown] [b]\n"),
+	("{\"type\": \"map\", \"data\": {\"@\": {\"a,\\n    f+1@/a.c:1\\n,\": 1, \"\\uffffffc3\": 2}}}\n"
+	 "{\"type\": \"stats\", \"data\": {\"@s\": {\"\\n\\t4 g (/a)\\n\": {\"total\": 3}}}}\n"),
+	("goroutine 1 [running]:\nm.(*T).f(0x1)\n\t/a.go:1 +0x2\ncreated by m.g\n\t/a.go:2\n"),
 };
 
 struct counter {
@@ -56,7 +63,7 @@ static size_t count_samples(const char *bytes, size_t size)
 
 TEST(no_prefix_has_more_samples_than_the_whole)
 {
-	static const size_t wholes[FG_COUNT(texts)] = { 3, 2, 2, 2, 2 };
+	static const size_t wholes[FG_COUNT(texts)] = { 3, 2, 2, 2, 2, 1, 2, 3, 1 };
 	for (size_t i = 0; i < FG_COUNT(texts); i++) {
 		size_t size = strlen(texts[i]);
 		assert_int_equal(count_samples(texts[i], size), wholes[i]);
