@@ -67,6 +67,7 @@ collector_dep = declare_dependency(
     'system/sockets.c',
     'system/system.c',
     'targets.c',
+    'tasks/files.c',
     'tasks/maps.c',
     'tasks/proc.c',
     'tasks/select.c',

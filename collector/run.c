@@ -70,7 +70,7 @@ static void catch_up(struct fg_collector *collector, uint64_t time)
 static struct fg_error *flush(struct fg_collector *collector, struct fg_sink *sink, uint64_t time)
 {
 	struct fg_status *status = &collector->profile->status;
-	fg_symbols_refresh(collector->model.tasks.symbols);
+	fg_tasks_refresh_files(&collector->model.tasks);
 	fg_note_progress(collector->profile, &collector->drain, &collector->model);
 	fg_budget_note(&collector->budget, &collector->drain, collector->profile);
 	struct rusage usage = { 0 };

@@ -37,7 +37,9 @@ static uint32_t settle_name(struct fg_translator *translator, uint32_t id, uint3
 	const struct fg_location *location = &target->locations.items[copy];
 	const struct fg_name *present = &target->names.items[location->name];
 	uint32_t function = fg_translate_text(translator, name->function);
-	if (!name->location || (location->name && !function))
+	/* JIT code is its input's alone, which may take back a name that a later map puts in doubt.
+	 */
+	if (!name->location || (location->name && !function && location->kind != FG_LOCATION_JIT))
 		return copy;
 	if (present->function == function && present->inlined_count >= name->inlined_count &&
 	    location->name)

@@ -15,6 +15,13 @@ enum fit {
 	FIT_CERTAIN,
 };
 
+/* Where a file was found. A link in /proc leads to one that is still mapped. */
+enum place {
+	PLACE_PATH,
+	PLACE_ITS_LINK,
+	PLACE_OTHER_LINK, /* it shows another path than the mapping had */
+};
+
 struct search {
 	const struct fg_wanted *wanted;
 	struct fg_couriers *couriers;
@@ -45,10 +52,48 @@ static int open_root(const struct fg_finder *finder, uint32_t pid, uint64_t *key
 	return fg_foreign_directory(NULL, FG_OUR_ROOT, path, key);
 }
 
-uint64_t fg_finder_note_root(struct fg_finder *finder, uint32_t pid)
+struct fg_wanted fg_wanted_of(const struct fg_mapped *mapped)
+{
+	struct fg_wanted wanted = {
+		.mapped = *mapped,
+		.build_id = fg_build_id_of(mapped->build_id, mapped->build_id_size),
+		.deleted = mapped->path && fg_ends_with(mapped->path, FG_DELETED),
+	};
+	wanted.mapped.path = wanted.mapped.program = wanted.mapped.ancestors = NULL;
+	wanted.mapped.build_id = NULL;
+	wanted.mapped.build_id_size = 0;
+	return wanted;
+}
+
+static int open_nearest_root(const struct fg_finder *finder, const struct fg_mapped *mapped,
+			     uint64_t *key)
+{
+	int fd = open_root(finder, mapped->pid, key);
+	const char *first = mapped->ancestors ?: "";
+	for (size_t at = strlen(first); fd < 0 && at-- > 0;)
+		if (!at || first[at - 1] == ',')
+			fd = open_root(finder, (uint32_t)strtoul(first + at, NULL, 10), key);
+	return fd;
+}
+
+void fg_finder_release(struct fg_finder *finder)
+{
+	size_t count = 0;
+	fg_vec_each(root, &finder->roots) {
+		if (root->aged) {
+			fg_close_at(&root->fd);
+			continue;
+		}
+		root->aged = true;
+		finder->roots.items[count++] = *root;
+	}
+	finder->roots.len = count;
+}
+
+uint64_t fg_finder_note_root(struct fg_finder *finder, const struct fg_mapped *mapped)
 {
 	uint64_t key;
-	FG_AUTO_CLOSE int fd = finder->past ? -1 : open_root(finder, pid, &key);
+	FG_AUTO_CLOSE int fd = finder->past ? -1 : open_nearest_root(finder, mapped, &key);
 	if (fd < 0 || key == finder->our_root)
 		return 0;
 	struct fg_root *place = NULL;
@@ -74,15 +119,16 @@ int fg_finder_root(const struct fg_finder *finder, uint64_t key)
 }
 
 /* An inode that is still mapped cannot have been reused, and deleting it moves its change time. */
-static bool is_newer_than_mapping(const struct fg_foreign *file, const struct fg_mapped *mapped,
-				  bool still_mapped)
+bool fg_is_newer_than_mapping(const struct fg_foreign *file, const struct fg_mapped *mapped,
+			      bool still_mapped)
 {
 	return mapped->wall_time && file->changed > mapped->wall_time &&
 	       (!still_mapped || file->modified > mapped->wall_time);
 }
 
-static enum fit judge(const struct fg_wanted *wanted, const struct fg_elf *elf, bool still_mapped)
+static enum fit judge(const struct fg_wanted *wanted, const struct fg_elf *elf, enum place place)
 {
+	bool still_mapped = place != PLACE_PATH;
 	const struct fg_mapped *mapped = &wanted->mapped;
 	const struct fg_foreign *file = &elf->file;
 	if (wanted->build_id.text[0])
@@ -90,17 +136,26 @@ static enum fit judge(const struct fg_wanted *wanted, const struct fg_elf *elf, 
 										    : FIT_NONE;
 	/* Runtimes keep writing to the files that they generate code in. */
 	bool is_elf = elf->word_size;
-	if ((is_elf && is_newer_than_mapping(file, mapped, still_mapped)) ||
+	if ((is_elf && fg_is_newer_than_mapping(file, mapped, still_mapped)) ||
 	    (wanted->deleted && !still_mapped))
 		return FIT_NONE;
 	if (!mapped->inode)
 		return FIT_CERTAIN;
+	uint32_t generation = mapped->generation ? fg_foreign_generation(file) : 0;
+	if (generation && generation != mapped->generation)
+		return FIT_NONE;
 	if (file->inode == mapped->inode && file->device == makedev(mapped->major, mapped->minor))
 		return FIT_CERTAIN;
-	if ((file->inode ^ mapped->inode) & INODE_BITS ||
-	    fg_foreign_file_system(file) == FG_FILE_SYSTEM_PLAIN)
-		return FIT_NONE;
-	return FIT_LIKELY;
+	enum fg_file_system system = fg_foreign_file_system(file);
+	if (!((file->inode ^ mapped->inode) & INODE_BITS))
+		return system == FG_FILE_SYSTEM_PLAIN ? FIT_NONE : FIT_LIKELY;
+	/*
+	 * Once overlayfs has copied a file up, stat() gives the inode of the original, and on many
+	 * kernels a mapping gives that of the copy. Then the path and the time have to do.
+	 */
+	bool copied_up = system == FG_FILE_SYSTEM_OVERLAY && place == PLACE_ITS_LINK &&
+			 !fg_is_newer_than_mapping(file, mapped, false);
+	return copied_up ? FIT_LIKELY : FIT_NONE;
 }
 
 /* Of the reasons why each place failed, keeps the one that tells the user most. */
@@ -116,7 +171,7 @@ static void note_failure(struct search *search, int failure)
 		search->failure = failure;
 }
 
-static void try_path(struct search *search, int root, const char *path, bool still_mapped)
+static void try_path(struct search *search, int root, const char *path, enum place place)
 {
 	if (search->fit == FIT_CERTAIN)
 		return;
@@ -124,11 +179,11 @@ static void try_path(struct search *search, int root, const char *path, bool sti
 	int failure = fg_elf_open_by(search->couriers, &elf, root, path);
 	if (failure && failure != ENOEXEC) {
 		/* That a link in /proc is refused says nothing about the file. */
-		if (!still_mapped || failure == ETIMEDOUT || fg_lacks_descriptor(failure))
+		if (place == PLACE_PATH || failure == ETIMEDOUT || fg_lacks_descriptor(failure))
 			note_failure(search, failure);
 		return;
 	}
-	enum fit fit = judge(search->wanted, &elf, still_mapped);
+	enum fit fit = judge(search->wanted, &elf, place);
 	if (fit == FIT_NONE)
 		note_failure(search, ESTALE);
 	if (fit == FIT_LIKELY && search->fit == FIT_LIKELY)
@@ -166,7 +221,7 @@ static void try_link(struct search *search, const char *link)
 	if (!same_path && !has_identity(search->wanted))
 		return;
 	int failure = search->failure;
-	try_path(search, FG_OUR_ROOT, link, true);
+	try_path(search, FG_OUR_ROOT, link, same_path ? PLACE_ITS_LINK : PLACE_OTHER_LINK);
 	if (!same_path && search->failure == ESTALE)
 		search->failure = failure;
 }
@@ -186,7 +241,7 @@ static bool try_process(struct search *search, const struct fg_finder *finder)
 	uint64_t key;
 	FG_AUTO_CLOSE int root = open_root(finder, mapped->pid, &key);
 	if (root >= 0 && (has_identity(search->wanted) || mapped->wall_time))
-		try_path(search, root, mapped->path, false);
+		try_path(search, root, mapped->path, PLACE_PATH);
 	return root >= 0;
 }
 
@@ -196,14 +251,14 @@ static void search_present(struct search *search, const struct fg_finder *finder
 	const char *path = wanted->mapped.path;
 	bool alive = try_process(search, finder);
 	if (search->fit == FIT_NONE && has_identity(wanted)) {
-		try_path(search, FG_OUR_ROOT, path, false);
+		try_path(search, FG_OUR_ROOT, path, PLACE_PATH);
 		fg_vec_each(root, &finder->roots)
 			if (!wanted->hopeless)
-				try_path(search, root->fd, path, false);
+				try_path(search, root->fd, path, PLACE_PATH);
 	} else if (search->fit == FIT_NONE && !alive && wanted->mapped.wall_time &&
-		   !finder->roots.len) {
+		   !finder->clock) {
 		/* On a host without containers, a path and a time are an identity. */
-		try_path(search, FG_OUR_ROOT, path, false);
+		try_path(search, FG_OUR_ROOT, path, PLACE_PATH);
 	}
 }
 
@@ -211,9 +266,9 @@ static void search_past_by_id(struct search *search, const struct fg_past *past)
 {
 	const struct fg_wanted *wanted = search->wanted;
 	if (past->root != FG_OUR_ROOT)
-		try_path(search, past->root, wanted->mapped.path, false);
+		try_path(search, past->root, wanted->mapped.path, PLACE_PATH);
 	int failure = search->failure;
-	try_path(search, FG_OUR_ROOT, wanted->mapped.path, false);
+	try_path(search, FG_OUR_ROOT, wanted->mapped.path, PLACE_PATH);
 	/* That this host has another file there says nothing about another host's. */
 	if (!fg_past_is_ours(past) && !fg_lacks_descriptor(search->failure))
 		search->failure = failure;
@@ -231,13 +286,13 @@ static void search_past_by_path(struct search *search, struct fg_past *past)
 	if (past->root != FG_OUR_ROOT) {
 		struct fg_wanted vouched = { .deleted = wanted->deleted };
 		search->wanted = &vouched;
-		try_path(search, past->root, wanted->mapped.path, false);
+		try_path(search, past->root, wanted->mapped.path, PLACE_PATH);
 		search->wanted = wanted;
 		past->took_on_trust |= search->usable;
 	}
 	bool ours = fg_past_is_ours(past);
 	if (ours || (!past->host && wanted->mapped.inode))
-		try_path(search, FG_OUR_ROOT, wanted->mapped.path, false);
+		try_path(search, FG_OUR_ROOT, wanted->mapped.path, PLACE_PATH);
 	if (!ours)
 		search->failure = ENOKEY;
 }

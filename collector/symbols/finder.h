@@ -10,6 +10,7 @@
 struct fg_root {
 	uint64_t key, last_seen;
 	int fd;
+	bool aged; /* it has not been seen since the last release */
 };
 
 struct fg_finder {
@@ -17,7 +18,7 @@ struct fg_finder {
 	uint64_t our_root;
 	FG_VEC(struct fg_root) roots; /* those of containers and the like */
 	size_t most_roots;
-	uint64_t clock;
+	uint64_t clock; /* counts the times that a root was noted */
 	struct fg_couriers couriers;
 	struct fg_past *past; /* borrowed; if it is set, no process is asked */
 };
@@ -33,8 +34,19 @@ struct fg_wanted {
 void fg_finder_init(struct fg_finder *finder, const char *proc, size_t most_roots);
 void fg_finder_deinit(struct fg_finder *finder);
 
-/* Remembers a process's root. Returns its key; 0 if it is ours, or cannot be seen. */
-uint64_t fg_finder_note_root(struct fg_finder *finder, uint32_t pid);
+/* Nothing in the result is borrowed, and its path is left for the caller to set. */
+struct fg_wanted fg_wanted_of(const struct fg_mapped *mapped);
+/* Whether the file has been written or put in place since it was mapped. */
+bool fg_is_newer_than_mapping(const struct fg_foreign *file, const struct fg_mapped *mapped,
+			      bool still_mapped);
+
+/*
+ * Remembers the root of a mapping's process; or if that has gone, of its nearest living ancestor.
+ * Returns its key; 0 if it is ours, or cannot be seen.
+ */
+uint64_t fg_finder_note_root(struct fg_finder *finder, const struct fg_mapped *mapped);
+/* Closes the roots that have not been noted since the last call. */
+void fg_finder_release(struct fg_finder *finder);
 /* The borrowed descriptor for such a key; FG_OUR_ROOT if there is none. */
 int fg_finder_root(const struct fg_finder *finder, uint64_t key);
 

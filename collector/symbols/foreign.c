@@ -3,9 +3,11 @@
 #include <fgtrace/base/file.h>
 #include <fgtrace/base/units.h>
 #include <gelf.h>
+#include <linux/fs.h>
 #include <linux/magic.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/vfs.h>
 #include <unistd.h>
@@ -146,6 +148,19 @@ enum fg_file_system fg_foreign_file_system(const struct fg_foreign *file)
 		return FG_FILE_SYSTEM_SUBVOLUMES;
 	return status.f_type == OVERLAYFS_SUPER_MAGIC ? FG_FILE_SYSTEM_OVERLAY
 						      : FG_FILE_SYSTEM_PLAIN;
+}
+
+/* Others may pass the request on to a server, or answer for another inode than the one mapped. */
+uint32_t fg_foreign_generation(const struct fg_foreign *file)
+{
+	struct statfs status;
+	if (file->served || fstatfs(file->fd, &status) != 0)
+		return 0;
+	bool tells = status.f_type == EXT4_SUPER_MAGIC || status.f_type == XFS_SUPER_MAGIC ||
+		     status.f_type == BTRFS_SUPER_MAGIC || status.f_type == F2FS_SUPER_MAGIC;
+	/* The request's number says long, but the answer is an int. */
+	uint32_t answer[2] = { 0 };
+	return tells && ioctl(file->fd, FS_IOC_GETVERSION, answer) == 0 ? answer[0] : 0;
 }
 
 bool fg_foreign_fetch(const struct fg_foreign *file, uint64_t offset, uint64_t size)

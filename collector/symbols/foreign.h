@@ -68,6 +68,8 @@ bool fg_foreign_is_silent(const struct fg_foreign *file);
 /* Its path without links, which the caller frees; or NULL. */
 char *fg_foreign_path(const struct fg_foreign *file);
 enum fg_file_system fg_foreign_file_system(const struct fg_foreign *file);
+/* The generation of its inode, as a mapping's record has it; 0 if the file system does not tell. */
+uint32_t fg_foreign_generation(const struct fg_foreign *file);
 /* A handle that reads from the file until elf_end() or ELF_C_FDDONE; or NULL. */
 Elf *fg_foreign_elf(const struct fg_foreign *file);
 /* Must come before such a handle reads anything but headers and the names of sections. */

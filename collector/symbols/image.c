@@ -44,7 +44,9 @@ static bool open_debug_file(struct fg_image *image, struct fg_elf *debug)
 {
 	const char *path = image->wanted.mapped.path;
 	const struct fg_past *past = image->symbols->past;
-	int root = past ? past->root : fg_finder_root(&image->symbols->finder, image->root);
+	struct fg_finder *finder = &image->symbols->finder;
+	image->root = fg_finder_note_root(finder, &image->wanted.mapped) ?: image->root;
+	int root = past ? past->root : fg_finder_root(finder, image->root);
 	if (fg_debug_open_for(debug, FG_OUR_ROOT, path, &image->elf) ||
 	    (root != FG_OUR_ROOT && fg_debug_open_for(debug, root, path, &image->elf)))
 		return true;
@@ -54,8 +56,23 @@ static bool open_debug_file(struct fg_image *image, struct fg_elf *debug)
 	return true;
 }
 
+static void reopen_debug_file(struct fg_image *image)
+{
+	/* The link to it is read from the binary. */
+	fg_image_hold(image);
+	image->debug_closed = false;
+	struct fg_elf *debug = &image->functions.debug;
+	FG_AUTO_ELF struct fg_elf found = { 0 };
+	if (!open_debug_file(image, &found) || !fg_elf_same(debug, &found))
+		return;
+	debug->file = found.file;
+	found.file = (struct fg_foreign){ 0 };
+}
+
 static bool load_functions(struct fg_image *image)
 {
+	if (image->debug_closed)
+		reopen_debug_file(image);
 	if (image->functions.loaded)
 		return true;
 	if (!is_readable(image))
@@ -146,7 +163,7 @@ static const char *shown_path(struct fg_image *image, const char *build_id)
 uint32_t fg_symbols_locate(struct fg_symbols *symbols, struct fg_image *image, uint64_t offset)
 {
 	if (image->kind == FG_IMAGE_JIT)
-		return fg_jits_locate(&symbols->jits, image->jit, offset);
+		return fg_jits_locate(&symbols->jits, image->jit, offset, symbols->now);
 	struct fg_profile *profile = symbols->profile;
 	const char *build_id =
 		image->known ? image->elf.build_id.text : image->wanted.build_id.text;

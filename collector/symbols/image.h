@@ -15,15 +15,26 @@ enum fg_image_kind {
 	FG_IMAGE_JIT,
 };
 
+/* Which living process has been found to map an image, since the last release. */
+enum fg_keeper {
+	FG_KEPT_BY_NONE,
+	FG_KEPT_BY_OPENER,
+	FG_KEPT_BY_HEIR, /* only others than the one through which it was opened */
+};
+
 struct fg_image {
 	enum fg_image_kind kind;
 	struct fg_symbols *symbols;
 	struct fg_jit *jit;
 
-	struct fg_wanted wanted; /* its latest mapping; the path is the image's own */
+	struct fg_wanted wanted; /* the mapping that it is opened by; the path is the image's own */
 	uint64_t root;		 /* the key of that process's root */
+	enum fg_keeper keeper;
+	struct fg_wanted heir; /* the mapping of such another process */
 	uint64_t first_seen, last_used;
-	int failure; /* why the file is not open; 0 if it was only closed to spare a descriptor */
+	bool held;	   /* it is in the list of that name */
+	bool debug_closed; /* its debug file must be opened again before names are read */
+	int failure;	   /* why the file is not open; 0 if it has only been closed */
 	unsigned attempts; /* to open it for a new mapping */
 	bool known;	   /* `elf` describes it, open or not */
 	bool ambiguous;	   /* its device and inode fit other files too */
@@ -47,6 +58,7 @@ struct fg_sighting {
 struct fg_symbols {
 	struct fg_profile *profile;
 	struct fg_past *past; /* NULL while recording */
+	uint64_t now;	      /* the time of the samples that are being handled */
 	struct fg_finder finder;
 	struct fg_troubles troubles;
 	struct fg_kernel_names kernel;
@@ -61,8 +73,14 @@ struct fg_symbols {
 	struct fg_sighting sightings[256];
 };
 
-/* Opens the file again if it was closed to spare a descriptor. Returns whether it is open. */
+/* Opens the file again if it has been closed. Returns whether it is open. */
 bool fg_image_hold(struct fg_image *image);
+/* Opens the file by `wanted`, in place of the one that is open. Returns 0, or errno. */
+int fg_image_reopen(struct fg_image *image);
+/* Closes its files. The tables that have been read from them stay. */
+void fg_image_close(struct fg_image *image);
+/* How many files may be held, by the limit on descriptors. */
+size_t fg_most_held(void);
 /* Names the locations that were made while the file could not be read. */
 void fg_image_catch_up(struct fg_image *image);
 void fg_image_destroy(struct fg_image *image);

@@ -2,33 +2,45 @@
 #include "jit_map.h"
 #include "jit_process.h"
 #include "proc_entry.h"
-#include "spans.h"
 #include <errno.h>
 #include <fgtrace/base/file.h>
 #include <fgtrace/base/units.h>
 #include <string.h>
 
-/* Samples are still on their way when their process has gone. */
-#define REFRESHES_AFTER_EXIT 4
-
+/*
+ * An address that has had samples. A location has one name, so the address gets a new location each
+ * time that other code takes its place.
+ */
 struct sampled {
 	uint64_t address;
-	uint32_t location;
-	uint32_t
-		next; /* while naming: the next one that no entry has claimed is at or after this */
+	uint32_t location;  /* 0 if the next sample needs a new one */
+	uint32_t locations; /* how many it has had */
+	uint32_t name_hash; /* of the entry that named the location */
+	uint32_t revision;  /* the map's, when the address was last looked up */
+	bool named;
+	bool ambiguous; /* at that revision */
 };
 
 struct fg_jit {
 	char *program;
-	uint32_t binary;
+	/* For the first location of each address, the second, and so on. They differ only in their
+	 * bias. */
+	struct fg_ids binaries;
 	struct fg_jit_process process;
 	struct fg_jit_map map;
+	int failure; /* of the last try to open it */
+
+	/* Times are those of the samples. */
+	uint64_t read_at;
+	/* The lines from this offset on were new at the last reading, and written by that time. */
+	uint64_t unsure_from, unsure_until;
+	uint32_t revision; /* changes when looking up an address may give another answer */
+
 	FG_VEC(struct sampled) sampled;
-	size_t searched; /* so many of those have been looked for in the whole map, and are sorted
-			  */
+	struct fg_map sampled_at; /* by address; counted from 1 */
 	bool active;
-	unsigned refreshes_gone;
-	struct fg_trouble trouble;
+	bool kept; /* since the last release */
+	struct fg_trouble trouble, reuse;
 };
 
 static void activate(struct fg_jits *jits, struct fg_jit *jit)
@@ -36,7 +48,6 @@ static void activate(struct fg_jits *jits, struct fg_jit *jit)
 	if (!jit->active)
 		fg_vec_push(&jits->active, jit);
 	jit->active = true;
-	jit->refreshes_gone = 0;
 }
 
 /* A map is named for a pid alone, so from now on it is the newer one's. */
@@ -67,6 +78,7 @@ struct fg_jit *fg_jits_add(struct fg_jits *jits, const struct fg_mapped *mapped,
 	FG_AUTO_FREE char *link = jits->past ? NULL
 					     : fg_read_link("%s/%u/exe", jits->proc,
 							    fg_proc_entry(jits->proc, mapped->pid));
+	jit->unsure_from = UINT64_MAX;
 	const char *name = fg_base_name(link ?: program);
 	jit->program = fg_strndup(
 		name, strlen(name) - (fg_ends_with(name, FG_DELETED) ? strlen(FG_DELETED) : 0));
@@ -84,77 +96,171 @@ struct fg_jit *fg_jits_add(struct fg_jits *jits, const struct fg_mapped *mapped,
 	return jit;
 }
 
-static uint32_t add_binary(struct fg_profile *profile, const struct fg_jit *jit)
+static uint32_t binary_for(struct fg_profile *profile, struct fg_jit *jit, size_t index)
 {
+	if (index < jit->binaries.len)
+		return jit->binaries.items[index];
 	FG_AUTO_FREE char *path = fg_format("[jit:%s:%u]", jit->program, jit->process.pid);
-	/* Such code has no bias, so that can keep apart the address spaces that have one name. */
+	/* Such code has no bias, so that can keep apart the rows that have one name. */
 	size_t before = profile->binaries.len;
+	uint64_t bias = index ? profile->binaries.items[*fg_vec_last(&jit->binaries)].bias : 0;
 	uint32_t binary = 0;
-	for (uint64_t bias = 0; binary < before; bias++)
-		binary = fg_profile_binary(profile, path, "", bias);
+	while (binary < before)
+		binary = fg_profile_binary(profile, path, "", bias++);
+	fg_vec_push(&jit->binaries, binary);
 	return binary;
 }
 
-uint32_t fg_jits_locate(struct fg_jits *jits, struct fg_jit *jit, uint64_t address)
+static void set_trouble(struct fg_jits *jits, const struct fg_jit *jit, struct fg_trouble *trouble,
+			enum fg_trouble_kind kind)
 {
-	jit->binary = jit->binary ?: add_binary(jits->profile, jit);
-	size_t before = jits->profile->locations.len;
-	uint32_t location =
-		fg_profile_location(jits->profile, FG_LOCATION_JIT, jit->binary, address);
-	if (location >= before) {
-		fg_vec_push(&jit->sampled, (struct sampled){ address, location });
-		activate(jits, jit);
-	}
-	return location;
+	if (trouble->kind == kind)
+		return;
+	FG_AUTO_FREE char *example =
+		fg_format("/tmp/perf-%u.map of %s (pid %u)", jit->process.inner_pid, jit->program,
+			  jit->process.pid);
+	fg_trouble_set(jits->troubles, trouble, kind, example);
 }
 
-static size_t next_unclaimed(struct sampled *sampled, size_t count, size_t at)
+static void give_name(struct fg_jits *jits, const struct fg_jit *jit, struct sampled *sampled,
+		      const struct fg_jit_entry *entry)
 {
-	size_t found = at;
-	while (found < count && sampled[found].next != found)
-		found = sampled[found].next;
-	while (at < found) {
-		size_t next = sampled[at].next;
-		sampled[at].next = (uint32_t)found;
-		at = next;
-	}
-	return found;
-}
-
-static void rename_location(struct fg_profile *profile, uint32_t location, const char *function,
-			    uint64_t start)
-{
-	uint32_t text = fg_profile_intern(profile, function);
-	const struct fg_name *old = &profile->names.items[profile->locations.items[location].name];
-	if (text && (old->function != text || old->start != start))
-		fg_profile_name(profile, location, text, start, NULL);
+	FG_AUTO_FREE char *name = fg_jit_map_name(&jit->map, entry);
+	if (!name)
+		return;
+	fg_profile_name(jits->profile, sampled->location, fg_profile_intern(jits->profile, name),
+			entry->start, NULL);
+	sampled->named = true;
+	sampled->name_hash = entry->name_hash;
 }
 
 /*
- * Gives each of the sorted addresses the latest entry that holds it, of the map's last `entries`.
+ * Holds the samples so far against the lines from an offset on, which came after them. A line names
+ * those that had no name. A belated one with another name may be older than any of the samples.
  */
-static void name_sampled(struct fg_profile *profile, const struct fg_jit_map *map, size_t entries,
-			 struct sampled *sampled, size_t count)
+static void review(struct fg_jits *jits, struct fg_jit *jit, struct fg_jit_news news)
 {
-	for (uint32_t i = 0; i < count; i++)
-		sampled[i].next = i;
-	for (size_t i = 1; i <= entries && next_unclaimed(sampled, count, 0) < count; i++) {
-		const struct fg_jit_entry *entry = &map->entries.items[map->entries.len - i];
-		struct fg_span span = { entry->start, entry->size };
-		size_t at = fg_count_addresses(sampled, count, sizeof(*sampled),
-					       fg_sub_capped(span.start, 1));
-		FG_AUTO_FREE char *name = NULL;
-		while ((at = next_unclaimed(sampled, count, at)) < count &&
-		       fg_span_holds(span, sampled[at].address)) {
-			name = name ?: fg_jit_map_name(map, entry);
-			rename_location(profile, sampled[at].location, name, span.start);
-			sampled[at].next++;
+	fg_vec_each(sampled, &jit->sampled) {
+		if (!sampled->location || (sampled->named && !news.belated))
+			continue;
+		bool ambiguous;
+		const struct fg_jit_entry *entry =
+			fg_jit_map_find(&jit->map, sampled->address, news.from, &ambiguous);
+		if (!entry || entry->line < news.from)
+			continue;
+		if (ambiguous || (sampled->named && sampled->name_hash != entry->name_hash)) {
+			if (sampled->named)
+				fg_profile_name(jits->profile, sampled->location, 0,
+						sampled->address, NULL);
+			sampled->location = 0;
+			set_trouble(jits, jit, &jit->reuse, FG_TROUBLE_JIT_REUSED);
+		} else if (!sampled->named) {
+			give_name(jits, jit, sampled, entry);
 		}
 	}
 }
 
-static void note_trouble(struct fg_jits *jits, struct fg_jit *jit, int failure)
+/* The latest time at which the file can have been written to. */
+static uint64_t written_by(const struct fg_foreign *file)
 {
+	uint64_t age = fg_sub_capped(fg_clock_ns(CLOCK_REALTIME), file->modified + FG_STAMP_LAG);
+	return fg_sub_capped(fg_clock_ns(CLOCK_MONOTONIC), age);
+}
+
+static void read_map(struct fg_jits *jits, struct fg_jit *jit)
+{
+	/* Another tool's recording is over, and nothing tells where in it a line belongs. */
+	jit->read_at = jits->past ? UINT64_MAX : fg_clock_ns(CLOCK_MONOTONIC);
+	FG_AUTO_FOREIGN struct fg_foreign file;
+	jit->failure = fg_jit_process_open_map(&jit->process, &file);
+	if (jit->failure == ETIME) {
+		fg_jit_map_pass_over(&jit->map, &file);
+		jit->revision++;
+	}
+	/* A map that has been deleted is still good. */
+	if (jit->failure == ENOENT && jit->map.file.open) {
+		file = jit->map.file;
+		jit->map.file.open = false;
+		fg_foreign_update(&file);
+	}
+	if (!file.open)
+		return;
+	struct fg_jit_news news = fg_jit_map_read(&jit->map, &file);
+	if (!news.any)
+		return;
+	news.belated |= jits->past != NULL;
+	/* Lines that are still unsure stay so: a flush may read ahead of the samples. */
+	jit->unsure_from = fg_min(jit->unsure_from, news.from);
+	jit->unsure_until = jits->past ? UINT64_MAX : written_by(&jit->map.file);
+	jit->revision++;
+	review(jits, jit, news);
+}
+
+static void settle(struct fg_jit *jit, uint64_t time)
+{
+	if (jit->unsure_from == UINT64_MAX || time <= jit->unsure_until)
+		return;
+	jit->unsure_from = UINT64_MAX;
+	jit->revision++;
+}
+
+/*
+ * Samples are handled in order of time, a little after they were taken. A reading that is later
+ * than a sample has every line that was written before it, and perhaps some that were written
+ * after.
+ */
+static void catch_up(struct fg_jits *jits, struct fg_jit *jit, uint64_t time)
+{
+	settle(jit, time);
+	if (jit->read_at && time <= jit->read_at)
+		return;
+	read_map(jits, jit);
+	settle(jit, time);
+}
+
+static void look_up(struct fg_jits *jits, struct fg_jit *jit, struct sampled *sampled)
+{
+	sampled->revision = jit->revision;
+	const struct fg_jit_entry *entry =
+		fg_jit_map_find(&jit->map, sampled->address, jit->unsure_from, &sampled->ambiguous);
+	if (sampled->ambiguous) {
+		set_trouble(jits, jit, &jit->reuse, FG_TROUBLE_JIT_REUSED);
+		return;
+	}
+	if (!sampled->location ||
+	    (sampled->named && (!entry || entry->name_hash != sampled->name_hash))) {
+		uint32_t binary = binary_for(jits->profile, jit, sampled->locations++);
+		sampled->location = fg_profile_location(jits->profile, FG_LOCATION_JIT, binary,
+							sampled->address);
+		sampled->named = false;
+	}
+	if (entry && !sampled->named)
+		give_name(jits, jit, sampled, entry);
+}
+
+uint32_t fg_jits_locate(struct fg_jits *jits, struct fg_jit *jit, uint64_t address, uint64_t time)
+{
+	activate(jits, jit);
+	catch_up(jits, jit, time);
+	uint64_t number = fg_map_get(&jit->sampled_at, address);
+	if (!number) {
+		fg_vec_push(&jit->sampled,
+			    (struct sampled){ address, .revision = jit->revision - 1 });
+		fg_map_put(&jit->sampled_at, address, number = jit->sampled.len);
+	}
+	struct sampled *sampled = &jit->sampled.items[number - 1];
+	if (sampled->revision != jit->revision)
+		look_up(jits, jit, sampled);
+	if (!sampled->ambiguous)
+		return sampled->location;
+	/* No code is at this address, so this location never gets a name. */
+	return fg_profile_location(jits->profile, FG_LOCATION_JIT,
+				   binary_for(jits->profile, jit, 0), FG_NAMED_FRAME - 1);
+}
+
+static void note_trouble(struct fg_jits *jits, struct fg_jit *jit)
+{
+	int failure = jit->failure;
 	enum fg_trouble_kind kind = FG_TROUBLE_JIT_REFUSED;
 	if (!failure || failure == ENOENT || failure == ENODATA)
 		kind = jit->map.cut ? FG_TROUBLE_JIT_CUT : FG_TROUBLE_NONE;
@@ -164,36 +270,15 @@ static void note_trouble(struct fg_jits *jits, struct fg_jit *jit, int failure)
 		kind = FG_TROUBLE_DESCRIPTORS;
 	bool needed = false;
 	for (size_t i = 0; kind != FG_TROUBLE_NONE && !needed && i < jit->sampled.len; i++)
-		needed = !jits->profile->locations.items[jit->sampled.items[i].location].name;
-	FG_AUTO_FREE char *example =
-		fg_format("/tmp/perf-%u.map of %s (pid %u)", jit->process.inner_pid, jit->program,
-			  jit->process.pid);
-	fg_trouble_set(jits->troubles, &jit->trouble, needed ? kind : FG_TROUBLE_NONE, example);
+		needed = !jit->sampled.items[i].named;
+	set_trouble(jits, jit, &jit->trouble, needed ? kind : FG_TROUBLE_NONE);
 }
 
-static void follow_map(struct fg_jits *jits, struct fg_jit *jit)
+static void forget_samples(struct fg_jit *jit)
 {
-	FG_AUTO_FOREIGN struct fg_foreign file;
-	int failure = fg_jit_process_open_map(&jit->process, &file);
-	if (failure == ETIME)
-		fg_jit_map_pass_over(&jit->map, &file);
-	/* A map that has been deleted is still good. */
-	if (failure == ENOENT && jit->map.file.open) {
-		file = jit->map.file;
-		jit->map.file.open = false;
-		fg_foreign_update(&file);
-	}
-	if (file.open) {
-		size_t added = fg_jit_map_read(&jit->map, &file);
-		struct sampled *fresh = jit->sampled.items + jit->searched;
-		size_t fresh_count = jit->sampled.len - jit->searched;
-		fg_sort_addresses(fresh, fresh_count, sizeof(*fresh));
-		name_sampled(jits->profile, &jit->map, added, jit->sampled.items, jit->searched);
-		name_sampled(jits->profile, &jit->map, jit->map.entries.len, fresh, fresh_count);
-		fg_sort_by_address(&jit->sampled);
-		jit->searched = jit->sampled.len;
-	}
-	note_trouble(jits, jit, failure);
+	fg_vec_deinit(&jit->binaries);
+	fg_vec_deinit(&jit->sampled);
+	fg_map_deinit(&jit->sampled_at);
 }
 
 static void retire(struct fg_jit *jit)
@@ -202,25 +287,40 @@ static void retire(struct fg_jit *jit)
 	jit->process.not_after = fg_min(jit->process.not_after, fg_clock_ns(CLOCK_REALTIME));
 	fg_jit_process_deinit(&jit->process);
 	fg_jit_map_deinit(&jit->map);
-	fg_vec_deinit(&jit->sampled);
-	jit->searched = 0;
+	jit->read_at = 0;
+	forget_samples(jit);
 }
 
 void fg_jits_refresh(struct fg_jits *jits)
 {
-	size_t kept = 0;
 	fg_vec_each(each, &jits->active) {
 		struct fg_jit *jit = *each;
 		if (!jits->past)
 			fg_jit_process_update(&jit->process);
-		if (jit->sampled.len)
-			follow_map(jits, jit);
-		if (jit->process.gone && ++jit->refreshes_gone > REFRESHES_AFTER_EXIT)
-			retire(jit);
-		else
-			jits->active.items[kept++] = jit;
+		if (!jit->sampled.len)
+			continue;
+		read_map(jits, jit);
+		note_trouble(jits, jit);
 	}
-	jits->active.len = kept;
+}
+
+void fg_jit_keep(struct fg_jit *jit)
+{
+	jit->kept = true;
+}
+
+void fg_jits_release(struct fg_jits *jits)
+{
+	size_t count = 0;
+	fg_vec_each(each, &jits->active) {
+		struct fg_jit *jit = *each;
+		if (jit->kept)
+			jits->active.items[count++] = jit;
+		else
+			retire(jit);
+		jit->kept = false;
+	}
+	jits->active.len = count;
 }
 
 void fg_jits_renew(struct fg_jits *jits, const struct fg_map *kept)
@@ -234,9 +334,8 @@ void fg_jits_renew(struct fg_jits *jits, const struct fg_map *kept)
 			free(jit);
 			continue;
 		}
-		jit->binary = 0;
-		jit->sampled.len = jit->searched = 0;
-		jit->trouble = (struct fg_trouble){ 0 };
+		forget_samples(jit);
+		jit->trouble = jit->reuse = (struct fg_trouble){ 0 };
 		jits->all.items[count++] = jit;
 		if (jit->active)
 			fg_vec_push(&jits->active, jit);

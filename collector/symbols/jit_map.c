@@ -1,4 +1,5 @@
 #include "jit_map.h"
+#include "spans.h"
 #include <ctype.h>
 #include <string.h>
 #include <xxhash.h>
@@ -9,6 +10,10 @@
 #define MOST_UNREAD (64 << 20)
 #define LARGEST_FILE ((uint64_t)1 << 36)
 #define LARGEST_CODE (1 << 28)
+#define FEWEST_BUCKET_BITS 8
+#define BUCKET_BITS_STEP 4
+/* Only a map that was made to be slow has so many entries in a bucket that miss an address. */
+#define LONGEST_SEARCH 4096
 
 /* A hexadecimal number, with or without 0x, and the blanks after it. NULL if that is not there. */
 static const char *parse_field(const char *at, const char *end, uint64_t *value)
@@ -31,8 +36,11 @@ static const char *parse_line(const char *line, const char *end, struct fg_jit_e
 	uint64_t size = 0;
 	const char *at = parse_field(line, end, &entry->start);
 	at = at ? parse_field(at, end, &size) : NULL;
+	if (!at || at == end || !size || size >= LARGEST_CODE)
+		return NULL;
 	entry->size = size;
-	return at && at < end && size && size < LARGEST_CODE ? at : NULL;
+	entry->name_hash = (uint32_t)XXH3_64bits(at, (size_t)(end - at));
+	return at;
 }
 
 /* Of the start and the end of what was read: a runtime that rewrites its map changes those. */
@@ -46,22 +54,94 @@ static uint64_t sample_hash(const struct fg_foreign *file, uint64_t consumed)
 	return XXH3_64bits_withSeed(bytes[0], size, XXH3_64bits(bytes[1], size));
 }
 
+/*
+ * Entries are indexed by their start, in buckets of 2^8 bytes, 2^12, and so on. Each goes into the
+ * smallest size that it is not longer than, and so reaches no further than the next bucket.
+ */
+static uint64_t bucket_key(uint64_t address, unsigned bits)
+{
+	return address >> bits << 8 | bits;
+}
+
+static void index_entry(struct fg_jit_map *map, size_t index)
+{
+	struct fg_jit_entry *entry = &map->entries.items[index];
+	unsigned bits = FEWEST_BUCKET_BITS;
+	while (entry->size > UINT64_C(1) << bits)
+		bits += BUCKET_BITS_STEP;
+	uint64_t key = bucket_key(entry->start, bits);
+	entry->earlier = (uint32_t)fg_map_get(&map->buckets, key);
+	fg_map_put(&map->buckets, key, index + 1);
+}
+
+static void keep_latest(struct fg_jit_map *map, size_t count)
+{
+	if (count)
+		memmove(map->entries.items, map->entries.items + map->entries.len - count,
+			count * sizeof(*map->entries.items));
+	map->entries.len = count;
+	map->cut = true;
+	fg_map_deinit(&map->buckets);
+	for (size_t i = 0; i < count; i++)
+		index_entry(map, i);
+}
+
 static void add_entry(struct fg_jit_map *map, struct fg_jit_entry entry)
 {
-	if (map->entries.len == MOST_ENTRIES) {
-		map->entries.len /= 2;
-		memcpy(map->entries.items, map->entries.items + map->entries.len,
-		       map->entries.len * sizeof(entry));
-		map->cut = true;
-	}
+	if (map->entries.len == MOST_ENTRIES)
+		keep_latest(map, MOST_ENTRIES / 2);
 	fg_vec_push(&map->entries, entry);
+	index_entry(map, map->entries.len - 1);
+}
+
+/* What the entries that hold one address say. */
+struct search {
+	uint64_t address, unsure_from;
+	const struct fg_jit_entry *latest, *latest_sure;
+	bool differ; /* the unsure ones have several names */
+};
+
+static void search_bucket(const struct fg_jit_map *map, uint64_t key, struct search *search)
+{
+	uint64_t number = fg_map_get(&map->buckets, key);
+	for (unsigned steps = 0; number; steps++) {
+		const struct fg_jit_entry *entry = &map->entries.items[number - 1];
+		number = entry->earlier;
+		if (steps == LONGEST_SEARCH) {
+			search->differ = true;
+			return;
+		}
+		if (!fg_span_holds((struct fg_span){ entry->start, entry->size }, search->address))
+			continue;
+		if (entry->line < search->unsure_from) {
+			if (!search->latest_sure || entry > search->latest_sure)
+				search->latest_sure = entry;
+			return;
+		}
+		search->differ |= search->latest && search->latest->name_hash != entry->name_hash;
+		if (!search->latest || entry > search->latest)
+			search->latest = entry;
+	}
+}
+
+const struct fg_jit_entry *fg_jit_map_find(const struct fg_jit_map *map, uint64_t address,
+					   uint64_t unsure_from, bool *ambiguous)
+{
+	struct search search = { address, unsure_from };
+	for (unsigned bits = FEWEST_BUCKET_BITS; 1ULL << bits <= LARGEST_CODE;
+	     bits += BUCKET_BITS_STEP) {
+		search_bucket(map, bucket_key(address, bits), &search);
+		search_bucket(map, bucket_key(address - (UINT64_C(1) << bits), bits), &search);
+	}
+	*ambiguous = search.differ || (search.latest && search.latest_sure &&
+				       search.latest->name_hash != search.latest_sure->name_hash);
+	return search.latest ?: search.latest_sure;
 }
 
 /* A last line without its newline may be half written, and waits for the next time. */
-static size_t read_lines(struct fg_jit_map *map, uint64_t limit)
+static void read_lines(struct fg_jit_map *map, uint64_t limit)
 {
-	size_t added = 0;
-	FG_AUTO_FREE char *bytes = fg_alloc(CHUNK, 1);
+	FG_AUTO_FREE char *bytes = fg_realloc(NULL, CHUNK, 1);
 	for (size_t size = CHUNK; size == CHUNK;) {
 		size = fg_min(CHUNK, fg_sub_capped(limit, map->consumed));
 		if (!fg_foreign_read(&map->file, map->consumed, bytes, size))
@@ -71,10 +151,8 @@ static size_t read_lines(struct fg_jit_map *map, uint64_t limit)
 		     line = end + 1) {
 			struct fg_jit_entry entry = { .line = map->consumed +
 							      (size_t)(line - bytes) };
-			if (!map->in_line && parse_line(line, end, &entry)) {
+			if (!map->in_line && parse_line(line, end, &entry))
 				add_entry(map, entry);
-				added++;
-			}
 			map->in_line = false;
 		}
 		if (line == bytes && size == CHUNK) {
@@ -83,18 +161,19 @@ static size_t read_lines(struct fg_jit_map *map, uint64_t limit)
 		}
 		map->consumed += (size_t)(line - bytes);
 	}
-	return fg_min(added, map->entries.len);
 }
 
-size_t fg_jit_map_read(struct fg_jit_map *map, struct fg_foreign *file)
+struct fg_jit_news fg_jit_map_read(struct fg_jit_map *map, struct fg_foreign *file)
 {
 	/* A rewrite can keep the size, and all that the hash samples. */
 	bool rewritten = file->inode != map->file.inode ||
 			 sample_hash(file, map->consumed) != map->hash ||
 			 (map->file.open && file->size == map->file.size &&
 			  file->modified != map->file.modified);
+	struct fg_jit_news news = { .belated = rewritten || map->consumed < map->file.size };
 	if (rewritten)
 		fg_jit_map_deinit(map);
+	news.from = map->consumed;
 	fg_foreign_close(&map->file);
 	map->file = *file;
 	*file = (struct fg_foreign){ 0 };
@@ -103,13 +182,14 @@ size_t fg_jit_map_read(struct fg_jit_map *map, struct fg_foreign *file)
 	map->cut |= limit < map->file.size;
 	if (fg_sub_capped(limit, map->consumed) > MOST_UNREAD) {
 		/* What is skipped may have replaced any earlier entry. */
-		map->entries.len = 0;
+		keep_latest(map, 0);
 		map->consumed = limit - MOST_UNREAD;
-		map->in_line = map->cut = true;
+		map->in_line = true;
 	}
-	size_t added = read_lines(map, limit);
+	read_lines(map, limit);
 	map->hash = sample_hash(&map->file, map->consumed);
-	return added;
+	news.any = rewritten || map->consumed > news.from;
+	return news;
 }
 
 void fg_jit_map_pass_over(struct fg_jit_map *map, struct fg_foreign *file)
@@ -128,12 +208,13 @@ char *fg_jit_map_name(const struct fg_jit_map *map, const struct fg_jit_entry *e
 	if (!fg_foreign_read(&map->file, entry->line, line, size))
 		return NULL;
 	const char *end = memchr(line, '\n', size) ?: line + size;
-	while (end > line && isspace((unsigned char)end[-1]))
-		end--;
 	struct fg_jit_entry now;
 	const char *name = parse_line(line, end, &now);
-	if (!name || now.start != entry->start || now.size != entry->size)
+	if (!name || now.start != entry->start || now.size != entry->size ||
+	    (now.name_hash != entry->name_hash && end < line + size))
 		return NULL;
+	while (end > name && isspace((unsigned char)end[-1]))
+		end--;
 	return fg_strndup(name, (size_t)(end - name));
 }
 
@@ -141,5 +222,6 @@ void fg_jit_map_deinit(struct fg_jit_map *map)
 {
 	fg_foreign_close(&map->file);
 	fg_vec_deinit(&map->entries);
+	fg_map_deinit(&map->buckets);
 	*map = (struct fg_jit_map){ 0 };
 }

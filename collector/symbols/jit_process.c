@@ -6,8 +6,6 @@
 #include <string.h>
 #include <unistd.h>
 
-/* Files are stamped from a clock that moves once a tick. */
-#define STAMP_LAG (20 * FG_MS)
 #define FIELDS_BEFORE_START 20
 
 static bool read_start_ticks(const struct fg_jit_process *process, uint64_t *ticks)
@@ -137,7 +135,8 @@ int fg_jit_process_open_map(struct fg_jit_process *process, struct fg_foreign *f
 	int failure = fg_foreign_open_by(process->couriers, file, tmp, name);
 	if (failure)
 		return failure;
-	if (file->modified + STAMP_LAG < process->not_before || file->modified > process->not_after)
+	if (file->modified + FG_STAMP_LAG < process->not_before ||
+	    file->modified > process->not_after)
 		return ETIME;
 	/* A server may have changed its user since it was first seen. */
 	if (!may_own(process, file->owner) && !process->gone)

@@ -5,7 +5,11 @@
 #pragma once
 
 #include "past.h"
+#include <fgtrace/base/units.h>
 #include <fgtrace/collector/symbols.h>
+
+/* Files are stamped from a clock that moves once a tick. */
+#define FG_STAMP_LAG (20 * FG_MS)
 
 struct fg_jit_process {
 	const char *proc;

@@ -213,6 +213,11 @@ static const struct fg_kallsym *best_alias(const struct fg_kallsyms *table, size
 	return best;
 }
 
+bool fg_kallsyms_is_module(const char *owner)
+{
+	return !fg_text_equal(owner, "bpf") && !fg_starts_with(owner, "__builtin__");
+}
+
 bool fg_kallsyms_find(const struct fg_kallsyms *table, uint64_t address,
 		      struct fg_kernel_function *function)
 {
@@ -226,8 +231,7 @@ bool fg_kallsyms_find(const struct fg_kallsyms *table, uint64_t address,
 		.name = name_of(table, symbol),
 		.module = fg_string(&table->owners, symbol->owner),
 	};
-	if (fg_text_equal(function->module, "bpf") ||
-	    fg_starts_with(function->module, "__builtin__")) {
+	if (!fg_kallsyms_is_module(function->module)) {
 		function->part = FG_KERNEL_PROGRAM;
 		whole = (struct fg_span){ symbol->address, UINT64_MAX };
 	}

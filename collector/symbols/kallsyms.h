@@ -40,6 +40,8 @@ void fg_kallsyms_deinit(struct fg_kallsyms *table);
 /* A number that changes when modules come or go. */
 uint64_t fg_kallsyms_modules_stamp(const char *proc);
 
+/* Whether a name in brackets is a module's, and not that of code which the kernel generates. */
+bool fg_kallsyms_is_module(const char *owner);
 bool fg_kallsyms_find(const struct fg_kallsyms *table, uint64_t address,
 		      struct fg_kernel_function *function);
 /* The address of an offset in a function; false unless exactly one function fits. */

@@ -3,6 +3,7 @@
  */
 #pragma once
 
+#include "live_kernel.h"
 #include "past_kernel.h"
 #include <fgtrace/profile/profile.h>
 
@@ -14,25 +15,24 @@ struct fg_kernel_code {
 /* Set the first three members, and zero the rest. */
 struct fg_kernel_names {
 	struct fg_profile *profile;
-	const char *proc, *sys;
+	const char *sys;
+	struct fg_live_kernel live;
 	struct fg_past *past; /* if it is set, the running kernel is not the one to ask */
 	struct fg_past_table past_table;
-	struct fg_map locations; /* by address */
-	struct fg_map binaries;	 /* by the text of their paths */
-	bool loaded, sized;
-	int failure;
-	uint64_t modules_stamp;
-	struct fg_kallsyms table;
-	struct fg_map program_sizes; /* by address */
-	FG_VEC(struct fg_kernel_code)
-	code;			    /* what has come or gone while recording, oldest first */
+	/* By address: what holds for good, and what holds until the running kernel is next looked
+	 * at. */
+	struct fg_map locations, passing;
+	struct fg_map binaries; /* by the text of their paths, and their places */
+	/* What another tool's recording says has come or gone, oldest first. */
+	FG_VEC(struct fg_kernel_code) code;
 	struct fg_strings unplaced; /* functions that are known by name alone */
 };
 
 void fg_kernel_names_deinit(struct fg_kernel_names *kernel);
 /* As their namesakes in symbols.h. */
-uint32_t fg_kernel_names_locate(struct fg_kernel_names *kernel, uint64_t address);
+uint32_t fg_kernel_names_locate(struct fg_kernel_names *kernel, uint64_t address, uint64_t time);
 uint32_t fg_kernel_names_locate_name(struct fg_kernel_names *kernel, const char *function,
-				     uint64_t offset);
+				     uint64_t offset, uint64_t time);
 void fg_kernel_names_code(struct fg_kernel_names *kernel, struct fg_span span, const char *name);
-void fg_kernel_names_refresh(struct fg_kernel_names *kernel);
+/* Forgets the rows of the profile. */
+void fg_kernel_names_renew(struct fg_kernel_names *kernel);

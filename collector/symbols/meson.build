@@ -8,6 +8,7 @@ symbols_needs = [
 ]
 symbols_dep = declare_dependency(
   link_with: static_library('symbols',
+    'bpf_programs.c',
     'cfi.c',
     'courier.c',
     'debug_files.c',
@@ -26,10 +27,12 @@ symbols_dep = declare_dependency(
     'kallsyms.c',
     'kernel_names.c',
     'later.c',
+    'live_kernel.c',
     'past.c',
     'past_kernel.c',
     'plt.c',
     'proc_entry.c',
+    'release.c',
     'relocations.c',
     'renew.c',
     'resolve.c',

@@ -16,6 +16,9 @@ static void renew_image(struct fg_image *image, const struct fg_profile *old,
 	struct fg_symbols *symbols = image->symbols;
 	forget_names(&image->functions);
 	image->unnamed.len = 0;
+	/* What kept the file from being opened may have passed. */
+	image->failure = 0;
+	image->attempts = 0;
 	image->trouble = (struct fg_trouble){ 0 };
 	if (!image->shown_path)
 		return;
@@ -44,25 +47,11 @@ static void drop_references(struct fg_symbols *symbols, const struct fg_map *kep
 	memset(symbols->sightings, 0, sizeof(symbols->sightings));
 }
 
-/* The descriptor of a container's root keeps its file system alive. */
-static void close_roots(struct fg_finder *finder, const struct fg_map *wanted, uint64_t since)
-{
-	size_t count = 0;
-	fg_vec_each(root, &finder->roots) {
-		if (root->last_seen > since || fg_map_get(wanted, root->key))
-			finder->roots.items[count++] = *root;
-		else
-			fg_close_at(&root->fd);
-	}
-	finder->roots.len = count;
-}
-
 void fg_symbols_renew(struct fg_symbols *symbols, const struct fg_profile *old,
 		      const struct fg_map *mapped, struct fg_symbols_age *age)
 {
 	FG_AUTO(fg_map_deinit) struct fg_map kept = { 0 };
 	FG_AUTO(fg_map_deinit) struct fg_map jits = { 0 };
-	FG_AUTO(fg_map_deinit) struct fg_map roots = { 0 };
 	fg_vec_each(image, &symbols->images)
 		if (fg_map_get(mapped, (uintptr_t)*image) || (*image)->last_used > age->images)
 			fg_map_put(&kept, (uintptr_t)*image, 1);
@@ -78,7 +67,6 @@ void fg_symbols_renew(struct fg_symbols *symbols, const struct fg_profile *old,
 		}
 		renew_image(image, old, &namesakes);
 		fg_map_put(&jits, (uintptr_t)image->jit, 1);
-		fg_map_put(&roots, image->root, 1);
 		symbols->images.items[count++] = image;
 	}
 	symbols->images.len = count;
@@ -86,9 +74,8 @@ void fg_symbols_renew(struct fg_symbols *symbols, const struct fg_profile *old,
 	symbols->namesakes = namesakes;
 
 	fg_jits_renew(&symbols->jits, &jits);
-	close_roots(&symbols->finder, &roots, age->roots);
-	fg_map_deinit(&symbols->kernel.locations);
-	fg_map_deinit(&symbols->kernel.binaries);
+	fg_kernel_names_renew(&symbols->kernel);
+	symbols->most_held = fg_most_held();
 	fg_troubles_deinit(&symbols->troubles);
-	*age = (struct fg_symbols_age){ symbols->clock, symbols->finder.clock };
+	*age = (struct fg_symbols_age){ symbols->clock };
 }

@@ -6,9 +6,9 @@
 
 #include <fgtrace/collector/symbols.h>
 
-/* When the last renewal was, on the symbols' own clocks. Zero it before the first. */
+/* When the last renewal was, on the symbols' own clock. Zero it before the first. */
 struct fg_symbols_age {
-	uint64_t images, roots;
+	uint64_t images;
 };
 
 /*

@@ -165,11 +165,30 @@ char *fg_spell_symbol(const char *symbol)
 	return demangle(bare) ?: fg_steal(bare);
 }
 
+/* "name@VERSION", where the present one is "name@@VERSION". */
+static bool is_outdated(const char *symbol)
+{
+	const char *version = strchr(symbol, '@');
+	return version && version[1] != '@';
+}
+
 uint64_t fg_alias_rank(const char *symbol, enum fg_binding binding)
 {
 	const char *version = strchrnul(symbol, '@');
-	uint64_t outdated = version[0] && version[1] != '@';
+	uint64_t outdated = is_outdated(symbol);
 	uint64_t underscores = fg_min(strspn(symbol, "_"), UINT8_MAX);
 	return (uint64_t)binding << 48 | outdated << 40 | underscores << 32 |
 	       (uint32_t)(version - symbol);
+}
+
+/*
+ * C libraries name one function in several ways: weakly, by a reserved name, by an outdated
+ * version. In C++ and Rust every template and inline function is weak, and every name reserved.
+ */
+bool fg_is_second_name(const char *symbol, enum fg_binding binding)
+{
+	if (binding == FG_BINDING_LABEL || is_outdated(symbol))
+		return true;
+	bool mangled = fg_starts_with(symbol, "_Z") || fg_starts_with(symbol, "_R");
+	return !mangled && (binding == FG_BINDING_WEAK || *symbol == '_');
 }

@@ -16,3 +16,5 @@ enum fg_binding {
 char *fg_spell_symbol(const char *symbol);
 /* Of the symbols at one address, the one with the lowest rank is shown. */
 uint64_t fg_alias_rank(const char *symbol, enum fg_binding binding);
+/* Whether a symbol that shares its address with a better one is only another name for that. */
+bool fg_is_second_name(const char *symbol, enum fg_binding binding);

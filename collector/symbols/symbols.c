@@ -9,20 +9,30 @@
 #define MOST_HELD 8192
 #define MOST_ROOTS 128
 
+/* Events and outputs need descriptors too. */
+static size_t share_of_descriptors(size_t divisor, size_t most)
+{
+	struct rlimit limit = { 0 };
+	getrlimit(RLIMIT_NOFILE, &limit);
+	return fg_min(limit.rlim_cur / divisor + 1, most);
+}
+
+size_t fg_most_held(void)
+{
+	return share_of_descriptors(3, MOST_HELD);
+}
+
 struct fg_symbols *fg_symbols_create(struct fg_profile *profile, const char *proc, const char *sys)
 {
 	struct fg_symbols *symbols = fg_new(struct fg_symbols);
 	symbols->profile = profile;
 	symbols->troubles.profile = profile;
-	symbols->kernel = (struct fg_kernel_names){ profile, proc, sys };
+	symbols->kernel = (struct fg_kernel_names){ profile, sys, { proc } };
 	symbols->jits =
 		(struct fg_jits){ profile, &symbols->troubles, proc, fg_clock_ns(CLOCK_REALTIME) };
 	symbols->jits.couriers = &symbols->finder.couriers;
-	/* Events and outputs need descriptors too. */
-	struct rlimit limit = { 0 };
-	getrlimit(RLIMIT_NOFILE, &limit);
-	symbols->most_held = fg_min(limit.rlim_cur / 3 + 1, MOST_HELD);
-	fg_finder_init(&symbols->finder, proc, fg_min(limit.rlim_cur / 16 + 1, MOST_ROOTS));
+	symbols->most_held = fg_most_held();
+	fg_finder_init(&symbols->finder, proc, share_of_descriptors(16, MOST_ROOTS));
 	return symbols;
 }
 
@@ -70,8 +80,8 @@ static void release_files(struct fg_symbols *symbols, size_t kept)
 	fg_vec_sort(&symbols->held, compare_worth);
 	while (symbols->held.len > kept) {
 		struct fg_image *image = symbols->held.items[--symbols->held.len];
-		fg_foreign_close(&image->elf.file);
-		image->last_used = 0;
+		fg_image_close(image);
+		image->held = false;
 	}
 }
 
@@ -104,10 +114,21 @@ static bool adopt(struct fg_image *image, struct fg_elf *elf)
 	}
 	image->known = true;
 	image->failure = 0;
-	if (!image->last_used)
+	if (!image->held)
 		fg_vec_push(&image->symbols->held, image);
+	image->held = true;
 	image->last_used = ++image->symbols->clock;
 	return true;
+}
+
+int fg_image_reopen(struct fg_image *image)
+{
+	/* The contents are known by now, and say more than the time does. */
+	struct fg_wanted wanted = image->wanted;
+	if (image->elf.build_id.text[0])
+		wanted.build_id = image->elf.build_id;
+	FG_AUTO_ELF struct fg_elf elf;
+	return open_file(image->symbols, &wanted, &elf) ?: adopt(image, &elf) ? 0 : ESTALE;
 }
 
 bool fg_image_hold(struct fg_image *image)
@@ -115,14 +136,7 @@ bool fg_image_hold(struct fg_image *image)
 	if (image->elf.file.open || image->kind != FG_IMAGE_FILE ||
 	    (image->failure && !fg_lacks_descriptor(image->failure)))
 		return image->elf.file.open;
-	/* The contents are known by now, and say more than the time does. */
-	struct fg_wanted wanted = image->wanted;
-	if (image->elf.build_id.text[0])
-		wanted.build_id = image->elf.build_id;
-	FG_AUTO_ELF struct fg_elf elf;
-	image->failure = open_file(image->symbols, &wanted, &elf);
-	if (!image->failure && !adopt(image, &elf))
-		image->failure = ESTALE;
+	image->failure = fg_image_reopen(image);
 	return !image->failure;
 }
 
@@ -142,8 +156,10 @@ static uint64_t key_of_mapping(const struct fg_wanted *wanted, uint64_t root)
 	const struct fg_mapped *mapped = &wanted->mapped;
 	if (wanted->build_id.text[0])
 		return key_of_build_id(mapped->path, &wanted->build_id);
-	return key_of(mapped->path, mapped->inode ? makedev(mapped->major, mapped->minor) : root,
-		      mapped->inode);
+	if (!mapped->inode)
+		return key_of(mapped->path, root, 0);
+	return key_of(mapped->path, makedev(mapped->major, mapped->minor),
+		      mapped->inode ^ fg_pair(mapped->generation, 0));
 }
 
 static uint64_t key_of_file(const char *path, const struct fg_elf *elf)
@@ -192,7 +208,12 @@ static bool still_fits(const struct fg_image *image, const struct fg_wanted *wan
 	if (wanted->build_id.text[0])
 		return image->elf.file.open;
 	/* While the file is held, its inode cannot go to another. */
-	return wanted->mapped.inode && !image->ambiguous && fg_elf_unchanged(&image->elf);
+	struct fg_foreign now = image->elf.file;
+	if (!wanted->mapped.inode || image->ambiguous || !fg_foreign_update(&now))
+		return false;
+	/* What it holds again now, it need not have held in between. */
+	return !fg_is_newer_than_mapping(&now, &wanted->mapped, true) &&
+	       fg_elf_unchanged(&image->elf);
 }
 
 static struct fg_image *file_image(struct fg_symbols *symbols, const struct fg_wanted *wanted,
@@ -280,10 +301,23 @@ static struct fg_image *kernel_made_image(struct fg_symbols *symbols, struct fg_
 	return image;
 }
 
+static uint64_t key_of_jit(uint32_t pid, uint64_t address_space)
+{
+	return key_of("", pid, address_space);
+}
+
+void fg_symbols_keep_jit(struct fg_symbols *symbols, uint32_t pid, uint64_t address_space)
+{
+	struct fg_image *image =
+		fg_map_get_pointer(&symbols->by_identity, key_of_jit(pid, address_space));
+	if (image)
+		fg_jit_keep(image->jit);
+}
+
 static struct fg_image *jit_image(struct fg_symbols *symbols, const struct fg_wanted *wanted,
 				  const char *program)
 {
-	uint64_t key = key_of("", wanted->mapped.pid, wanted->mapped.address_space);
+	uint64_t key = key_of_jit(wanted->mapped.pid, wanted->mapped.address_space);
 	struct fg_image *image = fg_map_get_pointer(&symbols->by_identity, key);
 	if (!image) {
 		image = add_image(symbols, FG_IMAGE_JIT, wanted, key);
@@ -323,26 +357,18 @@ static struct fg_sighting *sight(struct fg_symbols *symbols, const struct fg_map
 	struct fg_sighting *sighting =
 		&symbols->sightings[mapped->pid % FG_COUNT(symbols->sightings)];
 	if (sighting->pid != mapped->pid || sighting->address_space != mapped->address_space)
-		*sighting =
-			(struct fg_sighting){ mapped->pid, mapped->address_space,
-					      fg_finder_note_root(&symbols->finder, mapped->pid) };
+		*sighting = (struct fg_sighting){ mapped->pid, mapped->address_space,
+						  fg_finder_note_root(&symbols->finder, mapped) };
 	return sighting;
 }
 
 struct fg_image *fg_symbols_image(struct fg_symbols *symbols, const struct fg_mapped *mapped)
 {
 	const char *given = mapped->path ?: "";
-	struct fg_wanted wanted = {
-		.mapped = *mapped,
-		.build_id = fg_build_id_of(mapped->build_id, mapped->build_id_size),
-		.deleted = fg_ends_with(given, FG_DELETED),
-	};
+	struct fg_wanted wanted = fg_wanted_of(mapped);
 	FG_AUTO_FREE char *path =
 		fg_strndup(given, strlen(given) - (wanted.deleted ? strlen(FG_DELETED) : 0));
 	wanted.mapped.path = path;
-	wanted.mapped.program = NULL;
-	wanted.mapped.build_id = NULL;
-	wanted.mapped.build_id_size = 0;
 
 	if (symbols->past) {
 		wanted.mapped.wall_time = symbols->past->not_after;
@@ -360,20 +386,20 @@ struct fg_image *fg_symbols_image(struct fg_symbols *symbols, const struct fg_ma
 	if (is_scratch_file(image, &wanted))
 		return jit_image(symbols, &wanted, program);
 	sighting->first_path = sighting->first_path ?: image->wanted.mapped.path;
-	if (image->last_used)
+	if (image->known)
 		image->last_used = ++symbols->clock;
 	return image;
 }
 
 uint32_t fg_symbols_locate_kernel(struct fg_symbols *symbols, uint64_t address)
 {
-	return fg_kernel_names_locate(&symbols->kernel, address);
+	return fg_kernel_names_locate(&symbols->kernel, address, symbols->now);
 }
 
 uint32_t fg_symbols_locate_kernel_name(struct fg_symbols *symbols, const char *function,
 				       uint64_t offset)
 {
-	return fg_kernel_names_locate_name(&symbols->kernel, function, offset);
+	return fg_kernel_names_locate_name(&symbols->kernel, function, offset, symbols->now);
 }
 
 void fg_symbols_kernel_code(struct fg_symbols *symbols, uint64_t address, uint64_t size,
@@ -382,8 +408,12 @@ void fg_symbols_kernel_code(struct fg_symbols *symbols, uint64_t address, uint64
 	fg_kernel_names_code(&symbols->kernel, (struct fg_span){ address, size }, name);
 }
 
+void fg_symbols_advance(struct fg_symbols *symbols, uint64_t time)
+{
+	symbols->now = fg_max(symbols->now, time);
+}
+
 void fg_symbols_refresh(struct fg_symbols *symbols)
 {
-	fg_kernel_names_refresh(&symbols->kernel);
 	fg_jits_refresh(&symbols->jits);
 }

@@ -1,11 +1,13 @@
 #include "symtab.h"
 #include "spans.h"
 #include "spelling.h"
+#include <fgtrace/base/text.h>
 
 #define MOST_SYMBOLS (4 << 20)
 #define MOST_COPIED (256 << 10)
 /* Linkers fold identical functions, which can put thousands of symbols at one address. */
 #define MOST_ALIASES 32
+#define MOST_FOLDED_SHOWN 2
 #define MOST_NESTED 256
 
 int fg_symtab_source(struct fg_symtab *table, const struct fg_elf *elf,
@@ -151,11 +153,35 @@ static char *read_name(const struct fg_symtab *table, const struct fg_symbol *sy
 	return fg_elf_unchanged(source->elf) ? fg_steal(name) : NULL;
 }
 
-char *fg_symtab_name(const struct fg_symtab *table, const struct fg_symbol *symbol)
+/* One of the symbols at an address. */
+struct alias {
+	char *name;
+	uint64_t rank;
+	const struct fg_symbol *symbol;
+};
+
+struct aliases {
+	struct alias items[MOST_ALIASES];
+	size_t len;
+};
+
+static void free_aliases(struct aliases *aliases)
 {
-	FG_AUTO_FREE char *best = NULL;
-	uint64_t best_rank = UINT64_MAX;
-	bool stub = false;
+	fg_vec_each(alias, aliases)
+		free(alias->name);
+}
+
+static int compare_aliases(const void *a, const void *b)
+{
+	const struct alias *x = a;
+	const struct alias *y = b;
+	return fg_compare(x->rank, y->rank) ?: strcmp(x->name, y->name);
+}
+
+/* The best comes first. */
+static void read_aliases(const struct fg_symtab *table, const struct fg_symbol *symbol,
+			 struct aliases *aliases)
+{
 	size_t count = fg_count_up_to(&table->symbols, symbol->address);
 	/* A table lists its local symbols first, so the last aliases are the likeliest. */
 	for (size_t i = count; i-- > fg_sub_capped(count, MOST_ALIASES);) {
@@ -165,21 +191,48 @@ char *fg_symtab_name(const struct fg_symtab *table, const struct fg_symbol *symb
 		/* An empty function, such as a .cold part, has the address of the next one. */
 		if (alias->sizeless != symbol->sizeless || alias->size < symbol->size)
 			continue;
-		FG_AUTO_FREE char *name = read_name(table, alias);
-		if (!name || !*name)
-			continue;
-		uint64_t rank = fg_alias_rank(name, alias->binding);
-		if (rank < best_rank || (best && rank == best_rank && strcmp(name, best) < 0)) {
-			free(best);
-			best = fg_steal(name);
-			best_rank = rank;
-			stub = alias->stub;
-		}
+		char *name = read_name(table, alias);
+		if (name && *name)
+			aliases->items[aliases->len++] =
+				(struct alias){ name, fg_alias_rank(name, alias->binding), alias };
+		else
+			free(name);
 	}
-	if (!best)
+	qsort(aliases->items, aliases->len, sizeof(*aliases->items), compare_aliases);
+}
+
+/*
+ * Compilers and linkers fold identical functions into one, and a table shows that just as it shows
+ * the second name of a single function. So each name that may be a function of its own is given.
+ */
+static char *spell_all(const struct aliases *aliases)
+{
+	FG_AUTO_WORDS struct fg_words names = { 0 };
+	const struct fg_symbol *best = aliases->items[0].symbol;
+	fg_vec_each(alias, aliases) {
+		bool same_function = best->indirect || alias->symbol->indirect ||
+				     alias->symbol->size != best->size ||
+				     fg_is_second_name(alias->name, alias->symbol->binding);
+		if (names.len && same_function)
+			continue;
+		FG_AUTO_FREE char *spelt = fg_spell_symbol(alias->name);
+		if (fg_words_contain(&names, spelt))
+			continue;
+		fg_words_add(&names, names.len < MOST_FOLDED_SHOWN ? spelt : "others");
+		if (names.len > MOST_FOLDED_SHOWN)
+			break;
+	}
+	return fg_words_join(&names, " or ");
+}
+
+char *fg_symtab_name(const struct fg_symtab *table, const struct fg_symbol *symbol)
+{
+	FG_AUTO(free_aliases) struct aliases aliases = { .len = 0 };
+	read_aliases(table, symbol, &aliases);
+	if (!aliases.len)
 		return NULL;
-	FG_AUTO_FREE char *spelt = fg_spell_symbol(best);
-	return stub ? fg_format("%s@plt", spelt) : fg_steal(spelt);
+	FG_AUTO_FREE char *spelt = spell_all(&aliases);
+	return aliases.items[0].symbol->stub ? fg_format("%s@plt", spelt) : fg_steal(spelt);
 }
 
 bool fg_symtab_needs(const struct fg_symtab *table, const struct fg_elf *elf)

@@ -41,7 +41,10 @@ void fg_symtab_deinit(struct fg_symtab *table);
 
 /* The innermost symbol that holds the address; or else a sizeless one just before it; or NULL. */
 struct fg_symbol *fg_symtab_find(const struct fg_symtab *table, uint64_t address);
-/* The best name of that symbol and its aliases, as spelt for people; NULL if it cannot be read. */
+/*
+ * The best name of that symbol and its aliases, as spelt for people; NULL if it cannot be read.
+ * Functions that may have been folded into one are "f or g", or "f or g or others".
+ */
 char *fg_symtab_name(const struct fg_symtab *table, const struct fg_symbol *symbol);
 /* Whether names are still to be read from this file. */
 bool fg_symtab_needs(const struct fg_symtab *table, const struct fg_elf *elf);

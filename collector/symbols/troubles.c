@@ -52,6 +52,11 @@ static const struct {
 		"jit-map-cut", "JIT map", "JIT maps", "could be read only in part",
 		"Have the runtime write a new map, such as by restarting it.",
 	},
+	[FG_TROUBLE_JIT_REUSED] = {
+		"jit-map-reused", "JIT map", "JIT maps", "gave an address several names, and no time for each",
+		NULL,
+		"Record with fgtrace, which sees when each line is written; or use the runtime's jitdump and `perf inject --jit`.",
+	},
 };
 
 static void tell(struct fg_troubles *troubles, enum fg_trouble_kind kind)

@@ -13,11 +13,20 @@ struct fg_mapping_origin {
 	char path[];
 };
 
+/* No record tells of munmap(), so /proc is asked now and then. */
+enum fg_mapping_state {
+	FG_MAPPING_PRESUMED,
+	FG_MAPPING_RESIZED, /* it was there, but with other bounds, by which it cannot be looked up
+			     */
+	FG_MAPPING_UNMAPPED,
+};
+
 struct fg_mapping {
 	uint64_t start, end, offset;
 	struct fg_mapping_origin *origin;
 	struct fg_image *image; /* NULL until the process is of interest */
 	struct fg_code *code;	/* the unwinder's cache for that image */
+	enum fg_mapping_state state;
 };
 
 /* Sorted, and without overlaps. A zeroed one is empty. */

@@ -172,6 +172,7 @@ static struct fg_proc_thread look_up(const struct fg_tasks *tasks, uint32_t pid,
 struct fg_live_thread *fg_tasks_get(struct fg_tasks *tasks, uint32_t pid, uint32_t tid,
 				    uint64_t time)
 {
+	fg_symbols_advance(tasks->symbols, time);
 	struct fg_live_thread *thread = fg_tasks_find(tasks, tid);
 	if (thread && (thread->process->pid == pid || tid == FG_REAPED_ID || pid == FG_REAPED_ID))
 		return thread;

@@ -91,7 +91,10 @@ static inline struct fg_live_thread *fg_tasks_find(const struct fg_tasks *tasks,
 	return fg_map_get_pointer(&tasks->threads, tid);
 }
 
-/* Never NULL: a thread that the table lacks is looked up in /proc, or else left nameless. */
+/*
+ * The thread of a record, whose time becomes the one as of which code is named. Never NULL: a
+ * thread that the table lacks is looked up in /proc, or else left nameless.
+ */
 struct fg_live_thread *fg_tasks_get(struct fg_tasks *tasks, uint32_t pid, uint32_t tid,
 				    uint64_t time);
 
@@ -108,12 +111,17 @@ uint32_t fg_tasks_row(struct fg_tasks *tasks, struct fg_live_thread *thread);
  * a userfaultfd. One that is given up on gets a notice, and the process is not asked again.
  */
 bool fg_tasks_ask(struct fg_tasks *tasks, struct fg_process *process, struct fg_errand *errand);
+/* Whether any target of -p or -t still lives. */
+bool fg_tasks_targets_live(const struct fg_tasks *tasks);
+/* Adds a notice, with similar names, if the filter has never matched. */
+void fg_tasks_explain_no_match(const struct fg_tasks *tasks);
+
+/* Mapped files, in files.c. */
+
 /* The mapping at an address, with its image; or NULL. */
 struct fg_mapping *fg_tasks_mapping(struct fg_tasks *tasks, struct fg_process *process,
 				    uint64_t address);
 /* Reads the process's mappings if they are not known, and opens their files. */
 void fg_tasks_hold_files(struct fg_tasks *tasks, struct fg_process *process);
-/* Whether any target of -p or -t still lives. */
-bool fg_tasks_targets_live(const struct fg_tasks *tasks);
-/* Adds a notice, with similar names, if the filter has never matched. */
-void fg_tasks_explain_no_match(const struct fg_tasks *tasks);
+/* Before each flush: names what can be named by now, and closes the files that no process maps. */
+void fg_tasks_refresh_files(struct fg_tasks *tasks);

@@ -30,12 +30,14 @@ bool try_jit_map(const struct trial *trial)
 		unit_write_file(".", "perf.map", trial->bytes, *size);
 		struct fg_foreign file = { 0 };
 		if (fg_foreign_open(&file, FG_OUR_ROOT, "perf.map") == 0)
-			insist(fg_jit_map_read(&map, &file) <= map.entries.len,
-			       "new entries exist");
+			insist(fg_jit_map_read(&map, &file).from <= *size, "new lines exist");
 	}
 	fg_vec_each(entry, &map.entries) {
 		insist(entry->size && entry->line < trial->size, "an entry has code and a line");
 		free(fg_jit_map_name(&map, entry));
+		bool ambiguous;
+		insist(fg_jit_map_find(&map, entry->start, UINT64_MAX, &ambiguous) || ambiguous,
+		       "an entry is found at its start");
 	}
 	return map.entries.len;
 }

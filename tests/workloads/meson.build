@@ -14,6 +14,12 @@ endforeach
 framed = keep_frames + ['-fno-optimize-sibling-calls']
 executable('workload-odd', 'odd.c', c_args: framed, override_options: plain)
 
+executable('workload-names', 'names.c',
+  c_args: framed,
+  dependencies: [dependency('threads'), cc.find_library('dl', required: false)],
+  override_options: plain,
+)
+
 executable('refuse', 'refuse.c', override_options: plain)
 shared_module('linux-3.10', 'linux-3.10.c',
   name_prefix: '',

@@ -34,7 +34,8 @@ struct fg_mapped {
 	 * build id, only this tells the file from what has been written over it since.
 	 */
 	uint64_t wall_time;
-	const char *program; /* the process's executable; NULL if that is not known */
+	const char *program;   /* the process's executable; NULL if that is not known */
+	const char *ancestors; /* as fg_thread.ancestors; may be NULL */
 };
 
 /* `proc` and `sys` are where those file systems are; all three arguments are borrowed. */
@@ -45,16 +46,23 @@ struct fg_symbols *fg_symbols_create_for(struct fg_profile *profile, struct fg_p
 void fg_symbols_destroy(struct fg_symbols *symbols);
 
 /*
- * The image behind a mapping; never NULL. The first sight of a file opens it and holds it, so that
- * it may be deleted or replaced afterwards; its tables are read when they are first needed.
+ * Says when the samples that follow were taken, on CLOCK_MONOTONIC. JIT code, modules and BPF
+ * programs come and go, and are named as of that time.
+ */
+void fg_symbols_advance(struct fg_symbols *symbols, uint64_t time);
+
+/*
+ * The image behind a mapping; never NULL. The first sight of a file opens it and holds it until a
+ * release, so that it may be deleted or replaced meanwhile; its tables are read when they are first
+ * needed.
  */
 struct fg_image *fg_symbols_image(struct fg_symbols *symbols, const struct fg_mapped *mapped);
 
 /* Whether offsets in this image are addresses in its process, and not offsets in a file. */
 bool fg_image_is_jit(const struct fg_image *image);
 /*
- * The location of an offset in an image, named as well as it can be; JIT code gets its name at the
- * next refresh. Callers cache the result.
+ * The location of an offset in an image, named as well as it can be; JIT code may get its name at a
+ * later refresh. Callers cache the result, except for JIT code, where it depends on the time.
  */
 uint32_t fg_symbols_locate(struct fg_symbols *symbols, struct fg_image *image, uint64_t offset);
 
@@ -63,12 +71,27 @@ uint32_t fg_symbols_locate_kernel(struct fg_symbols *symbols, uint64_t address);
 /* The same for a return address given as /proc/PID/stack does: function + offset. */
 uint32_t fg_symbols_locate_kernel_name(struct fg_symbols *symbols, const char *function,
 				       uint64_t offset);
-/* Kernel code such as a BPF program has been loaded; or, with a NULL name, unloaded. */
+/* Another tool's recording says that a BPF program has been loaded; or, with no name, unloaded. */
 void fg_symbols_kernel_code(struct fg_symbols *symbols, uint64_t address, uint64_t size,
 			    const char *name);
 
 /* Names JIT code whose maps have grown since. Called before each flush, the last one too. */
 void fg_symbols_refresh(struct fg_symbols *symbols);
+
+/*
+ * Says that a living process still has this mapping of an image, which spares its files the next
+ * release. False if the file has been rewritten, so that the mapping no longer has this image.
+ */
+bool fg_image_keep(struct fg_image *image, const struct fg_mapped *mapped);
+/* Whether its file is open, and was opened through this address space. */
+bool fg_image_is_held_for(const struct fg_image *image, uint64_t address_space);
+/* Keeps the JIT map of a living process, which may have no generated code at the moment. */
+void fg_symbols_keep_jit(struct fg_symbols *symbols, uint32_t pid, uint64_t address_space);
+/*
+ * Closes the files and directories of the images that have not been kept since the last release, so
+ * that their file systems can be unmounted. Names stay. Call it after a refresh.
+ */
+void fg_symbols_release(struct fg_symbols *symbols);
 
 /* For the unwinder. What these return lives as long as the image. */
 

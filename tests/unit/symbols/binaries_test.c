@@ -89,9 +89,17 @@ RIG_TEST(a_call_that_never_returns_belongs_to_its_caller)
 	assert_string_not_equal(rig_name(rig, image, caller.offset + caller.size), "never_returns");
 }
 
-RIG_TEST(of_aliases_the_global_one_with_fewest_underscores_is_shown)
+RIG_TEST(weak_and_reserved_aliases_are_not_shown)
 {
-	assert_whole(rig, image_of(rig, "c/pie"), symbol_of(rig, "c/pie", "a_weak"), "aliased");
+	assert_whole(rig, image_of(rig, "c/pie"), symbol_of(rig, "c/pie", "a_weak"),
+		     "aliased or a_local");
+}
+
+RIG_TEST(code_that_functions_were_folded_into_is_not_called_after_one_of_them)
+{
+	struct fg_image *image = image_of(rig, "c/twins");
+	assert_whole(rig, image, symbol_of(rig, "c/twins", "unpack"), "pack or unpack");
+	assert_whole(rig, image, symbol_of(rig, "c/twins", "green"), "red or blue or others");
 }
 
 RIG_TEST(odd_symbols_name_only_their_own_code)
@@ -331,7 +339,8 @@ RUN_TESTS(WITH_RIG(programs_are_named_whether_position_independent_or_not),
 	  WITH_RIG(a_binary_gets_its_row_only_with_a_location), WITH_RIG(a_32_bit_binary_is_named),
 	  WITH_RIG(a_stripped_function_has_its_start_and_not_its_neighbours_name),
 	  WITH_RIG(a_call_that_never_returns_belongs_to_its_caller),
-	  WITH_RIG(of_aliases_the_global_one_with_fewest_underscores_is_shown),
+	  WITH_RIG(weak_and_reserved_aliases_are_not_shown),
+	  WITH_RIG(code_that_functions_were_folded_into_is_not_called_after_one_of_them),
 	  WITH_RIG(odd_symbols_name_only_their_own_code), WITH_RIG(a_method_is_demangled),
 	  WITH_RIG(minidebuginfo_adds_to_the_exported_names),
 	  WITH_RIG(a_debug_link_is_followed_if_the_build_id_or_checksum_fits),

@@ -2,7 +2,9 @@
 #include <fcntl.h>
 #include <fgtrace/base/file.h>
 #include <fgtrace/base/units.h>
+#include <linux/fs.h>
 #include <sched.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/mount.h>
 #include <sys/resource.h>
@@ -124,6 +126,100 @@ RIG_TEST(a_file_newer_than_the_mapping_has_only_inherited_its_inode)
 	assert_string_equal(name_in(rig, old, "c/no-id"), "");
 }
 
+RIG_TEST(a_file_of_another_generation_has_only_inherited_its_inode)
+{
+	const char *path = rig_copy(rig, "c/pie", "app");
+	struct fg_mapped mapped = rig_by_inode(path);
+	FG_AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+	uint32_t generation[2] = { 0 };
+	if (ioctl(fd, FS_IOC_GETVERSION, generation) != 0 || !generation[0])
+		skip_because("this file system does not tell generations");
+	mapped.generation = ~generation[0];
+	assert_string_equal(name_in(rig, rig_image(rig, mapped), "c/pie"), "");
+	rig_restart(rig, false);
+	mapped.generation = generation[0];
+	assert_string_equal(name_in(rig, rig_image(rig, mapped), "c/pie"), "exported");
+}
+
+RIG_TEST(a_file_that_was_rewritten_and_restored_does_not_name_what_ran_between)
+{
+	struct fg_mapped mapped = rig_by_inode(rig_copy(rig, "c/pie", "app"));
+	assert_string_equal(name_in(rig, rig_image(rig, mapped), "c/pie"), "exported");
+	rig_copy(rig, "c/other", "app");
+	mapped.wall_time = fg_clock_ns(CLOCK_REALTIME);
+	usleep(30000);
+	rig_copy(rig, "c/pie", "app");
+	assert_string_equal(name_in(rig, rig_image(rig, mapped), "c/pie"), "");
+}
+
+RIG_TEST(a_mapping_loses_its_image_when_the_file_is_rewritten_under_it)
+{
+	struct fg_mapped mapped = rig_by_inode(rig_copy(rig, "c/pie", "app"));
+	struct fg_image *image = rig_image(rig, mapped);
+	assert_string_equal(name_in(rig, image, "c/pie"), "exported");
+	assert_true(fg_image_keep(image, &mapped));
+	fg_symbols_release(rig->symbols);
+	usleep(30000);
+	rig_copy(rig, "c/other", "app");
+	assert_false(fg_image_keep(image, &mapped));
+	assert_string_equal(name_in(rig, rig_image(rig, mapped), "c/pie"), "replaced");
+}
+
+RIG_TEST(a_file_is_closed_unless_it_is_kept_and_opens_again_for_the_next_process)
+{
+	const char *whole = rig_fixture(rig, "go/go");
+	struct fg_mapped mapped = rig_by_inode(rig_copy(rig, "go/go.stripped", "app"));
+	struct fg_image *image = rig_image(rig, mapped);
+	uint32_t first =
+		fg_symbols_locate(rig->symbols, image, rig_symbol(whole, "main.main").offset);
+	fg_image_keep(image, &mapped);
+	fg_symbols_release(rig->symbols);
+	assert_int_equal(rig_open_files(rig, ""), 1);
+	fg_symbols_release(rig->symbols);
+	assert_int_equal(rig_open_files(rig, ""), 0);
+	assert_function(rig, first, "main.main");
+	mapped.pid++;
+	assert_ptr_equal(rig_image(rig, mapped), image);
+	assert_string_equal(rig_name(rig, image, rig_symbol(whole, "runtime.mallocgc").offset),
+			    "runtime.mallocgc");
+}
+
+RIG_TEST(a_debug_file_is_closed_with_its_binary_and_opens_again)
+{
+	struct fg_mapped mapped = rig_by_inode(rig_copy(rig, "c/wordy.linked", "app"));
+	rig_copy(rig, "c/wordy.debug", "wordy.debug");
+	struct fg_image *image = rig_image(rig, mapped);
+	assert_string_equal(name_in(rig, image, "c/wordy"), "exported");
+	assert_int_equal(rig_open_files(rig, ""), 2);
+	fg_symbols_release(rig->symbols);
+	assert_int_equal(rig_open_files(rig, ""), 0);
+	assert_string_equal(rig_name(rig, rig_image(rig, mapped),
+				     rig_symbol(rig_fixture(rig, "c/wordy"), "hidden").offset),
+			    "hidden");
+}
+
+RIG_TEST(another_process_with_the_same_code_holds_its_own_copy_and_not_the_first_ones)
+{
+	struct fg_mapped mappings[2];
+	struct fg_image *images[2];
+	for (unsigned i = 0; i < 2; i++) {
+		mappings[i] =
+			rig_by_inode(rig_copy(rig, "c/pie", rig_format(rig, "root%u/app", i)));
+		mappings[i].path = "/app";
+		mappings[i].address_space = mappings[i].pid += i;
+		rig_give_root(rig, mappings[i].pid, rig_format(rig, "root%u", i));
+		images[i] = rig_image(rig, mappings[i]);
+	}
+	assert_ptr_equal(images[0], images[1]);
+	unit_remove_directory(fg_format("%s/proc/%u", rig->directory, mappings[1].pid));
+	for (int round = 0; round < 3; round++) {
+		fg_image_keep(images[0], &mappings[0]);
+		fg_symbols_release(rig->symbols);
+	}
+	assert_int_equal(rig_open_files(rig, "root0"), 1);
+	assert_int_equal(rig_open_files(rig, "root1"), 0);
+}
+
 RIG_TEST(a_path_alone_is_trusted_only_with_a_time_and_without_containers)
 {
 	struct fg_mapped mapped = { .pid = GONE, .path = rig_copy(rig, "c/pie", "app") };
@@ -159,6 +255,14 @@ RIG_TEST(a_dead_processs_file_is_found_in_a_root_seen_earlier)
 	rig_image(rig, (struct fg_mapped){ .pid = GONE + 1, .path = "[vdso]" });
 	assert_int_equal(unlink(rig_path(rig, rig_format(rig, "proc/%d/root", GONE + 1))), 0);
 	assert_string_equal(name_in(rig, rig_image(rig, in_container(rig)), "c/no-id"), "exported");
+}
+
+RIG_TEST(a_dead_processs_file_is_found_in_the_root_of_an_ancestor)
+{
+	rig_give_root(rig, GONE + 2, "container");
+	struct fg_mapped mapped = in_container(rig);
+	mapped.ancestors = rig_format(rig, "%d,%d", GONE + 2, GONE + 1);
+	assert_string_equal(name_in(rig, rig_image(rig, mapped), "c/no-id"), "exported");
 }
 
 RIG_TEST(a_file_found_later_names_the_locations_made_before)
@@ -309,6 +413,13 @@ RUN_TESTS(WITH_RIG(a_file_seen_by_build_id_and_by_inode_is_one_image),
 	  WITH_RIG(one_notice_counts_the_missing_files_that_samples_needed),
 	  WITH_RIG(hundreds_of_dead_processes_are_named_within_a_low_descriptor_limit),
 	  WITH_RIG(a_running_program_that_was_replaced_is_named_from_the_code_that_runs),
+	  WITH_RIG(a_file_of_another_generation_has_only_inherited_its_inode),
+	  WITH_RIG(a_file_that_was_rewritten_and_restored_does_not_name_what_ran_between),
+	  WITH_RIG(a_mapping_loses_its_image_when_the_file_is_rewritten_under_it),
+	  WITH_RIG(a_file_is_closed_unless_it_is_kept_and_opens_again_for_the_next_process),
+	  WITH_RIG(a_debug_file_is_closed_with_its_binary_and_opens_again),
+	  WITH_RIG(another_process_with_the_same_code_holds_its_own_copy_and_not_the_first_ones),
+	  WITH_RIG(a_dead_processs_file_is_found_in_the_root_of_an_ancestor),
 	  WITH_RIG(a_program_in_a_memfd_is_a_file),
 	  WITH_RIG(a_program_in_another_mount_namespace_is_named_from_its_own_file),
 	  WITH_RIG(a_program_on_overlayfs_is_named_though_its_device_differs))

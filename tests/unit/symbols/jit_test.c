@@ -1,3 +1,4 @@
+#include "../../../collector/symbols/past.h"
 #include "rig.h"
 #include <fcntl.h>
 #include <fgtrace/base/file.h>
@@ -57,9 +58,18 @@ static void shift_map_time(struct rig *rig, time_t seconds)
 	assert_int_equal(utimensat(AT_FDCWD, rig_path(rig, MAP), times, 0), 0);
 }
 
+/* The first look reads the lines so far, and so the sample is known to be later than those. */
+static uint32_t sample_now(struct rig *rig, struct fg_image *image, uint64_t address)
+{
+	rig_catch_up(rig);
+	fg_symbols_locate(rig->symbols, image, address);
+	rig_catch_up(rig);
+	return fg_symbols_locate(rig->symbols, image, address);
+}
+
 static const char *name_at(struct rig *rig, struct fg_image *image, uint64_t address)
 {
-	uint32_t location = fg_symbols_locate(rig->symbols, image, address);
+	uint32_t location = sample_now(rig, image, address);
 	fg_symbols_refresh(rig->symbols);
 	return fg_profile_function(&rig->profile, location);
 }
@@ -127,6 +137,10 @@ RIG_TEST(overlapping_entries_agree_with_a_plain_search)
 {
 	struct fg_image *image = start(rig);
 	unsigned latest[2100] = { 0 };
+	struct {
+		uint32_t location;
+		unsigned entry;
+	} samples[401] = { 0 };
 	uint64_t seed = 1;
 	for (unsigned entry = 1; entry <= 400; entry++) {
 		size_t at = unit_random(&seed) % 2000;
@@ -134,14 +148,98 @@ RIG_TEST(overlapping_entries_agree_with_a_plain_search)
 		append(rig, rig_format(rig, "%zx %zx f%u\n", at, size, entry));
 		while (size--)
 			latest[at + size] = entry;
-		fg_symbols_locate(rig->symbols, image, unit_random(&seed) % FG_COUNT(latest));
-		if (entry % 20 == 0)
-			fg_symbols_refresh(rig->symbols);
+		size_t address = unit_random(&seed) % FG_COUNT(latest);
+		samples[entry].location = sample_now(rig, image, address);
+		samples[entry].entry = latest[address];
+		assert_function(rig, samples[entry].location,
+				latest[address] ? rig_format(rig, "f%u", latest[address]) : "");
 	}
-	for (uint32_t i = 1; i < rig->profile.locations.len; i++) {
-		unsigned entry = latest[rig->profile.locations.items[i].offset];
-		assert_function(rig, i, entry ? rig_format(rig, "f%u", entry) : "");
+	fg_symbols_refresh(rig->symbols);
+	fg_array_each(sample, samples)
+		if (sample->entry)
+			assert_function(rig, sample->location,
+					rig_format(rig, "f%u", sample->entry));
+}
+
+RIG_TEST(samples_keep_the_names_of_their_time_when_an_address_is_reused)
+{
+	struct fg_image *image = start(rig);
+	append(rig, "1000 10 first\n");
+	uint32_t first = sample_now(rig, image, 0x1004);
+	append(rig, "0 100000 second\n");
+	uint32_t second = sample_now(rig, image, 0x1004);
+	append(rig, "1004 4 third\n");
+	assert_string_equal(name_at(rig, image, 0x1004), "third");
+	assert_function(rig, first, "first");
+	assert_function(rig, second, "second");
+}
+
+RIG_TEST(a_sample_that_may_be_older_than_a_line_has_no_name_if_that_matters)
+{
+	struct fg_image *image = start(rig);
+	append(rig, "1000 10 old\n2000 10 same\n");
+	sample_now(rig, image, 0x1000);
+	rig_catch_up(rig);
+	append(rig, "1000 10 new\n2000 10 same\n3000 10 only\n");
+	uint32_t doubtful = fg_symbols_locate(rig->symbols, image, 0x1000);
+	assert_string_equal(rig_name(rig, image, 0x2000), "same");
+	assert_string_equal(rig_name(rig, image, 0x3000), "only");
+	assert_string_equal(name_at(rig, image, 0x1000), "new");
+	assert_function(rig, doubtful, "");
+	assert_contains(rig_notice(rig, "jit-map-reused"), "perf-7.map");
+}
+
+RIG_TEST(a_line_that_a_buffer_held_back_takes_the_name_from_the_samples_before_it)
+{
+	struct fg_image *image = start(rig);
+	append(rig, "1000 10 old\n2000 10 other\n10");
+	uint32_t doubtful = sample_now(rig, image, 0x1000);
+	uint32_t other = sample_now(rig, image, 0x2000);
+	append(rig, "00 10 new\n");
+	assert_string_equal(name_at(rig, image, 0x1000), "new");
+	assert_function(rig, doubtful, "");
+	assert_function(rig, other, "other");
+}
+
+RIG_TEST(a_later_map_with_two_names_for_an_address_gives_it_neither)
+{
+	struct fg_image *image = start(rig);
+	uint32_t location = sample_now(rig, image, 0x1000);
+	append(rig, "1000 10 one\n1000 10 two\n");
+	fg_symbols_refresh(rig->symbols);
+	append(rig, "1000 10 three\n");
+	assert_string_equal(name_at(rig, image, 0x1000), "three");
+	assert_function(rig, location, "");
+}
+
+RIG_TEST(another_tools_recording_gets_no_name_for_a_reused_address)
+{
+	unit_write_text(rig->directory, MAP,
+			"1000 10 one\n2000 10 twice\n1000 10 two\n2000 10 twice\n");
+	FG_AUTO(fg_past_deinit) struct fg_past past;
+	assert_null(fg_past_init(&past, rig_path(rig, "root"), NULL));
+	fg_symbols_destroy(rig->symbols);
+	rig->symbols = fg_symbols_create_for(&rig->profile, &past);
+	struct fg_image *image = rig_image(rig, (struct fg_mapped){ .pid = 7 });
+	assert_string_equal(name_at(rig, image, 0x1000), "");
+	assert_string_equal(name_at(rig, image, 0x2000), "twice");
+	assert_contains(rig_notice(rig, "jit-map-reused"), "perf inject --jit");
+	fg_symbols_destroy(fg_steal(rig->symbols));
+}
+
+RIG_TEST(the_map_and_its_directory_are_closed_once_the_process_is_not_kept)
+{
+	struct fg_image *image = start(rig);
+	append(rig, "1000 10 work\n");
+	uint32_t location = sample_now(rig, image, 0x1000);
+	for (int round = 0; round < 2; round++) {
+		fg_symbols_keep_jit(rig->symbols, GONE, 1);
+		fg_symbols_release(rig->symbols);
 	}
+	assert_int_equal(rig_open_files(rig, ""), 2);
+	fg_symbols_release(rig->symbols);
+	assert_int_equal(rig_open_files(rig, ""), 0);
+	assert_function(rig, location, "work");
 }
 
 RIG_TEST(a_map_written_after_the_samples_names_them_though_the_process_has_gone)
@@ -158,12 +256,16 @@ RIG_TEST(a_rewritten_map_is_read_again)
 {
 	struct fg_image *image = start(rig);
 	append(rig, "1000 10 kept\n2000 10 old\n");
-	assert_string_equal(name_at(rig, image, 0x1000), "kept");
-	assert_string_equal(name_at(rig, image, 0x2000), "old");
+	uint32_t kept = sample_now(rig, image, 0x1000);
+	uint32_t replaced = sample_now(rig, image, 0x2000);
+	assert_function(rig, replaced, "old");
 	unit_write_text(rig->directory, MAP, "2000 10 new\n3000 10 added\n4000 10 more\n");
 	assert_string_equal(name_at(rig, image, 0x3000), "added");
 	assert_string_equal(name_at(rig, image, 0x2000), "new");
-	assert_string_equal(name_at(rig, image, 0x1000), "kept");
+	assert_function(rig, kept, "kept");
+	assert_string_equal(name_at(rig, image, 0x1000), "");
+	/* Nothing tells when, between the two dumps, the new code came. */
+	assert_function(rig, replaced, "");
 	assert_int_equal(unlink(rig_path(rig, MAP)), 0);
 	assert_string_equal(name_at(rig, image, 0x4000), "more");
 }
@@ -279,6 +381,12 @@ RUN_TESTS(WITH_RIG(a_map_is_found_in_the_processs_root_under_its_inner_pid),
 	  WITH_RIG(later_entries_win_and_half_a_line_waits),
 	  WITH_RIG(overlapping_entries_agree_with_a_plain_search),
 	  WITH_RIG(a_map_written_after_the_samples_names_them_though_the_process_has_gone),
+	  WITH_RIG(samples_keep_the_names_of_their_time_when_an_address_is_reused),
+	  WITH_RIG(a_sample_that_may_be_older_than_a_line_has_no_name_if_that_matters),
+	  WITH_RIG(a_line_that_a_buffer_held_back_takes_the_name_from_the_samples_before_it),
+	  WITH_RIG(a_later_map_with_two_names_for_an_address_gives_it_neither),
+	  WITH_RIG(another_tools_recording_gets_no_name_for_a_reused_address),
+	  WITH_RIG(the_map_and_its_directory_are_closed_once_the_process_is_not_kept),
 	  WITH_RIG(a_rewritten_map_is_read_again),
 	  WITH_RIG(an_earlier_processs_map_gives_no_names_even_when_it_is_added_to),
 	  WITH_RIG(a_later_processs_map_does_not_name_an_earlier_ones_code),

@@ -1,3 +1,4 @@
+#include "../../../collector/symbols/past.h"
 #include "rig.h"
 #include <fgtrace/base/file.h>
 #include <linux/bpf.h>
@@ -23,7 +24,9 @@ static const char kallsyms[] = "0000000000000000 A fixed_percpu_data\n"
 			       "ffffffffc0001200 t ext4_write\t[ext4]\n"
 			       "ffffffffc0001100 t ext4_read\t[ext4]\n"
 			       "ffffffffc0001180 t $x\t[ext4]\n"
-			       "ffffffffc0100000 t bpf_prog_0123456789abcdef_old\t[bpf]\n";
+			       "ffffffffc0100000 t bpf_prog_0123456789abcdef_old\t[bpf]\n"
+			       "ffffffffc0300000 t bpf_trampoline_1\t[bpf]\n"
+			       "ffffffffc0400040 t bpf_trampoline_2\t[bpf]\n";
 
 static void set_up_kernel(struct rig *rig)
 {
@@ -86,31 +89,62 @@ RIG_TEST(addresses_outside_all_code_are_one_location)
 	assert_function(rig, at(rig, TEXT), "startup");
 }
 
-RIG_TEST(a_module_loaded_later_is_named_after_a_refresh)
+static void load_module(struct rig *rig, const char *name, uint64_t address)
+{
+	unit_write_text(rig->directory, "proc/kallsyms",
+			rig_format(rig, "%.*s%zx t %s_read\t[%s]\n",
+				   (int)(strstr(kallsyms, "ffffffffc") - kallsyms), kallsyms,
+				   (size_t)address, name, name));
+	unit_write_text(rig->directory, "proc/modules",
+			rig_format(rig, "%s 4096 0 - Live 0x%zx (E)\n", name, (size_t)address));
+}
+
+RIG_TEST(a_module_loaded_later_is_named_from_its_first_sample)
 {
 	set_up_kernel(rig);
 	assert_function(rig, at(rig, MODULES + 0x5000), "[kernel]");
-	unit_write_text(rig->directory, "proc/kallsyms",
-			rig_format(rig, "%sffffffffc0005000 t xfs_read\t[xfs]\n", kallsyms));
-	unit_write_text(rig->directory, "proc/modules",
-			"xfs 4096 0 - Live 0xffffffffc0005000 (E)\n");
-	fg_symbols_refresh(rig->symbols);
+	load_module(rig, "xfs", MODULES + 0x5000);
+	rig_catch_up(rig);
 	assert_function(rig, at(rig, MODULES + 0x5000), "xfs_read");
 }
 
-RIG_TEST(bpf_programs_are_named_while_they_are_loaded)
+RIG_TEST(where_one_module_follows_another_samples_of_the_time_between_have_neither_name)
+{
+	load_module(rig, "xfs", MODULES);
+	uint32_t first = at(rig, MODULES);
+	rig_catch_up(rig);
+	load_module(rig, "nfs", MODULES);
+	assert_function(rig, at(rig, MODULES), "[kernel]");
+	rig_catch_up(rig);
+	assert_function(rig, at(rig, MODULES), "nfs_read");
+	assert_function(rig, first, "xfs_read");
+}
+
+RIG_TEST(code_of_unknown_size_is_named_only_on_a_page_of_its_own)
 {
 	set_up_kernel(rig);
-	uint64_t program = MODULES + 0x100000;
-	uint32_t old = at(rig, program + 8);
-	assert_place(rig, old, "[bpf_prog_0123456789abcdef_old]", 8, 0);
-	fg_symbols_kernel_code(rig->symbols, program, 0x40, NULL);
-	assert_function(rig, at(rig, program + 8), "[kernel]");
-	fg_symbols_kernel_code(rig->symbols, program, 0x20, "bpf_prog_new");
-	assert_function(rig, at(rig, program + 8), "bpf_prog_new");
-	assert_function(rig, at(rig, program + 0x30), "[kernel]");
-	assert_function(rig, at(rig, program + 0x50), "[kernel]");
-	assert_function(rig, old, "bpf_prog_0123456789abcdef_old");
+	assert_function(rig, at(rig, MODULES + 0x100008), "[kernel]");
+	assert_function(rig, at(rig, MODULES + 0x300008), "bpf_trampoline_1");
+	assert_function(rig, at(rig, MODULES + 0x300000 + (uint64_t)getpagesize()), "[kernel]");
+	assert_function(rig, at(rig, MODULES + 0x400048), "[kernel]");
+}
+
+RIG_TEST(the_programs_in_another_tools_recording_are_named_while_they_are_loaded)
+{
+	FG_AUTO(fg_past_deinit) struct fg_past past;
+	assert_null(fg_past_init(&past, NULL, NULL));
+	fg_symbols_destroy(rig->symbols);
+	rig->symbols = fg_symbols_create_for(&rig->profile, &past);
+	fg_symbols_kernel_code(rig->symbols, MODULES, 0x40, "bpf_prog_old");
+	uint32_t old = at(rig, MODULES + 8);
+	assert_place(rig, old, "[bpf_prog_old]", 8, 0);
+	fg_symbols_kernel_code(rig->symbols, MODULES, 0x40, NULL);
+	assert_function(rig, at(rig, MODULES + 8), "[kernel]");
+	fg_symbols_kernel_code(rig->symbols, MODULES, 0x20, "bpf_prog_new");
+	assert_function(rig, at(rig, MODULES + 8), "bpf_prog_new");
+	assert_function(rig, at(rig, MODULES + 0x30), "[kernel]");
+	assert_function(rig, old, "bpf_prog_old");
+	fg_symbols_destroy(fg_steal(rig->symbols));
 }
 
 RIG_TEST(a_name_and_return_offset_give_the_location_of_the_call)
@@ -179,7 +213,14 @@ RIG_TEST(the_running_kernel_is_named)
 	assert_int_equal(fg_symbols_locate_kernel_name(rig->symbols, "schedule", 9), location);
 }
 
-RIG_TEST(a_bpf_program_loaded_earlier_ends_where_the_kernel_says)
+struct program {
+	int fd;
+	uint64_t address;
+	const char *name; /* as /proc/kallsyms has it; NULL if it is not there */
+};
+
+/* It returns 0, and is attached to nothing. */
+static struct program load_program(struct rig *rig)
 {
 	static const struct bpf_insn code[] = { { BPF_ALU64 | BPF_MOV | BPF_K },
 						{ BPF_JMP | BPF_EXIT } };
@@ -190,27 +231,61 @@ RIG_TEST(a_bpf_program_loaded_earlier_ends_where_the_kernel_says)
 	request.insn_cnt = FG_COUNT(code);
 	request.license = (uintptr_t) "MIT";
 	snprintf(request.prog_name, sizeof(request.prog_name), "fg%d", getpid());
-	FG_AUTO_CLOSE int program = (int)syscall(SYS_bpf, BPF_PROG_LOAD, &request, sizeof(request));
+	int fd = (int)syscall(SYS_bpf, BPF_PROG_LOAD, &request, sizeof(request));
 	const char *text = real_kallsyms(rig);
 	const char *line = strstr(text, rig_format(rig, "_%s\t[bpf]", request.prog_name));
-	if (program < 0 || !line)
-		skip_because("cannot load a BPF program that kallsyms lists");
+	if (fd < 0 || !line)
+		return (struct program){ fd };
 	while (line[-1] != '\n')
 		line--;
-	uint64_t address = strtoull(line, NULL, 16);
+	const char *name = strstr(line, "bpf_prog_");
+	return (struct program){ fd, strtoull(line, NULL, 16),
+				 rig_format(rig, "%.*s", (int)strcspn(name, "\t"), name) };
+}
+
+RIG_TEST(a_bpf_program_loaded_earlier_ends_where_the_kernel_says)
+{
+	struct program program = load_program(rig);
+	if (!program.name)
+		skip_because("cannot load a BPF program that kallsyms lists");
 	rig_restart(rig, true);
-	assert_contains(fg_profile_function(&rig->profile, at(rig, address + 4)),
-			request.prog_name);
-	assert_lacks(fg_profile_function(&rig->profile, at(rig, address + 128)), request.prog_name);
+	rig_catch_up(rig);
+	assert_function(rig, at(rig, program.address + 4), program.name);
+	assert_string_not_equal(fg_profile_function(&rig->profile, at(rig, program.address + 128)),
+				program.name);
+	close(program.fd);
+}
+
+RIG_TEST(a_bpf_program_is_named_from_its_loading_to_its_unloading)
+{
+	rig_restart(rig, true);
+	at(rig, 0);
+	rig_catch_up(rig);
+	usleep(1000);
+	struct program program = load_program(rig);
+	if (!program.name)
+		skip_because("cannot load a BPF program that kallsyms lists");
+	assert_string_not_equal(fg_profile_function(&rig->profile, at(rig, program.address + 4)),
+				program.name);
+	rig_catch_up(rig);
+	uint32_t location = at(rig, program.address + 4);
+	assert_place(rig, location, rig_format(rig, "[%s]", program.name), 4, 0);
+	close(program.fd);
+	rig_catch_up(rig);
+	assert_int_not_equal(at(rig, program.address + 4), location);
+	assert_function(rig, location, program.name);
 }
 
 RUN_TESTS(WITH_RIG(kernel_locations_are_offsets_from_the_start_of_its_text),
 	  WITH_RIG(module_locations_are_offsets_from_the_modules_start),
 	  WITH_RIG(addresses_outside_all_code_are_one_location),
-	  WITH_RIG(a_module_loaded_later_is_named_after_a_refresh),
-	  WITH_RIG(bpf_programs_are_named_while_they_are_loaded),
+	  WITH_RIG(a_module_loaded_later_is_named_from_its_first_sample),
+	  WITH_RIG(where_one_module_follows_another_samples_of_the_time_between_have_neither_name),
+	  WITH_RIG(code_of_unknown_size_is_named_only_on_a_page_of_its_own),
+	  WITH_RIG(the_programs_in_another_tools_recording_are_named_while_they_are_loaded),
 	  WITH_RIG(a_name_and_return_offset_give_the_location_of_the_call),
 	  WITH_RIG(hidden_addresses_give_one_frame_and_the_cause),
 	  WITH_RIG(a_missing_kallsyms_gives_one_frame_and_the_cause),
 	  WITH_RIG(the_running_kernel_is_named),
-	  WITH_RIG(a_bpf_program_loaded_earlier_ends_where_the_kernel_says))
+	  WITH_RIG(a_bpf_program_loaded_earlier_ends_where_the_kernel_says),
+	  WITH_RIG(a_bpf_program_is_named_from_its_loading_to_its_unloading))

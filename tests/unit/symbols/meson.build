@@ -1,5 +1,5 @@
 symbols_fixture_sources = {
-  'c': files('fixtures/plain.c'),
+  'c': files('fixtures/plain.c', 'fixtures/twins.c'),
   'libraries': files('fixtures/bare.c', 'fixtures/cart.cc', 'fixtures/old_go.s', 'fixtures/shapes.s'),
   'go': files('fixtures/hello.go'),
 }

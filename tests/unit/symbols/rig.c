@@ -2,6 +2,7 @@
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
 #include <fgtrace/base/file.h>
+#include <fgtrace/base/units.h>
 #include <gelf.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
@@ -40,6 +41,22 @@ void rig_restart(struct rig *rig, bool real)
 	fg_profile_init(&rig->profile);
 	rig->symbols = fg_symbols_create(&rig->profile, real ? "/proc" : rig_path(rig, "proc"),
 					 real ? "/sys" : rig_path(rig, "sys"));
+}
+
+void rig_catch_up(struct rig *rig)
+{
+	fg_symbols_advance(rig->symbols, fg_clock_ns(CLOCK_MONOTONIC));
+}
+
+unsigned rig_open_files(struct rig *rig, const char *name)
+{
+	const char *path = rig_path(rig, name);
+	unsigned count = 0;
+	for (int fd = 0; fd < 1024; fd++) {
+		FG_AUTO_FREE char *target = fg_read_link("/proc/self/fd/%d", fd);
+		count += target && fg_starts_with(target, path);
+	}
+	return count;
 }
 
 const char *rig_format(struct rig *rig, const char *format, ...)

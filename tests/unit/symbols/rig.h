@@ -33,6 +33,10 @@ int rig_tear_down(void **state);
 
 /* Starts afresh, on the made-up /proc and /sys or on the real ones. */
 void rig_restart(struct rig *rig, bool real);
+/* The samples that follow were taken just now. */
+void rig_catch_up(struct rig *rig);
+/* How many descriptors of files and directories under a name in the rig's directory are open. */
+unsigned rig_open_files(struct rig *rig, const char *name);
 
 const char *rig_format(struct rig *rig, const char *format, ...) FG_PRINTF(2, 3);
 /* The path of "GROUP/NAME". Skips the test if the tool that builds it is missing. */

@@ -1,0 +1,238 @@
+/*
+ * Finds the files that selected processes have mapped, and lets go of them afterwards.
+ */
+#include "../symbols/proc_entry.h"
+#include "tasks.h"
+#include <errno.h>
+#include <fgtrace/base/file.h>
+#include <fgtrace/base/privilege.h>
+#include <inttypes.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
+
+struct maps_errand {
+	struct fg_errand errand;
+	char *path, *text;
+};
+
+static void fetch_maps(struct fg_errand *errand)
+{
+	struct maps_errand *job = fg_container_of(errand, struct maps_errand, errand);
+	job->text = fg_read_text("%s", job->path);
+}
+
+static void destroy_maps_errand(struct fg_errand *errand)
+{
+	struct maps_errand *job = fg_container_of(errand, struct maps_errand, errand);
+	free(job->path);
+	free(job->text);
+	free(job);
+}
+
+/*
+ * The table lags behind the host, where the process may have ended or run another program by now.
+ * Its mappings are of use only while it has the executable that the table knows.
+ */
+static bool read_maps(struct fg_tasks *tasks, struct fg_process *process, uint32_t pid,
+		      struct fg_maps *maps)
+{
+	struct maps_errand *job = fg_new(struct maps_errand);
+	job->errand = (struct fg_errand){ fetch_maps, destroy_maps_errand };
+	job->path = fg_format("%s/%u/maps", tasks->proc, fg_proc_entry(tasks->proc, pid));
+	if (!fg_tasks_ask(tasks, process, &job->errand))
+		return false;
+	FG_AUTO_FREE char *text = fg_steal(job->text);
+	destroy_maps_errand(&job->errand);
+	FG_AUTO_FREE char *executable = fg_proc_executable(tasks->proc, pid);
+	if (!text || !*text || !executable ||
+	    (*process->executable && !fg_text_equal(executable, process->executable)))
+		return false;
+	fg_maps_parse(maps, text);
+	return true;
+}
+
+/* One permission covers a process's mappings and the link to its executable. */
+static void explain_no_maps(const struct fg_tasks *tasks, const struct fg_process *process)
+{
+	FG_AUTO_FREE char *executable = fg_proc_executable(tasks->proc, process->pid);
+	if (!executable && errno == EACCES)
+		fg_profile_notice(
+			tasks->profile, "maps-denied", NULL,
+			fg_user_or_root(
+				"Run fgtrace as root, or with CAP_SYS_PTRACE.",
+				"Give fgtrace CAP_SYS_PTRACE; if it has that, check the host's security policy."),
+			"The mappings of other users' processes may not be read, so those "
+			"that began before the recording have no user stacks or names.");
+}
+
+static void load_maps(struct fg_tasks *tasks, struct fg_process *process)
+{
+	process->maps_known = true;
+	if (!tasks->proc)
+		return;
+	struct fg_maps maps = { 0 };
+	/* One that has gone may have had the mappings that its parent still has. */
+	if (!read_maps(tasks, process, process->pid, &maps) &&
+	    !(process->parent_pid && read_maps(tasks, process, process->parent_pid, &maps))) {
+		explain_no_maps(tasks, process);
+		return;
+	}
+	fg_vec_each(found, &maps) {
+		const struct fg_mapping *known = fg_maps_find(&process->maps, found->start);
+		if (!known || known->end != found->end ||
+		    !fg_text_equal(known->origin->path, found->origin->path))
+			fg_maps_add(&process->maps, &found->origin->mapped);
+	}
+	fg_maps_deinit(&maps);
+}
+
+static struct fg_mapped mapped_by(const struct fg_process *process,
+				  const struct fg_mapping *mapping)
+{
+	struct fg_mapped mapped = mapping->origin->mapped;
+	mapped.pid = process->pid;
+	mapped.address_space = process->address_space;
+	mapped.program = *process->executable ? process->executable : NULL;
+	mapped.ancestors = process->ancestors;
+	return mapped;
+}
+
+static void find_image(struct fg_tasks *tasks, const struct fg_process *process,
+		       struct fg_mapping *mapping)
+{
+	struct fg_mapped mapped = mapped_by(process, mapping);
+	mapping->image = fg_symbols_image(tasks->symbols, &mapped);
+}
+
+struct fg_mapping *fg_tasks_mapping(struct fg_tasks *tasks, struct fg_process *process,
+				    uint64_t address)
+{
+	if (!process->maps_known)
+		load_maps(tasks, process);
+	struct fg_mapping *mapping = fg_maps_find(&process->maps, address);
+	if (mapping && !mapping->image)
+		find_image(tasks, process, mapping);
+	return mapping;
+}
+
+void fg_tasks_hold_files(struct fg_tasks *tasks, struct fg_process *process)
+{
+	if (!process->maps_known)
+		load_maps(tasks, process);
+	fg_vec_each(mapping, &process->maps)
+		if (!mapping->image)
+			find_image(tasks, process, mapping);
+}
+
+/* Looks mappings up by their bounds, which costs the process far less than listing them all. */
+struct bounds_errand {
+	struct fg_errand errand;
+	struct fg_words links; /* in /proc/PID/map_files */
+	bool any_missing;
+};
+
+static void look_up_bounds(struct fg_errand *errand)
+{
+	struct bounds_errand *job = fg_container_of(errand, struct bounds_errand, errand);
+	struct stat status;
+	fg_vec_each(link, &job->links)
+		job->any_missing |= lstat(*link, &status) != 0 && errno == ENOENT;
+}
+
+static void destroy_bounds_errand(struct fg_errand *errand)
+{
+	struct bounds_errand *job = fg_container_of(errand, struct bounds_errand, errand);
+	fg_words_deinit(&job->links);
+	free(job);
+}
+
+static dev_t device_of(const struct fg_mapping *mapping)
+{
+	return makedev(mapping->origin->mapped.major, mapping->origin->mapped.minor);
+}
+
+/* Our root cannot be unmounted, and nor can the file system of a program while that runs. */
+static bool may_hold_a_mount(const struct fg_process *process, const struct fg_mapping *mapping,
+			     const dev_t pinned[static 2])
+{
+	return mapping->image && mapping->state == FG_MAPPING_PRESUMED &&
+	       fg_image_is_held_for(mapping->image, process->address_space) &&
+	       (!device_of(mapping) ||
+		(device_of(mapping) != pinned[0] && device_of(mapping) != pinned[1]));
+}
+
+static bool has_lost_a_mapping(struct fg_tasks *tasks, struct fg_process *process, dev_t root)
+{
+	dev_t pinned[] = { root, root };
+	fg_vec_each(mapping, &process->maps) {
+		if (*process->executable &&
+		    fg_starts_with(mapping->origin->path, process->executable)) {
+			pinned[1] = device_of(mapping);
+			break;
+		}
+	}
+	FG_AUTO_WORDS struct fg_words links = { 0 };
+	uint32_t entry = 0;
+	fg_vec_each(mapping, &process->maps) {
+		if (!may_hold_a_mount(process, mapping, pinned))
+			continue;
+		entry = entry ?: fg_proc_entry(tasks->proc, process->pid);
+		fg_vec_push(&links, fg_format("%s/%u/map_files/%" PRIx64 "-%" PRIx64, tasks->proc,
+					      entry, mapping->start, mapping->end));
+	}
+	if (!links.len)
+		return false;
+	struct bounds_errand *job = fg_new(struct bounds_errand);
+	*job = (struct bounds_errand){ { look_up_bounds, destroy_bounds_errand }, links };
+	links = (struct fg_words){ 0 };
+	if (!fg_tasks_ask(tasks, process, &job->errand))
+		return false;
+	bool missing = job->any_missing;
+	destroy_bounds_errand(&job->errand);
+	return missing;
+}
+
+/* An unloaded library stays in the table, for the samples that are still on their way. */
+static void mark_unmapped(struct fg_tasks *tasks, struct fg_process *process)
+{
+	FG_AUTO(fg_maps_deinit) struct fg_maps maps = { 0 };
+	if (!read_maps(tasks, process, process->pid, &maps))
+		return;
+	fg_vec_each(mapping, &process->maps) {
+		const struct fg_mapping *found = fg_maps_find(&maps, mapping->start);
+		if (!found || !found->origin->mapped.inode)
+			mapping->state = FG_MAPPING_UNMAPPED;
+		else if (found->start != mapping->start || found->end != mapping->end)
+			mapping->state = FG_MAPPING_RESIZED;
+	}
+}
+
+static void keep_files(struct fg_tasks *tasks, struct fg_process *process)
+{
+	fg_symbols_keep_jit(tasks->symbols, process->pid, process->address_space);
+	fg_vec_each(mapping, &process->maps) {
+		if (!mapping->image || mapping->state == FG_MAPPING_UNMAPPED)
+			continue;
+		struct fg_mapped mapped = mapped_by(process, mapping);
+		if (!fg_image_keep(mapping->image, &mapped)) {
+			mapping->image = NULL;
+			mapping->code = NULL;
+		}
+	}
+}
+
+void fg_tasks_refresh_files(struct fg_tasks *tasks)
+{
+	fg_symbols_refresh(tasks->symbols);
+	struct stat root = { 0 };
+	stat("/", &root);
+	fg_map_each(slot, &tasks->processes) {
+		struct fg_process *process = fg_map_slot_pointer(slot);
+		if (!process->living)
+			continue;
+		if (has_lost_a_mapping(tasks, process, root.st_dev))
+			mark_unmapped(tasks, process);
+		keep_files(tasks, process);
+	}
+	fg_symbols_release(tasks->symbols);
+}
