@@ -10,6 +10,7 @@ quick_plan() {
 		cat <<-END
 			live/scheduler.test:threads_that_never* bpf workload-nofp|a_convoy* bpf
 			live/any-event.test:a_kprobe*
+			live/names.test:another_listener*|names_hold*|bpf_programs*
 			live/harm.test:a_tight*|a_killed*
 			vm/whole-host
 			vm/hotplug:a_cpu_that* bpf|a_cpu_that_was*
@@ -36,7 +37,7 @@ full_plan() {
 	case $1 in
 	*-counted | *-arm64)
 		printf 'live/%s.test\n' events any-event stacks scheduler selection lifecycle doctor \
-			harm budgets triage watch heatmap
+			harm budgets triage watch heatmap names
 		;;
 	esac
 	case $1 in
