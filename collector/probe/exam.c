@@ -200,7 +200,7 @@ static void check_scheduler(const struct fg_exam *exam, struct fg_tracefs *trace
 static struct fg_error *try_bpf(const struct fg_exam *exam, enum fg_health *health)
 {
 	static const char newer[] =
-		"use Linux 5.15 or later, built with CONFIG_DEBUG_INFO_BTF, and an fgtrace built "
+		"use Linux 5.10 or later, built with CONFIG_DEBUG_INFO_BTF, and an fgtrace built "
 		"with BPF;\nFGTRACE_BPF_LOG=1 prints the kernel's reasons";
 	if (!exam->host->may_use_bpf)
 		return fg_error_new(FG_ERROR_UNSUPPORTED, "it is not available on this host");
