@@ -164,6 +164,7 @@ uint32_t fg_symbols_locate(struct fg_symbols *symbols, struct fg_image *image, u
 {
 	if (image->kind == FG_IMAGE_JIT)
 		return fg_jits_locate(&symbols->jits, image->jit, offset, symbols->now);
+	image = image->same_as ?: image;
 	struct fg_profile *profile = symbols->profile;
 	const char *build_id =
 		image->known ? image->elf.build_id.text : image->wanted.build_id.text;

@@ -32,12 +32,13 @@ struct fg_image {
 	enum fg_keeper keeper;
 	struct fg_wanted heir; /* the mapping of such another process */
 	uint64_t first_seen, last_used;
-	bool held;	   /* it is in the list of that name */
-	bool debug_closed; /* its debug file must be opened again before names are read */
-	int failure;	   /* why the file is not open; 0 if it has only been closed */
-	unsigned attempts; /* to open it for a new mapping */
-	bool known;	   /* `elf` describes it, open or not */
-	bool ambiguous;	   /* its device and inode fit other files too */
+	bool held;		  /* it is in the list of that name */
+	bool debug_closed;	  /* its debug file must be opened again before names are read */
+	int failure;		  /* why the file is not open; 0 if it has only been closed */
+	unsigned attempts;	  /* to open it for a new mapping */
+	bool known;		  /* `elf` describes it, open or not */
+	bool ambiguous;		  /* its device and inode fit other files too */
+	struct fg_image *same_as; /* the image that it has turned out to be; or NULL */
 	struct fg_elf elf;
 	struct fg_functions functions;
 	bool debug_frame_loaded;

@@ -26,7 +26,7 @@ bool fg_image_keep(struct fg_image *image, const struct fg_mapped *mapped)
 {
 	if (image->kind != FG_IMAGE_FILE || image->keeper == FG_KEPT_BY_OPENER)
 		return true;
-	if (image->keeper == FG_KEPT_BY_NONE && was_rewritten(image))
+	if (image->same_as || (image->keeper == FG_KEPT_BY_NONE && was_rewritten(image)))
 		return false;
 	if (mapped->address_space == image->wanted.mapped.address_space) {
 		image->keeper = FG_KEPT_BY_OPENER;

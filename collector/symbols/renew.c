@@ -16,6 +16,7 @@ static void renew_image(struct fg_image *image, const struct fg_profile *old,
 	struct fg_symbols *symbols = image->symbols;
 	forget_names(&image->functions);
 	image->unnamed.len = 0;
+	image->same_as = NULL;
 	/* What kept the file from being opened may have passed. */
 	image->failure = 0;
 	image->attempts = 0;

@@ -98,11 +98,17 @@ static int open_file(struct fg_symbols *symbols, const struct fg_wanted *wanted,
 	return failure;
 }
 
+static bool stands_for(const struct fg_image *image, const struct fg_elf *elf)
+{
+	if (image->known)
+		return fg_elf_same(&image->elf, elf);
+	return image->wanted.build_id.text[0] || elf->file.changed <= image->first_seen;
+}
+
 /* Gives the image the file, unless that is not what the image has stood for so far. */
 static bool adopt(struct fg_image *image, struct fg_elf *elf)
 {
-	bool newer = !image->wanted.build_id.text[0] && elf->file.changed > image->first_seen;
-	if (image->known ? !fg_elf_same(&image->elf, elf) : newer)
+	if (!stands_for(image, elf))
 		return false;
 	if (image->known) {
 		fg_foreign_close(&image->elf.file);
@@ -184,11 +190,27 @@ static struct fg_image *add_image(struct fg_symbols *symbols, enum fg_image_kind
 	return image;
 }
 
+/* A file that was out of reach has turned out to be a known one, whose tables need not be read
+ * twice. */
+static void merge(struct fg_image *missed, struct fg_image *known)
+{
+	missed->same_as = known;
+	fg_vec_each(location, &missed->unnamed)
+		fg_vec_push(&known->unnamed, *location);
+	missed->unnamed.len = 0;
+	fg_image_catch_up(missed);
+}
+
 static struct fg_image *image_of_file(struct fg_symbols *symbols, const struct fg_wanted *wanted,
 				      struct fg_image *earlier, struct fg_elf *elf)
 {
 	uint64_t key = key_of_file(wanted->mapped.path, elf);
 	struct fg_image *image = fg_map_get_pointer(&symbols->by_identity, key);
+	if (earlier && !earlier->known && stands_for(earlier, elf) && image && image->known &&
+	    adopt(image, elf)) {
+		merge(earlier, image);
+		return image;
+	}
 	if (earlier && adopt(earlier, elf)) {
 		if (!image)
 			fg_map_put_pointer(&symbols->by_identity, key, earlier);
@@ -202,14 +224,15 @@ static struct fg_image *image_of_file(struct fg_symbols *symbols, const struct f
 	return image;
 }
 
-/* Whether a mapping that has the image's key is sure to be of the image's file. */
+/* Whether a mapping that has the image's key is of the image's file, if only one file has that key.
+ */
 static bool still_fits(const struct fg_image *image, const struct fg_wanted *wanted)
 {
 	if (wanted->build_id.text[0])
 		return image->elf.file.open;
 	/* While the file is held, its inode cannot go to another. */
 	struct fg_foreign now = image->elf.file;
-	if (!wanted->mapped.inode || image->ambiguous || !fg_foreign_update(&now))
+	if (!wanted->mapped.inode || !fg_foreign_update(&now))
 		return false;
 	/* What it holds again now, it need not have held in between. */
 	return !fg_is_newer_than_mapping(&now, &wanted->mapped, true) &&
@@ -221,7 +244,7 @@ static struct fg_image *file_image(struct fg_symbols *symbols, const struct fg_w
 {
 	uint64_t key = key_of_mapping(wanted, root);
 	struct fg_image *image = fg_map_get_pointer(&symbols->by_identity, key);
-	if (image && still_fits(image, wanted))
+	if (image && (!image->ambiguous || wanted->build_id.text[0]) && still_fits(image, wanted))
 		return image;
 
 	/* A file that keeps failing is looked for everywhere ever more rarely. */
@@ -232,6 +255,10 @@ static struct fg_image *file_image(struct fg_symbols *symbols, const struct fg_w
 	int failure = open_file(symbols, &sought, &elf);
 	if (failure) {
 		if (image && image->known && wanted->build_id.text[0])
+			return image;
+		/* Snapshots share inodes and generations, but have roots of their own. */
+		if (image && failure == ENOENT && wanted->mapped.generation &&
+		    root == image->root && still_fits(image, wanted))
 			return image;
 		if (!image || image->known)
 			image = add_image(symbols, FG_IMAGE_FILE, wanted, key);

@@ -11,7 +11,7 @@ static const struct {
 } kinds[FG_TROUBLE_COUNT] = {
 	[FG_TROUBLE_MISSING] = {
 		"binary-missing", "binary", "binaries", "could not be found",
-		"Record while the process is running, or pass the binary and its debug file to `fgtrace render --debug-dir`.",
+		"Its process had ended, and the file or its mount had gone, before fgtrace could open it. Leave it in place a second longer.",
 		BRING_THEM,
 	},
 	[FG_TROUBLE_DENIED] = {

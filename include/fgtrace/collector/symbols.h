@@ -80,7 +80,7 @@ void fg_symbols_refresh(struct fg_symbols *symbols);
 
 /*
  * Says that a living process still has this mapping of an image, which spares its files the next
- * release. False if the file has been rewritten, so that the mapping no longer has this image.
+ * release. False if the mapping has another image by now, as when the file has been rewritten.
  */
 bool fg_image_keep(struct fg_image *image, const struct fg_mapped *mapped);
 /* Whether its file is open, and was opened through this address space. */

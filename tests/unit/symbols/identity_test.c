@@ -282,6 +282,25 @@ RIG_TEST(a_file_found_later_names_the_locations_made_before)
 	assert_string_equal(rig_notice(rig, NULL), "");
 }
 
+RIG_TEST(a_known_file_that_was_out_of_reach_for_a_while_is_still_one_image)
+{
+	struct fg_mapped mapped = rig_by_inode(rig_copy(rig, "c/pie", "container/bin/app"));
+	mapped.path = "/bin/app";
+	rig_give_root(rig, GONE, "container");
+	struct fg_image *image = rig_image(rig, mapped);
+	fg_symbols_release(rig->symbols);
+	fg_symbols_release(rig->symbols);
+	mapped.pid = GONE + 1;
+	uint32_t location =
+		fg_symbols_locate(rig->symbols, rig_image(rig, mapped),
+				  rig_symbol(rig_fixture(rig, "c/pie"), "hidden").offset);
+	assert_function(rig, location, "");
+	mapped.pid = GONE;
+	assert_ptr_equal(rig_image(rig, mapped), image);
+	assert_function(rig, location, "hidden");
+	assert_string_equal(rig_notice(rig, NULL), "");
+}
+
 RIG_TEST(one_notice_counts_the_missing_files_that_samples_needed)
 {
 	for (unsigned i = 0; i < 5; i++) {
@@ -420,6 +439,7 @@ RUN_TESTS(WITH_RIG(a_file_seen_by_build_id_and_by_inode_is_one_image),
 	  WITH_RIG(a_debug_file_is_closed_with_its_binary_and_opens_again),
 	  WITH_RIG(another_process_with_the_same_code_holds_its_own_copy_and_not_the_first_ones),
 	  WITH_RIG(a_dead_processs_file_is_found_in_the_root_of_an_ancestor),
+	  WITH_RIG(a_known_file_that_was_out_of_reach_for_a_while_is_still_one_image),
 	  WITH_RIG(a_program_in_a_memfd_is_a_file),
 	  WITH_RIG(a_program_in_another_mount_namespace_is_named_from_its_own_file),
 	  WITH_RIG(a_program_on_overlayfs_is_named_though_its_device_differs))
