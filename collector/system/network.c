@@ -1,3 +1,4 @@
+#include "../symbols/proc_entry.h"
 #include "sources.h"
 #include <fgtrace/base/file.h>
 #include <fgtrace/base/numbers.h>
@@ -31,7 +32,8 @@ void fg_network_add(struct fg_network *network, const struct fg_meter *meter, ui
 		return;
 	fg_map_put(&network->pids, named, 1);
 	know_own(network, meter->host);
-	FG_AUTO_FREE char *name = fg_read_link("%s/%u/ns/net", meter->host->proc, thread->pid);
+	FG_AUTO_FREE char *name = fg_read_link("%s/%u/ns/net", meter->host->proc,
+					       fg_proc_entry(meter->host->proc, thread->pid));
 	if (!name)
 		return;
 	struct fg_network_space *space =
@@ -87,7 +89,7 @@ static char *way_in(struct fg_network_space *space, const struct fg_meter *meter
 		return fg_format("%s/self", proc);
 	for (; space->first_living < space->tasks.len; space->first_living++) {
 		uint32_t task = space->tasks.items[space->first_living];
-		uint32_t pid = fg_profile_thread_of(meter->profile, task)->pid;
+		uint32_t pid = fg_proc_entry(proc, fg_profile_thread_of(meter->profile, task)->pid);
 		FG_AUTO_FREE char *name = fg_read_link("%s/%u/ns/net", proc, pid);
 		if (name && fg_text_equal(name, space->name))
 			return fg_format("%s/%u", proc, pid);

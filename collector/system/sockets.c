@@ -1,3 +1,4 @@
+#include "../symbols/proc_entry.h"
 #include "sources.h"
 #include <dirent.h>
 #include <fgtrace/base/units.h>
@@ -41,8 +42,9 @@ static void charge(const struct fg_sockets *before, struct fg_meter *meter, uint
 static void search_process(const struct fg_sockets *before, struct fg_meter *meter, uint32_t task,
 			   struct fg_map *wanted, uint64_t deadline)
 {
-	FG_AUTO_FREE char *path = fg_format("%s/%u/fd", meter->host->proc,
-					    fg_profile_thread_of(meter->profile, task)->pid);
+	FG_AUTO_FREE char *path = fg_format(
+		"%s/%u/fd", meter->host->proc,
+		fg_proc_entry(meter->host->proc, fg_profile_thread_of(meter->profile, task)->pid));
 	DIR *directory = opendir(path);
 	if (!directory)
 		return;
