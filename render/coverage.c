@@ -1,6 +1,7 @@
 #include "coverage.h"
 #include <fgtrace/base/units.h>
 #include <fgtrace/events/catalogue.h>
+#include <math.h>
 #include <string.h>
 
 /* Samples that come more seldom than this, and have no period, may as well be a periodic load. */
@@ -34,6 +35,7 @@ static const struct guess guesses[] = {
 /* The latest samples of a series on one CPU, or in one thread. */
 struct track {
 	uint64_t time, weight;
+	bool same_weight; /* as the sample before it */
 	uint32_t task;
 	uint64_t count;		  /* of gaps */
 	uint32_t gaps[KEPT_GAPS]; /* a ring of those that may be a period */
@@ -117,6 +119,7 @@ static uint64_t advance(struct track *track, const struct fg_contribution *part)
 	if (gap && gap <= LONGEST_GUESS)
 		track->gaps[track->count++ % KEPT_GAPS] = (uint32_t)gap;
 	track->time = part->from;
+	track->same_weight = track->weight == part->weight;
 	track->weight = part->weight;
 	track->task = part->task;
 	return gap;
@@ -138,6 +141,20 @@ static bool is_one_cpu(struct series *series, uint64_t gap, uint64_t period)
 	return series->spacing > 0.75;
 }
 
+/* Whether the clock can have gone from the track's last sample to this one without another tick. */
+static bool is_next_tick(const struct track *last, uint64_t gap, uint64_t weight)
+{
+	double periods = fg_share(gap, weight);
+	/* Equal weights may be the mean of intervals that vary by half of it. */
+	if (weight == last->weight)
+		return fabs(periods - 1) <= 0.55;
+	/* One timer has taken over from another, each at any point of its period. */
+	if (last->same_weight)
+		return gap && periods <= 1.05 + fg_share(last->weight, weight);
+	/* Each weight is its own interval, but for the timer's latency. */
+	return fabs(periods - 1) <= 0.2;
+}
+
 /* A CPU that was sampled twice in a row was busy in between, whatever the second sample weighs. */
 static struct fg_cover cover_clock(struct fg_coverage *coverage, struct series *series,
 				   const struct fg_contribution *part)
@@ -149,15 +166,10 @@ static struct fg_cover cover_clock(struct fg_coverage *coverage, struct series *
 	bool one_cpu = last.time && is_one_cpu(series, gap, part->weight);
 	/* While there are few gaps to judge by, one thread's are taken to be one CPU's. */
 	one_cpu |= series->spacings < KEPT_GAPS && last.task == part->task;
-	/*
-	 * Equal weights are the mean of intervals that may vary by half of it. A weight that
-	 * changes is the interval itself, and only the timer's latency sets the two apart.
-	 */
-	double slack = last.weight == part->weight ? 0.55 : 0.2;
-	double periods = fg_share(gap, part->weight);
-	if (!one_cpu || periods < 1 - slack || periods > 1 + slack)
+	if (!one_cpu || !is_next_tick(&last, gap, part->weight))
 		return (struct fg_cover){ .ns = part->weight, .scale = 1 };
-	return (struct fg_cover){ .ns = gap, .scale = coverage->view->count_samples ? 1 : periods };
+	double scale = coverage->view->count_samples ? 1 : fg_share(gap, part->weight);
+	return (struct fg_cover){ .ns = gap, .scale = scale };
 }
 
 /* 0 if there is no telling. */

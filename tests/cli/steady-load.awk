@@ -4,10 +4,13 @@
 #   hz, cpus
 #   threads   how many take turns on each CPU
 #   clock     fixed; interval or mean, for a random period and what its samples weigh; cycles, for
-#             a counter whose period drifts; bare, for a fixed clock with no period field
+#             a counter whose period drifts; bare, for a fixed clock with no period field; turns, for
+#             timers of different periods that take over from each other every 250 ms
 #   no_cpu    1 leaves out the CPU field
 
 function next_period() {
+	if (clock == "turns")
+		return (0.75 + 0.25 * (int(due[cpu] * 4) % 3)) / hz
 	if (clock == "interval" || clock == "mean")
 		return (0.5 + rand()) / hz
 	return clock == "cycles" ? (0.8 + 0.4 * rand()) / hz : 1 / hz
@@ -37,7 +40,9 @@ BEGIN {
 				10 + cpu * threads + int(rand() * threads),
 				no_cpu ? "" : sprintf("[%03d]", cpu), 100 + due[cpu] + rand() * 50e-6,
 				weight_of(cpu), clock == "cycles" ? "cycles" : "cpu-clock"
+		last = period[cpu]
 		period[cpu] = next_period()
-		due[cpu] += period[cpu]
+		handover = clock == "turns" && period[cpu] != last
+		due[cpu] += handover ? rand() * last + rand() * period[cpu] : period[cpu]
 	}
 }
