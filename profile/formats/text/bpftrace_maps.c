@@ -198,6 +198,14 @@ static struct fg_bpftrace_map *enter_map(struct fg_bpftrace_maps *maps, struct f
 	return &maps->maps.items[place - 1];
 }
 
+static bool has_only_kernel_stacks(const struct fg_bpftrace_maps *maps)
+{
+	fg_vec_each(stack, &maps->stacks)
+		if (stack->side != SIDE_KERNEL)
+			return false;
+	return maps->stacks.len;
+}
+
 void fg_bpftrace_add(struct fg_bpftrace_maps *maps, struct fg_line name, struct fg_line key,
 		     uint64_t value)
 {
@@ -212,7 +220,11 @@ void fg_bpftrace_add(struct fg_bpftrace_maps *maps, struct fg_line name, struct 
 	uint32_t task = push_words(maps);
 	if (!map->prints.stacks.len)
 		fg_vec_push(&maps->unsent, (uint32_t)(maps->current - 1));
-	fg_prints_add(&map->prints, task, fg_builder_stack(&maps->builder), value);
+	uint32_t stack = fg_builder_stack(&maps->builder);
+	/* Only user stacks are kept apart by process, so only they can be in one print twice. */
+	if (has_only_kernel_stacks(maps) && fg_prints_current_has(&map->prints, task, stack))
+		fg_prints_end(&map->prints, true);
+	fg_prints_add(&map->prints, task, stack, value);
 	map->has_stacks |= maps->stacks.len > 0;
 	maps->any_stacks |= map->has_stacks;
 	maps->last_value = value;

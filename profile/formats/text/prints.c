@@ -44,6 +44,12 @@ void fg_prints_add(struct fg_prints *prints, uint32_t task, uint32_t stack, uint
 	row->sum = fg_add_capped(row->sum, value);
 }
 
+bool fg_prints_current_has(const struct fg_prints *prints, uint32_t task, uint32_t stack)
+{
+	uint64_t place = fg_map_get(&prints->index, fg_pair(task, stack));
+	return place && prints->stacks.items[place - 1].print == prints->count + 1;
+}
+
 /* print(@map, 10) shows only the largest counts, so a stack can drop out without any clearing. */
 static bool is_next_top_list(const struct fg_print *before, const struct fg_print *after)
 {

@@ -28,6 +28,7 @@ void fg_prints_deinit(struct fg_prints *prints);
 /* Adds to the current print. A stack may be in it twice, as when two processes run the same code.
  */
 void fg_prints_add(struct fg_prints *prints, uint32_t task, uint32_t stack, uint64_t value);
+bool fg_prints_current_has(const struct fg_prints *prints, uint32_t task, uint32_t stack);
 /* Ends the current print, if it has begun. It is not `whole` if the text broke off in it. */
 void fg_prints_end(struct fg_prints *prints, bool whole);
 /* Sends the samples, says in a notice how the prints of `name` were combined, and starts afresh. */
