@@ -11,6 +11,8 @@
 #include <yajl/yajl_parse.h>
 
 #define LINES_TO_SEE 200
+/* The name is printed once, but looked up for each entry. */
+#define LONGEST_MAP_NAME 1024
 #define FEED_SIZE ((size_t)256 << 10)
 
 /* How many objects and arrays are open. */
@@ -27,7 +29,7 @@ struct reader {
 	struct fg_buffer keys[IN_VALUE + 1]; /* the latest at each depth */
 	struct fg_buffer type;
 	size_t since_key; /* bytes given to the parser */
-	bool keyed;	  /* the map is an object, and not one histogram or tuple */
+	bool pending;	  /* an entry's key has been read, and its value has not yet been judged */
 };
 
 bool fg_bpftrace_json_recognise(struct fg_input *input)
@@ -60,11 +62,13 @@ static bool key_is(struct reader *reader, enum depth depth, const char *key)
 static bool is_in_map(struct reader *reader)
 {
 	return reader->depth >= IN_MAP && key_is(reader, IN_RECORD, "data") &&
+	       reader->keys[IN_DATA].len <= LONGEST_MAP_NAME &&
 	       fg_line_starts(text_of(&reader->keys[IN_DATA]), "@");
 }
 
 static void leave_out(struct reader *reader, enum fg_bpftrace_flaw flaw)
 {
+	reader->pending = false;
 	fg_bpftrace_leave_out(&reader->maps, text_of(&reader->keys[IN_DATA]),
 			      text_of(&reader->keys[IN_MAP]), flaw);
 }
@@ -81,6 +85,7 @@ static void add_entry(struct reader *reader, struct fg_line number)
 	uint64_t value = 0;
 	enum fg_bpftrace_flaw flaw = runs_together(key) ? FG_BPFTRACE_RUN_TOGETHER
 							: fg_bpftrace_parse_number(number, &value);
+	reader->pending = false;
 	if (flaw)
 		leave_out(reader, flaw);
 	else
@@ -104,7 +109,7 @@ static int on_scalar(void *context, const char *text, size_t size)
 		   fg_line_is(text_of(&reader->type), "lost_events") &&
 		   fg_line_is_number(value, &lost)) {
 		reader->maps.lost_events = fg_add_capped(reader->maps.lost_events, lost);
-	} else if (!is_in_map(reader) || !reader->keyed) {
+	} else if (!reader->pending || !is_in_map(reader)) {
 		return true;
 	} else if (reader->depth == IN_MAP && stats) {
 		leave_out(reader, FG_BPFTRACE_AVERAGE);
@@ -144,6 +149,8 @@ static int on_key(void *context, const unsigned char *text, size_t size)
 {
 	struct reader *reader = context;
 	reader->since_key = 0;
+	if (reader->depth <= IN_MAP)
+		reader->pending = reader->depth == IN_MAP;
 	if (reader->depth <= IN_VALUE) {
 		reader->keys[reader->depth].len = 0;
 		add_with_bytes_restored(&reader->keys[reader->depth],
@@ -152,23 +159,12 @@ static int on_key(void *context, const unsigned char *text, size_t size)
 	return true;
 }
 
-static int on_open(struct reader *reader, bool object)
+static int on_open(void *context)
 {
+	struct reader *reader = context;
 	if (++reader->depth <= IN_VALUE)
 		reader->keys[reader->depth].len = 0;
-	if (reader->depth == IN_MAP)
-		reader->keyed = object;
 	return true;
-}
-
-static int on_object(void *context)
-{
-	return on_open(context, true);
-}
-
-static int on_array(void *context)
-{
-	return on_open(context, false);
 }
 
 /* It stops the parser at the record's end, since other text may follow. */
@@ -182,9 +178,9 @@ static const yajl_callbacks callbacks = {
 	.yajl_number = on_scalar,
 	.yajl_string = on_string,
 	.yajl_map_key = on_key,
-	.yajl_start_map = on_object,
+	.yajl_start_map = on_open,
 	.yajl_end_map = on_close,
-	.yajl_start_array = on_array,
+	.yajl_start_array = on_open,
 	.yajl_end_array = on_close,
 };
 
