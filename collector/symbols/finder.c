@@ -5,6 +5,7 @@
 #include <fgtrace/base/text.h>
 #include <inttypes.h>
 #include <sys/sysmacros.h>
+#include <xxhash.h>
 
 /* overlayfs may put a layer's number in the top bits of an inode's. */
 #define INODE_BITS ((UINT64_C(1) << 48) - 1)
@@ -35,6 +36,7 @@ void fg_finder_init(struct fg_finder *finder, const char *proc, size_t most_root
 {
 	*finder = (struct fg_finder){ .proc = proc, .most_roots = most_roots };
 	finder->our_root = fg_foreign_key("/");
+	finder->our_mounts = proc ? fg_read_link("%s/self/ns/mnt", proc) : NULL;
 }
 
 void fg_finder_deinit(struct fg_finder *finder)
@@ -42,14 +44,21 @@ void fg_finder_deinit(struct fg_finder *finder)
 	fg_vec_each(root, &finder->roots)
 		fg_close_at(&root->fd);
 	fg_vec_deinit(&finder->roots);
+	free(finder->our_mounts);
 	fg_couriers_deinit(&finder->couriers);
 }
 
+/* A service with private mounts has our root directory, but other things under it. */
 static int open_root(const struct fg_finder *finder, uint32_t pid, uint64_t *key)
 {
-	FG_AUTO_FREE char *path =
-		fg_format("%s/%u/root", finder->proc, fg_proc_entry(finder->proc, pid));
-	return fg_foreign_directory(NULL, FG_OUR_ROOT, path, key);
+	uint32_t entry = fg_proc_entry(finder->proc, pid);
+	FG_AUTO_FREE char *path = fg_format("%s/%u/root", finder->proc, entry);
+	int fd = fg_foreign_directory(NULL, FG_OUR_ROOT, path, key);
+	FG_AUTO_FREE char *mounts =
+		fd < 0 ? NULL : fg_read_link("%s/%u/ns/mnt", finder->proc, entry);
+	if (mounts && finder->our_mounts && !fg_text_equal(mounts, finder->our_mounts))
+		*key = XXH3_64bits_withSeed(mounts, strlen(mounts), *key);
+	return fd;
 }
 
 struct fg_wanted fg_wanted_of(const struct fg_mapped *mapped)

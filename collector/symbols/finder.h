@@ -16,6 +16,7 @@ struct fg_root {
 struct fg_finder {
 	const char *proc;
 	uint64_t our_root;
+	char *our_mounts;	      /* the name of our mount namespace; may be NULL */
 	FG_VEC(struct fg_root) roots; /* those of containers and the like */
 	size_t most_roots;
 	uint64_t clock; /* counts the times that a root was noted */

@@ -256,9 +256,10 @@ static struct fg_image *file_image(struct fg_symbols *symbols, const struct fg_w
 	if (failure) {
 		if (image && image->known && wanted->build_id.text[0])
 			return image;
-		/* Snapshots share inodes and generations, but have roots of their own. */
+		/* Snapshots share inodes and generations, so a root that is known must be the same.
+		 */
 		if (image && failure == ENOENT && wanted->mapped.generation &&
-		    root == image->root && still_fits(image, wanted))
+		    (!root || root == image->root) && still_fits(image, wanted))
 			return image;
 		if (!image || image->known)
 			image = add_image(symbols, FG_IMAGE_FILE, wanted, key);
