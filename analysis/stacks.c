@@ -157,10 +157,11 @@ void fg_flaws_add(struct fg_flaws *flaws, const struct fg_graph *graph)
 {
 	fg_vec_each(blame, &graph->quality.blames)
 		add_blame(flaws, graph, blame);
-	add(flaws, graph->name, "stacks are cut short",
-	    "the kernel's copy ends at its size (--call-graph dwarf,65528 is the most) or at a stack "
-	    "page that was never touched; frame pointers (-fno-omit-frame-pointer) lead past both",
-	    fg_share(graph->quality.truncated, fg_graph_total(graph)));
+	if (!fg_profile_find_notice(graph->profile, "no-stacks", NULL))
+		add(flaws, graph->name, "stacks are cut short",
+		    "the kernel's copy ends at its size (--call-graph dwarf,65528 is the most) or at a stack "
+		    "page that was never touched; frame pointers (-fno-omit-frame-pointer) lead past both",
+		    fg_share(graph->quality.truncated, fg_graph_total(graph)));
 	add(flaws, "python", "only the interpreter's own functions are shown",
 	    runtime_of(":python")->for_names,
 	    share_under(&graph->tree, "_PyEval_EvalFrameDefault", "py::"));

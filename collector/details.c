@@ -133,5 +133,5 @@ struct fg_unwound fg_unwind_entry(struct fg_unwinder *unwinder, struct fg_proces
 		mended.sample.stack_size = 0;
 		copy_was_cut = false;
 	}
-	return fg_unwind_sample(unwinder, process, &mended, copy_was_cut, FG_FOR_SAMPLE);
+	return fg_unwind_sample(unwinder, process, &mended, copy_was_cut, FG_FOR_ENTRY);
 }

@@ -44,8 +44,13 @@ void fg_judge_stack(struct fg_stack_judge *judge, uint32_t stack, uint64_t weigh
 	const struct fg_profile *profile = judge->profile;
 	struct fg_quality *quality = judge->quality;
 	FG_AUTO_VEC struct fg_ids blamed = { 0 };
+	/* The frame whose caller is missing: the one under the first marker, from the leaf. */
 	const struct fg_location *outermost = NULL;
 	uint64_t *verdict = stack ? &quality->complete : &quality->broken;
+	/* perf without -g records only the sampled function, which needs no marker to say so. */
+	if (stack && !profile->stacks.items[stack].parent &&
+	    fg_profile_find_notice(profile, "no-stacks", NULL))
+		verdict = &quality->truncated;
 
 	uint32_t depth = flawless_depth(judge, stack);
 	judge->frames += (double)weight * depth;
@@ -58,7 +63,7 @@ void fg_judge_stack(struct fg_stack_judge *judge, uint32_t stack, uint64_t weigh
 			verdict = cut ? &quality->truncated : &quality->broken;
 			continue;
 		}
-		outermost = location;
+		outermost = verdict == &quality->complete ? location : outermost;
 		judge->frames += (double)weight;
 		if (is_named(profile, id)) {
 			judge->named_frames += (double)weight;

@@ -50,8 +50,8 @@ static void judge_prologue(struct fg_image *image, uint64_t offset, struct fg_co
 /* A leaf that needs no frame, or a prologue that has yet to make one, says nothing either way. */
 static bool has_frame(const struct fg_arch *arch, const struct fg_frame_rule *rule)
 {
-	if (rule->keeps_chain || rule->kind != FG_RULE_SIMPLE)
-		return rule->keeps_chain;
+	if (rule->frame_pointer == FG_FP_SET || rule->kind != FG_RULE_SIMPLE)
+		return rule->frame_pointer == FG_FP_SET;
 	if (arch->has_link_register)
 		return rule->cfa_offset > 0;
 	int word = (int)fg_word_size(arch);
@@ -95,7 +95,7 @@ static void survey_place(struct fg_rules *rules, struct fg_mapping *mapping, uin
 	else if (!described)
 		judge_prologue(image, site.offset, &facts->frame_pointers);
 	else if (has_frame(arch, &rule))
-		judge(&facts->frame_pointers, rule.keeps_chain);
+		judge(&facts->frame_pointers, rule.frame_pointer == FG_FP_SET);
 }
 
 static const char *source_of_names(const struct fg_image *image)
@@ -126,7 +126,10 @@ static struct fg_span find_code(const struct fg_mapping *mapping)
 
 void fg_survey_binary(struct fg_mapping *mapping, struct fg_binary_facts *facts)
 {
-	FG_AUTO(fg_rules_deinit) struct fg_rules rules = { .arch = fg_arch_native() };
+	struct fg_symbols *symbols = mapping->image->symbols;
+	struct fg_tasks tasks = { .profile = symbols->profile, .symbols = symbols };
+	FG_AUTO(fg_rules_deinit)
+	struct fg_rules rules = { .tasks = &tasks, .arch = fg_arch_native() };
 	struct fg_span code = find_code(mapping);
 	uint64_t count = fg_min(code.size, PLACES);
 	/* This loads the symbols. */

@@ -35,6 +35,12 @@ static void place_in_cgroup(struct fg_samples *samples, const struct fg_perf_rec
 	fg_tasks_judge(tasks, thread, time);
 }
 
+static bool is_deferred(const struct fg_perf_sample *sample)
+{
+	return sample->chain_size >= 2 &&
+	       sample->chain[sample->chain_size - 2] == FG_CONTEXT_USER_DEFERRED;
+}
+
 /* Leaves in the sample only what makes a stack. */
 static void prepare(struct fg_model *model, const struct perf_event_attr *attr,
 		    struct fg_entry *entry, struct fg_perf_sample *sample)
@@ -49,6 +55,7 @@ static void prepare(struct fg_model *model, const struct perf_event_attr *attr,
 	entry->copy_was_cut = fg_perf_copy_was_cut(sample);
 	model->unwinder.leaf_alone =
 		!(attr->sample_type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER));
+	model->unwinder.kernel_alone = attr->exclude_callchain_user || is_deferred(sample);
 	model->unwinder.longest_chain = attr->sample_max_stack ?: PERF_MAX_STACK_DEPTH;
 }
 
@@ -98,12 +105,6 @@ static void pass_on(struct fg_samples *samples, const struct fg_entry *entry,
 		count(samples, track, entry, record, sample->period);
 }
 
-static bool is_deferred(const struct fg_perf_sample *sample)
-{
-	return sample->chain_size >= 2 &&
-	       sample->chain[sample->chain_size - 2] == FG_CONTEXT_USER_DEFERRED;
-}
-
 /* `frames` is the record of the user's frames, or any other if there is none. */
 static void pass_on_kept(struct fg_samples *samples, const struct fg_entry *kept,
 			 const struct fg_perf_record *frames)
@@ -115,7 +116,6 @@ static void pass_on_kept(struct fg_samples *samples, const struct fg_entry *kept
 	fg_perf_decode(attr, header, header->size, &record);
 	record.cpu = record.cpu < FG_PERF_MOST_CPUS ? record.cpu : 0;
 	struct fg_perf_sample *sample = &record.sample;
-	prepare(samples->model, attr, &entry, sample);
 	FG_AUTO_BUFFER struct fg_buffer chain = { 0 };
 	if (frames->type == FG_RECORD_CALLCHAIN_DEFERRED &&
 	    frames->deferred.cookie == sample->chain[sample->chain_size - 1]) {
@@ -126,6 +126,7 @@ static void pass_on_kept(struct fg_samples *samples, const struct fg_entry *kept
 		sample->chain = (const void *)chain.bytes;
 		sample->chain_size = chain.len / sizeof(mark);
 	}
+	prepare(samples->model, attr, &entry, sample);
 	pass_on(samples, &entry, &record);
 }
 

@@ -9,6 +9,13 @@
 #define MODULE_MAX_PC 21
 #define MODULE_TEXT 22
 
+/* In _func, counted from the end of its first field. Go 1.20 added a word before the flags. */
+#define FUNC_PCSP 12
+#define FUNC_FLAGS 33
+#define FLAG_SPWRITE 2
+
+/* Each return of a function takes about six bytes of its table of frame sizes. */
+#define LARGEST_PCSP 16384
 #define MOST_FUNCTIONS (4 << 20)
 #define MOST_GUESSES 16
 
@@ -117,7 +124,10 @@ static bool load_at(const struct loader *loader, uint64_t header)
 	uint64_t records = word_at(loader, words, relative ? 7 : 6);
 	table->names = offset + word_at(loader, words, relative ? 3 : 2);
 	table->records = offset + records;
+	table->values = offset + word_at(loader, words, relative ? 6 : 5);
 	table->field_size = relative ? 4 : elf->word_size;
+	table->instruction_size = start[6];
+	table->flags_at = table->field_size + FUNC_FLAGS + (magic == MAGIC_1_20 ? 4 : 0);
 	if (!count || count > MOST_FUNCTIONS || !read_functions(loader, header + records, count))
 		return false;
 	if (!relative)
@@ -185,4 +195,43 @@ char *fg_go_table_name(const struct fg_go_table *table, const struct fg_go_funct
 		return NULL;
 	FG_AUTO_FREE char *name = fg_elf_string(table->elf, table->names + place, table->records);
 	return fg_elf_unchanged(table->elf) ? fg_steal(name) : NULL;
+}
+
+/* The table is pairs of varints: a change of the value, and how far the new value holds. */
+static bool value_at(const struct fg_go_table *table, struct fg_cursor pairs, uint64_t distance,
+		     uint32_t *value)
+{
+	*value = UINT32_MAX;
+	for (uint64_t end = 0; end <= distance;) {
+		uint32_t change = (uint32_t)fg_cursor_varint(&pairs);
+		if (!change)
+			return false;
+		*value += change >> 1 ^ -(change & 1);
+		end += (uint64_t)(uint32_t)fg_cursor_varint(&pairs) * table->instruction_size;
+	}
+	return true;
+}
+
+bool fg_go_table_frame(const struct fg_go_table *table, uint64_t address, struct fg_go_frame *frame)
+{
+	struct fg_span span;
+	const struct fg_go_function *function = fg_go_table_find(table, address, &span);
+	if (!function)
+		return false;
+	const struct fg_foreign *file = &table->elf->file;
+	uint8_t record[64];
+	uint32_t pcsp;
+	if (!fg_foreign_read(file, table->records + function->record, record, table->flags_at + 1U))
+		return false;
+	memcpy(&pcsp, record + table->field_size + FUNC_PCSP, sizeof(pcsp));
+	frame->writes_sp = record[table->flags_at] & FLAG_SPWRITE;
+
+	/* C functions that Go's own linker has taken in are listed, but have no such table. */
+	uint8_t pairs[LARGEST_PCSP];
+	uint64_t start = table->values + pcsp;
+	size_t size = fg_min(fg_min(sizeof(pairs), span.size * 4 + 16),
+			     fg_sub_capped(table->records, start));
+	return pcsp && fg_foreign_read(file, start, pairs, size) &&
+	       value_at(table, fg_cursor_over(pairs, size), address - span.start, &frame->size) &&
+	       frame->size < INT32_MAX / 2 && fg_elf_unchanged(table->elf);
 }

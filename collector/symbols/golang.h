@@ -6,6 +6,7 @@
 
 #include "elf_file.h"
 #include "spans.h"
+#include <fgtrace/collector/symbols.h>
 
 struct fg_go_function {
 	uint64_t address;
@@ -15,8 +16,10 @@ struct fg_go_function {
 
 struct fg_go_table {
 	const struct fg_elf *elf;
-	uint64_t names, records; /* file offsets */
+	uint64_t names, records, values; /* file offsets */
 	uint8_t field_size;
+	uint8_t instruction_size;		 /* the unit of distances in `values` */
+	uint8_t flags_at;			 /* in a function's description */
 	FG_VEC(struct fg_go_function) functions; /* the last only marks the end */
 };
 
@@ -28,3 +31,5 @@ struct fg_go_function *fg_go_table_find(const struct fg_go_table *table, uint64_
 					struct fg_span *span);
 /* The caller frees it. NULL if it cannot be read. */
 char *fg_go_table_name(const struct fg_go_table *table, const struct fg_go_function *function);
+bool fg_go_table_frame(const struct fg_go_table *table, uint64_t address,
+		       struct fg_go_frame *frame);

@@ -224,6 +224,36 @@ bool fg_image_entry(struct fg_image *image, uint64_t *offset)
 	return image->elf.entry && fg_elf_offset(&image->elf, image->elf.entry, offset);
 }
 
+bool fg_image_find(struct fg_image *image, const char *name, uint64_t *offset)
+{
+	if (!load_functions(image) || !is_readable(image))
+		return false;
+	const struct fg_symtab *symtab = &image->functions.symtab;
+	size_t size = strlen(name) + 1;
+	fg_vec_each(source, &symtab->sources) {
+		FG_AUTO_BUFFER struct fg_buffer read = { 0 };
+		const char *names = source->copy;
+		if (!names)
+			names = (const char *)fg_elf_read(source->elf, &source->strings,
+							  FG_LARGEST_SECTION, &read)
+					.at;
+		fg_vec_each(symbol, &symtab->symbols)
+			if (names && &symtab->sources.items[symbol->source] == source &&
+			    !symbol->stub && symbol->name + size <= source->strings.size &&
+			    memcmp(names + symbol->name, name, size) == 0)
+				return fg_elf_offset(&image->elf, symbol->address, offset);
+	}
+	return false;
+}
+
+bool fg_image_go_frame(struct fg_image *image, uint64_t offset, struct fg_go_frame *frame)
+{
+	uint64_t address;
+	return fg_image_address(image, offset, &address) && load_functions(image) &&
+	       image->functions.go.functions.len && is_readable(image) &&
+	       fg_go_table_frame(&image->functions.go, address, frame);
+}
+
 bool fg_image_read(struct fg_image *image, uint64_t offset, void *into, size_t size)
 {
 	return fg_image_hold(image) && fg_foreign_read(&image->elf.file, offset, into, size) &&

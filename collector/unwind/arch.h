@@ -41,13 +41,22 @@ struct fg_arch {
 	enum fg_call (*call_before)(const uint8_t code[FG_CALL_SIZE], int64_t *distance);
 	/* From a function's first bytes, how far at least its frame record is above sp. */
 	uint64_t (*locals_size)(const uint8_t *code, size_t size);
-
+	/* Whether a function's first bytes point the frame pointer at a frame record. */
+	bool (*sets_frame_pointer)(const uint8_t *code, size_t size);
 	/*
-	 * Where no table covers the code that returns from signal handlers: its two instructions,
-	 * and how far above sp the kernel has put the registers, in DWARF's order. Otherwise 0.
+	 * Whether the frame pointer is the caller's at an instruction of a prologue or epilogue.
+	 * FG_CALL_SIZE bytes can be read on either side of it.
 	 */
-	uint64_t signal_return_code;
-	uint32_t signal_registers_at;
+	bool (*is_outside_frame)(const uint8_t *instruction);
+	uint8_t instruction_alignment;
+
+	/* The code that returns from signal handlers, and the registers that it restores. */
+	struct {
+		const char *code; /* NULL if only tables tell */
+		uint8_t code_size;
+		uint16_t registers_at; /* above sp */
+		const int8_t *numbers; /* of those registers, of which pc is the last */
+	} signal_return;
 
 	/* The same processor in a 32-bit program; NULL if those have only frame pointers. */
 	const struct fg_arch *narrow;

@@ -1,58 +1,126 @@
 #include "walk.h"
 
+static void add_frame(struct fg_walk *walk, const struct fg_site *site)
+{
+	walk->callee = walk->site;
+	walk->site = *site;
+	fg_vec_push(walk->frames, site->rule->location);
+}
+
+static void add_marker(struct fg_walk *walk, enum fg_marker marker)
+{
+	fg_vec_push(walk->frames, fg_profile_marker(walk->rules->tasks->profile, marker));
+}
+
 bool fg_walk_visit(struct fg_walk *walk, uint64_t address)
 {
-	if (!fg_rules_find(walk->rules, walk->process, address, &walk->site))
+	struct fg_site site = walk->site;
+	if (!fg_rules_find(walk->rules, walk->process, address, &site))
 		return false;
-	fg_vec_push(walk->frames, walk->site.rule->location);
+	add_frame(walk, &site);
 	return true;
 }
 
-/*
- * For a walk that can go no further: whether the last frames are those that threads begin with.
- * The C library calls main() from a function that has neither a frame pointer nor a symbol.
- */
-static bool ends_near_root(struct fg_walk *walk, bool callee_near_root)
+bool fg_walk_return(struct fg_walk *walk, uint64_t address, enum fg_ending skipped)
 {
-	if (!walk->site.rule)
+	bool interrupted = walk->site.rule && walk->site.rule->signal && !skipped;
+	struct fg_site site = walk->site;
+	if (walk->arch)
+		address &= walk->arch->address_mask;
+	if (!fg_rules_find(walk->rules, walk->process, address - !interrupted, &site))
 		return false;
-	if (callee_near_root || walk->site.rule->near_the_root)
-		return true;
-	fg_rules_read(walk->rules, &walk->site);
-	return walk->site.rule->kind == FG_RULE_ROOT;
+	if (!interrupted && !site.rule->can_return_to &&
+	    !fg_roots_is_coroutine_end(walk, address, &site))
+		return false;
+	struct fg_site owner = site;
+	if (skipped && fg_go_find_record_owner(walk, &site, &owner)) {
+		add_frame(walk, &owner);
+	} else if (skipped) {
+		walk->gap = skipped;
+		add_marker(walk,
+			   skipped == FG_ENDING_TRUNCATED ? FG_MARKER_TRUNCATED : FG_MARKER_BROKEN);
+	}
+	add_frame(walk, &site);
+	return true;
+}
+
+bool fg_walk_record_skips(struct fg_walk *walk, uint64_t return_address)
+{
+	const struct fg_site *site = &walk->site;
+	if (site->rule->frame_pointer != FG_FP_UNSURE)
+		return site->rule->frame_pointer == FG_FP_UNUSED;
+	if (!walk->arch)
+		return false;
+	return_address &= walk->arch->address_mask;
+	enum fg_evidence evidence = fg_weigh_call(walk, site, return_address);
+	uint64_t start;
+	uint64_t end;
+	/* Its prologue could be read, and has made no record. */
+	if (!fg_image_is_jit(site->mapping->image))
+		return evidence != FG_CALL_HERE &&
+		       fg_image_function(site->mapping->image, site->offset, &start, &end);
+	/* A compiler's code reaches generated code through a pointer; a runtime's stubs may jump.
+	 */
+	struct fg_site caller = { 0 };
+	return evidence == FG_CALL_ELSEWHERE &&
+	       fg_rules_find(walk->rules, walk->process, return_address - 1, &caller) &&
+	       caller.rule->kind != FG_RULE_NONE;
 }
 
 static void visit_leaf(struct fg_walk *walk, uint64_t address)
 {
-	if (!fg_walk_visit(walk, address))
-		fg_vec_push(walk->frames,
-			    fg_profile_marker(walk->rules->tasks->profile, FG_MARKER_UNKNOWN));
-}
-
-static uint64_t call_site(const struct fg_walk *walk, uint64_t return_address)
-{
-	const struct fg_arch *arch = walk->arch;
-	return (arch ? return_address & arch->address_mask : return_address) - 1;
-}
-
-static bool is_near_root(const struct fg_walk *walk)
-{
-	return walk->site.rule && walk->site.rule->near_the_root;
-}
-
-/* Whether the frame certainly has no record, so that the chain skips its caller or goes astray. */
-static bool breaks_chain(struct fg_walk *walk)
-{
-	fg_rules_read(walk->rules, &walk->site);
-	const struct fg_frame_rule *rule = walk->site.rule;
-	return rule->kind == FG_RULE_SIMPLE && rule->from_eh_frame && !rule->keeps_chain;
+	if (fg_walk_visit(walk, address))
+		return;
+	add_marker(walk, FG_MARKER_UNKNOWN);
+	walk->site = walk->callee = (struct fg_site){ 0 };
 }
 
 bool fg_walk_chain_skips_caller(struct fg_walk *walk)
 {
+	struct fg_site leaf = { 0 };
 	return walk->chain_size > 1 &&
-	       fg_rules_find(walk->rules, walk->process, walk->chain[0], &walk->site) &&
-	       breaks_chain(walk);
+	       fg_rules_find(walk->rules, walk->process, walk->chain[0], &leaf) &&
+	       leaf.rule->frame_pointer == FG_FP_UNUSED;
+}
+
+static bool is_at_root(const struct fg_walk *walk)
+{
+	return walk->site.rule && walk->site.rule->kind == FG_RULE_ROOT;
+}
+
+/*
+ * A function without a record may have used the frame pointer for anything. So beyond one, but for
+ * a leaf, the chain is believed only if it leads to the root or for as far as the kernel would go.
+ */
+enum fg_ending fg_walk_rest_of_chain(struct fg_walk *walk, size_t from, enum fg_ending ending)
+{
+	size_t believed = 0;
+	enum fg_ending gap_so_far = walk->gap;
+	size_t at = from;
+	for (; at < walk->chain_size && !is_at_root(walk); at++) {
+		const struct fg_frame_rule *rule = walk->site.rule;
+		bool is_leaf = !walk->callee.rule;
+		bool skips = rule && !(is_leaf && walk->chain_has_caller) &&
+			     (rule->kind == FG_RULE_SIGNAL ||
+			      fg_walk_record_skips(walk, walk->chain[at]));
+		if (skips && fg_roots_complete(walk))
+			return FG_ENDING_ROOT;
+		if (skips && !is_leaf && !believed) {
+			believed = walk->frames->len;
+			gap_so_far = walk->gap;
+		}
+		if (!fg_walk_return(walk, walk->chain[at], skips ? ending : FG_ENDING_ROOT))
+			break;
+	}
+	if (is_at_root(walk) || fg_roots_complete(walk))
+		return FG_ENDING_ROOT;
+	if (at == walk->chain_size && walk->chain_was_full)
+		return FG_ENDING_TRUNCATED;
+	if (believed) {
+		walk->frames->len = believed;
+		walk->gap = gap_so_far;
+	}
+	return ending;
 }
 
 enum fg_ending fg_walk_chain(struct fg_walk *walk)
@@ -60,34 +128,7 @@ enum fg_ending fg_walk_chain(struct fg_walk *walk)
 	if (!walk->chain_size)
 		return FG_ENDING_BROKEN;
 	visit_leaf(walk, walk->chain[0]);
-	bool callee_near_root = false;
-	size_t at = 1;
-	/* Past the last real frame the chain has junk, which ends at the first that is not code. */
-	for (; at < walk->chain_size; at++) {
-		bool near_root = is_near_root(walk);
-		if (!fg_walk_visit(walk, call_site(walk, walk->chain[at])))
-			break;
-		callee_near_root = near_root;
-		if (breaks_chain(walk))
-			break;
-	}
-	if (ends_near_root(walk, callee_near_root))
-		return FG_ENDING_ROOT;
-	return at == walk->chain_size && walk->chain_was_full ? FG_ENDING_TRUNCATED
-							      : FG_ENDING_BROKEN;
-}
-
-enum fg_ending fg_walk_rest_of_chain(struct fg_walk *walk, size_t from)
-{
-	bool callee_near_root = false;
-	for (size_t at = from; at < walk->chain_size && walk->site.rule->keeps_chain; at++) {
-		bool near_root = is_near_root(walk);
-		if (!fg_walk_visit(walk, call_site(walk, walk->chain[at])))
-			break;
-		callee_near_root = near_root;
-		fg_rules_read(walk->rules, &walk->site);
-	}
-	return ends_near_root(walk, callee_near_root) ? FG_ENDING_ROOT : FG_ENDING_TRUNCATED;
+	return fg_walk_rest_of_chain(walk, 1, FG_ENDING_BROKEN);
 }
 
 enum fg_ending fg_walk_branches(struct fg_walk *walk, const struct perf_branch_entry *branches,
@@ -96,13 +137,10 @@ enum fg_ending fg_walk_branches(struct fg_walk *walk, const struct perf_branch_e
 	if (!count)
 		return fg_walk_chain(walk);
 	visit_leaf(walk, walk->chain_size ? walk->chain[0] : branches[0].to);
-	bool callee_near_root = false;
 	/* `from` is the call itself, so nothing is taken off it. */
-	for (size_t i = 0; i < count; i++) {
-		callee_near_root = is_near_root(walk);
+	for (size_t i = 0; i < count && !is_at_root(walk); i++)
 		visit_leaf(walk, branches[i].from);
-	}
-	if (ends_near_root(walk, callee_near_root))
+	if (is_at_root(walk) || fg_roots_complete(walk))
 		return FG_ENDING_ROOT;
 	bool full = depth ? count >= depth : count == 16 || count == 32;
 	return full ? FG_ENDING_TRUNCATED : FG_ENDING_BROKEN;

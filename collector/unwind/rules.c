@@ -4,73 +4,67 @@
 
 /* Entry code that has no tables, as the dynamic linker's, makes its calls within this much. */
 #define ENTRY_CODE_SIZE 96
+/* A function that always has a frame record makes it within this much. */
+#define PROLOGUE_SIZE 64
+/* How much code is read on either side of a site. */
+#define MARGIN 16
 
-struct fg_code {
-	struct fg_map rule_at_offset;
-};
-
-static bool begins_threads(const char *function)
+struct fg_mapping *fg_rules_mapping(struct fg_rules *rules, struct fg_process *process,
+				    uint64_t address)
 {
-	static const char *const names[] = {
-		"main",
-		"_start",
-		"__libc_start_main",
-		"__libc_start_call_main",
-		"start_thread",
-		"clone",
-		"clone3",
-		"__clone",
-		"__clone3",
-		"runtime.goexit",
-		"runtime.mstart",
-		"runtime.mcall",
-		"runtime.morestack",
-		"runtime.rt0_go",
-	};
-	fg_array_each(name, names)
-		if (fg_starts_with(function, *name)) {
-			const char *rest = function + strlen(*name);
-			if (!*rest || fg_text_equal(rest, ".abi0"))
-				return true;
-		}
-	return false;
+	struct fg_mapping *mapping = fg_tasks_mapping(rules->tasks, process, address);
+	if (!mapping || mapping->code)
+		return mapping;
+	mapping->code = fg_map_get_pointer(&rules->code_of_image, (uintptr_t)mapping->image);
+	if (!mapping->code) {
+		mapping->code = fg_arena_alloc(&rules->arena, sizeof(*mapping->code));
+		fg_map_put_pointer(&rules->code_of_image, (uintptr_t)mapping->image, mapping->code);
+	}
+	if (fg_image_is_jit(mapping->image))
+		mapping->offset = mapping->start;
+	return mapping;
 }
 
-static struct fg_code *code_of(struct fg_rules *rules, const struct fg_image *image)
+static const struct fg_arch *arch_of(const struct fg_rules *rules, const struct fg_image *image)
 {
-	struct fg_code *code = fg_map_get_pointer(&rules->code_of_image, (uintptr_t)image);
-	if (!code) {
-		code = fg_arena_alloc(&rules->arena, sizeof(*code));
-		fg_map_put_pointer(&rules->code_of_image, (uintptr_t)image, code);
-	}
-	return code;
+	return rules->arch && fg_image_is_narrow(image) ? rules->arch->narrow : rules->arch;
 }
 
-bool fg_rules_find(struct fg_rules *rules, struct fg_process *process, uint64_t address,
-		   struct fg_site *site)
+enum fg_call fg_rules_call(struct fg_rules *rules, const struct fg_mapping *mapping,
+			   uint64_t offset, uint64_t *target)
 {
-	struct fg_mapping *mapping = site->mapping;
-	if (!mapping || address < mapping->start || address >= mapping->end) {
-		mapping = fg_tasks_mapping(rules->tasks, process, address);
-		if (!mapping)
-			return false;
-		if (!mapping->code) {
-			mapping->code = code_of(rules, mapping->image);
-			if (fg_image_is_jit(mapping->image))
-				mapping->offset = mapping->start;
-		}
+	/* The kind plus one, and the distance. */
+	uint64_t known = fg_map_get(&mapping->code->call_at_offset, offset);
+	if (!known) {
+		const struct fg_arch *arch = arch_of(rules, mapping->image);
+		uint8_t code[FG_CALL_SIZE];
+		int64_t distance = 0;
+		enum fg_call call = FG_CALL_NONE;
+		if (arch && offset >= sizeof(code) &&
+		    fg_image_read(mapping->image, offset - sizeof(code), code, sizeof(code)))
+			call = arch->call_before(code, &distance);
+		known = fg_pair(call + 1, (uint32_t)distance);
+		fg_map_put(&mapping->code->call_at_offset, offset, known);
 	}
-	uint64_t offset = address - mapping->start + mapping->offset;
-	struct fg_frame_rule *rule = fg_map_get_pointer(&mapping->code->rule_at_offset, offset);
-	if (!rule) {
-		rule = fg_arena_alloc(&rules->arena, sizeof(*rule));
-		rule->location = fg_symbols_locate(rules->tasks->symbols, mapping->image, offset);
-		rule->near_the_root =
-			begins_threads(fg_profile_function(rules->tasks->profile, rule->location));
-		fg_map_put_pointer(&mapping->code->rule_at_offset, offset, rule);
-	}
-	*site = (struct fg_site){ mapping, offset, rule };
-	return true;
+	*target = offset + (uint64_t)(int64_t)(int32_t)known;
+	return (enum fg_call)((known >> 32) - 1);
+}
+
+size_t fg_site_prologue(const struct fg_site *site, uint8_t *code, size_t size)
+{
+	struct fg_image *image = site->mapping->image;
+	uint64_t start;
+	uint64_t end;
+	if (fg_image_is_jit(image) || !fg_image_function(image, site->offset, &start, &end))
+		return 0;
+	size = fg_min(size, site->offset - start);
+	return fg_image_read(image, start, code, size) ? size : 0;
+}
+
+bool fg_site_has_set_frame_pointer(const struct fg_arch *arch, const struct fg_site *site)
+{
+	uint8_t code[PROLOGUE_SIZE];
+	return arch->sets_frame_pointer(code, fg_site_prologue(site, code, sizeof(code)));
 }
 
 enum saving {
@@ -129,7 +123,8 @@ static enum fg_frame_rule_kind digest(const struct fg_arch *arch, Dwarf_Frame *f
 	int64_t offset = (int64_t)cfa->number2;
 	if (!simple || count != 1 || cfa->atom != DW_OP_bregx || cfa->number >= FG_MOST_REGISTERS ||
 	    offset != (int32_t)offset) {
-		rule->keeps_chain = !rule->signal && cfa->atom == DW_OP_breg0 + arch->fp;
+		if (!rule->signal && cfa->atom == DW_OP_breg0 + arch->fp)
+			rule->frame_pointer = FG_FP_SET;
 		return FG_RULE_GENERAL;
 	}
 	rule->cfa_register = (uint8_t)cfa->number;
@@ -138,18 +133,18 @@ static enum fg_frame_rule_kind digest(const struct fg_arch *arch, Dwarf_Frame *f
 		enclose_return_address(rule);
 	bool has_record = rule->fp_at != FG_NOT_SAVED &&
 			  rule->return_at == (int64_t)rule->fp_at + fg_word_size(arch);
-	rule->keeps_chain =
-		has_record && (arch->has_link_register || rule->cfa_register == arch->fp);
+	if (has_record && (arch->has_link_register || rule->cfa_register == arch->fp))
+		rule->frame_pointer = FG_FP_SET;
 	return FG_RULE_SIMPLE;
 }
 
-static Dwarf_Frame *find_frame(struct fg_image *image, uint64_t offset, enum fg_cfi_source *source)
+static Dwarf_Frame *find_frame(struct fg_image *image, uint64_t offset)
 {
 	uint64_t address;
-	if (fg_image_is_jit(image) || !fg_image_address(image, offset, &address))
+	if (!fg_image_address(image, offset, &address))
 		return NULL;
-	for (*source = FG_CFI_EH_FRAME; *source <= FG_CFI_DEBUG_FRAME; ++*source) {
-		Dwarf_CFI *table = fg_image_cfi(image, *source);
+	for (enum fg_cfi_source source = FG_CFI_EH_FRAME; source <= FG_CFI_DEBUG_FRAME; source++) {
+		Dwarf_CFI *table = fg_image_cfi(image, source);
 		Dwarf_Frame *frame;
 		if (table && dwarf_cfi_addrframe(table, address, &frame) == 0)
 			return frame;
@@ -158,71 +153,171 @@ static Dwarf_Frame *find_frame(struct fg_image *image, uint64_t offset, enum fg_
 }
 
 /* Code that returns from a signal ends with its system call, so in that call pc is just past it. */
-static Dwarf_Frame *find_signal_frame(struct fg_image *image, uint64_t offset,
-				      enum fg_cfi_source *source)
+static Dwarf_Frame *find_signal_frame(struct fg_image *image, uint64_t offset)
 {
-	enum fg_cfi_source found;
-	FG_AUTO_FREE Dwarf_Frame *frame = find_frame(image, offset, &found);
+	FG_AUTO_FREE Dwarf_Frame *frame = offset ? find_frame(image, offset - 1) : NULL;
 	bool signal = false;
 	if (!frame || dwarf_frame_info(frame, NULL, NULL, &signal) < 0 || !signal)
 		return NULL;
-	*source = found;
 	return fg_steal(frame);
 }
 
-/* The site is the byte before that code, or either instruction, or the end of its system call. */
-static bool returns_from_signal(const struct fg_arch *arch, const struct fg_site *site)
-{
-	struct fg_image *image = site->mapping->image;
-	if (!arch || !arch->signal_return_code || fg_image_is_jit(image))
-		return false;
-	uint64_t start = site->offset + (site->offset & 1);
-	for (uint64_t back = 0; back <= (site->offset & 1 ? 0 : 8) && back <= start; back += 4) {
-		uint64_t code;
-		if (fg_image_read(image, start - back, &code, sizeof(code)) &&
-		    code == arch->signal_return_code)
-			return true;
-	}
-	return false;
-}
-
-void fg_rules_read(struct fg_rules *rules, const struct fg_site *site)
+static void read_tables(struct fg_rules *rules, const struct fg_arch *arch,
+			const struct fg_site *site)
 {
 	struct fg_frame_rule *rule = site->rule;
-	if (rule->kind != FG_RULE_UNREAD)
-		return;
 	struct fg_image *image = site->mapping->image;
-	const struct fg_arch *arch =
-		rules->arch && fg_image_is_narrow(image) ? rules->arch->narrow : rules->arch;
-	enum fg_cfi_source source = FG_CFI_EH_FRAME;
-	FG_AUTO_FREE Dwarf_Frame *frame = arch ? find_frame(image, site->offset, &source) : NULL;
-	if (arch && !frame && site->offset)
-		frame = find_signal_frame(image, site->offset - 1, &source);
-	rule->kind = frame ? digest(arch, frame, rule) : FG_RULE_NONE;
-	if (rule->kind == FG_RULE_NONE && returns_from_signal(arch, site)) {
-		rule->kind = FG_RULE_SIGNAL;
-		rule->signal = true;
+	FG_AUTO_FREE Dwarf_Frame *frame =
+		find_frame(image, site->offset) ?: find_signal_frame(image, site->offset);
+	if (frame) {
+		rule->frame_pointer = FG_FP_UNUSED;
+		rule->kind = digest(arch, frame, rule);
 	}
 	if (rule->kind == FG_RULE_GENERAL) {
 		rule->frame = fg_steal(frame);
 		fg_vec_push(&rules->frames, rule->frame);
 	}
+	if (rule->kind == FG_RULE_NONE)
+		rule->frame_pointer =
+			fg_site_has_set_frame_pointer(arch, site) ? FG_FP_SET : FG_FP_UNSURE;
+}
+
+/*
+ * A handler returns to the start of that code, so the site may be the byte before it. In the system
+ * call, the site is just past it. Both are named as the code itself is.
+ */
+static void find_signal_return(struct fg_rules *rules, const struct fg_arch *arch,
+			       const struct fg_site *site, const uint8_t *here)
+{
+	struct fg_frame_rule *rule = site->rule;
+	int size = arch->signal_return.code_size;
+	int beside = rule->kind == FG_RULE_NONE || rule->signal;
+	for (int back = -beside; size && back < size + beside; back++) {
+		if (memcmp(here - back, arch->signal_return.code, (size_t)size) != 0)
+			continue;
+		*rule = (struct fg_frame_rule){
+			.location = fg_symbols_locate(rules->tasks->symbols, site->mapping->image,
+						      site->offset - (uint64_t)back),
+			.kind = FG_RULE_SIGNAL,
+			.signal = true,
+		};
+		return;
+	}
+}
+
+static void read_code(struct fg_rules *rules, const struct fg_arch *arch,
+		      const struct fg_site *site)
+{
+	struct fg_frame_rule *rule = site->rule;
+	uint8_t code[2 * MARGIN];
+	const uint8_t *here = code + MARGIN;
+	int64_t distance;
+	if (site->offset < MARGIN ||
+	    !fg_image_read(site->mapping->image, site->offset - MARGIN, code, sizeof(code)))
+		return;
+	find_signal_return(rules, arch, site, here);
+	bool ends_call = arch->call_before(here + 1 - FG_CALL_SIZE, &distance) != FG_CALL_NONE;
+	rule->can_return_to = ends_call || rule->signal || rule->kind == FG_RULE_ROOT;
+	/* x86's tables are exact, and a register's reload may look like an epilogue. */
+	bool is_exact = !arch->has_link_register && rule->kind != FG_RULE_NONE && !rule->is_go;
+	if (!ends_call && !is_exact && rule->frame_pointer == FG_FP_SET &&
+	    !(site->offset % arch->instruction_alignment) && arch->is_outside_frame(here))
+		rule->frame_pointer = FG_FP_UNUSED;
+}
+
+/*
+ * Libraries have entry points too, which are just their first code. So do the files that perf makes
+ * of generated functions. Only a program's and the dynamic linker's are ever entered.
+ */
+static bool is_entry_code(const struct fg_profile *profile, const struct fg_site *site)
+{
+	struct fg_image *image = site->mapping->image;
+	uint32_t binary = profile->locations.items[site->rule->location].binary;
+	const char *name =
+		fg_base_name(fg_profile_text(profile, profile->binaries.items[binary].path));
 	uint64_t entry;
-	bool at_entry = !fg_image_is_jit(image) && fg_image_entry(image, &entry) &&
-			site->offset - entry < ENTRY_CODE_SIZE;
-	if (rule->kind == FG_RULE_NONE && at_entry)
+	uint64_t start;
+	uint64_t end;
+	if (!fg_image_entry(image, &entry) || site->offset - entry >= ENTRY_CODE_SIZE)
+		return false;
+	if (strstr(name, ".so"))
+		return fg_starts_with(name, "ld-") || fg_starts_with(name, "ld.");
+	return name[0] != '[' &&
+	       (!fg_image_function(image, site->offset, &start, &end) || start == entry);
+}
+
+static enum fg_landmark landmark_of(const struct fg_profile *profile, const struct fg_site *site)
+{
+	const char *function = fg_profile_function(profile, site->rule->location);
+	if (is_entry_code(profile, site))
+		return FG_LANDMARK_ENTRY;
+	if (fg_text_equal(function, "main"))
+		return FG_LANDMARK_MAIN;
+	return fg_text_equal(function, "start_thread") ? FG_LANDMARK_THREAD_START
+						       : FG_LANDMARK_NONE;
+}
+
+void fg_rules_read(struct fg_rules *rules, const struct fg_site *site)
+{
+	struct fg_frame_rule *rule = site->rule;
+	struct fg_image *image = site->mapping->image;
+	*rule = (struct fg_frame_rule){
+		.location = fg_symbols_locate(rules->tasks->symbols, image, site->offset),
+		.kind = FG_RULE_NONE,
+		.frame_pointer = FG_FP_UNSURE,
+		.can_return_to = true,
+	};
+	if (fg_image_is_jit(image))
+		return;
+	const struct fg_arch *arch = arch_of(rules, image);
+	const char *function = fg_profile_function(rules->tasks->profile, rule->location);
+	rule->landmark = landmark_of(rules->tasks->profile, site);
+	if (!fg_go_read_rule(arch, site, function) && arch)
+		read_tables(rules, arch, site);
+	if (arch)
+		read_code(rules, arch, site);
+	/* musl's __clone has no tables, and calls nothing but a new thread's function. */
+	bool starts_thread = rule->can_return_to && fg_text_equal(function, "__clone");
+	if (rule->kind == FG_RULE_NONE && (rule->landmark == FG_LANDMARK_ENTRY || starts_thread))
 		rule->kind = FG_RULE_ROOT;
-	rule->from_eh_frame = source == FG_CFI_EH_FRAME;
-	rule->keeps_chain |= rule->kind == FG_RULE_NONE;
+}
+
+bool fg_rules_find(struct fg_rules *rules, struct fg_process *process, uint64_t address,
+		   struct fg_site *site)
+{
+	struct fg_mapping *mapping = site->mapping;
+	if (!mapping || address < mapping->start || address >= mapping->end) {
+		mapping = fg_rules_mapping(rules, process, address);
+		if (!mapping)
+			return false;
+	}
+	uint64_t offset = address - mapping->start + mapping->offset;
+	struct fg_map *known = &mapping->code->rule_at_offset;
+	*site = (struct fg_site){ mapping, offset, fg_map_get_pointer(known, offset) };
+	if (!site->rule) {
+		site->rule = fg_arena_alloc(&rules->arena, sizeof(*site->rule));
+		fg_map_put_pointer(known, offset, site->rule);
+		fg_rules_read(rules, site);
+	} else if (site->rule->kind == FG_RULE_NONE && fg_image_is_jit(mapping->image)) {
+		/* Other code may have taken its place. */
+		site->rule->location =
+			fg_symbols_locate(rules->tasks->symbols, mapping->image, offset);
+	}
+	return true;
 }
 
 void fg_rules_deinit(struct fg_rules *rules)
 {
-	fg_map_each(slot, &rules->code_of_image)
-		fg_map_deinit(&((struct fg_code *)fg_map_slot_pointer(slot))->rule_at_offset);
+	fg_map_each(slot, &rules->code_of_image) {
+		struct fg_code *code = fg_map_slot_pointer(slot);
+		fg_map_deinit(&code->rule_at_offset);
+		fg_map_deinit(&code->call_at_offset);
+		fg_map_deinit(&code->votes_of_region);
+	}
 	fg_map_deinit(&rules->code_of_image);
 	fg_vec_each(frame, &rules->frames)
 		free(*frame);
 	fg_vec_deinit(&rules->frames);
+	free(fg_steal(rules->roots));
 	fg_arena_deinit(&rules->arena);
 }

@@ -8,12 +8,30 @@
 #include "arch.h"
 
 enum fg_frame_rule_kind {
-	FG_RULE_UNREAD, /* the tables have not been asked yet */
 	FG_RULE_NONE,
 	FG_RULE_SIMPLE,	 /* offsets from one register, as nearly all are */
 	FG_RULE_GENERAL, /* expressions, in `frame` */
-	FG_RULE_SIGNAL,	 /* the kernel's signal frame, where it has no table */
+	FG_RULE_SIGNAL,	 /* the kernel's signal frame */
+	FG_RULE_SWITCH,	 /* sp may be on another stack than the caller's frame */
 	FG_RULE_ROOT,	 /* it has no caller */
+};
+
+/*
+ * Whether the frame pointer points at the function's own frame record, which is the caller's frame
+ * pointer and the return address. If not, it may still point at the record of some caller.
+ */
+enum fg_frame_pointer {
+	FG_FP_UNUSED,
+	FG_FP_UNSURE,
+	FG_FP_SET,
+};
+
+/* Functions at the root end of stacks. */
+enum fg_landmark {
+	FG_LANDMARK_NONE,
+	FG_LANDMARK_ENTRY, /* the code at which a program begins */
+	FG_LANDMARK_MAIN,
+	FG_LANDMARK_THREAD_START, /* the C library's caller of a thread's function */
 };
 
 /* For a register that the frame has not saved. */
@@ -22,14 +40,36 @@ enum fg_frame_rule_kind {
 struct fg_frame_rule {
 	uint32_t location;
 	uint8_t kind;
+	uint8_t frame_pointer; /* enum fg_frame_pointer */
+	uint8_t landmark;      /* enum fg_landmark */
 	uint8_t cfa_register;
 	bool signal;	    /* its caller was interrupted, and did not call */
-	bool keeps_chain;   /* it has a frame record that the frame pointer leads to */
-	bool from_eh_frame; /* Go, whose tables leave out frame pointers, has only .debug_frame */
-	bool near_the_root; /* by its name, a function with which threads begin */
+	bool can_return_to; /* a call ends with this byte, or the code cannot be read */
+	bool is_go;
+	bool has_voted; /* see untabled.c */
 	int32_t cfa_offset;
 	int32_t return_at, fp_at, spare_at; /* from the CFA */
+	uint32_t
+		seen_size; /* without tables: its frame, from sp through its record, as last seen */
 	Dwarf_Frame *frame;
+};
+
+/* What is known about the code of one image. */
+struct fg_code {
+	struct fg_map rule_at_offset;
+	struct fg_map call_at_offset;
+	struct fg_map votes_of_region; /* see untabled.c */
+	/* If it has the C library, the frames between the entry point and main(): see roots.c. */
+	bool searched_for_main;
+	uint32_t callers_of_main[2];
+};
+
+/* How the stacks of one process begin. Locations, each 0 if it is not known. */
+struct fg_roots {
+	uint64_t address_space;
+	bool searched_for_main;
+	uint32_t callers_of_main[3]; /* leaf first */
+	uint32_t thread_start, thread_root;
 };
 
 /* Borrows the tasks. Zero the rest. It owns every rule, and those never move. */
@@ -39,6 +79,7 @@ struct fg_rules {
 	struct fg_map code_of_image;
 	struct fg_arena arena;
 	FG_VEC(Dwarf_Frame *) frames;
+	struct fg_roots *roots; /* of processes seen lately */
 };
 
 /* A place in a mapping. */
@@ -48,9 +89,25 @@ struct fg_site {
 	struct fg_frame_rule *rule;
 };
 
-/* False if nothing executable is mapped there. `site` holds the last one found, or is zeroed. */
+/* The mapping at an address, with its image and its code; or NULL. */
+struct fg_mapping *fg_rules_mapping(struct fg_rules *rules, struct fg_process *process,
+				    uint64_t address);
+/*
+ * Finds a site and its rule. False if nothing executable is mapped there. `site` holds the last one
+ * found, or is zeroed.
+ */
 bool fg_rules_find(struct fg_rules *rules, struct fg_process *process, uint64_t address,
 		   struct fg_site *site);
-/* Makes sure that the site's rule is no longer FG_RULE_UNREAD. */
+/* Fills in the site's rule, without the cache. */
 void fg_rules_read(struct fg_rules *rules, const struct fg_site *site);
+/* The kind of call that ends at an offset of a file, and the offset that a direct one leads to. */
+enum fg_call fg_rules_call(struct fg_rules *rules, const struct fg_mapping *mapping,
+			   uint64_t offset, uint64_t *target);
+/* Reads the start of the site's function, but nothing from the site on. Returns the size. */
+size_t fg_site_prologue(const struct fg_site *site, uint8_t *code, size_t size);
+/* Whether the site's function has begun by making a frame record. */
+bool fg_site_has_set_frame_pointer(const struct fg_arch *arch, const struct fg_site *site);
 void fg_rules_deinit(struct fg_rules *rules);
+
+/* Fills in the site's rule if it is in a Go function, which has this name. In go.c. */
+bool fg_go_read_rule(const struct fg_arch *arch, const struct fg_site *site, const char *function);

@@ -3,14 +3,6 @@
 /* A loop in the tables must end somewhere. A full copy holds 4,095 frames. */
 #define MOST_FRAMES 8192
 
-/* Where the walk stands, beyond its registers. */
-struct position {
-	uint64_t pc;
-	bool interrupted; /* pc is the next instruction, not a return address; all registers hold */
-	uint64_t first_fp;
-	uint64_t sp_floor; /* the stack only grows toward the root */
-};
-
 /* In an epilogue, the tables still place a register below sp though it has been popped. */
 static void restore(struct fg_walk *walk, unsigned number, uint64_t cfa, int32_t at)
 {
@@ -24,13 +16,8 @@ static void restore(struct fg_walk *walk, unsigned number, uint64_t cfa, int32_t
 		fg_register_forget(&walk->registers, number);
 }
 
-static void keep_only(struct fg_registers *registers, const struct fg_arch *arch)
-{
-	registers->known &= UINT64_C(1) << arch->fp | UINT64_C(1) << arch->spare;
-}
-
 static bool step_simply(struct fg_walk *walk, const struct fg_frame_rule *rule,
-			struct position *position)
+			struct fg_position *position)
 {
 	const struct fg_arch *arch = walk->arch;
 	struct fg_registers *registers = &walk->registers;
@@ -50,15 +37,20 @@ static bool step_simply(struct fg_walk *walk, const struct fg_frame_rule *rule,
 	} else {
 		return false;
 	}
+	/* On arm64 the record is saved some instructions before the frame pointer is set. */
+	position->used_record =
+		rule->frame_pointer == FG_FP_SET &&
+		(!position->interrupted || rule->fp_at == FG_NOT_SAVED ||
+		 registers->values[arch->fp] == cfa + (uint64_t)(int64_t)rule->fp_at);
 	restore(walk, arch->fp, cfa, rule->fp_at);
 	restore(walk, arch->spare, cfa, rule->spare_at);
-	keep_only(registers, arch);
+	fg_keep_saved_registers(registers, arch);
 	fg_register_set(registers, arch->sp, cfa);
 	return true;
 }
 
 static bool step_generally(struct fg_walk *walk, const struct fg_frame_rule *rule,
-			   struct position *position)
+			   struct fg_position *position)
 {
 	const struct fg_arch *arch = walk->arch;
 	fg_register_set(&walk->registers, arch->pc, position->pc);
@@ -71,7 +63,7 @@ static bool step_generally(struct fg_walk *walk, const struct fg_frame_rule *rul
 		return false;
 
 	struct fg_registers caller = walk->registers;
-	keep_only(&caller, arch);
+	fg_keep_saved_registers(&caller, arch);
 	fg_register_set(&caller, arch->sp, context.cfa);
 	unsigned column = (unsigned)dwarf_frame_info(rule->frame, NULL, NULL, NULL);
 	for (unsigned number = 0; number < FG_MOST_REGISTERS; number++) {
@@ -85,165 +77,137 @@ static bool step_generally(struct fg_walk *walk, const struct fg_frame_rule *rul
 		else if (count && fg_expression_evaluate(&context, ops, count, &value, &is_value) &&
 			 (is_value || fg_stack_read(&walk->copy, value, &value)))
 			fg_register_set(&caller, number, value);
+		else if (count && walk->copy.overran)
+			fg_register_forget(&caller, number);
 	}
 	if (!fg_register_known(&caller, column))
 		return false;
 	position->pc = caller.values[column];
+	position->used_record = rule->frame_pointer == FG_FP_SET;
 	walk->registers = caller;
 	return true;
 }
 
-static bool step_by_frame_pointer(struct fg_walk *walk, struct position *position)
-{
-	const struct fg_arch *arch = walk->arch;
-	struct fg_registers *registers = &walk->registers;
-	uint64_t fp = registers->values[arch->fp];
-	uint64_t next_fp;
-	uint64_t word = fg_word_size(arch);
-	if (!fg_register_known(registers, arch->fp) || fp % word || fp < position->sp_floor ||
-	    !fg_stack_read(&walk->copy, fp, &next_fp) ||
-	    !fg_stack_read(&walk->copy, fp + word, &position->pc))
-		return false;
-	registers->known = 0;
-	fg_register_set(registers, arch->fp, next_fp);
-	position->sp_floor = fp + 2 * word;
-	if (!arch->has_link_register)
-		fg_register_set(registers, arch->sp, fp + 2 * word);
-	return true;
-}
-
-static bool step_out_of_signal(struct fg_walk *walk, struct position *position)
+static bool step_out_of_signal(struct fg_walk *walk, struct fg_position *position)
 {
 	const struct fg_arch *arch = walk->arch;
 	if (!fg_register_known(&walk->registers, arch->sp))
 		return false;
-	uint64_t at = walk->registers.values[arch->sp] + arch->signal_registers_at;
+	uint64_t at = walk->registers.values[arch->sp] + arch->signal_return.registers_at;
 	struct fg_registers saved = { 0 };
-	for (unsigned number = 0; number <= arch->pc; number++, at += 8) {
+	for (const int8_t *number = arch->signal_return.numbers;
+	     !fg_register_known(&saved, arch->pc); number++, at += 8) {
 		uint64_t value;
 		if (!fg_stack_read(&walk->copy, at, &value))
 			return false;
-		fg_register_set(&saved, number, value);
+		fg_register_set(&saved, (unsigned)*number, value);
 	}
 	walk->registers = saved;
 	position->pc = saved.values[arch->pc];
 	return true;
 }
 
-/* Whether the function has already put its link register in a frame record. */
-static bool has_saved_link(const struct fg_walk *walk, uint64_t link)
-{
-	const struct fg_arch *arch = walk->arch;
-	struct fg_stack_copy copy = walk->copy;
-	uint64_t saved;
-	return fg_register_known(&walk->registers, arch->fp) &&
-	       fg_stack_read(&copy, walk->registers.values[arch->fp] + 8, &saved) &&
-	       !((saved ^ link) & arch->address_mask);
-}
-
-/* A stub, or a function that has built no frame: the return address is where the call left it. */
-static bool step_out_of_stub(struct fg_walk *walk, struct position *position)
-{
-	const struct fg_arch *arch = walk->arch;
-	struct fg_registers *registers = &walk->registers;
-	uint64_t sp = registers->values[arch->sp];
-	uint64_t address = registers->values[arch->return_address];
-	if (arch->has_link_register ? !fg_register_known(registers, arch->return_address)
-				    : !fg_stack_read(&walk->copy, sp, &address))
-		return false;
-	if ((arch->has_link_register && has_saved_link(walk, address)) ||
-	    !fg_guess_is_caller(walk, address & arch->address_mask))
-		return false;
-	position->pc = address;
-	keep_only(registers, arch);
-	if (!arch->has_link_register)
-		fg_register_set(registers, arch->sp, sp + fg_word_size(arch));
-	else if (fg_guess_is_frameless(walk))
-		fg_register_set(registers, arch->sp, sp);
-	return true;
-}
-
-static bool step(struct fg_walk *walk, struct position *position)
+static bool step(struct fg_walk *walk, struct fg_position *position)
 {
 	const struct fg_arch *arch = walk->arch;
 	const struct fg_frame_rule *rule = walk->site.rule;
 	struct fg_registers *registers = &walk->registers;
 	uint64_t fp;
-	bool needs_fp = rule->keeps_chain &&
-			(rule->kind != FG_RULE_SIMPLE || rule->cfa_register == arch->fp);
-	if (rule->kind == FG_RULE_NONE && position->interrupted && step_out_of_stub(walk, position))
+	if (rule->kind == FG_RULE_NONE && position->interrupted &&
+	    fg_step_out_of_stub(walk, position))
 		return true;
-	if (needs_fp && !fg_register_known(registers, arch->fp) && !walk->copy.overran &&
-	    fg_guess_frame_pointer(walk, &fp))
+	/* Where the stack has been changed, a search would find only records of the wrong one. */
+	if (!fg_register_known(registers, arch->fp) && rule->kind != FG_RULE_SWITCH &&
+	    (rule->kind == FG_RULE_NONE || rule->frame_pointer == FG_FP_SET) &&
+	    (rule->kind != FG_RULE_SIMPLE || rule->cfa_register == arch->fp) &&
+	    !walk->copy.overran && fg_guess_frame_pointer(walk, &fp)) {
 		fg_register_set(registers, arch->fp, fp);
+		position->fp_is_guessed = true;
+	}
 	if (rule->kind == FG_RULE_SIMPLE)
 		return step_simply(walk, rule, position);
 	if (rule->kind == FG_RULE_GENERAL)
 		return step_generally(walk, rule, position);
 	if (rule->kind == FG_RULE_SIGNAL)
 		return step_out_of_signal(walk, position);
-	return step_by_frame_pointer(walk, position);
+	return fg_step_by_frame_pointer(walk, position);
 }
 
-/* The index in the kernel's chain of the return address in the frame record at `fp`; or 0. */
-static size_t place_in_chain(struct fg_walk *walk, uint64_t first_fp, uint64_t fp)
+/* Moves to the caller that a step has found, unless that cannot be one. */
+static bool arrive(struct fg_walk *walk, struct fg_position *position)
 {
-	uint64_t at = first_fp;
-	for (size_t index = 1; index < walk->chain_size; index++) {
-		if (at == fp)
-			return index;
-		if (!fg_stack_read(&walk->copy, at, &at))
-			break;
+	const struct fg_registers *registers = &walk->registers;
+	bool signal = walk->site.rule->signal;
+	if (fg_register_known(registers, walk->arch->sp)) {
+		if (registers->values[walk->arch->sp] < position->sp_floor && !signal)
+			return false;
+		position->sp_floor = registers->values[walk->arch->sp];
 	}
-	return 0;
+	position->interrupted = signal;
+	return fg_walk_return(walk, position->pc,
+			      position->skipped ? FG_ENDING_BROKEN : FG_ENDING_ROOT);
 }
 
-/* The walk can go no further in the copy. The kernel's chain may: it read the real stack. */
-static enum fg_ending finish(struct fg_walk *walk, const struct position *position)
+/*
+ * The walk can go no further in the copy. The kernel's chain may, since it read the real stack, if
+ * it went through the record that fp now points at: `index` is that record's, or else 0.
+ */
+static enum fg_ending finish(struct fg_walk *walk, size_t index)
 {
-	const struct fg_arch *arch = walk->arch;
 	const struct fg_frame_rule *rule = walk->site.rule;
-	bool has_fp = fg_register_known(&walk->registers, arch->fp);
-	uint64_t fp = walk->registers.values[arch->fp];
 	/* A copy also ends at a page that was never touched, as in a large unused buffer. */
-	bool cut = walk->copy.overran && (walk->copy.was_full || rule->kind != FG_RULE_NONE);
-	size_t index =
-		rule->keeps_chain && has_fp ? place_in_chain(walk, position->first_fp, fp) : 0;
-	if (index && fg_walk_rest_of_chain(walk, index) == FG_ENDING_ROOT)
-		return FG_ENDING_ROOT;
-	if (rule->kind == FG_RULE_NONE && rule->near_the_root)
-		return FG_ENDING_ROOT;
-	return cut || (index && walk->chain_was_full) ? FG_ENDING_TRUNCATED : FG_ENDING_BROKEN;
+	bool cut = walk->copy.overran && rule->kind != FG_RULE_SWITCH &&
+		   (walk->copy.was_full || rule->kind != FG_RULE_NONE);
+	/* A signal handler may have a stack of its own. */
+	cut |= walk->callee.rule && walk->callee.rule->signal && rule->kind != FG_RULE_NONE;
+	enum fg_ending ending = cut ? FG_ENDING_TRUNCATED : FG_ENDING_BROKEN;
+	return fg_walk_rest_of_chain(walk, index ?: walk->chain_size + 1, ending);
+}
+
+/* One table may cover a routine and its subroutines too, as in LuaJIT's interpreter. */
+static bool leave_subroutine(struct fg_walk *walk, const struct fg_registers *sampled,
+			     struct fg_position *position)
+{
+	walk->registers = *sampled;
+	*position = (struct fg_position){ .sp_floor = walk->copy.base, .interrupted = true };
+	return !walk->arch->has_link_register && fg_step_out_of_stub(walk, position) &&
+	       arrive(walk, position);
 }
 
 enum fg_ending fg_walk_tables(struct fg_walk *walk)
 {
 	const struct fg_arch *arch = walk->arch;
 	const struct fg_registers *registers = &walk->registers;
-	struct position position = { registers->values[arch->pc], true, registers->values[arch->fp],
-				     walk->copy.base };
+	const struct fg_registers sampled = *registers;
+	struct fg_position position = { .pc = registers->values[arch->pc],
+					.sp_floor = walk->copy.base,
+					.interrupted = true };
 	if (!fg_walk_visit(walk, position.pc)) {
 		walk->chain_size = fg_min(walk->chain_size, 1);
 		return fg_walk_chain(walk);
 	}
+	size_t index = 1 + walk->chain_has_caller;
 	for (size_t count = 1; count < MOST_FRAMES; count++) {
-		fg_rules_read(walk->rules, &walk->site);
-		const struct fg_frame_rule *rule = walk->site.rule;
-		if (rule->kind == FG_RULE_ROOT)
+		if (walk->site.rule->kind == FG_RULE_ROOT) {
+			fg_roots_learn(walk);
 			return FG_ENDING_ROOT;
-		if (!step(walk, &position))
-			return finish(walk, &position);
-		position.pc &= arch->address_mask;
-		if (!position.pc && (rule->kind != FG_RULE_NONE || rule->near_the_root))
-			return FG_ENDING_ROOT;
-		if (fg_register_known(registers, arch->sp)) {
-			if (registers->values[arch->sp] < position.sp_floor && !rule->signal)
-				return FG_ENDING_BROKEN;
-			position.sp_floor = registers->values[arch->sp];
 		}
-		position.interrupted = rule->signal;
-		if (!fg_walk_visit(walk, position.pc - !position.interrupted))
-			return rule->near_the_root ? FG_ENDING_ROOT : FG_ENDING_BROKEN;
+		uint64_t fp = registers->values[arch->fp];
+		position.used_record = position.skipped = false;
+		if (!step(walk, &position))
+			return finish(walk, count == 1 ? 1 : index);
+		if (!arrive(walk, &position) &&
+		    (count > 1 || !leave_subroutine(walk, &sampled, &position)))
+			return fg_roots_complete(walk) ? FG_ENDING_ROOT : FG_ENDING_BROKEN;
+		if (position.used_record)
+			index = index && index < walk->chain_size &&
+						!((walk->chain[index] ^ position.pc) &
+						  arch->address_mask)
+					? index + 1
+					: 0;
+		else if (!fg_register_known(registers, arch->fp) ||
+			 registers->values[arch->fp] != fp)
+			index = 0;
 	}
 	return FG_ENDING_TRUNCATED;
 }

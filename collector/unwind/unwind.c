@@ -119,25 +119,6 @@ static bool chain_reaches(const struct fg_walk *walk, size_t frame_count)
 	return false;
 }
 
-/* Go's tables go astray where its runtime changes stacks, but its frame pointers lead across. */
-static enum fg_ending retry_by_chain(struct fg_walk *walk, size_t kernel_count)
-{
-	const struct fg_frame_rule *last = walk->site.rule;
-	if (!last || last->from_eh_frame || last->kind != FG_RULE_SIMPLE)
-		return FG_ENDING_BROKEN;
-	struct fg_ids *frames = walk->frames;
-	size_t by_tables = frames->len;
-	if (fg_walk_chain(walk) != FG_ENDING_ROOT) {
-		frames->len = by_tables;
-		return FG_ENDING_BROKEN;
-	}
-	size_t count = frames->len - by_tables;
-	memmove(frames->items + kernel_count, frames->items + by_tables,
-		count * sizeof(*frames->items));
-	frames->len = kernel_count + count;
-	return FG_ENDING_ROOT;
-}
-
 static void walk_user_stack(struct fg_unwinder *unwinder, struct fg_walk *walk,
 			    const struct fg_perf_sample *sample, struct fg_unwound *result)
 {
@@ -151,9 +132,8 @@ static void walk_user_stack(struct fg_unwinder *unwinder, struct fg_walk *walk,
 		walk->copy.narrow = arch->is_narrow;
 		walk->copy.base = walk->registers.values[arch->sp];
 		result->ending = fg_walk_tables(walk);
-		if (result->ending == FG_ENDING_BROKEN)
-			result->ending = retry_by_chain(walk, kernel_count);
-		result->chain_would_do = result->ending == FG_ENDING_ROOT && walk->site.mapping &&
+		result->chain_would_do = result->ending == FG_ENDING_ROOT && !walk->gap &&
+					 walk->site.mapping &&
 					 chain_reaches(walk, unwinder->frames.len - kernel_count);
 	} else {
 		result->ending = fg_walk_branches(walk, sample->branches, sample->branch_count,
@@ -182,14 +162,17 @@ struct fg_unwound fg_unwind_sample(struct fg_unwinder *unwinder, struct fg_proce
 	size_t kernel_count = frames->len;
 	unsigned traits = traits_of_frames(unwinder, kernel_count);
 	bool chain_was_full = kernel.size + user.size >= unwinder->longest_chain;
+	enum fg_ending gap = FG_ENDING_ROOT;
 	if (!result.interrupt && (user.size || sample->abi || sample->branch_count)) {
 		struct fg_walk walk = {
-			&unwinder->rules,
-			process,
-			frames,
+			.rules = &unwinder->rules,
+			.process = process,
+			.in_other_thread = record->tid != record->pid,
+			.frames = frames,
 			.chain = user.start,
 			.chain_size = user.size,
 			.chain_was_full = chain_was_full,
+			.chain_has_caller = purpose == FG_FOR_ENTRY,
 			.copy = { 0, sample->stack, sample->stack_size, copy_was_cut },
 			.arch = arch,
 		};
@@ -197,8 +180,11 @@ struct fg_unwound fg_unwind_sample(struct fg_unwinder *unwinder, struct fg_proce
 			take_registers(arch, sample, &walk.registers);
 		result.futex = futex_address(arch, traits, &walk.registers);
 		walk_user_stack(unwinder, &walk, sample, &result);
+		gap = walk.gap;
 	} else if (!result.interrupt && chain_was_full) {
 		result.ending = FG_ENDING_TRUNCATED;
+	} else if (!result.interrupt && unwinder->kernel_alone && process->maps.len) {
+		result.ending = FG_ENDING_BROKEN;
 	}
 
 	/* Its registers are those of a program that is gone or has not begun: the kernel is the
@@ -214,6 +200,7 @@ struct fg_unwound fg_unwind_sample(struct fg_unwinder *unwinder, struct fg_proce
 		result.ending = FG_ENDING_ROOT;
 	result.has_user_frames = frames->len > kernel_count;
 	result.stack = intern_frames(unwinder, result.ending);
+	result.ending = result.ending ?: gap;
 	return result;
 }
 
@@ -225,14 +212,18 @@ struct fg_unwound fg_unwind_still(struct fg_unwinder *unwinder, struct fg_proces
 	fg_kernel_add_text(&unwinder->kernel, kernel_stack, &unwinder->frames);
 	struct fg_unwound result = { .ending =
 					     process->kernel ? FG_ENDING_ROOT : FG_ENDING_BROKEN };
+	struct fg_walk walk = { .rules = &unwinder->rules,
+				.process = process,
+				.frames = &unwinder->frames,
+				.arch = unwinder->rules.arch };
 	if (registers) {
-		const struct fg_arch *arch = unwinder->rules.arch;
-		result.futex = futex_address(arch, traits_of_frames(unwinder, unwinder->frames.len),
-					     registers);
-		struct fg_walk walk = { &unwinder->rules,	 process,	&unwinder->frames,
-					.registers = *registers, .copy = *copy, .arch = arch };
+		result.futex = futex_address(
+			walk.arch, traits_of_frames(unwinder, unwinder->frames.len), registers);
+		walk.registers = *registers;
+		walk.copy = *copy;
 		result.ending = fg_walk_tables(&walk);
 	}
 	result.stack = intern_frames(unwinder, result.ending);
+	result.ending = result.ending ?: walk.gap;
 	return result;
 }

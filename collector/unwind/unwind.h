@@ -15,6 +15,7 @@ struct fg_unwinder {
 	size_t longest_chain; /* kernel.perf_event_max_stack */
 	size_t lbr_depth;     /* 0 if it is not known */
 	bool leaf_alone;      /* no stack was asked for, so none is broken */
+	bool kernel_alone;    /* the user's frames were left out of the sample */
 	size_t frames_if_new; /* when memory is short: what is kept of a stack not seen before */
 	struct fg_ids frames;
 };
@@ -22,6 +23,7 @@ struct fg_unwinder {
 /* Why a sample was taken, which decides what is trimmed from it. */
 enum fg_purpose {
 	FG_FOR_SAMPLE,
+	FG_FOR_ENTRY, /* at a function's first instruction, with its caller put into the chain */
 	FG_FOR_WAIT,
 	FG_FOR_WAKER,
 	FG_FOR_INTERRUPT, /* a waker that is known to be one */
@@ -29,7 +31,7 @@ enum fg_purpose {
 
 struct fg_unwound {
 	uint32_t stack;
-	enum fg_ending ending;
+	enum fg_ending ending; /* FG_ENDING_ROOT only if no caller is missing on the way either */
 	bool has_user_frames;
 	bool chain_would_do; /* frame pointers alone reached the same root */
 	bool interrupt;	     /* for a waker: the stack is an interrupt's, without the task's */

@@ -1,5 +1,9 @@
 /*
  * The walk up one user stack, by tables, by frame pointers, or by the processor's branch records.
+ *
+ * A stack is complete only if the walk ends in a frame that is known to have no caller, each return
+ * address on the way follows a call, and nothing suggests that a frame was passed over. Where one
+ * was, but the walk can go on, a marker stands in its place.
  */
 #pragma once
 
@@ -17,38 +21,96 @@ enum fg_ending {
 struct fg_walk {
 	struct fg_rules *rules;
 	struct fg_process *process;
+	bool in_other_thread; /* than the one that runs main() */
 	struct fg_ids *frames;
-	struct fg_site site; /* of the last frame */
+	struct fg_site site, callee; /* of the last frame and the one before it; or zeroed */
+	enum fg_ending gap;	     /* why callers are missing on the way, if any are */
 
 	/* What the kernel found by frame pointers: the sampled address, then return addresses. */
 	const uint64_t *chain;
 	size_t chain_size;
 	bool chain_was_full;
+	bool chain_has_caller; /* of the leaf, though that has no frame record */
 
 	struct fg_registers registers;
 	struct fg_stack_copy copy;
 	const struct fg_arch *arch; /* by which the registers are numbered; may be NULL */
 };
 
+/* Where a walk through the copy stands, beyond its registers. */
+struct fg_position {
+	uint64_t pc;
+	uint64_t sp_floor; /* the stack only grows toward the root */
+	bool interrupted;  /* pc is the next instruction, not a return address */
+	bool fp_is_guessed;
+	/* Of the last step: it went by the record at fp; and that record was not the frame's own.
+	 */
+	bool used_record, skipped;
+};
+
+/* Adding frames, and walks along lists of them, in chain.c. */
+
 /* Adds the frame at an address. False if nothing is mapped there. */
 bool fg_walk_visit(struct fg_walk *walk, uint64_t address);
-
+/*
+ * Adds the frame that the last one returns to; false if that is no return address. `skipped` says
+ * that it came from the frame record of some caller, and is then why that was all there was.
+ */
+bool fg_walk_return(struct fg_walk *walk, uint64_t address, enum fg_ending skipped);
+/* Without a copy: whether the record that holds this return address is not the last frame's. */
+bool fg_walk_record_skips(struct fg_walk *walk, uint64_t return_address);
 /* Whether the leaf has no frame record, so that the chain's next address is not its caller. */
 bool fg_walk_chain_skips_caller(struct fg_walk *walk);
 enum fg_ending fg_walk_chain(struct fg_walk *walk);
-/* Goes on along the chain from an index, for as long as the tables say that it can be trusted. */
-enum fg_ending fg_walk_rest_of_chain(struct fg_walk *walk, size_t from);
+/* Goes on along the chain, from the index of the record at fp, after a walk that ended so. */
+enum fg_ending fg_walk_rest_of_chain(struct fg_walk *walk, size_t from, enum fg_ending ending);
 /* `depth` is how many branches the processor can hold, or 0 if that is not known. */
 enum fg_ending fg_walk_branches(struct fg_walk *walk, const struct perf_branch_entry *branches,
 				size_t count, size_t depth);
+
+/* The walk through the copy, in tables.c. */
 enum fg_ending fg_walk_tables(struct fg_walk *walk);
+
+/* Forgets the registers that a callee may have changed, or saved where the walk does not look. */
+static inline void fg_keep_saved_registers(struct fg_registers *registers,
+					   const struct fg_arch *arch)
+{
+	registers->known &= UINT64_C(1) << arch->fp | UINT64_C(1) << arch->spare;
+}
+
+/* Steps out of frames that no table describes, in untabled.c. */
+
+/* Out of a leaf that has built no frame: the return address is where the call left it. */
+bool fg_step_out_of_stub(struct fg_walk *walk, struct fg_position *position);
+bool fg_step_by_frame_pointer(struct fg_walk *walk, struct fg_position *position);
+
+/* The root ends of stacks, in roots.c. */
+
+/* Remembers how threads begin, from a walk that has reached its root. */
+void fg_roots_learn(struct fg_walk *walk);
+/* Whether the last frame is in the C library's start-up code, or main(). If so, adds the rest. */
+bool fg_roots_complete(struct fg_walk *walk);
+/* Whether a return address that follows no call is where a coroutine ends. Fills in the site. */
+bool fg_roots_is_coroutine_end(struct fg_walk *walk, uint64_t address, struct fg_site *site);
+
+/* Names the function whose record leads to `caller`, if the last frame has none. In go.c. */
+bool fg_go_find_record_owner(struct fg_walk *walk, const struct fg_site *caller,
+			     struct fg_site *owner);
 
 /* Guesses that the code itself must bear out, in guess.c. */
 
-/* Whether the function at the walk's site could have been called from before this address. */
-bool fg_guess_is_caller(struct fg_walk *walk, uint64_t return_address);
-/* Whether that function can have put nothing on the stack: it has just begun, or is a stub. */
-bool fg_guess_is_frameless(const struct fg_walk *walk);
+enum fg_evidence {
+	FG_NO_CALL,
+	FG_CALL_ELSEWHERE, /* a direct call to some other function, which may have jumped here */
+	FG_CALL_ANYWHERE,  /* an indirect call, or nothing to compare a direct one with */
+	FG_CALL_HERE,
+};
+
+/* What the code before an address says of its having called the function at `callee`. */
+enum fg_evidence fg_weigh_call(struct fg_walk *walk, const struct fg_site *callee,
+			       uint64_t return_address);
+/* How far at least the function at the walk's site has lowered sp for its locals. */
+uint64_t fg_guess_locals_size(const struct fg_walk *walk);
 /* Finds its sp, at or above `floor`, where a callee without tables has lost that. */
 bool fg_guess_stack_pointer(struct fg_walk *walk, uint64_t floor, uint64_t *sp);
 /* Finds the frame pointer of the function at the walk's site, when no register has told it. */

@@ -72,6 +72,36 @@ static uint64_t locals_size(const uint8_t *code, size_t size)
 	return 0;
 }
 
+#define HAS(code, size, bytes) (memmem(code, size, bytes, sizeof(bytes) - 1) != NULL)
+
+/* "mov %rsp, %rbp" in its two encodings; or as before Go 1.21, "lea N(%rsp), %rbp". */
+static bool sets_frame_pointer(const uint8_t *code, size_t size)
+{
+	return HAS(code, size, "\x48\x89\xe5") || HAS(code, size, "\x48\x8b\xec") ||
+	       HAS(code, size, "\x48\x8d\x2c\x24") || HAS(code, size, "\x48\x8d\x6c\x24") ||
+	       HAS(code, size, "\x48\x8d\xac\x24");
+}
+
+static bool narrow_sets_frame_pointer(const uint8_t *code, size_t size)
+{
+	return HAS(code, size, "\x55\x89\xe5"); /* push %ebp; mov %esp, %ebp */
+}
+
+/* At a "ret"; or as before Go 1.21, between "mov N(%rsp), %rbp" and "add $N, %rsp". */
+static bool is_outside_frame(const uint8_t *instruction)
+{
+	const uint8_t *before = instruction - FG_CALL_SIZE;
+	bool reloaded = HAS(before + 4, 4, "\x48\x8b\x2c\x24") ||
+			HAS(before + 3, 4, "\x48\x8b\x6c\x24") ||
+			HAS(before, 4, "\x48\x8b\xac\x24");
+	return instruction[0] == 0xc3 || instruction[0] == 0xc2 ||
+	       (reloaded && instruction[0] == 0x48 && instruction[2] == 0xc4);
+}
+
+/* As in the kernel's struct sigcontext. */
+static const int8_t signal_registers[] = { R8,	R9,  R10, R11, R12, R13, R14, R15, RDI,
+					   RSI, RBP, RBX, RDX, RAX, RCX, RSP, RIP };
+
 enum {
 	EAX,
 	ECX,
@@ -98,6 +128,9 @@ static const struct fg_arch narrow = {
 	.address_mask = UINT32_MAX,
 	.call_before = call_before,
 	.locals_size = locals_size,
+	.sets_frame_pointer = narrow_sets_frame_pointer,
+	.is_outside_frame = is_outside_frame,
+	.instruction_alignment = 1,
 	.is_narrow = true,
 };
 
@@ -115,5 +148,14 @@ const struct fg_arch fg_arch_x86_64 = {
 	.address_mask = UINT64_MAX,
 	.call_before = call_before,
 	.locals_size = locals_size,
+	.sets_frame_pointer = sets_frame_pointer,
+	.is_outside_frame = is_outside_frame,
+	.instruction_alignment = 1,
+	.signal_return = {
+		.code = "\x48\xc7\xc0\x0f\x00\x00\x00\x0f\x05", /* mov $__NR_rt_sigreturn, %rax; syscall */
+		.code_size = 9,
+		.registers_at = 40, /* the ucontext's head */
+		.numbers = signal_registers,
+	},
 	.narrow = &narrow,
 };

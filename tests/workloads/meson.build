@@ -9,6 +9,11 @@ foreach name, flags : { 'workload': keep_frames, 'workload-nofp': ['-fomit-frame
     dependencies: dependency('threads'),
     override_options: plain,
   )
+  executable(name + '-walks', 'walks.c',
+    c_args: flags + ['-fno-optimize-sibling-calls'],
+    dependencies: dependency('threads'),
+    override_options: plain,
+  )
 endforeach
 
 framed = keep_frames + ['-fno-optimize-sibling-calls']

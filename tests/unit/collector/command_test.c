@@ -88,7 +88,7 @@ TEST(records_are_taken_in_order_of_time_across_cpus)
 static bool sample_a_prologue(struct fake *fake, unsigned act)
 {
 	(void)act;
-	const uint64_t chain[] = { PERF_CONTEXT_USER, INSIDE(probe_table), INSIDE(main) };
+	const uint64_t chain[] = { PERF_CONTEXT_USER, (uintptr_t)probe_table, INSIDE(main) };
 	emit_taken(fake, 0, SERVER, SERVER,
 		   (struct taken){ chain[1], 7, .chain = chain, FG_COUNT(chain) });
 	return false;

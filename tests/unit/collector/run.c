@@ -1,5 +1,6 @@
 #include "run.h"
 #include "cli/cli.h"
+#include "collector/unwind/arch.h"
 #include <fcntl.h>
 #include <fgtrace/base/file.h>
 #include <fgtrace/base/text.h>
@@ -23,6 +24,15 @@ uint64_t probe_table(void)
 uint64_t scan_rows(void)
 {
 	return return_address(__builtin_frame_address(0)) - 2;
+}
+
+uint64_t first_return_address(uintptr_t function)
+{
+	const struct fg_arch *arch = fg_arch_native();
+	uintptr_t end = function + FG_CALL_SIZE;
+	for (int64_t distance; !arch->call_before((const uint8_t *)end - FG_CALL_SIZE, &distance);)
+		end += arch->instruction_alignment;
+	return end;
 }
 
 /* The line of /proc/self/maps for this program's code, which the region's path points into. */

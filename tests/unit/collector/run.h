@@ -41,7 +41,9 @@ uint64_t probe_table(void);
 uint64_t scan_rows(void);
 int main(void);
 /* An address in a function's prologue. */
-#define INSIDE(function) ((uint64_t)(uintptr_t)(function) + 1)
+/* Where the function's first call returns to, as a chain of callers would have it. */
+uint64_t first_return_address(uintptr_t function);
+#define INSIDE(function) first_return_address((uintptr_t)(function))
 
 /* These change /proc. */
 void show_thread(const struct fake *fake, uint32_t pid, uint32_t tid, const char *name, char state,

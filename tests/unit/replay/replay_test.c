@@ -220,7 +220,7 @@ TEST(deferred_user_frames_join_their_samples)
 	sample(&forge, at(7, 2), 2, CHAIN(KERNEL, TEXT, (uint64_t)-640, 99));
 	FORGE(&forge, 22, 0, 99, 2, 0x1010, 0x1021, fg_pair(7, 7), T0 + 3 * FG_US, 0, 1);
 	sample(&forge, at(7, 4), 4, CHAIN(KERNEL, TEXT, (uint64_t)-640, 100));
-	check(&forge, "cycles", "a;[broken];[a+0x20];[a+0x10];[kernel] 3\na;[kernel] 4\n",
+	check(&forge, "cycles", "a;[broken];[a+0x20];[a+0x10];[kernel] 3\na;[broken];[kernel] 4\n",
 	      "cycles");
 }
 

@@ -79,7 +79,6 @@ static bool libdw_can_judge(struct pair *pair)
 	fg_vec_each(address, &pair->addresses) {
 		if (!fg_rules_find(rules, pair->process, *address, &site))
 			break;
-		fg_rules_read(rules, &site);
 		if (site.rule->kind == FG_RULE_NONE || site.rule->kind == FG_RULE_SIGNAL)
 			return false;
 	}
