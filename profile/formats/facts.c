@@ -7,7 +7,7 @@ static const char *find_lack(const struct fg_view *view, unsigned facts)
 		return "CPU";
 	if (view->tasks.tids.len && !(facts & FG_FACT_TID))
 		return "thread";
-	if (view->tasks.pids.len && !(facts & (FG_FACT_PID | FG_FACT_TID)))
+	if (view->tasks.pids.len && !(facts & FG_FACT_PID))
 		return "process";
 	if ((view->by == FG_BY_CGROUP || view->tasks.cgroups.len) && !(facts & FG_FACT_CGROUP))
 		return "cgroup";
@@ -26,21 +26,15 @@ struct fg_error *fg_check_facts(const struct fg_reading *reading, unsigned facts
 {
 	const struct fg_view *view = reading->view;
 	const char *lack = view ? find_lack(view, facts) : NULL;
-	if (lack)
-		return fg_lacks_fact(lack, fg_text_equal(lack, "cgroup") ? NULL : remedy);
-	if (view && view->tasks.pids.len && !(facts & FG_FACT_PID))
-		fg_profile_notice(reading->profile, "no-pids", NULL, remedy,
-				  "The input has thread ids but no process ids, so -p keeps only "
-				  "the first thread of each process.");
-	return NULL;
+	if (!lack)
+		return NULL;
+	if (!remedy && fg_text_equal(lack, "process") && (facts & FG_FACT_TID))
+		remedy = "it has thread ids, which -t selects";
+	return fg_lacks_fact(lack, fg_text_equal(lack, "cgroup") ? NULL : remedy);
 }
 
 uint32_t fg_add_told_thread(struct fg_profile *profile, struct fg_thread thread, unsigned *facts)
 {
-	if (!thread.pid && thread.tid) {
-		FG_AUTO_FREE char *own = fg_format("%u", thread.tid);
-		thread.ancestors = fg_profile_intern(profile, own);
-	}
 	*facts |= (thread.pid ? FG_FACT_PID : 0) | (thread.tid ? FG_FACT_TID : 0);
 	return fg_profile_add_thread(profile, &thread);
 }

@@ -17,5 +17,5 @@ struct fg_error *fg_check_facts(const struct fg_reading *reading, unsigned facts
 				const char *remedy);
 /* The error for a view that needs to know a sample's "thread", "CPU" or the like. */
 struct fg_error *fg_lacks_fact(const char *what, const char *remedy);
-/* Adds a thread. One whose pid is unknown is found by -p if it is its process's first. */
+/* Adds a thread, and notes which of its ids are known. */
 uint32_t fg_add_told_thread(struct fg_profile *profile, struct fg_thread thread, unsigned *facts);
