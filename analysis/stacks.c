@@ -116,7 +116,14 @@ static void add_blame(struct fg_flaws *flaws, const struct fg_graph *graph,
 	double unnamed = fg_share(blame->unnamed, fg_graph_total(graph));
 	if (blame->kind == FG_LOCATION_JIT) {
 		const struct fg_runtime *runtime = runtime_of(path);
-		add(flaws, path, "JIT code has no names", runtime->for_names, unnamed);
+		const struct fg_notice *reuse =
+			fg_profile_find_notice(graph->profile, "jit-map-reused", NULL);
+		FG_AUTO_FREE char *remedy = fg_format(
+			"%s%s",
+			reuse ? "if it wrote a map, see the notice on addresses with several names; if not, "
+			      : "",
+			runtime->for_names);
+		add(flaws, path, "JIT code has no names", remedy, unnamed);
 		add(flaws, path, "stacks break in JIT code",
 		    runtime->for_stacks ?: "have the runtime keep frame pointers", broken);
 	} else if (blame->kind == FG_LOCATION_USER) {
