@@ -96,8 +96,8 @@ bool fg_script_recognise(struct fg_input *input)
 		    (heading.has_time ||
 		     (!table && (!heading.rest.size || fg_line_find(heading.event, ":")))))
 			return true;
-		if (!folded &&
-		    (is_surely_frame(line) || (!table && is_surely_lone_frame(&heading))))
+		if (!folded && (!table || *line.at == '\t') &&
+		    (is_surely_frame(line) || is_surely_lone_frame(&heading)))
 			return true;
 	}
 	return false;
