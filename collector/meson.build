@@ -25,6 +25,7 @@ collector_dep = declare_dependency(
     'perf/ring.c',
     'perf/shed.c',
     'perf/stream.c',
+    'perf/timers.c',
     'plan.c',
     'plan_sampled.c',
     'plan_scheduler.c',

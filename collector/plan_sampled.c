@@ -22,6 +22,7 @@ static struct fg_error *pace_by_frequency(struct fg_plan *plan, const struct fg_
 	uint64_t most = (uint64_t)fg_read_number(100000, "%s/sys/kernel/perf_event_max_sample_rate",
 						 plan->access->host->proc);
 	stream->pacing = FG_PACE_FREQUENCY;
+	stream->most_frequency = fg_min(fg_max(most, 1), FG_SECOND / SHORTEST_CLOCK_PERIOD);
 	stream->attr.freq = 1;
 	stream->attr.sample_freq = fg_min(wanted, most);
 	stream->attr.sample_type |= PERF_SAMPLE_PERIOD;
@@ -62,7 +63,6 @@ static int open_with_lbr(struct fg_plan *plan, struct fg_stream stream, const st
 	fg_attr_use_lbr(&stream.attr);
 	stream.fixed_copy = true;
 	stream.per_task = plan->model->tasks.command_pid;
-	stream.program = stream.per_task ? 0 : stream.program;
 	int failure = fg_streams_add(plan->streams, &stream, cpus);
 	/* A core type may lack only the LBR; all of them are then better served by auto. */
 	if (!failure && (*fg_vec_last(&plan->streams->all))->lanes.len < cpus->len) {
@@ -111,7 +111,11 @@ static void filter_in_kernel(struct fg_plan *plan, const struct fg_event_spec *s
 	/* A copy of a stack takes page faults, so samples of fgtrace's own would breed more. */
 	bool worth_it = fg_task_filter_names_tasks(plan->model->tasks.filter) ||
 			spec->type.class == FG_EVENT_SOFTWARE;
-	if (!bpf || !worth_it || is_probe(spec))
+	/*
+	 * The kernel drops, unseen, a sample whose program would interrupt a tracepoint's or a
+	 * kprobe's. Clocks and hardware events must see into those, so they get no program.
+	 */
+	if (!bpf || !worth_it || is_probe(spec) || is_timed(spec))
 		return;
 	if (spec->type.class != FG_EVENT_TRACEPOINT) {
 		stream->program = fg_bpf_filter(bpf);

@@ -85,6 +85,18 @@ static void note_counts(struct fg_entry *entry, const struct fg_perf_sample *sam
 	}
 }
 
+/*
+ * A timer first fires after a whole period, where one with a random phase would on average after
+ * half. So that its share of time adds up, its first sample weighs half as much again.
+ */
+static uint64_t timer_weight(const struct fg_gear *gear, uint64_t time)
+{
+	uint64_t period = gear->attr.sample_period;
+	bool first = !gear->lane->stream->per_task &&
+		     time < gear->first_enabled_at + period + period / 2;
+	return first ? period + period / 2 : period;
+}
+
 static bool take_sample(struct fg_drain *drain, struct fg_gear *gear,
 			const struct perf_event_header *header, const struct fg_perf_record *record)
 {
@@ -104,6 +116,8 @@ static bool take_sample(struct fg_drain *drain, struct fg_gear *gear,
 	entry->period = lane->ring->ring.tail <= lane->changed_at ? lane->old_period : lane->period;
 	if (lane->stream->per_task)
 		entry->period = gear->attr.sample_period;
+	if (fg_stream_has_timers(lane->stream))
+		entry->period = timer_weight(gear, record->time);
 	entry->skipped = skipped;
 	entry->period *= skipped + 1;
 	note_counts(entry, &record->sample);

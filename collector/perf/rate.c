@@ -178,8 +178,8 @@ static uint64_t slow_lane(const struct fg_governor *governor, struct fg_lane *la
 {
 	struct fg_stream *stream = lane->stream;
 	if (stream->pacing == FG_PACE_FREQUENCY) {
-		uint32_t slowdown = fg_governor_slowdown(governor, (double)lane->attr.sample_freq /
-									   LEAST_FREQUENCY);
+		uint32_t slowdown = fg_governor_slowdown(
+			governor, (double)stream->attr.sample_freq / LEAST_FREQUENCY);
 		/* A new period would not reach the weights of a clock's samples, so it takes a
 		 * gear. */
 		lane->slowdown = stream->per_task ? 1 : slowdown;
@@ -223,6 +223,9 @@ static void review_lane(struct fg_rate_controller *controller, struct fg_lane *l
 	else if (stream->pacing == FG_PACE_FIXED && controller->governor.level &&
 		 !stream->fixed_copy)
 		lane->affordable_copy = 0;
+	/* Each new task starts its own copy of a timer afresh, and would lose time with each. */
+	if (fg_stream_has_timers(stream) && !stream->per_task)
+		fg_timers_advance(&lane->timers, now, stream->lanes.len);
 	if (stream->role == FG_ROLE_WAKING)
 		fit_wakings(lane, rate);
 	stream->payer->credit -=

@@ -3,6 +3,7 @@
 #include "linger.h"
 #include <errno.h>
 #include <fgtrace/base/privilege.h>
+#include <fgtrace/base/units.h>
 #include <sched.h>
 #include <unistd.h>
 
@@ -95,8 +96,13 @@ static int add_gear(struct fg_streams *streams, struct fg_lane *lane, uint64_t p
 	*gear = (struct fg_gear){ lane, lane->attr };
 	fg_attr_set_copy(&gear->attr, copy);
 	gear->slowdown = lane->slowdown;
-	if (gear->attr.freq)
+	gear->timer = lane->timers.current;
+	if (fg_stream_has_timers(lane->stream)) {
+		gear->attr.freq = 0;
+		gear->attr.sample_period = lane->timers.periods[gear->timer] * gear->slowdown;
+	} else if (gear->attr.freq) {
 		gear->attr.sample_freq /= gear->slowdown;
+	}
 	gear->attr.exclude_callchain_kernel |= lane->user_frames_only;
 	if (lane->stream->pacing == FG_PACE_ADAPTIVE && !lane->stream->feeder)
 		gear->attr.sample_period = period;
@@ -140,6 +146,9 @@ static int add_lane(struct fg_streams *streams, struct fg_stream *stream, struct
 	lane->affordable_copy = stream->copy;
 	lane->slowdown = 1;
 	lane->gear = &lane->gears[0];
+	if (fg_stream_has_timers(stream))
+		fg_timers_init(&lane->timers, stream->attr.sample_freq, stream->most_frequency,
+			       fg_clock_ns(CLOCK_REALTIME));
 	int failure = add_gear(streams, lane, stream->period, stream->copy);
 	if (failure) {
 		stream->lanes.len--;
@@ -262,8 +271,10 @@ void fg_streams_deinit(struct fg_streams *streams)
 	fg_map_deinit(&streams->gear_of_id);
 }
 
-static void enable_gear(const struct fg_streams *streams, const struct fg_gear *gear, bool on)
+static void enable_gear(const struct fg_streams *streams, struct fg_gear *gear, bool on)
 {
+	if (on && !gear->first_enabled_at)
+		gear->first_enabled_at = fg_clock_ns(CLOCK_MONOTONIC);
 	fg_vec_each(fd, &gear->fds)
 		control(streams, *fd, on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
 }
@@ -357,7 +368,7 @@ static bool stops_on_own_cpu(const struct fg_lane *lane)
 
 /* A `period` of 0 sets none. */
 static void change_gear(const struct fg_streams *streams, const struct fg_lane *lane,
-			const struct fg_gear *old, uint64_t period)
+			struct fg_gear *old, uint64_t period)
 {
 	cpu_set_t usual;
 	cpu_set_t there;

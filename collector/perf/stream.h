@@ -13,10 +13,11 @@
 #include "../probe/access.h"
 #include "decode.h"
 #include "ring.h"
+#include "timers.h"
 #include <fgtrace/base/map.h>
 #include <stdatomic.h>
 
-#define FG_MOST_GEARS 12
+#define FG_MOST_GEARS 24
 /* In place of an errno: the kernel refused a stream's required filter. */
 #define FG_FILTER_REFUSED (-1)
 
@@ -51,7 +52,9 @@ struct fg_gear {
 	struct fg_lane *lane;
 	struct perf_event_attr attr;
 	FG_VEC(int) fds;
-	uint32_t slowdown;	    /* what the stream's frequency is divided by */
+	uint32_t slowdown; /* what the stream's frequency is divided by */
+	unsigned timer;	   /* for a clock: which of the lane's */
+	uint64_t first_enabled_at;
 	struct fg_counters reading; /* the latest, summed over the descriptors */
 	struct fg_counters carried; /* the part of that from descriptors since closed */
 	uint64_t dropped;	    /* samples for which the queue had no room */
@@ -68,6 +71,7 @@ struct fg_lane {
 	struct fg_gear *gear;
 	/* A sample that lies in the ring before `changed_at` was taken with the old period. */
 	uint64_t period, old_period, changed_at;
+	struct fg_timers timers; /* for a clock that is sampled by frequency */
 
 	/* The rate controller's. */
 	uint64_t window_start, first_sample, samples;
@@ -88,11 +92,12 @@ struct fg_stream {
 	int program;	    /* a BPF program that drops other tasks' samples, or 0 */
 	struct fg_feeder *feeder;
 	enum fg_pacing pacing;
-	uint64_t period;    /* at rest */
-	uint32_t copy;	    /* the most that is copied */
-	bool fixed_copy;    /* the user chose it */
-	bool per_task;	    /* on the set's targets, and not on whole CPUs */
-	bool makes_up_loss; /* events whose samples are missing go to the sample before them */
+	uint64_t period;	 /* at rest */
+	uint64_t most_frequency; /* the kernel's limit */
+	uint32_t copy;		 /* the most that is copied */
+	bool fixed_copy;	 /* the user chose it */
+	bool per_task;		 /* on the set's targets, and not on whole CPUs */
+	bool makes_up_loss;	 /* events whose samples are missing go to the sample before them */
 	FG_VEC(struct fg_lane) lanes;
 	const struct fg_event_spec *spec; /* borrowed; NULL for clocks and the scheduler */
 	const char *required_filter;	  /* the user's */
@@ -169,8 +174,14 @@ static inline bool fg_gear_fits(const struct fg_gear *gear, uint32_t copy)
 {
 	const struct fg_lane *lane = gear->lane;
 	return gear->attr.sample_stack_user == copy && gear->slowdown == lane->slowdown &&
+	       gear->timer == lane->timers.current &&
 	       gear->attr.exclude_callchain_kernel ==
 		       (lane->user_frames_only || lane->attr.exclude_callchain_kernel);
+}
+
+static inline bool fg_stream_has_timers(const struct fg_stream *stream)
+{
+	return stream->attr.freq && stream->attr.type == PERF_TYPE_SOFTWARE;
 }
 
 static inline bool fg_stream_is_uprobe(const struct fg_stream *stream)
