@@ -79,6 +79,7 @@ collector_dep = declare_dependency(
     'unwind/go.c',
     'unwind/guess.c',
     'unwind/kernel.c',
+    'unwind/own_work.c',
     'unwind/roots.c',
     'unwind/rules.c',
     'unwind/tables.c',

@@ -288,6 +288,22 @@ static void note_idle_flags(const struct fg_plan *plan)
 			"-c applies to none of these events: off-CPU time has no period.");
 }
 
+/* Tells the unwinder what kinds of work the kernel does for the events that are open. */
+static void claim_own_work(const struct fg_plan *plan)
+{
+	unsigned traits = FG_KERNEL_OWN_PROGRAM | FG_KERNEL_FOR_RECORDS;
+	fg_vec_each(stream, &plan->streams->all) {
+		const struct fg_event_spec *spec = (*stream)->spec;
+		if (spec && spec->type.class == FG_EVENT_SOFTWARE)
+			traits |= FG_KERNEL_FOR_SOFTWARE_EVENT;
+		if (fg_stream_is_uprobe(*stream))
+			traits |= FG_KERNEL_FOR_UPROBE;
+		if ((*stream)->attr.type == PERF_TYPE_BREAKPOINT)
+			traits |= FG_KERNEL_FOR_WATCHPOINT;
+	}
+	plan->model->unwinder.kernel.own_traits = traits;
+}
+
 struct fg_error *fg_plan_open(struct fg_plan *plan)
 {
 	load_bpf(plan);
@@ -299,6 +315,7 @@ struct fg_error *fg_plan_open(struct fg_plan *plan)
 	if (!plan->profile->events.len && progress.first_refused)
 		return nothing_to_record(plan, &progress);
 	note_idle_flags(plan);
+	claim_own_work(plan);
 	FG_AUTO_FREE char *graphs = fg_words_join(&progress.graphs, ",");
 	plan->profile->header.graphs = fg_profile_intern(plan->profile, graphs);
 	return NULL;

@@ -3,16 +3,26 @@
 #include <fnmatch.h>
 #include <string.h>
 
-#define KNOWN 0x80
+#define KNOWN 0x8000
 
 /* Patterns, parted by spaces, for x86-64 and arm64 from Linux 3.10 on. */
 static const struct {
 	enum fg_kernel_trait trait;
 	const char *patterns;
 } traits_by_name[] = {
-	{ FG_KERNEL_TRACING, "bpf_prog_* bpf_trace_run* __bpf_trace_* bpf_perf_event_output* "
-			     "perf_trace_* __traceiter_* trace_call_bpf __probestub_* "
-			     "perf_syscall_enter perf_syscall_exit" },
+	{ FG_KERNEL_TRACING,
+	  "bpf_trace_run* __bpf_trace_* bpf_perf_event_output* perf_trace_* __traceiter_* "
+	  "trace_call_bpf __probestub_* perf_syscall_enter perf_syscall_exit perf_call_bpf_* "
+	  "kprobe_perf_func kprobe_dispatcher kprobe_*_handler aggr_pre_handler opt_pre_handler "
+	  "optimized_callback ftrace_trampoline ftrace_regs_call*" },
+	{ FG_KERNEL_PROGRAM, "bpf_prog_* ___bpf_prog_run" },
+	{ FG_KERNEL_OWN_PROGRAM, "bpf_prog_*_fg_* bpf_prog_*_local_tid bpf_prog_*_is_dropped" },
+	{ FG_KERNEL_FOR_RECORDS,
+	  "perf_event_mmap perf_event_comm perf_event_task perf_event_switch perf_swevent_hrtimer "
+	  "perf_event_overflow perf_event_nmi_handler" },
+	{ FG_KERNEL_FOR_SOFTWARE_EVENT, "__perf_sw_event ___perf_sw_event" },
+	{ FG_KERNEL_FOR_UPROBE, "uprobe_notify_resume asm_exc_int3 asm_exc_debug el0_dbg" },
+	{ FG_KERNEL_FOR_WATCHPOINT, "hw_breakpoint_exceptions_notify perf_bp_event" },
 	{ FG_KERNEL_SCHEDULE, "__schedule __sched_text_start" },
 	{ FG_KERNEL_INTERRUPT,
 	  "asm_sysvec_* asm_common_interrupt asm_fred_entrypoint_kernel fred_extint "
@@ -41,10 +51,10 @@ static unsigned traits_of_name(const char *function)
 
 unsigned fg_kernel_traits(struct fg_kernel_frames *kernel, uint32_t location)
 {
-	uint8_t *traits = fg_vec_at(&kernel->traits, location);
+	uint16_t *traits = fg_vec_at(&kernel->traits, location);
 	if (!*traits)
-		*traits = (uint8_t)(KNOWN |
-				    traits_of_name(fg_profile_function(kernel->profile, location)));
+		*traits = (uint16_t)(KNOWN | traits_of_name(fg_profile_function(kernel->profile,
+										location)));
 	return *traits;
 }
 
@@ -88,8 +98,8 @@ void fg_kernel_add_text(struct fg_kernel_frames *kernel, const char *text, struc
 void fg_kernel_trim(struct fg_kernel_frames *kernel, struct fg_ids *frames, bool at_schedule)
 {
 	size_t first = 0;
-	while (first < frames->len &&
-	       fg_kernel_traits(kernel, frames->items[first]) & FG_KERNEL_TRACING)
+	while (first < frames->len && fg_kernel_traits(kernel, frames->items[first]) &
+					      (FG_KERNEL_TRACING | FG_KERNEL_OWN_PROGRAM))
 		first++;
 	for (size_t i = first; at_schedule && i < frames->len; i++) {
 		if (fg_kernel_traits(kernel, frames->items[i]) & FG_KERNEL_SCHEDULE) {
@@ -123,4 +133,5 @@ bool fg_kernel_keep_interrupt(struct fg_kernel_frames *kernel, struct fg_ids *fr
 void fg_kernel_frames_deinit(struct fg_kernel_frames *kernel)
 {
 	fg_vec_deinit(&kernel->traits);
+	fg_set_deinit(&kernel->own_sites);
 }

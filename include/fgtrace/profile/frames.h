@@ -9,6 +9,8 @@
 
 /* The process of a task from a thread dump, which has no root frame unless --by asks for one. */
 #define FG_UNNAMED_PROCESS "[process]"
+/* The kernel function that stands for all of the kernel's work for fgtrace's own events. */
+#define FG_OWN_WORK_FRAME "[fgtrace]"
 
 /* Builds one path at a time, root first. It borrows the profile and the table of names. */
 struct fg_framer {
