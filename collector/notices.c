@@ -156,8 +156,8 @@ static void note_cpus(struct fg_profile *profile, const struct fg_reviver *reviv
 	uint64_t returns = reviver->returns - reviver->returns_earlier;
 	if (returns)
 		fg_profile_notice(profile, "cpus-returned", NULL, NULL,
-				  "A CPU came back from being offline (%s). Its events were opened "
-				  "anew, and up to %s of what ran on it before that is missing.",
+				  "A CPU came online (%s). Its events were opened "
+				  "then, and up to %s of what ran on it before that is missing.",
 				  fg_show_weight(returns, "times").text,
 				  fg_show_time(reviver->missed_ns).text);
 	if (reviver->unwatched)

@@ -257,9 +257,10 @@ static void load_bpf(struct fg_plan *plan)
 		.keep_idle = options->idle,
 	};
 	fg_vec_each(spec, &options->events)
-		wishes.tracepoints += filters && fg_plan_can_feed(plan, spec);
+		wishes.events += (filters && fg_plan_can_feed(plan, spec)) ||
+				 spec->type.class == FG_EVENT_UPROBE;
 	if (options->no_bpf || !plan->access->host->may_use_bpf || !plan->access->system_wide ||
-	    !(filters || wishes.scheduler))
+	    !(filters || wishes.scheduler || wishes.events))
 		return;
 	FG_AUTO_ERROR struct fg_error *error =
 		fg_bpf_load(plan->access, &wishes, &plan->model->bpf);

@@ -161,6 +161,22 @@ static void ask_for_details(const struct fg_event_spec *spec, struct fg_stream *
 	}
 }
 
+/* Only ORC tables, which x86-64 may have, lead from a function's first instruction to its caller.
+ */
+static void ask_for_caller(const struct fg_plan *plan, struct fg_stream *stream)
+{
+	const struct fg_arch *arch = fg_arch_native();
+	if (arch && arch->has_link_register) {
+		stream->attr.sample_type |= PERF_SAMPLE_REGS_INTR;
+		stream->attr.sample_regs_intr = UINT64_C(1) << arch->return_address;
+		stream->chain_skips_caller = true;
+		return;
+	}
+	FG_AUTO_ERROR struct fg_error *no_orc =
+		fg_entries_check_kernel(plan->access->host->proc, "unwind_init");
+	stream->chain_skips_caller = no_orc;
+}
+
 /* One event on its way to being open. */
 struct opening {
 	struct fg_plan *plan;
@@ -279,6 +295,30 @@ static struct fg_error *note_shortfalls(const struct opening *opening)
 					      : "it is not a hardware event");
 }
 
+/*
+ * Each event on a function is a separate handler, and a call runs them in turn. So with one for
+ * each CPU, a thread that is moved meanwhile is counted twice or not at all. BPF needs only one.
+ */
+static void probe_once(struct opening *opening, struct fg_event_codes *codes)
+{
+	struct fg_bpf *bpf = opening->plan->model->bpf;
+	if (!bpf || opening->spec->type.class != FG_EVENT_UPROBE)
+		return;
+	FG_AUTO_VEC FG_VEC(struct perf_event_attr) probes = { 0 };
+	fg_vec_each(code, codes) {
+		fg_vec_push(&probes, fg_attr_plain(0, 0, 0));
+		fg_attr_set_event(fg_vec_last(&probes), opening->spec, code);
+	}
+	struct fg_feeder *feeder =
+		fg_bpf_filter_uprobes(bpf, probes.items, probes.len, opening->stream.period);
+	if (!feeder)
+		return;
+	fg_plan_feed(&opening->stream, feeder);
+	codes->len = 1;
+	fg_access_say(opening->plan->access, "%s: one BPF program takes the calls on all CPUs",
+		      opening->stream.name);
+}
+
 static struct fg_error *prepare(struct opening *opening, const char *name)
 {
 	struct fg_plan *plan = opening->plan;
@@ -290,6 +330,7 @@ static struct fg_error *prepare(struct opening *opening, const char *name)
 	stream->spec = spec->type.class == FG_EVENT_CLOCK ? NULL : spec;
 	stream->wants_all = is_counted(spec) && spec->type.class != FG_EVENT_SOFTWARE;
 	stream->required_filter = spec->filter;
+	stream->on_listed_cpus = plan->options->filter.cpus.len;
 	stream->attr.exclude_idle = spec->type.class == FG_EVENT_CLOCK && !plan->options->idle;
 	if (fg_event_needs_pmu(spec->type.class)) {
 		stream->attr.sample_type |= PERF_SAMPLE_READ;
@@ -302,6 +343,8 @@ static struct fg_error *prepare(struct opening *opening, const char *name)
 	FG_TRY(pace(plan, spec, stream));
 	filter_in_kernel(plan, spec, stream);
 	take_each_statistic(spec, stream);
+	if (spec->type.class == FG_EVENT_KPROBE)
+		ask_for_caller(plan, stream);
 	return NULL;
 }
 
@@ -315,6 +358,7 @@ struct fg_error *fg_plan_sampled(struct fg_plan *plan, const struct fg_event_spe
 	FG_TRY(find_codes(plan, spec, &codes));
 	struct opening opening = { plan, spec };
 	FG_TRY(prepare(&opening, name));
+	probe_once(&opening, &codes);
 	size_t before = plan->streams->all.len;
 	int failure = 0;
 	fg_vec_each(code, &codes) {

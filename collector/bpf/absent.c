@@ -36,6 +36,12 @@ struct fg_feeder *fg_bpf_filter_tracepoint(struct fg_bpf *bpf, uint64_t id, uint
 	abort();
 }
 
+struct fg_feeder *fg_bpf_filter_uprobes(struct fg_bpf *bpf, const struct perf_event_attr *probes,
+					size_t count, uint64_t period)
+{
+	abort();
+}
+
 void fg_bpf_set_window(struct fg_bpf *bpf, uint64_t start, uint64_t end)
 {
 	abort();

@@ -1,5 +1,6 @@
 #include "bpf.h"
 #include "../perf/attr.h"
+#include "../perf/clock.h"
 #include "messages.h"
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
@@ -21,7 +22,7 @@ extern const size_t fg_bpf_object_size;
 enum part {
 	FILTER = 1 << 0,
 	CGROUPS = 1 << 1,
-	TRACEPOINTS = 1 << 2,
+	EVENTS = 1 << 2,
 	SCHEDULER = 1 << 3,
 	RESUME_BY_TRACEPOINT = 1 << 4,
 	RESUME_BY_PROBE = 1 << 5,
@@ -35,7 +36,8 @@ static const struct program {
 	{ "fg_filter", FILTER, false },
 	{ "fg_renamed", FILTER, true },
 	{ "fg_moved", CGROUPS, true },
-	{ "fg_tracepoint", TRACEPOINTS, false },
+	{ "fg_tracepoint", EVENTS, false },
+	{ "fg_uprobe", EVENTS, false },
 	{ "fg_resumed", RESUME_BY_TRACEPOINT, true },
 	{ "fg_resumed_probe", RESUME_BY_PROBE, false },
 	{ "fg_freed", SCHEDULER, true },
@@ -47,10 +49,16 @@ static const struct program {
 	{ "fg_threads", SCHEDULER, false },
 };
 
+struct links {
+	struct bpf_link **items;
+	size_t len, cap;
+};
+
 struct output {
 	struct fg_feeder feeder;
 	struct fg_bpf *bpf;
 	uint32_t number;
+	struct links links; /* of the programs that write only to it */
 };
 
 struct fg_bpf {
@@ -58,7 +66,7 @@ struct fg_bpf {
 	unsigned parts;
 	char *scheduler_failure;
 	struct bpf_object *object;
-	FG_VEC(struct bpf_link *) links;
+	struct links links;
 	struct bpf_link *iterator;
 	int verdicts, events;
 	volatile struct fg_bpf_settings *settings;
@@ -90,6 +98,27 @@ static uint64_t count_events(struct fg_feeder *feeder, uint32_t cpu)
 	return pace_of(feeder, cpu)->count;
 }
 
+static uint64_t count_calls(struct fg_feeder *feeder)
+{
+	uint64_t calls = 0;
+	for (uint32_t cpu = 0; cpu < fg_container_of(feeder, struct output, feeder)->bpf->cpus;
+	     cpu++)
+		calls += pace_of(feeder, cpu)->calls;
+	return calls;
+}
+
+static void destroy_links(struct links *links)
+{
+	fg_vec_each(link, links)
+		bpf_link__destroy(*link);
+	fg_vec_deinit(links);
+}
+
+static void detach(struct fg_feeder *feeder)
+{
+	destroy_links(&fg_container_of(feeder, struct output, feeder)->links);
+}
+
 static size_t paces_size(const struct fg_bpf *bpf)
 {
 	return (size_t)bpf->output_count * bpf->cpus * sizeof(*bpf->paces);
@@ -97,9 +126,9 @@ static size_t paces_size(const struct fg_bpf *bpf)
 
 static void unload(struct fg_bpf *bpf)
 {
-	fg_vec_each(link, &bpf->links)
-		bpf_link__destroy(*link);
-	fg_vec_deinit(&bpf->links);
+	for (uint32_t number = 0; number < bpf->output_count; number++)
+		destroy_links(&bpf->outputs[number].links);
+	destroy_links(&bpf->links);
 	if (bpf->settings)
 		munmap((void *)fg_steal(bpf->settings), sizeof(*bpf->settings));
 	if (bpf->paces)
@@ -241,7 +270,11 @@ static bool load_scheduler(struct fg_bpf *bpf, unsigned parts)
 static struct fg_error *load_most(struct fg_bpf *bpf, const struct fg_bpf_wishes *wishes)
 {
 	unsigned least = FILTER | (wishes->cgroups ? CGROUPS : 0);
-	unsigned parts = least | (wishes->tracepoints ? TRACEPOINTS : 0);
+	/* An event's program finds its output by a cookie, which came in Linux 5.15. */
+	bool events =
+		wishes->events && libbpf_probe_bpf_helper(BPF_PROG_TYPE_TRACEPOINT,
+							  BPF_FUNC_get_attach_cookie, NULL) > 0;
+	unsigned parts = least | (events ? EVENTS : 0);
 	if (wishes->scheduler && load_scheduler(bpf, parts))
 		return NULL;
 	struct fg_error *error = try_parts(bpf, parts);
@@ -255,6 +288,7 @@ static void settle(struct fg_bpf *bpf, const struct fg_bpf_wishes *wishes)
 {
 	bpf->settings->cpus = bpf->cpus;
 	bpf->settings->keep_idle = wishes->keep_idle;
+	bpf->settings->clock_offset = (__u64)fg_measure_clock_offset(bpf->access);
 	bpf->settings->own_pid = (uint32_t)getpid();
 	FG_AUTO_FREE char *path = fg_format("%s/self/ns/pid", bpf->access->host->proc);
 	struct stat namespace;
@@ -276,12 +310,12 @@ struct fg_error *fg_bpf_load(const struct fg_access *access, const struct fg_bpf
 	int cpus = libbpf_num_possible_cpus();
 	if (cpus <= 0)
 		return fg_error_os(-cpus, "cannot count the CPUs");
-	uint32_t output_count = FG_BPF_OUTPUT_FIRST_TRACEPOINT + wishes->tracepoints;
+	uint32_t output_count = FG_BPF_OUTPUT_FIRST_EVENT + wishes->events;
 	struct fg_bpf *bpf = fg_alloc(1, sizeof(*bpf) + output_count * sizeof(*bpf->outputs));
 	bpf->access = access;
 	bpf->cpus = (uint32_t)cpus;
 	bpf->output_count = output_count;
-	bpf->outputs_used = FG_BPF_OUTPUT_FIRST_TRACEPOINT;
+	bpf->outputs_used = FG_BPF_OUTPUT_FIRST_EVENT;
 	struct fg_error *error = load_most(bpf, wishes);
 	if (error) {
 		fg_bpf_destroy(bpf);
@@ -311,25 +345,57 @@ struct fg_feeder *fg_bpf_output(struct fg_bpf *bpf, uint32_t output)
 	return &bpf->outputs[output].feeder;
 }
 
-struct fg_feeder *fg_bpf_filter_tracepoint(struct fg_bpf *bpf, uint64_t id, uint64_t period)
+/* A program on one CPU's event runs for that tracepoint or probe on all of them. */
+static bool attach_to_event(struct output *output, const char *program, struct perf_event_attr attr)
 {
-	if (!(bpf->parts & TRACEPOINTS) || bpf->outputs_used == bpf->output_count)
-		return NULL;
-	/* A program on one CPU's event runs for the tracepoint on all of them. */
-	struct perf_event_attr attr = fg_attr_plain(0, PERF_TYPE_TRACEPOINT, id);
+	const struct fg_bpf *bpf = output->bpf;
 	int fd = fg_access_open(bpf->access, &attr, -1, bpf->access->cpus.items[0]);
 	if (fd < 0)
-		return NULL;
-	LIBBPF_OPTS(bpf_perf_event_opts, options, .bpf_cookie = bpf->outputs_used);
-	if (!keep_link(bpf, bpf_program__attach_perf_event_opts(program_named(bpf, "fg_tracepoint"),
-								fd, &options))) {
+		return false;
+	LIBBPF_OPTS(bpf_perf_event_opts, options, .bpf_cookie = output->number);
+	struct bpf_link *link =
+		bpf_program__attach_perf_event_opts(program_named(bpf, program), fd, &options);
+	if (link)
+		fg_vec_push(&output->links, link);
+	else
 		close(fd);
+	return link;
+}
+
+static struct fg_feeder *filter_events(struct fg_bpf *bpf, const char *program,
+				       const struct perf_event_attr *events, size_t count,
+				       uint64_t period)
+{
+	if (!(bpf->parts & EVENTS) || bpf->outputs_used == bpf->output_count)
 		return NULL;
+	struct output *output = &bpf->outputs[bpf->outputs_used];
+	for (size_t i = 0; i < count; i++) {
+		if (!attach_to_event(output, program, events[i])) {
+			destroy_links(&output->links);
+			return NULL;
+		}
 	}
-	struct fg_feeder *feeder = &bpf->outputs[bpf->outputs_used++].feeder;
-	feeder->count = count_events;
+	bpf->outputs_used++;
+	output->feeder.count = count_events;
 	for (uint32_t cpu = 0; cpu < bpf->cpus; cpu++)
-		set_period(feeder, cpu, period);
+		set_period(&output->feeder, cpu, period);
+	return &output->feeder;
+}
+
+struct fg_feeder *fg_bpf_filter_tracepoint(struct fg_bpf *bpf, uint64_t id, uint64_t period)
+{
+	struct perf_event_attr attr = fg_attr_plain(0, PERF_TYPE_TRACEPOINT, id);
+	return filter_events(bpf, "fg_tracepoint", &attr, 1, period);
+}
+
+struct fg_feeder *fg_bpf_filter_uprobes(struct fg_bpf *bpf, const struct perf_event_attr *probes,
+					size_t count, uint64_t period)
+{
+	struct fg_feeder *feeder = filter_events(bpf, "fg_uprobe", probes, count, period);
+	if (feeder) {
+		feeder->calls = count_calls;
+		feeder->detach = detach;
+	}
 	return feeder;
 }
 

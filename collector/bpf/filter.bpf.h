@@ -49,6 +49,19 @@ struct {
 	__type(value, struct fg_bpf_pace);
 } paces SEC(".maps");
 
+/* Programs read the host's clock, and the collector that of its time namespace. */
+static __always_inline __u64 clock_now(void)
+{
+	return bpf_ktime_get_ns() + settings.clock_offset;
+}
+
+/* 0 for a task that is older than the collector's clock. */
+static __always_inline __u64 birth_of(const struct task_struct *task)
+{
+	__s64 birth = (__s64)(BPF_CORE_READ(task, start_time) + settings.clock_offset);
+	return birth > 0 ? (__u64)birth : 0;
+}
+
 static __always_inline __u32 slot_of(__u32 output)
 {
 	return output * settings.cpus + bpf_get_smp_processor_id();
@@ -77,7 +90,7 @@ static __always_inline int is_unwanted(const struct task_struct *task)
 	if (!tid)
 		return !settings.keep_idle;
 	const __u64 *as_of = bpf_map_lookup_elem(&verdicts, &tid);
-	if (!as_of || BPF_CORE_READ(task, start_time) > *as_of)
+	if (!as_of || birth_of(task) > *as_of)
 		return 0;
 	__u32 process = BPF_CORE_READ(task, tgid);
 	const __u64 *changed = bpf_map_lookup_elem(&changes, &process);
@@ -94,7 +107,7 @@ static __noinline int is_dropped(const struct task_struct *task)
 static __always_inline void note_change(const struct task_struct *task)
 {
 	__u32 process = BPF_CORE_READ(task, tgid);
-	__u64 now = bpf_ktime_get_ns();
+	__u64 now = clock_now();
 	bpf_map_update_elem(&changes, &process, &now, BPF_ANY);
 }
 
@@ -113,11 +126,30 @@ int fg_moved(struct bpf_raw_tracepoint_args *context)
 	return 0;
 }
 
-/* On a software or hardware event, 0 drops the sample. */
+/* On a software event or watchpoint, 0 drops the sample. */
 SEC("perf_event")
 int fg_filter(void *context __attribute__((unused)))
 {
 	return !is_dropped((const void *)bpf_get_current_task());
+}
+
+/* The output's pace on this CPU; NULL outside the window. */
+static __always_inline struct fg_bpf_pace *pace_of(__u32 slot)
+{
+	return settings.start && !settings.end ? bpf_map_lookup_elem(&paces, &slot) : NULL;
+}
+
+static __always_inline int is_due(struct fg_bpf_pace *pace, __u64 count)
+{
+	__u64 period = pace->period;
+	if (period != pace->last_period) {
+		pace->next = pace->last_period ? count : period;
+		pace->last_period = period;
+	}
+	if (count < pace->next)
+		return 0;
+	pace->next = count + period;
+	return 1;
 }
 
 /*
@@ -127,20 +159,14 @@ int fg_filter(void *context __attribute__((unused)))
 SEC("tracepoint")
 int fg_tracepoint(void *context)
 {
-	if (!settings.start || settings.end || is_dropped((const void *)bpf_get_current_task()))
+	if (is_dropped((const void *)bpf_get_current_task()))
 		return 1;
 	__u32 slot = slot_of((__u32)bpf_get_attach_cookie(context));
-	struct fg_bpf_pace *pace = bpf_map_lookup_elem(&paces, &slot);
+	struct fg_bpf_pace *pace = pace_of(slot);
 	if (!pace)
 		return 1;
 	__u64 count = ++pace->count;
-	__u64 period = pace->period;
-	if (period != pace->last_period) {
-		pace->next = pace->last_period ? count : period;
-		pace->last_period = period;
-	}
-	if (count >= pace->next) {
-		pace->next = count + period;
+	if (is_due(pace, count)) {
 		/* The count takes the place of the common fields, so the others keep theirs. */
 		__u64 record[FG_BPF_RECORD_SIZE / sizeof(count)] = { count };
 		bpf_probe_read_kernel(record + 1, sizeof(record) - sizeof(count),
@@ -148,4 +174,22 @@ int fg_tracepoint(void *context)
 		bpf_perf_event_output(context, &outputs, slot, record, sizeof(record));
 	}
 	return 1;
+}
+
+/* This one stays on its CPU, but another caller may preempt it there. */
+SEC("uprobe")
+int fg_uprobe(void *context)
+{
+	__u32 slot = slot_of((__u32)bpf_get_attach_cookie(context));
+	struct fg_bpf_pace *pace = pace_of(slot);
+	if (!pace)
+		return 0;
+	__sync_fetch_and_add(&pace->calls, 1);
+	if (is_dropped((const void *)bpf_get_current_task()))
+		return 0;
+	__sync_fetch_and_add(&pace->count, 1);
+	__u64 count = pace->count;
+	if (is_due(pace, count))
+		bpf_perf_event_output(context, &outputs, slot, &count, sizeof(count));
+	return 0;
 }

@@ -18,11 +18,11 @@ enum {
 #define FG_BPF_BUCKETS 128
 #define FG_BPF_RUNS 16
 
-/* Each output has a perf event on every CPU, and a pace. Tracepoints have those that follow. */
+/* Each output has a perf event on every CPU, and a pace. Tracepoints and uprobes have the rest. */
 enum {
 	FG_BPF_OUTPUT_STACKS,
 	FG_BPF_OUTPUT_TOTALS,
-	FG_BPF_OUTPUT_FIRST_TRACEPOINT,
+	FG_BPF_OUTPUT_FIRST_EVENT,
 };
 
 /* A wait longer than the quantum is always captured. This is the least that it can be. */
@@ -32,6 +32,7 @@ enum {
 
 struct fg_bpf_settings {
 	__u64 start, end;    /* of the window; 0 until they are known */
+	__u64 clock_offset;  /* from the host's clock to the collector's; it may wrap */
 	__u32 pid_namespace; /* its inode, or 0 for the host's */
 	__u32 cpus;
 	__u32 keep_idle;
@@ -42,7 +43,8 @@ struct fg_bpf_settings {
 struct fg_bpf_pace {
 	__u64 period; /* the rate controller's; for stacks, the quantum */
 	__u64 count, next, last_period;
-	__u64 padding[4];
+	__u64 calls; /* of a uprobe, by any task */
+	__u64 padding[3];
 };
 
 /* Sent in the waker's context, ahead of the wait that it ends. Their sizes tell them apart. */

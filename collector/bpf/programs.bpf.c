@@ -157,7 +157,7 @@ int fg_waking(__u64 *context)
 	struct cpu *cpu = this_cpu();
 	if (!thread || !cpu || thread->closed)
 		return 0;
-	__u64 now = bpf_ktime_get_ns();
+	__u64 now = clock_now();
 	int blocked = thread->state > FG_BPF_RUNNABLE;
 	if (!thread->known) {
 		thread->first_state = state_of(task);
@@ -282,7 +282,7 @@ int fg_switch(__u64 *context)
 	struct cpu *cpu = this_cpu();
 	if (!settings.start || !cpu)
 		return 0;
-	__u64 now = bpf_ktime_get_ns();
+	__u64 now = clock_now();
 	struct task_struct *previous = (void *)context[1];
 	cpu->pending = 0;
 	if (!cpu->wait.newest_run) {
@@ -313,7 +313,7 @@ int fg_resumed(void *context)
 	struct task_struct *task = bpf_get_current_task_btf();
 	if (cpu->task && cpu->task != (__u64)task) {
 		cpu->pending = 0;
-		arrive(task, cpu, bpf_ktime_get_ns());
+		arrive(task, cpu, clock_now());
 	}
 	send_wait(context, cpu);
 	return 0;
@@ -332,7 +332,7 @@ int fg_resumed_probe(void *context)
 static __always_inline void copy_totals(struct task_struct *task, const struct thread *thread,
 					struct fg_bpf_totals *totals)
 {
-	__u64 now = settings.end ?: bpf_ktime_get_ns();
+	__u64 now = settings.end ?: clock_now();
 	now = later(now, thread->since);
 	__u8 state = waiting_state(thread);
 	if (!thread->known && is_on_cpu(task))

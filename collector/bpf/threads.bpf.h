@@ -73,7 +73,7 @@ static __always_inline struct thread *thread_of(const struct task_struct *task)
 {
 	struct thread *thread = settings.start && task->pid ? find_thread(task) : NULL;
 	if (thread && !thread->origin)
-		begin_thread(thread, task, later(settings.start, task->start_time));
+		begin_thread(thread, task, later(settings.start, birth_of(task)));
 	return thread;
 }
 
@@ -101,7 +101,7 @@ static __always_inline void adopt_thread(const struct task_struct *task)
 	struct thread *thread = find_thread(task);
 	/* Whatever it did earlier in the window has been missed. */
 	if (thread && settings.start)
-		begin_thread(thread, task, settings.end ?: bpf_ktime_get_ns());
+		begin_thread(thread, task, settings.end ?: clock_now());
 }
 
 SEC("tp_btf/task_newtask")

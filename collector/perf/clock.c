@@ -2,17 +2,18 @@
 #include "attr.h"
 #include "decode.h"
 #include "ring.h"
+#include <fgtrace/base/file.h>
 #include <fgtrace/base/units.h>
+#include <string.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 /* Takes a sample of a page fault of its own, and reads the other clock right after it. */
-int64_t fg_measure_clock_offset(const struct fg_access *access)
+static int64_t measure(const struct fg_access *access)
 {
-	if (access->features & FG_HAS_CLOCKID)
-		return 0;
 	struct perf_event_attr attr =
-		fg_attr_plain(0, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS);
+		fg_attr_plain(access->features, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS);
 	attr.sample_period = 1;
 	attr.exclude_kernel = 1;
 	attr.disabled = 0;
@@ -39,4 +40,31 @@ int64_t fg_measure_clock_offset(const struct fg_access *access)
 		if (fg_perf_decode(&attr, header, header->size, &record))
 			offset = (int64_t)(now - record.time);
 	return offset;
+}
+
+static uint64_t namespace_of(const char *proc, const char *name)
+{
+	FG_AUTO_FREE char *path = fg_format("%s/self/ns/%s", proc, name);
+	struct stat status;
+	return stat(path, &status) == 0 ? status.st_ino : 0;
+}
+
+int64_t fg_time_namespace_offset(const char *proc)
+{
+	/* "monotonic  -86400  500000000", and then the same for boottime. */
+	FG_AUTO_FREE char *text = fg_read_text("%s/self/timens_offsets", proc);
+	char *rest = text ? strchr(text, ' ') : NULL;
+	if (!rest)
+		return 0;
+	int64_t seconds = strtoll(rest, &rest, 10);
+	return seconds * (int64_t)FG_SECOND + strtoll(rest, NULL, 10);
+}
+
+int64_t fg_measure_clock_offset(const struct fg_access *access)
+{
+	const char *proc = access->host->proc;
+	/* The file is about the namespace of this process's children, which may be another. */
+	bool is_told = access->features & FG_HAS_CLOCKID &&
+		       namespace_of(proc, "time") == namespace_of(proc, "time_for_children");
+	return is_told ? fg_time_namespace_offset(proc) : measure(access);
 }

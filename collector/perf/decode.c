@@ -69,17 +69,19 @@ static void decode_counters(uint64_t format, struct fg_cursor *cursor,
 	sample->members = (const void *)group.at;
 }
 
-static uint64_t decode_cgroup(const struct perf_event_attr *attr, struct fg_cursor *cursor)
+static void decode_tail(const struct perf_event_attr *attr, struct fg_cursor *cursor,
+			struct fg_perf_sample *sample)
 {
 	uint64_t has = attr->sample_type;
 	word_if(cursor, has & (PERF_SAMPLE_WEIGHT | PERF_SAMPLE_WEIGHT_STRUCT));
 	word_if(cursor, has & PERF_SAMPLE_DATA_SRC);
 	word_if(cursor, has & PERF_SAMPLE_TRANSACTION);
 	if (word_if(cursor, has & PERF_SAMPLE_REGS_INTR))
-		fg_cursor_array(cursor, (uint64_t)__builtin_popcountll(attr->sample_regs_intr),
-				sizeof(uint64_t));
+		sample->interrupted = fg_cursor_array(
+			cursor, (uint64_t)__builtin_popcountll(attr->sample_regs_intr),
+			sizeof(uint64_t));
 	word_if(cursor, has & PERF_SAMPLE_PHYS_ADDR);
-	return fg_cursor_u64(cursor);
+	sample->cgroup = word_if(cursor, has & PERF_SAMPLE_CGROUP);
 }
 
 static void decode_sample(const struct perf_event_attr *attr, struct fg_cursor *cursor,
@@ -100,8 +102,8 @@ static void decode_sample(const struct perf_event_attr *attr, struct fg_cursor *
 	if (has & PERF_SAMPLE_READ)
 		decode_counters(attr->read_format, cursor, sample);
 	decode_stacks(attr, cursor, sample);
-	if (has & PERF_SAMPLE_CGROUP)
-		sample->cgroup = decode_cgroup(attr, cursor);
+	if (has & (PERF_SAMPLE_CGROUP | PERF_SAMPLE_REGS_INTR))
+		decode_tail(attr, cursor, sample);
 }
 
 /* Every record but a sample ends with these. They are taken off the cursor's end. */

@@ -35,8 +35,9 @@ struct fg_perf_sample {
 	uint64_t abi, register_mask;
 	const uint64_t *registers;
 	const uint8_t *stack;
-	size_t stack_size;  /* what the kernel could copy */
-	size_t stack_space; /* what it had room for */
+	size_t stack_size;	     /* what the kernel could copy */
+	size_t stack_space;	     /* what it had room for */
+	const uint64_t *interrupted; /* the registers of sample_regs_intr, or NULL */
 };
 
 struct fg_perf_mmap {

@@ -57,14 +57,20 @@ static struct fg_entry *copy_sample(struct fg_queue *queue, const struct perf_ev
 {
 	size_t head_size = (size_t)(sample->stack - (const uint8_t *)header);
 	uint64_t kept = sample->stack_size & ~(uint64_t)7;
-	struct fg_entry *entry = fg_queue_add(queue, head_size + kept + sizeof(kept), false);
+	/* A copy has its size before it and, unless it is empty, after it. */
+	size_t copy_size = kept ? kept + sizeof(kept) : 0;
+	size_t tail_at = head_size + (sample->stack_space ? sample->stack_space + sizeof(kept) : 0);
+	size_t tail_size = header->size - tail_at;
+	struct fg_entry *entry = fg_queue_add(queue, head_size + copy_size + tail_size, false);
 	if (!entry)
 		return NULL;
 	char *record = (char *)entry->record;
 	memcpy(record, header, head_size + kept);
 	if (sample->stack_space)
 		memcpy(record + head_size - sizeof(kept), &kept, sizeof(kept));
-	memcpy(record + head_size + kept, &kept, sizeof(kept));
+	if (kept)
+		memcpy(record + head_size + kept, &kept, sizeof(kept));
+	memcpy(record + head_size + copy_size, (const char *)header + tail_at, tail_size);
 	entry->copy_was_cut = fg_perf_copy_was_cut(sample);
 	return entry;
 }
@@ -239,6 +245,10 @@ static void wait_for_records(struct fg_drain *drain)
 	uint64_t deadline = drain->deadline;
 	if (deadline && !drain->end)
 		timeout = fg_min(timeout, fg_sub_capped(deadline, fg_clock_ns(CLOCK_MONOTONIC)));
+	/* The rings follow the doorbell and the ender. A CPU that comes online adds one. */
+	for (size_t i = drain->polled.len - 2; i < drain->streams->rings.len; i++)
+		fg_vec_push(&drain->polled,
+			    (struct pollfd){ drain->streams->rings.items[i].fd, POLLIN });
 	/* Whatever would end the recording stays pending until there is one to end. */
 	drain->polled.items[1].fd = deadline && !drain->end ? drain->ender->fd : -1;
 	if (ppoll(drain->polled.items, drain->polled.len, &(struct timespec){ 0, (long)timeout },
@@ -320,8 +330,6 @@ struct fg_error *fg_drain_start(struct fg_drain *drain)
 	drain->scratch = fg_alloc(1, LARGEST_RECORD);
 	fg_vec_push(&drain->polled, (struct pollfd){ drain->doorbell, POLLIN });
 	fg_vec_push(&drain->polled, (struct pollfd){ -1, POLLIN });
-	fg_vec_each(ring, &drain->streams->rings)
-		fg_vec_push(&drain->polled, (struct pollfd){ ring->fd, POLLIN });
 	drain->round_began = fg_clock_ns(CLOCK_MONOTONIC);
 	int failure = pthread_create(&drain->thread, NULL, run, drain);
 	if (failure) {

@@ -31,15 +31,42 @@ void fg_reviver_deinit(struct fg_reviver *reviver)
 	fg_vec_deinit(&reviver->lives);
 }
 
-/* Those that were offline at the start have no ring. */
-static uint64_t count_newcomers(const struct fg_access *access)
+static bool has_ring(const struct fg_streams *streams, uint32_t cpu)
+{
+	fg_vec_each(ring, &streams->rings)
+		if (ring->cpu == cpu)
+			return true;
+	return false;
+}
+
+static void note_return(struct fg_reviver *reviver, const struct fg_revival *revival,
+			struct fg_cpu_ring *ring, uint64_t watched_at)
+{
+	uint64_t resumed = fg_clock_ns(CLOCK_MONOTONIC);
+	revival->missed(revival->context, ring, watched_at, resumed);
+	reviver->missed_ns += resumed - watched_at;
+	reviver->returns++;
+}
+
+/* Takes up the CPUs that have been offline since the start. Returns how many it could not. */
+static uint64_t add_newcomers(struct fg_reviver *reviver, struct fg_streams *streams,
+			      const struct fg_revival *revival, uint64_t last_look)
 {
 	FG_AUTO_VEC struct fg_ids online = { 0 };
-	fg_access_online_cpus(access->host, &online);
-	uint64_t count = 0;
-	fg_vec_each(cpu, &online)
-		count += !fg_ids_contain(&access->cpus, *cpu);
-	return count;
+	fg_access_online_cpus(streams->access->host, &online);
+	uint64_t failures = 0;
+	fg_vec_each(cpu, &online) {
+		if (has_ring(streams, *cpu))
+			continue;
+		int failure = fg_streams_add_cpu(streams, *cpu);
+		failures += failure && failure != ENODEV;
+		if (streams->rings.len == reviver->lives.len)
+			continue;
+		fg_vec_push(&reviver->lives,
+			    (struct fg_cpu_life){ incarnation(streams, *cpu), reviver->looked_at });
+		note_return(reviver, revival, fg_vec_last(&streams->rings), last_look);
+	}
+	return failures;
 }
 
 void fg_reviver_look(struct fg_reviver *reviver, struct fg_streams *streams,
@@ -48,8 +75,9 @@ void fg_reviver_look(struct fg_reviver *reviver, struct fg_streams *streams,
 	uint64_t now = fg_clock_ns(CLOCK_MONOTONIC);
 	if (now - reviver->looked_at < (streams->unhurried ? UNHURRIED_INTERVAL : INTERVAL))
 		return;
+	uint64_t last_look = reviver->looked_at;
 	reviver->looked_at = now;
-	uint64_t unwatched = count_newcomers(streams->access);
+	uint64_t unwatched = add_newcomers(reviver, streams, revival, last_look);
 	/* The events of tasks outlive a CPU's absence. */
 	for (size_t i = 0; streams->access->system_wide && i < reviver->lives.len; i++) {
 		struct fg_cpu_life *life = &reviver->lives.items[i];
@@ -63,10 +91,7 @@ void fg_reviver_look(struct fg_reviver *reviver, struct fg_streams *streams,
 				unwatched += failure != ENODEV;
 				continue;
 			}
-			uint64_t resumed = fg_clock_ns(CLOCK_MONOTONIC);
-			revival->missed(revival->context, ring, life->watched_at, resumed);
-			reviver->missed_ns += resumed - life->watched_at;
-			reviver->returns++;
+			note_return(reviver, revival, ring, life->watched_at);
 			life->incarnation = latest;
 		}
 		life->watched_at = now;

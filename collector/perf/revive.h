@@ -1,6 +1,6 @@
 /*
  * The kernel ends the events of a CPU that goes offline, as all but one do in a suspend, and does
- * not say so. This notices the CPU's return, for the draining thread to open them anew.
+ * not say so. This notices a CPU's return, or its first coming, and opens its events.
  */
 #pragma once
 

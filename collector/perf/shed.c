@@ -21,13 +21,21 @@ static void pause_scheduler(struct fg_shedder *shedder, struct fg_streams *strea
 	}
 }
 
-/* The callers' time is not fgtrace's own, so each probe has an allowance like it. */
-static bool costs_too_much(struct fg_stream *stream, double share, uint64_t elapsed)
+static uint64_t calls_of(const struct fg_stream *stream)
 {
+	if (stream->feeder)
+		return stream->feeder->calls(stream->feeder);
 	uint64_t calls = 0;
 	fg_vec_each(lane, &stream->lanes)
 		for (size_t i = 0; i < lane->gear_count; i++)
 			calls += lane->gears[i].reading.count;
+	return calls;
+}
+
+/* The callers' time is not fgtrace's own, so each probe has an allowance like it. */
+static bool costs_too_much(struct fg_stream *stream, double share, uint64_t elapsed)
+{
+	uint64_t calls = calls_of(stream);
 	stream->debt += (double)fg_sub_capped(calls, stream->charged_calls) * PROBED_CALL_NS -
 			share * (double)elapsed;
 	stream->debt = stream->debt < 0 ? 0 : stream->debt;

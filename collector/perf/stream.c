@@ -5,6 +5,7 @@
 #include <fgtrace/base/privilege.h>
 #include <fgtrace/base/units.h>
 #include <sched.h>
+#include <sys/sysinfo.h>
 #include <unistd.h>
 
 #define SMALLEST_RING ((size_t)128 << 10)
@@ -165,6 +166,8 @@ void fg_stream_close(struct fg_stream *stream, uint64_t time)
 {
 	stream->pacing = FG_PACE_NONE;
 	stream->closed_at = time;
+	if (stream->feeder && stream->feeder->detach)
+		stream->feeder->detach(stream->feeder);
 	fg_vec_each(lane, &stream->lanes)
 		for (size_t i = 0; i < lane->gear_count; i++)
 			close_gear(&lane->gears[i]);
@@ -175,6 +178,14 @@ static void destroy_stream(struct fg_stream *stream)
 	fg_stream_close(stream, 0);
 	fg_vec_deinit(&stream->lanes);
 	free(stream);
+}
+
+/* One core type of a hybrid CPU may lack an event that another has. */
+static bool core_type_lacks(const struct fg_streams *streams, const struct fg_cpu_ring *ring,
+			    int failure)
+{
+	return streams->access->hybrid && ring->owner &&
+	       (failure == ENOENT || failure == EOPNOTSUPP || failure == EINVAL);
 }
 
 int fg_streams_add(struct fg_streams *streams, const struct fg_stream *wanted,
@@ -194,15 +205,13 @@ int fg_streams_add(struct fg_streams *streams, const struct fg_stream *wanted,
 		fg_attr_print(streams->access->verbose, stream->name, &stream->attr);
 
 	/* Gears point to their lanes, which therefore must not move. */
-	fg_vec_reserve(&stream->lanes, streams->rings.len);
+	fg_vec_reserve(&stream->lanes, streams->rings.cap);
 	int failure = ENODEV;
 	fg_vec_each(ring, &streams->rings) {
 		if (cpus && cpus->len && !fg_ids_contain(cpus, ring->cpu))
 			continue;
 		failure = add_lane(streams, stream, ring);
-		/* One core type of a hybrid CPU may lack an event that another has. */
-		bool lacks = failure == ENOENT || failure == EOPNOTSUPP || failure == EINVAL;
-		if (failure && !(lacks && streams->access->hybrid && ring->owner)) {
+		if (failure && !core_type_lacks(streams, ring, failure)) {
 			destroy_stream(stream);
 			return failure;
 		}
@@ -236,6 +245,9 @@ struct fg_error *fg_streams_open_rings(struct fg_streams *streams, size_t ring_s
 	struct fg_stream tasks = { "task records", FG_ROLE_TASKS };
 	tasks.attr = fg_attr_tasks(streams->access->features);
 	tasks.attr.watermark = 1;
+	/* Lanes point to their rings, which must not move when a CPU comes online. */
+	fg_vec_reserve(&streams->rings,
+		       fg_max(streams->access->cpus.len, (uint64_t)get_nprocs_conf()));
 	for (;; ring_size /= 2) {
 		fg_vec_each(cpu, &streams->access->cpus)
 			fg_vec_push(&streams->rings,
@@ -331,6 +343,30 @@ int fg_streams_reopen(struct fg_streams *streams, struct fg_cpu_ring *ring)
 	return failure;
 }
 
+int fg_streams_add_cpu(struct fg_streams *streams, uint32_t cpu)
+{
+	if (streams->rings.len == streams->rings.cap)
+		return ENOSPC;
+	struct fg_cpu_ring *ring = &streams->rings.items[streams->rings.len];
+	*ring = (struct fg_cpu_ring){ .ring.size = fg_streams_ring_size(streams), .cpu = cpu };
+	int first_failure = 0;
+	fg_vec_each(each, &streams->all) {
+		struct fg_stream *stream = *each;
+		if (stream->on_listed_cpus || stream->closed_at)
+			continue;
+		/* An event opened on a task now would miss the children that it has by now. */
+		int failure = stream->per_task ? ECHILD : add_lane(streams, stream, ring);
+		if (!ring->owner)
+			return failure;
+		if (!failure)
+			enable_gear(streams, fg_vec_last(&stream->lanes)->gear, true);
+		else if (!first_failure && !core_type_lacks(streams, ring, failure))
+			first_failure = failure;
+	}
+	streams->rings.len++;
+	return first_failure;
+}
+
 /* Gears that cannot change come in order of falling cost: take the first that is cheap enough. */
 static struct fg_gear *nearest_gear(struct fg_lane *lane, uint64_t period, uint32_t copy)
 {
@@ -391,7 +427,7 @@ static void change_gear(const struct fg_streams *streams, const struct fg_lane *
  * no notice, so other lanes take the throttle, which has one.
  */
 static int change_period(const struct fg_streams *streams, const struct fg_lane *lane,
-			 const struct fg_gear *old, uint64_t period)
+			 struct fg_gear *old, uint64_t period)
 {
 	if (stops_on_own_cpu(lane) && lane->gear == old && period > 1)
 		change_gear(streams, lane, old, period);

@@ -46,6 +46,9 @@ struct fg_feeder {
 	void (*set_period)(struct fg_feeder *feeder, uint32_t cpu, uint64_t period);
 	/* The events so far. Each sample's raw data begins with this too. NULL if none is kept. */
 	uint64_t (*count)(struct fg_feeder *feeder, uint32_t cpu);
+	/* For a uprobe, and else NULL: the calls by all tasks, selected or not; and its removal. */
+	uint64_t (*calls)(struct fg_feeder *feeder);
+	void (*detach)(struct fg_feeder *feeder);
 };
 
 struct fg_gear {
@@ -97,11 +100,13 @@ struct fg_stream {
 	uint32_t copy;		 /* the most that is copied */
 	bool fixed_copy;	 /* the user chose it */
 	bool per_task;		 /* on the set's targets, and not on whole CPUs */
+	bool on_listed_cpus;	 /* the user has named them, so it is opened on no others */
 	bool makes_up_loss;	 /* events whose samples are missing go to the sample before them */
 	FG_VEC(struct fg_lane) lanes;
 	const struct fg_event_spec *spec; /* borrowed; NULL for clocks and the scheduler */
 	const char *required_filter;	  /* the user's */
 	uint32_t least_copy;
+	bool chain_skips_caller; /* a kprobe's, where the kernel walks frame pointers */
 	bool wants_all; /* its samples differ in more than their stacks, or are counts of calls */
 
 	/* The rate controller's. The matches of a glob share the budget of the first. */
@@ -156,6 +161,8 @@ int fg_streams_add(struct fg_streams *streams, const struct fg_stream *wanted,
 void fg_streams_truncate(struct fg_streams *streams, size_t count);
 /* Replaces the running events of a CPU that has been offline. Returns 0, or errno. */
 int fg_streams_reopen(struct fg_streams *streams, struct fg_cpu_ring *ring);
+/* Gives a CPU that has come online a ring, and running events. Returns 0, or the first errno. */
+int fg_streams_add_cpu(struct fg_streams *streams, uint32_t cpu);
 void fg_streams_deinit(struct fg_streams *streams);
 
 void fg_stream_enable(const struct fg_streams *streams, struct fg_stream *stream, bool on);

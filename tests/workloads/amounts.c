@@ -4,6 +4,7 @@
 #include "workload.h"
 #include <fcntl.h>
 #include <netinet/in.h>
+#include <sched.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -34,10 +35,32 @@ FRAME static void seldom(long count)
 /* OFTEN SELDOM */
 FRAME static void calls(const long *numbers)
 {
-	/* The kernel can miscount a probed call in which the thread changes CPUs. */
-	pin_to_first_cpu();
 	often(numbers[0]);
 	seldom(numbers[1]);
+}
+
+static void *move_about(void *tid)
+{
+	cpu_set_t allowed;
+	must(sched_getaffinity(0, sizeof(allowed), &allowed) == 0, "sched_getaffinity");
+	for (int cpu = 0;; cpu = (cpu + 1) % CPU_SETSIZE) {
+		if (!CPU_ISSET(cpu, &allowed))
+			continue;
+		cpu_set_t one;
+		CPU_ZERO(&one);
+		CPU_SET(cpu, &one);
+		sched_setaffinity(*(pid_t *)tid, sizeof(one), &one);
+	}
+	return NULL;
+}
+
+/* COUNT: calls by a thread that another moves from CPU to CPU as fast as it can. */
+FRAME static void moved_calls(const long *numbers)
+{
+	static pid_t tid;
+	tid = gettid();
+	start_thread_named("mover", move_about, &tid);
+	often(numbers[0]);
 }
 
 /* COUNT: writes of 1 to 1,000 bytes to descriptor 77, and one that fails. */
@@ -101,11 +124,8 @@ FRAME static void offspring(const long *numbers)
 }
 
 const struct mode amount_modes[] = {
-	{ "calls", calls },
-	{ "writes", writes },
-	{ "direct", direct },
-	{ "datagrams", datagrams },
-	{ "touches", touches },
-	{ "offspring", offspring },
-	{ 0 },
+	{ "calls", calls },	    { "moved-calls", moved_calls },
+	{ "writes", writes },	    { "direct", direct },
+	{ "datagrams", datagrams }, { "touches", touches },
+	{ "offspring", offspring }, { 0 },
 };

@@ -5,7 +5,11 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 /* By CPU time, so that the split holds however the host's speed changes. */
 static inline __attribute__((always_inline)) void burn_for(int64_t ns)
@@ -178,6 +182,57 @@ static FRAME void gaps(const long *numbers)
 	printf("taken_ns %lld\n", (long long)taken);
 }
 
+static inline __attribute__((always_inline)) void burn_until(int64_t time)
+{
+	while (now_ns() < time)
+		burn(5);
+}
+
+static FRAME void short_part(int64_t until)
+{
+	burn_until(until);
+}
+
+static FRAME void long_part(int64_t until)
+{
+	burn_until(until);
+}
+
+/* The second number is how many times a second it loops. It keeps to that by the clock. */
+static FRAME void loop(const long *numbers)
+{
+	int64_t period = 1000 * MS / numbers[1];
+	for (int64_t at = now_ns(), end = at + numbers[0] * MS; at < end; at += period) {
+		short_part(at + period * 3 / 10);
+		long_part(at + period);
+	}
+}
+
+static FRAME void make_system_calls(void)
+{
+	for (int i = 0; i < 1000; i++)
+		syscall(SYS_getppid);
+}
+
+static FRAME void take_faults(void)
+{
+	size_t size = (size_t)256 * (size_t)getpagesize();
+	void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	must(memory != MAP_FAILED, "mmap");
+	memset(memory, 1, size);
+	munmap(memory, size);
+}
+
+/* Spends most of its time in the kernel, where tracing adds to it. */
+static FRAME void in_kernel(const long *numbers)
+{
+	while (cpu_ns() < numbers[0] * MS) {
+		make_system_calls();
+		take_faults();
+	}
+	printf("cpu_ns %lld\n", (long long)cpu_ns());
+}
+
 const struct mode cpu_modes[] = {
 	{ "hole", hole },
 	{ "split", split },
@@ -189,5 +244,7 @@ const struct mode cpu_modes[] = {
 	{ "clock", clock_calls },
 	{ "noreturn", ends_with_call },
 	{ "gaps", gaps },
+	{ "loop", loop },
+	{ "in-kernel", in_kernel },
 	{ 0 },
 };
