@@ -149,6 +149,13 @@ static __always_inline __u64 weigh(__u64 *credit, __u64 length, int exact)
 	return sum < least ? 0 : sum;
 }
 
+/* The v1 freezer changes the state of a sleeper in place. The collector splits such a wait. */
+static __always_inline void note_first_state(struct thread *thread, struct task_struct *task)
+{
+	if (thread->first_state != FG_BPF_SLEEPING)
+		thread->first_state = state_of(task);
+}
+
 SEC("tp_btf/sched_waking")
 int fg_waking(__u64 *context)
 {
@@ -160,7 +167,7 @@ int fg_waking(__u64 *context)
 	__u64 now = clock_now();
 	int blocked = thread->state > FG_BPF_RUNNABLE;
 	if (!thread->known) {
-		thread->first_state = state_of(task);
+		note_first_state(thread, task);
 		blocked = !is_on_cpu(task);
 	}
 	thread->woke = now;
@@ -375,7 +382,7 @@ static __always_inline struct fg_bpf_thread *report(struct task_struct *task, __
 	if (!thread || !out || !thread->tid)
 		return NULL;
 	if (!thread->known && !thread->woke && !is_on_cpu(task))
-		thread->first_state = state_of(task);
+		note_first_state(thread, task);
 	out->totals.exiting = purpose == FOR_EXIT || purpose == FOR_NEW_ID;
 	if (!copy_settled_totals(task, thread, &out->totals))
 		copy_totals(task, thread, &out->totals);

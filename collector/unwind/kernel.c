@@ -116,12 +116,37 @@ void fg_kernel_trim(struct fg_kernel_frames *kernel, struct fg_ids *frames, bool
 		memmove(frames->items, frames->items + first, frames->len * sizeof(*frames->items));
 }
 
+static bool has_function(const struct fg_kernel_frames *kernel, const struct fg_ids *frames,
+			 size_t from, size_t to, const char *suffix)
+{
+	for (size_t i = from; i < to; i++)
+		if (fg_ends_with(fg_profile_function(kernel->profile, frames->items[i]), suffix))
+			return true;
+	return false;
+}
+
+/*
+ * Loopback and veth queue a packet on the sender's CPU, which delivers it in a soft interrupt
+ * before the call that sent it returns. That is the sender's doing. `count` frames are the
+ * interrupt's.
+ */
+static bool delivers_own_packet(const struct fg_kernel_frames *kernel, const struct fg_ids *frames,
+				size_t count)
+{
+	return has_function(kernel, frames, 0, count, "process_backlog") &&
+	       (has_function(kernel, frames, count, frames->len, "dev_queue_xmit") ||
+		has_function(kernel, frames, count, frames->len, "_finish_output2"));
+}
+
 bool fg_kernel_keep_interrupt(struct fg_kernel_frames *kernel, struct fg_ids *frames)
 {
 	static const enum fg_kernel_trait ways_in[] = { FG_KERNEL_INTERRUPT, FG_KERNEL_SOFTIRQ };
 	fg_array_each(way, ways_in) {
 		for (size_t count = frames->len; count; count--) {
 			if (fg_kernel_traits(kernel, frames->items[count - 1]) & *way) {
+				if (*way == FG_KERNEL_SOFTIRQ &&
+				    delivers_own_packet(kernel, frames, count))
+					return false;
 				frames->len = count;
 				return true;
 			}
