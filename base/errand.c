@@ -3,8 +3,11 @@
 #include <stdio.h>
 #include <unistd.h>
 
-/* Each costs a thread and the caller's patience. */
-#define MOST_ABANDONED 8
+/* Each errand that is given up on costs the caller's patience, so a run of them brings a pause. */
+#define OVERDUE_BEFORE_PAUSE 8
+#define PAUSE_PER_PATIENCE 10
+/* Each costs a thread too. */
+#define MOST_OVERDUE 256
 
 /* Its thread frees it once it has been dismissed. */
 struct fg_runner {
@@ -12,7 +15,8 @@ struct fg_runner {
 	pthread_cond_t changed;
 	pthread_t thread;
 	struct fg_errand *errand; /* NULL when it is done */
-	bool dismissed;
+	uint64_t subject;
+	bool abandoned, dismissed;
 };
 
 void fg_cond_init_monotonic(pthread_cond_t *cond)
@@ -53,11 +57,13 @@ static void *serve(void *argument)
 		pthread_mutex_unlock(&runner->lock);
 		errand->run(errand);
 		pthread_mutex_lock(&runner->lock);
-		if (!runner->dismissed)
-			runner->errand = NULL;
+		if (runner->abandoned)
+			errand->destroy(errand);
+		runner->errand = NULL;
 		pthread_cond_signal(&runner->changed);
 	}
 	pthread_mutex_unlock(&runner->lock);
+	/* It was dismissed before it had begun. */
 	if (runner->errand)
 		runner->errand->destroy(runner->errand);
 	destroy_runner(runner);
@@ -75,22 +81,52 @@ static struct fg_runner *hire(void)
 	return NULL;
 }
 
-/* With the lock held, which this gives up. */
-static pthread_t dismiss(struct fg_errands *errands)
+/* Does not wait for an errand that is under way. */
+static void dismiss(struct fg_runner *runner)
 {
-	struct fg_runner *runner = fg_steal(errands->runner);
+	pthread_mutex_lock(&runner->lock);
 	pthread_t thread = runner->thread;
+	bool busy = runner->errand;
 	runner->dismissed = true;
 	pthread_cond_signal(&runner->changed);
 	pthread_mutex_unlock(&runner->lock);
-	return thread;
+	if (busy)
+		pthread_detach(thread);
+	else
+		pthread_join(thread, NULL);
+}
+
+static void dismiss_those_that_returned(struct fg_errands *errands)
+{
+	size_t kept = 0;
+	fg_vec_each(runner, &errands->overdue) {
+		pthread_mutex_lock(&(*runner)->lock);
+		bool busy = (*runner)->errand;
+		pthread_mutex_unlock(&(*runner)->lock);
+		if (busy)
+			errands->overdue.items[kept++] = *runner;
+		else
+			dismiss(*runner);
+	}
+	errands->overdue.len = kept;
+}
+
+static bool may_run(const struct fg_errands *errands, const struct fg_errand *errand)
+{
+	fg_vec_each(runner, &errands->overdue)
+		if (errand->subject && (*runner)->subject == errand->subject)
+			return false;
+	return errands->overdue.len < OVERDUE_BEFORE_PAUSE ||
+	       (errands->overdue.len < MOST_OVERDUE &&
+		fg_clock_ns(CLOCK_MONOTONIC) >= errands->refused_until);
 }
 
 bool fg_errand_run(struct fg_errands *errands, struct fg_errand *errand, uint64_t patience_ns)
 {
-	if (!errands->runner && errands->abandoned < MOST_ABANDONED)
-		errands->runner = hire();
-	struct fg_runner *runner = errands->runner;
+	dismiss_those_that_returned(errands);
+	struct fg_runner *runner = NULL;
+	if (may_run(errands, errand))
+		runner = errands->runner = errands->runner ?: hire();
 	if (!runner) {
 		errand->destroy(errand);
 		return false;
@@ -98,22 +134,25 @@ bool fg_errand_run(struct fg_errands *errands, struct fg_errand *errand, uint64_
 	uint64_t deadline = fg_clock_ns(CLOCK_MONOTONIC) + patience_ns;
 	pthread_mutex_lock(&runner->lock);
 	runner->errand = errand;
+	runner->subject = errand->subject;
 	pthread_cond_signal(&runner->changed);
 	while (runner->errand && fg_cond_wait_until(&runner->changed, &runner->lock, deadline))
 		continue;
-	if (!runner->errand) {
-		pthread_mutex_unlock(&runner->lock);
-		return true;
+	bool late = runner->abandoned = runner->errand;
+	pthread_mutex_unlock(&runner->lock);
+	if (late) {
+		errands->abandoned++;
+		errands->refused_until = deadline + PAUSE_PER_PATIENCE * patience_ns;
+		fg_vec_push(&errands->overdue, fg_steal(errands->runner));
 	}
-	errands->abandoned++;
-	pthread_detach(dismiss(errands));
-	return false;
+	return !late;
 }
 
 void fg_errands_deinit(struct fg_errands *errands)
 {
-	if (!errands->runner)
-		return;
-	pthread_mutex_lock(&errands->runner->lock);
-	pthread_join(dismiss(errands), NULL);
+	if (errands->runner)
+		dismiss(fg_steal(errands->runner));
+	fg_vec_each(runner, &errands->overdue)
+		dismiss(*runner);
+	fg_vec_deinit(&errands->overdue);
 }

@@ -1,6 +1,8 @@
 #include <errno.h>
 #include <fgtrace/base/buffer.h>
+#include <fgtrace/base/file.h>
 #include <fgtrace/base/memory.h>
+#include <fgtrace/base/numbers.h>
 #include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
@@ -44,6 +46,27 @@ char *fg_format(const char *format, ...)
 	struct fg_buffer text = { 0 };
 	fg_buffer_add_arguments(&text, format);
 	return fg_buffer_take(&text);
+}
+
+uint64_t fg_memory_used(void)
+{
+	enum {
+		RESIDENT = 1,
+		OF_FILES,
+		FIELDS
+	};
+	FG_AUTO_FREE char *text = fg_read_text("/proc/self/statm");
+	uint64_t pages[FIELDS];
+	fg_scan_numbers(text, pages, FIELDS);
+	return fg_sub_capped(pages[RESIDENT], pages[OF_FILES]) * (uint64_t)getpagesize();
+}
+
+void fg_memory_stay_lean(void)
+{
+#ifdef __GLIBC__
+	/* Left alone, glibc raises this to the largest block yet freed, and keeps smaller ones. */
+	mallopt(M_MMAP_THRESHOLD, 256 << 10);
+#endif
 }
 
 void fg_memory_trim(void)

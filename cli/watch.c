@@ -2,6 +2,7 @@
  * watch: its flags, and the joining of a collector to the parts in watch/.
  */
 #include "capture.h"
+#include "rescue.h"
 #include "watch/gauges.h"
 #include "watch/hotplug.h"
 #include "watch/segmenter.h"
@@ -13,6 +14,7 @@
 
 #define MINUTE (60 * FG_SECOND)
 #define USUAL_FREQUENCY 49
+#define LONGEST_PAUSE (8 * FG_SECOND)
 #define LEAST_SIZE ((uint64_t)128 << 10)
 
 struct watch {
@@ -26,6 +28,9 @@ struct watch {
 	struct fg_tee tee;
 	struct fg_gauges gauges; /* the way in */
 	struct fg_collector *collector;
+	char *interruption; /* why there is no collector, as a clause; or NULL */
+	uint64_t end;	    /* on CLOCK_MONOTONIC */
+	bool resumed;	    /* this process has run out of memory, and executed itself anew */
 };
 
 static struct fg_error *set_directory(void *target, const char *value)
@@ -96,6 +101,7 @@ static const struct fg_flag flags[] = {
 	  AT(capture.options.duration) },
 	{ 'a', "all-cpus", NULL, "accepted, as all tasks are recorded unless a flag narrows them",
 	  fg_flag_true, AT(capture.options.all_tasks) },
+	{ 0, "resumed", NULL, NULL, fg_flag_true, AT(resumed) },
 	{ 0 },
 };
 
@@ -134,6 +140,7 @@ static struct fg_error *parse(struct watch *watch, const struct fg_invocation *i
 	options->usual_frequency = USUAL_FREQUENCY;
 	options->unhurried = true;
 	options->rotation = &watch->segmenter.rotation;
+	options->loan = &watch->sentry.episodes.loan;
 	return fg_capture_settle(&watch->capture, usual_events(&watch->sentry.triggers));
 }
 
@@ -147,54 +154,132 @@ static void announce(const struct watch *watch)
 	fg_notices_print(profile);
 }
 
-/* Records until the end, or until the hotplug sink has seen a change. */
+/* Records until the end, or until something fails or the hotplug sink has seen a change. */
 static struct fg_error *record(struct watch *watch, struct fg_collector_outcome *outcome)
 {
 	const struct fg_collector_options *options = &watch->capture.options;
 	struct fg_profile *profile = &watch->profile;
-	const char *change = watch->hotplug.change;
 	fg_hotplug_deinit(&watch->hotplug);
 	fg_hotplug_init(&watch->hotplug, options->host->sys);
 	FG_TRY(fg_collector_create(options, profile, &watch->collector));
 	FG_TRY(fg_sentry_start(&watch->sentry, profile, options->host->proc,
 			       options->filter.cpus.len ?: profile->header.cpus));
 	FG_TRY(fg_collector_start(watch->collector));
-	if (change)
+	FG_AUTO_FREE char *interruption = fg_steal(watch->interruption);
+	if (interruption)
 		fg_profile_notice(profile, "events-reopened", NULL, NULL,
-				  "The events were opened anew at %s, since %s. A moment before "
-				  "that is missing.",
-				  fg_show_date(profile->header.wall_start).text, change);
+				  "The events were opened anew at %s, since %s. The time between "
+				  "is missing.",
+				  fg_show_date(profile->header.wall_start).text, interruption);
 	announce(watch);
 	return fg_collector_run(watch->collector, &watch->gauges.sink, outcome);
 }
 
-static struct fg_error *keep_recording(struct watch *watch, struct fg_collector_outcome *outcome)
+/* Waits up to this long for a signal that ends the watch. */
+static bool is_told_to_end(uint64_t patience)
 {
-	uint64_t *duration = &watch->capture.options.duration;
-	uint64_t end = *duration ? fg_clock_ns(CLOCK_MONOTONIC) + *duration : UINT64_MAX;
-	for (;;) {
-		FG_AUTO_ERROR struct fg_error *error = record(watch, outcome);
-		if (!watch->hotplug.change)
-			return fg_steal(error);
-		uint64_t now = fg_clock_ns(CLOCK_MONOTONIC);
-		if (now >= end || fg_collector_was_signalled(watch->collector) ||
-		    outcome->strict_error)
-			return NULL;
-		*duration = *duration ? end - now : 0;
-		fg_sentry_finish(&watch->sentry);
-		fg_collector_destroy(fg_steal(watch->collector));
-		fg_profile_deinit(&watch->profile);
-		fg_profile_init(&watch->profile);
-	}
+	sigset_t signals = fg_ending_signals();
+	sigdelset(&signals, SIGCHLD);
+	struct timespec time = { (time_t)(patience / FG_SECOND), (long)(patience % FG_SECOND) };
+	return sigtimedwait(&signals, NULL, &time) > 0;
 }
 
-static struct fg_error *run(struct watch *watch)
+/* A collector would refuse those. Returns false if there were some, and none is left. */
+static bool forget_exited(struct fg_ids *targets, const char *proc)
+{
+	size_t before = targets->len;
+	targets->len = 0;
+	for (size_t i = 0; i < before; i++) {
+		FG_AUTO_FREE char *path = fg_format("%s/%u", proc, targets->items[i]);
+		if (fg_is_directory(path))
+			targets->items[targets->len++] = targets->items[i];
+	}
+	return targets->len || !before;
+}
+
+static bool has_targets(struct fg_collector_options *options)
+{
+	return forget_exited(&options->filter.pids, options->host->proc) &&
+	       forget_exited(&options->filter.tids, options->host->proc);
+}
+
+static void close_collector(struct watch *watch)
+{
+	fg_sentry_finish(&watch->sentry);
+	fg_gauges_deinit(&watch->gauges);
+	fg_collector_destroy(fg_steal(watch->collector));
+	fg_profile_deinit(&watch->profile);
+	fg_profile_init(&watch->profile);
+}
+
+static void note_interruption(struct watch *watch, const struct fg_error *error)
+{
+	char *clause = watch->hotplug.change
+			       ? fg_strdup(watch->hotplug.change)
+			       : fg_format("the recording had failed (%s)", error->message);
+	if (!watch->hotplug.change && !fg_text_equal(clause, watch->interruption ?: ""))
+		fg_watch_say("%s; trying again", error->message);
+	free(watch->interruption);
+	watch->interruption = clause;
+}
+
+/* Only a watch that has never begun gives up: then the fault is most likely in its flags. */
+static struct fg_error *keep_recording(struct watch *watch, struct fg_collector_outcome *outcome)
+{
+	struct fg_collector_options *options = &watch->capture.options;
+	/* Whatever took the memory may be there still. */
+	uint64_t pause = watch->resumed ? FG_SECOND : 0;
+	if (watch->resumed && (is_told_to_end(pause) || !has_targets(options)))
+		return NULL;
+	for (;;) {
+		uint64_t began = fg_clock_ns(CLOCK_MONOTONIC);
+		if (options->duration && watch->interruption)
+			options->duration = fg_sub_capped(watch->end, began) ?: 1;
+		FG_AUTO_ERROR struct fg_error *error = record(watch, outcome);
+		if (error && !watch->resumed && !watch->segmenter.written_until)
+			return fg_steal(error);
+		uint64_t now = fg_clock_ns(CLOCK_MONOTONIC);
+		if (now >= watch->end || outcome->strict_error ||
+		    (watch->collector && fg_collector_was_signalled(watch->collector)))
+			return watch->hotplug.change ? NULL : fg_steal(error);
+		if (!error || !has_targets(options))
+			break;
+		note_interruption(watch, error);
+		close_collector(watch);
+		fg_episodes_advance(&watch->sentry.episodes, false);
+		pause = watch->hotplug.change || now - began > LONGEST_PAUSE
+				? 0
+				: fg_min(fg_max(2 * pause, FG_SECOND / 2), LONGEST_PAUSE);
+		if (is_told_to_end(fg_min(pause, watch->end - now)))
+			return watch->hotplug.change ? NULL : fg_steal(error);
+	}
+	fg_watch_say("the tasks that -p or -t named have exited");
+	return NULL;
+}
+
+/* They stay pending between two collectors. */
+static void hold_ending_signals(bool hold)
+{
+	while (!hold && is_told_to_end(0))
+		continue;
+	sigset_t signals = fg_ending_signals();
+	sigprocmask(hold ? SIG_BLOCK : SIG_UNBLOCK, &signals, NULL);
+}
+
+static struct fg_error *run(struct watch *watch, const struct fg_invocation *invocation)
 {
 	struct fg_profile *profile = &watch->profile;
 	fg_sentry_take_signal();
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
-	FG_TRY(fg_store_open(&watch->store));
+	if (watch->resumed)
+		watch->interruption = fg_strdup("fgtrace had run out of memory");
+	else
+		FG_TRY(fg_store_open(&watch->store));
+	uint64_t duration = watch->capture.options.duration;
+	watch->end = duration ? fg_clock_ns(CLOCK_MONOTONIC) + duration : UINT64_MAX;
+	fg_rescue_by_resuming(invocation, watch->end);
+	hold_ending_signals(true);
 	fg_segmenter_init(&watch->segmenter, &watch->store, profile, watch->segment_length);
 	fg_tee_add(&watch->tee, &watch->segmenter.sink);
 	fg_tee_add(&watch->tee, &watch->sentry.sink);
@@ -202,7 +287,10 @@ static struct fg_error *run(struct watch *watch)
 	fg_gauges_init(&watch->gauges, watch->capture.options.host, profile, &watch->tee.sink);
 	struct fg_collector_outcome outcome = { 0 };
 	struct fg_error *error = keep_recording(watch, &outcome);
+	fg_rescue_cancel();
 	fg_sentry_finish(&watch->sentry);
+	fg_collector_destroy(fg_steal(watch->collector));
+	hold_ending_signals(false);
 	if (!error && watch->segmenter.failure)
 		error = fg_error_new(
 			FG_ERROR_FAILURE, "the last %s could not be written: %s",
@@ -213,7 +301,7 @@ static struct fg_error *run(struct watch *watch)
 
 static void watch_deinit(struct watch *watch)
 {
-	fg_collector_destroy(watch->collector);
+	free(watch->interruption);
 	fg_gauges_deinit(&watch->gauges);
 	fg_segmenter_deinit(&watch->segmenter);
 	fg_sentry_deinit(&watch->sentry);
@@ -238,5 +326,5 @@ struct fg_error *fg_run_watch(struct fg_invocation *invocation)
 	fg_tee_init(&watch.tee);
 	bool helped = false;
 	FG_TRY(parse(&watch, invocation, &helped));
-	return helped ? NULL : run(&watch);
+	return helped ? NULL : run(&watch, invocation);
 }

@@ -9,6 +9,12 @@
 #define USUAL_SHARE_OF_HOST 0.05
 #define USUAL_MEMORY (UINT64_C(1) << 30)
 #define FRAMES_WHEN_SHORT 4
+#define SHORTEST_SEGMENT FG_SECOND
+/* A new segment may free little, so it is then not tried at every flush. */
+#define SEGMENT_WHEN_SHORT (5 * FG_SECOND)
+/* Where no cgroup is anywhere near the budget, they are read less often. */
+#define TIGHT_CGROUP_INTERVAL FG_SECOND
+#define ROOMY_CGROUP_INTERVAL (5 * FG_SECOND)
 
 #define MORE_CPU "Raise --max-cpu, or narrow the recording with --comm, -p or -e."
 
@@ -34,47 +40,111 @@ static uint64_t room_in_own_cgroups(const struct fg_host *host)
 	return room;
 }
 
+/* Limits are changed, fgtrace is moved, and the others in its cgroup grow and shrink. */
+static void fit_into_cgroups(struct fg_budget *budget)
+{
+	uint64_t wanted = budget->options->max_memory ?: USUAL_MEMORY;
+	uint64_t room = fg_add_capped(room_in_own_cgroups(budget->options->host), fg_memory_used());
+	/* The rest is for the others in the cgroup, and for what the kernel charges to fgtrace. */
+	uint64_t allowed = fg_max(room / 3 * 2, FG_LEAST_MEMORY);
+	budget->memory = fg_min(wanted, allowed);
+	budget->set_by_cgroup = allowed < wanted;
+	budget->next_look_at_cgroups =
+		fg_clock_ns(CLOCK_MONOTONIC) +
+		(allowed / 2 < wanted ? TIGHT_CGROUP_INTERVAL : ROOMY_CGROUP_INTERVAL);
+}
+
 void fg_budget_init(struct fg_budget *budget, const struct fg_collector_options *options,
 		    size_t cpu_count)
 {
+	budget->options = options;
+	fg_memory_stay_lean();
 	double of_host = USUAL_SHARE_OF_HOST * (double)cpu_count;
 	budget->cpu_share = of_host > USUAL_SHARE ? of_host : USUAL_SHARE;
 	if (options->max_cpu_percent)
 		budget->cpu_share = (double)options->max_cpu_percent / 100;
-	uint64_t wanted = options->max_memory ?: USUAL_MEMORY;
-	/* The rest is for the others in the cgroup, and for what the kernel charges to fgtrace. */
-	uint64_t allowed = fg_max(room_in_own_cgroups(options->host) / 3 * 2, FG_LEAST_MEMORY);
-	budget->memory = fg_min(wanted, allowed);
-	budget->set_by_cgroup = allowed < wanted;
+	fit_into_cgroups(budget);
 }
 
 void fg_budget_share_out(struct fg_budget *budget, struct fg_drain *drain)
 {
-	uint64_t rings = fg_streams_ring_size(drain->streams) * drain->streams->rings.len;
-	budget->heap = budget->memory - fg_min(rings, fg_budget_for_rings(budget));
+	budget->rings = fg_streams_ring_size(drain->streams) * drain->streams->rings.len;
 	fg_queue_bound(drain->queue, budget->memory / 8);
 	drain->controller.governor.share = budget->cpu_share;
 }
 
-enum fg_memory_state fg_budget_memory_state(const struct fg_budget *budget)
+/* What the rings leave. */
+static uint64_t heap_of(const struct fg_budget *budget)
 {
-	enum {
-		RESIDENT = 1,
-		OF_FILES,
-		FIELDS
-	};
-	FG_AUTO_FREE char *text = fg_read_text("/proc/self/statm");
-	uint64_t pages[FIELDS];
-	fg_scan_numbers(text, pages, FIELDS);
-	uint64_t used = fg_sub_capped(pages[RESIDENT], pages[OF_FILES]) * (uint64_t)getpagesize();
-	if (used >= budget->heap / 4 * 3)
+	return budget->memory - fg_min(budget->rings, fg_budget_for_rings(budget));
+}
+
+/* The last eighth is for growth between two reviews, and for the pages of fgtrace's own files. */
+static uint64_t ceiling_of(const struct fg_budget *budget)
+{
+	return heap_of(budget) / 8 * 7;
+}
+
+static uint64_t spent_at(const struct fg_budget *budget)
+{
+	/* A recording in segments has no outputs to keep room for. */
+	if (!budget->options->rotation)
+		return heap_of(budget) / 4 * 3;
+	const struct fg_memory_loan *loan = budget->options->loan;
+	return fg_sub_capped(ceiling_of(budget), loan ? loan->lent : 0);
+}
+
+static enum fg_memory_state state_of(const struct fg_budget *budget)
+{
+	uint64_t spent = spent_at(budget);
+	if (budget->used >= spent)
 		return FG_MEMORY_SPENT;
-	return used >= budget->heap / 2 ? FG_MEMORY_SHORT : FG_MEMORY_AMPLE;
+	/* What outlasts a segment, such as symbol tables, does not shrink with less detail. */
+	uint64_t halfway = (budget->floor + spent) / 2;
+	return budget->used >= fg_max(spent / 3 * 2, halfway) ? FG_MEMORY_SHORT : FG_MEMORY_AMPLE;
+}
+
+enum fg_memory_state fg_budget_review(struct fg_budget *budget)
+{
+	if (fg_clock_ns(CLOCK_MONOTONIC) >= budget->next_look_at_cgroups)
+		fit_into_cgroups(budget);
+	budget->used = fg_memory_used();
+	budget->floor = fg_min(budget->floor, budget->used);
+	if (budget->options->loan)
+		budget->options->loan->ceiling = ceiling_of(budget);
+	return state_of(budget);
+}
+
+bool fg_budget_wants_new_segment(const struct fg_budget *budget, uint64_t age)
+{
+	enum fg_memory_state state = state_of(budget);
+	uint64_t growth = budget->used - budget->floor;
+	/* An episode's writer reads whole segments, with the memory that it is lent. */
+	if (growth >= heap_of(budget) / 8 && age >= SHORTEST_SEGMENT)
+		return true;
+	if (state != FG_MEMORY_AMPLE && growth >= heap_of(budget) / 16)
+		return age > 0;
+	return state != FG_MEMORY_AMPLE && age >= SEGMENT_WHEN_SHORT;
+}
+
+enum fg_memory_state fg_budget_renew(struct fg_budget *budget)
+{
+	budget->floor = UINT64_MAX;
+	enum fg_memory_state state = fg_budget_review(budget);
+	budget->first_floor = budget->first_floor ?: budget->floor;
+	return state;
+}
+
+bool fg_budget_wants_new_collector(const struct fg_budget *budget)
+{
+	return budget->floor > ceiling_of(budget) && budget->first_floor < heap_of(budget) / 2;
 }
 
 void fg_budget_heed(const struct fg_budget *budget, enum fg_memory_state state,
 		    struct fg_drain *drain, struct fg_model *model)
 {
+	fg_queue_bound(drain->queue, budget->memory / 8);
+	fg_symbols_limit_memory(model->tasks.symbols, spent_at(budget) / 6 * 5);
 	drain->controller.governor.least_level = state != FG_MEMORY_AMPLE;
 	model->unwinder.frames_if_new = state == FG_MEMORY_AMPLE ? 0 : FRAMES_WHEN_SHORT;
 	if (state == FG_MEMORY_AMPLE)
@@ -88,7 +158,9 @@ void fg_budget_heed(const struct fg_budget *budget, enum fg_memory_state state,
 		"their last %d frames%s. Weights are right.",
 		fg_show_bytes(budget->memory).text,
 		budget->set_by_cgroup ? ", its part of its cgroup's limit" : "", FRAMES_WHEN_SHORT,
-		state == FG_MEMORY_SPENT ? ", and then ended the recording early" : "");
+		state == FG_MEMORY_SPENT && !budget->options->rotation
+			? ", and then ended the recording early"
+			: "");
 }
 
 static void note_removed_probe(struct fg_profile *profile, const struct fg_stream *stream,

@@ -14,11 +14,17 @@ enum fg_memory_state {
 	FG_MEMORY_SPENT, /* what is left is needed to write the outputs */
 };
 
+/* Borrows the options. Sizes are in bytes. */
 struct fg_budget {
+	const struct fg_collector_options *options;
 	double cpu_share;
 	uint64_t memory;
 	bool set_by_cgroup;
-	uint64_t heap; /* what the rings leave of the memory */
+	uint64_t next_look_at_cgroups;
+	uint64_t rings;
+	uint64_t used; /* at the last review */
+	uint64_t first_floor;
+	uint64_t floor; /* the least that has been used in this segment; 0 without segments */
 };
 
 void fg_budget_init(struct fg_budget *budget, const struct fg_collector_options *options,
@@ -31,7 +37,14 @@ static inline size_t fg_budget_for_rings(const struct fg_budget *budget)
 	return budget->memory / 4;
 }
 
-enum fg_memory_state fg_budget_memory_state(const struct fg_budget *budget);
+/* Measures the memory that is used, and now and then the room that fgtrace's cgroups have. */
+enum fg_memory_state fg_budget_review(struct fg_budget *budget);
+/* Whether a segment of this age should end, so that its tables are freed. */
+bool fg_budget_wants_new_segment(const struct fg_budget *budget, uint64_t age);
+/* As fg_budget_review(), when a new segment has begun. */
+enum fg_memory_state fg_budget_renew(struct fg_budget *budget);
+/* Whether what outlasts segments has outgrown the budget, and a new collector would fit. */
+bool fg_budget_wants_new_collector(const struct fg_budget *budget);
 /* Lowers or restores rates and detail to suit the state, and says so. */
 void fg_budget_heed(const struct fg_budget *budget, enum fg_memory_state state,
 		    struct fg_drain *drain, struct fg_model *model);

@@ -243,8 +243,10 @@ void fg_collector_destroy(struct fg_collector *collector)
 	fg_collector_close(collector);
 	fg_command_deinit(&collector->command);
 	if (collector->ender.fd >= 0) {
-		/* A second Ctrl-C has been answered already. */
-		should_end(&collector->ender);
+		/* A second Ctrl-C has been answered already, unless the caller waits for one too.
+		 */
+		if (!sigismember(&collector->old_mask, SIGINT))
+			should_end(&collector->ender);
 		fg_close_at(&collector->ender.fd);
 		pthread_sigmask(SIG_SETMASK, &collector->old_mask, NULL);
 	}

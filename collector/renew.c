@@ -99,6 +99,9 @@ static void renew_thread(struct fg_tasks *tasks, struct fg_live_thread *thread,
 		fg_tasks_row(tasks, thread);
 	if (thread != thread->process->threads)
 		return;
+	/* One that did not answer is asked again. */
+	if (thread->process->stuck)
+		thread->process->stuck = thread->process->maps_known = false;
 	fg_vec_each(mapping, &thread->process->maps) {
 		mapping->code = NULL;
 		fg_map_put(images, (uintptr_t)mapping->image, 1);

@@ -15,7 +15,7 @@
 #define TIME_TO_OBSERVE_AT_END (400 * FG_MS)
 /* Samples follow a thread's exit record for as long as it takes to free its memory. */
 #define DEAD_STAY_FOR (2 * FG_SECOND)
-#define SHORTEST_SEGMENT (5 * FG_SECOND)
+#define DEAD_STAY_WHEN_SHORT (100 * FG_MS)
 
 static void end_now(struct fg_collector *collector)
 {
@@ -92,7 +92,14 @@ static struct fg_error *rotate(struct fg_collector *collector, struct fg_sink *s
 	fg_note_afresh(&collector->drain);
 	fg_queue_trim(&collector->queue);
 	fg_model_renew(model, &collector->renewal, time);
-	return error ?: flush(collector, sink, time);
+	fg_budget_heed(&collector->budget, fg_budget_renew(&collector->budget), &collector->drain,
+		       model);
+	FG_TRY(error ?: flush(collector, sink, time));
+	if (fg_budget_wants_new_collector(&collector->budget))
+		return fg_error_new(FG_ERROR_FAILURE,
+				    "symbols and tasks have outgrown %s of memory",
+				    fg_show_bytes(collector->budget.memory).text);
+	return NULL;
 }
 
 static bool needs_repair(struct fg_collector *collector)
@@ -121,16 +128,16 @@ static struct fg_error *take_stock(struct fg_collector *collector, struct fg_sin
 {
 	struct fg_model *model = &collector->model;
 	struct fg_rotation *rotation = collector->options->rotation;
-	enum fg_memory_state memory = fg_budget_memory_state(&collector->budget);
-	/* A new segment begins with empty tables. */
-	bool can_free = rotation && memory != FG_MEMORY_AMPLE &&
-			fg_profile_window(collector->profile) >=
-				(memory == FG_MEMORY_SPENT ? 1 : SHORTEST_SEGMENT);
-	bool rotates = rotation && (can_free || rotation->is_due(rotation, reached));
-	if (memory == FG_MEMORY_SPENT && can_free)
-		memory = FG_MEMORY_SHORT;
-	fg_budget_heed(&collector->budget, memory, &collector->drain, model);
-	if (memory == FG_MEMORY_SPENT)
+	struct fg_budget *budget = &collector->budget;
+	enum fg_memory_state memory = fg_budget_review(budget);
+	bool rotates =
+		rotation &&
+		(fg_budget_wants_new_segment(budget, fg_profile_window(collector->profile)) ||
+		 rotation->is_due(rotation, reached));
+	/* A new segment begins with empty tables, and may then need to give up nothing. */
+	if (!rotates)
+		fg_budget_heed(budget, memory, &collector->drain, model);
+	if (memory == FG_MEMORY_SPENT && !rotation)
 		end_now(collector);
 	/* What is seen after a segment's end cannot be put into it. */
 	if (rotates)
@@ -150,7 +157,8 @@ static struct fg_error *take_stock(struct fg_collector *collector, struct fg_sin
 		fg_tasks_adopt(&model->tasks, &census, now);
 	if (now >= model->end)
 		return NULL;
-	uint64_t long_dead = fg_sub_capped(now, DEAD_STAY_FOR);
+	uint64_t long_dead = fg_sub_capped(now, memory == FG_MEMORY_AMPLE ? DEAD_STAY_FOR
+									  : DEAD_STAY_WHEN_SHORT);
 	fg_off_cpu_flush(&model->off_cpu, now, long_dead);
 	fg_tasks_bury(&model->tasks, long_dead);
 	return (rotates ? rotate : flush)(collector, sink, now);
@@ -199,6 +207,8 @@ struct fg_error *fg_collector_run(struct fg_collector *collector, struct fg_sink
 	struct fg_model *model = &collector->model;
 	model->weigher.sink = model->off_cpu.scheduler.sink = sink;
 	fg_model_begin(model, model->start);
+	fg_budget_heed(&collector->budget, FG_MEMORY_AMPLE, &collector->drain, model);
+	(collector->options->rotation ? fg_budget_renew : fg_budget_review)(&collector->budget);
 	struct fg_error *error = flush(collector, sink, model->start);
 	look_at_waits(model, model->start, TIME_TO_OBSERVE);
 	while (!error && model->end == UINT64_MAX) {

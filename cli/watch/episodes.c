@@ -18,6 +18,9 @@
 /* Below the host's work, and not so far below that a report on a busy host takes minutes. */
 #define NICENESS 3
 #define LONGEST_COMPLAINT 2048
+/* With less, a writer could not even say that it has too little. */
+#define LEAST_LOAN (UINT64_C(4) << 20)
+#define SHORTEST_COVER (100 * FG_MS)
 
 /* The commands run in the episode's directory, so their output names no temporary path. */
 static const struct step {
@@ -53,10 +56,20 @@ static char *expand(const struct fg_episodes *episodes, const char *word)
 {
 	const struct fg_episode *episode = episodes->waiting.items;
 	if (fg_text_equal(word, "DURING"))
-		return range(episode->from, episode->to);
+		return range(episode->to - episodes->during, episode->to);
 	if (fg_text_equal(word, "BEFORE"))
-		return range(fg_sub_capped(episode->from, episodes->baseline), episode->from);
+		return range(episode->from - episodes->before, episode->from);
 	return fg_strdup(word);
+}
+
+/* The recorder keeps a quarter of what is free, to grow in. */
+static void lend_memory(struct fg_memory_loan *loan, pid_t child)
+{
+	loan->lent = fg_max(fg_sub_capped(loan->ceiling, fg_memory_used()) / 4 * 3, LEAST_LOAN);
+	struct rlimit limit;
+	getrlimit(RLIMIT_DATA, &limit);
+	limit.rlim_cur = fg_min(limit.rlim_cur, loan->lent);
+	prlimit(child, RLIMIT_DATA, &limit, NULL);
 }
 
 /* Returns 0, or errno. */
@@ -89,11 +102,13 @@ static int spawn(struct fg_episodes *episodes, const char *command)
 				  words.items, environ);
 	posix_spawnattr_destroy(&attributes);
 	posix_spawn_file_actions_destroy(&files);
-	if (failure)
+	if (failure) {
 		episodes->child = 0;
-	else
-		setpriority(PRIO_PROCESS, (id_t)episodes->child, NICENESS);
-	return failure;
+		return failure;
+	}
+	lend_memory(&episodes->loan, episodes->child);
+	setpriority(PRIO_PROCESS, (id_t)episodes->child, NICENESS);
+	return 0;
 }
 
 static void complain(struct fg_episodes *episodes, const char *why)
@@ -102,13 +117,16 @@ static void complain(struct fg_episodes *episodes, const char *why)
 	fg_watch_say("a part of the report is missing: %s", why);
 }
 
-static bool has_earlier_time(const struct fg_episodes *episodes)
+static uint64_t time_recorded_before(const struct fg_episodes *episodes)
 {
+	uint64_t from = episodes->waiting.items->from;
 	FG_AUTO(fg_segments_deinit) struct fg_segments segments = { 0 };
 	FG_AUTO_ERROR struct fg_error *error = fg_segments_list(episodes->store->path, &segments);
+	if (error)
+		return from;
 	/* A segment's name has its start rounded down. */
-	return error ||
-	       (segments.len && segments.items[0].start + FG_MS < episodes->waiting.items->from);
+	bool has_some = segments.len && segments.items[0].start + FG_MS < from;
+	return has_some ? from - segments.items[0].start : 0;
 }
 
 static void start_step(struct fg_episodes *episodes, const struct step *step)
@@ -116,7 +134,7 @@ static void start_step(struct fg_episodes *episodes, const struct step *step)
 	FG_AUTO_FREE char *needed = fg_format("%s/%s", episodes->directory, step->needs ?: "");
 	if (access(needed, F_OK) != 0)
 		return;
-	if (strstr(step->command, "BEFORE") && !has_earlier_time(episodes)) {
+	if (strstr(step->command, "BEFORE") && !episodes->before) {
 		dprintf(fileno(episodes->text.stream),
 			"\nNothing was recorded before it, so there is no diff.\n");
 		return;
@@ -132,13 +150,36 @@ static void start_step(struct fg_episodes *episodes, const struct step *step)
 	complain(episodes, strerror(failure));
 }
 
+/* Quarters the longer of the times that the failed step has read. False if both are short. */
+static bool shorten(struct fg_episodes *episodes)
+{
+	const char *command = steps[episodes->step - 1].command;
+	bool blames_before = strstr(command, "BEFORE") ||
+			     (strstr(command, "before.fgt") && episodes->before > episodes->during);
+	uint64_t *cover = blames_before ? &episodes->before : &episodes->during;
+	if (*cover <= SHORTEST_COVER)
+		return false;
+	*cover = fg_max(*cover / 4, SHORTEST_COVER);
+	return episodes->shortened = true;
+}
+
+static void discard_attempt(struct fg_episodes *episodes)
+{
+	fg_new_file_deinit(&episodes->text);
+	fg_store_delete_episode(episodes->directory);
+	free(fg_steal(episodes->directory));
+}
+
 /* Returns false while the child runs. */
 static bool end_step(struct fg_episodes *episodes, bool wait)
 {
 	int status = 0;
 	if (TEMP_FAILURE_RETRY(waitpid(episodes->child, &status, wait ? 0 : WNOHANG)) == 0)
 		return false;
+	FG_AUTO_FREE char *temporaries = fg_format(".fgtrace-%d-*.tmp", episodes->child);
+	fg_store_delete_files(episodes->directory, temporaries);
 	episodes->child = 0;
+	episodes->loan.lent = 0;
 	char said[LONGEST_COMPLAINT] = "";
 	const char *prefix = "fgtrace: ";
 	char *error = pread(episodes->complaints, said, sizeof(said) - 1, 0) > 0
@@ -147,7 +188,11 @@ static bool end_step(struct fg_episodes *episodes, bool wait)
 	fg_close_at(&episodes->complaints);
 	if (error)
 		error[strcspn(error, "\n")] = '\0';
-	if (WIFSIGNALED(status))
+	/* A library that is refused memory may crash, and the kernel may have killed it. */
+	bool lacked_memory = WIFSIGNALED(status) || (error && strstr(error, " memory"));
+	if (lacked_memory && shorten(episodes))
+		discard_attempt(episodes);
+	else if (WIFSIGNALED(status))
 		complain(episodes, strsignal(WTERMSIG(status)));
 	else if (status)
 		complain(episodes, error ? error + strlen(prefix) : "its command failed");
@@ -158,6 +203,10 @@ static struct fg_error *begin_episode(struct fg_episodes *episodes)
 {
 	const struct fg_episode *episode = episodes->waiting.items;
 	episodes->step = 0;
+	if (!episodes->shortened) {
+		episodes->during = episode->to - episode->from;
+		episodes->before = fg_min(episodes->baseline, time_recorded_before(episodes));
+	}
 	episodes->directory =
 		fg_format("%s/" FG_EPISODE_PREFIX "%s-%s" FG_EPISODE_PARTIAL, episodes->store->path,
 			  stamp(episode->to, false).text, episode->cause);
@@ -168,6 +217,14 @@ static struct fg_error *begin_episode(struct fg_episodes *episodes)
 	FG_AUTO_FREE char *during = range(episode->from, episode->to);
 	dprintf(fileno(episodes->text.stream), "%s\nThe episode lasted %s: --time %s\n\n",
 		episode->sentence, fg_show_time(episode->to - episode->from).text, during);
+	if (!episodes->shortened)
+		return NULL;
+	int text = fileno(episodes->text.stream);
+	dprintf(text, "To stay within --max-memory, these files cover its last %s",
+		fg_show_time(episodes->during).text);
+	if (episodes->before)
+		dprintf(text, ", and the %s before it", fg_show_time(episodes->before).text);
+	dprintf(text, ".\nFor all of it, give that --time to fgtrace report or render.\n\n");
 	return NULL;
 }
 
@@ -195,6 +252,7 @@ static void end_episode(struct fg_episodes *episodes, struct fg_error *error)
 	}
 	fg_error_destroy(error);
 	free(fg_steal(episodes->directory));
+	episodes->shortened = false;
 	struct fg_episode *first = episodes->waiting.items;
 	free(first->sentence);
 	memmove(first, first + 1, --episodes->waiting.len * sizeof(*first));

@@ -1,12 +1,14 @@
 /*
  * Saves reports of episodes. Each is made by running fgtrace's own commands on the directory, one
- * after another, so that neither their time nor their memory is the recorder's.
+ * after another, so that the recording goes on meanwhile. They are held to the memory that the
+ * recorder can spare; where that is too little, the report covers less time.
  */
 #pragma once
 
 #include "store.h"
 #include <fgtrace/base/file.h>
 #include <fgtrace/base/vec.h>
+#include <fgtrace/collector/collector.h>
 #include <sys/types.h>
 
 struct fg_episode {
@@ -21,6 +23,9 @@ struct fg_episodes {
 	uint64_t baseline; /* how much of the time before an episode it is compared with */
 
 	FG_VEC(struct fg_episode) waiting; /* the first is being saved */
+	struct fg_memory_loan loan;
+	uint64_t during, before; /* how much of it, and of the time before it, the report covers */
+	bool shortened;
 	char *directory;
 	struct fg_new_file text;
 	size_t step;

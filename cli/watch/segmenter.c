@@ -64,14 +64,13 @@ static struct fg_error *begin_segment(struct fg_segmenter *segmenter)
 	return NULL;
 }
 
-/* Takes the error, and returns it if there is no sense in going on. */
+/* Takes the error, and returns it if nothing has ever been written and room is not the cause. */
 static struct fg_error *survive(struct fg_segmenter *segmenter, struct fg_error *error)
 {
 	close_segment(segmenter);
 	uint64_t now = segmenter->profile->status.end;
 	bool full = error->errnum == ENOSPC || error->errnum == EDQUOT;
-	/* An error that is not the system's says that another writer has the directory. */
-	if (!error->errnum || (!full && !segmenter->written_until))
+	if (!full && !segmenter->written_until)
 		return error;
 	/* Whatever is filling the disk would take all the room, so the past goes only slowly. */
 	if (full &&
@@ -81,7 +80,8 @@ static struct fg_error *survive(struct fg_segmenter *segmenter, struct fg_error 
 	}
 	if (!segmenter->failure) {
 		fg_watch_say("%s; trying again every second", error->message);
-		segmenter->failure = fg_strdup(strerror(error->errnum));
+		segmenter->failure =
+			fg_strdup(error->errnum ? strerror(error->errnum) : error->message);
 	}
 	segmenter->written_until = segmenter->written_until ?: now;
 	fg_error_destroy(error);

@@ -103,16 +103,24 @@ void fg_store_delete_episode(const char *path)
 }
 
 /* In the order of their names. */
-static void find(const struct fg_store *store, const char *pattern, struct fg_words *paths)
+static void find(const char *directory, const char *pattern, struct fg_words *paths)
 {
-	DIR *entries = opendir(store->path);
+	DIR *entries = opendir(directory);
 	if (!entries)
 		return;
 	for (struct dirent *entry; (entry = readdir(entries));)
 		if (fnmatch(pattern, entry->d_name, 0) == 0)
-			fg_vec_push(paths, fg_format("%s/%s", store->path, entry->d_name));
+			fg_vec_push(paths, fg_format("%s/%s", directory, entry->d_name));
 	closedir(entries);
 	fg_words_sort(paths);
+}
+
+void fg_store_delete_files(const char *directory, const char *pattern)
+{
+	FG_AUTO_WORDS struct fg_words paths = { 0 };
+	find(directory, pattern, &paths);
+	fg_vec_each(path, &paths)
+		fg_place_remove(*path, 0);
 }
 
 /* The lock's text is the pid of the last writer, whose temporary files are named after it. */
@@ -121,12 +129,9 @@ static void clear_up_after_crash(const struct fg_store *store)
 	char text[32] = "";
 	long pid = pread(store->lock, text, sizeof(text) - 1, 0) > 0 ? strtol(text, NULL, 10) : 0;
 	FG_AUTO_FREE char *pattern = fg_format(".fgtrace-%ld-*.tmp", pid);
-	FG_AUTO_WORDS struct fg_words temporaries = { 0 };
-	find(store, pattern, &temporaries);
-	fg_vec_each(path, &temporaries)
-		fg_place_remove(*path, 0);
+	fg_store_delete_files(store->path, pattern);
 	FG_AUTO_WORDS struct fg_words episodes = { 0 };
-	find(store, EPISODE_NAMES FG_EPISODE_PARTIAL, &episodes);
+	find(store->path, EPISODE_NAMES FG_EPISODE_PARTIAL, &episodes);
 	fg_vec_each(path, &episodes)
 		fg_store_delete_episode(*path);
 	dprintf(store->lock, "%10d\n", getpid());
@@ -226,7 +231,7 @@ static void expire_segments(const struct fg_store *store, uint64_t wall_now, str
 static uint64_t list_episodes(const struct fg_store *store, struct items *finished)
 {
 	FG_AUTO_WORDS struct fg_words paths = { 0 };
-	find(store, EPISODE_NAMES, &paths);
+	find(store->path, EPISODE_NAMES, &paths);
 	uint64_t unfinished = 0;
 	fg_vec_each(path, &paths) {
 		uint64_t size = visit_episode(*path, false);

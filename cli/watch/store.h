@@ -32,6 +32,7 @@ void fg_store_prune(const struct fg_store *store, uint64_t wall_now);
 /* For a full disk: deletes the oldest segment, unless it is one of the last few. */
 void fg_store_give_way(const struct fg_store *store);
 void fg_store_delete_episode(const char *path);
+void fg_store_delete_files(const char *directory, const char *pattern);
 
 /* Writes a line on standard error, after the date. */
 void fg_watch_say(const char *format, ...) FG_PRINTF(1, 2);

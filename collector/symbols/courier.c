@@ -1,12 +1,14 @@
 #include "courier.h"
 #include <errno.h>
 #include <fcntl.h>
+#include <fgtrace/base/text.h>
 #include <fgtrace/base/units.h>
 #include <limits.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
@@ -14,6 +16,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#define NAME "fgtrace-courier"
+#define TIME_TO_START (5 * FG_SECOND)
 #define MOST_COURIERS 16
 #define LARGEST_PIECE 65536
 /* Each answer earns some patience back, so a server that is only very slow runs out of it too. */
@@ -21,7 +25,7 @@
 #define EARNED_BY_ANSWER (10 * FG_MS)
 #define SECOND_CHANCE_AFTER (10 * FG_SECOND)
 /* An open file keeps its mount busy. */
-#define KEEP_OPEN_MS 500
+#define KEEP_OPEN (500 * FG_MS)
 
 struct fg_courier {
 	uint64_t device;
@@ -112,7 +116,7 @@ static bool receive_parcel(int socket, struct parcel *parcel)
 /* What the courier's process keeps between requests. */
 struct desk {
 	int file;
-	uint64_t inode;
+	uint64_t inode, read_at;
 	union {
 		struct stat status;
 		char bytes[LARGEST_PIECE];
@@ -137,23 +141,27 @@ static ssize_t make_call(struct desk *desk, const struct request *request, int p
 		desk->file = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 		desk->inode = request->inode;
 	}
+	desk->read_at = fg_clock_ns(CLOCK_MONOTONIC);
 	return desk->file < 0
 		       ? -1
 		       : pread(desk->file, desk->bytes, request->size, (off_t)request->offset);
 }
 
-/* If it gets stuck, it must not keep an event open, nor a pipe that someone reads to its end. */
-static _Noreturn void serve(int socket)
+static bool is_readable_within(int socket, uint64_t patience)
 {
-	prctl(PR_SET_PDEATHSIG, SIGKILL);
-	prctl(PR_SET_NAME, "fgtrace-courier");
-	if (setsid() < 0 || chdir("/") != 0 || dup2(socket, 0) != 0)
-		_exit(1);
-	if (syscall(SYS_close_range, 1, ~0U, 0) != 0)
-		for (long fd = sysconf(_SC_OPEN_MAX); --fd > 0;)
-			close((int)fd);
+	struct timespec time = { (time_t)(patience / FG_SECOND), (long)(patience % FG_SECOND) };
+	return ppoll(&(struct pollfd){ socket, POLLIN }, 1, &time, NULL) > 0;
+}
+
+/* The socket is standard input. Its first message says that the courier has started. */
+static _Noreturn void serve(void)
+{
+	prctl(PR_SET_NAME, NAME);
+	send(0, "", 1, MSG_NOSIGNAL);
 	for (struct desk desk = { -1 };;) {
-		if (desk.file >= 0 && poll(&(struct pollfd){ 0, POLLIN }, 1, KEEP_OPEN_MS) == 0)
+		uint64_t left =
+			fg_sub_capped(desk.read_at + KEEP_OPEN, fg_clock_ns(CLOCK_MONOTONIC));
+		if (desk.file >= 0 && !(left && is_readable_within(0, left)))
 			fg_close_at(&desk.file);
 		struct request request;
 		struct parcel asked = { { { &request, sizeof(request) } } };
@@ -169,6 +177,31 @@ static _Noreturn void serve(int socket)
 		fg_close_at(&asked.fd);
 		fg_close_at(&answer.fd);
 	}
+}
+
+/*
+ * This comes before the main() of whatever program links this file. With file capabilities it must
+ * not, or anyone could start a courier and read with them.
+ */
+static __attribute__((constructor)) void serve_if_courier(void)
+{
+	if (fg_text_equal(program_invocation_name, NAME) && !getauxval(AT_SECURE))
+		serve();
+}
+
+/* If it gets stuck, it must not keep an event open, nor a pipe that someone reads to its end. */
+static _Noreturn void become_courier(int socket)
+{
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	if (setsid() < 0 || chdir("/") != 0 || dup2(socket, 0) != 0)
+		_exit(1);
+	if (syscall(SYS_close_range, 1, ~0U, 0) != 0)
+		for (long fd = sysconf(_SC_OPEN_MAX); --fd > 0;)
+			close((int)fd);
+	/* A mere fork would keep a copy of the recorder's heap, outside its budget. */
+	if (!getauxval(AT_SECURE))
+		execl("/proc/self/exe", NAME, NULL);
+	serve();
 }
 
 /* One that cannot be killed stays until its server answers or dies. */
@@ -213,7 +246,8 @@ static struct fg_courier *hire(struct fg_couriers *couriers, uint64_t device)
 {
 	struct fg_courier *idlest = NULL;
 	fg_vec_each(courier, &couriers->all)
-		if (!courier->overdue && (!idlest || courier->asked_at < idlest->asked_at))
+		if ((!courier->overdue || is_readable_within(courier->socket, 0)) &&
+		    (!idlest || courier->asked_at < idlest->asked_at))
 			idlest = courier;
 	if (couriers->all.len == MOST_COURIERS && idlest)
 		drop(couriers, idlest);
@@ -224,20 +258,19 @@ static struct fg_courier *hire(struct fg_couriers *couriers, uint64_t device)
 		return NULL;
 	pid_t pid = fork();
 	if (!pid)
-		serve(ends[1]);
+		become_courier(ends[1]);
 	fg_close_at(&ends[1]);
 	if (pid < 0) {
 		fg_close_at(&ends[0]);
 		return NULL;
 	}
 	fg_vec_push(&couriers->all, (struct fg_courier){ device, pid, ends[0], PATIENCE });
-	return fg_vec_last(&couriers->all);
-}
-
-static bool has_answered(const struct fg_courier *courier, uint64_t patience)
-{
-	struct timespec time = { (time_t)(patience / FG_SECOND), (long)(patience % FG_SECOND) };
-	return ppoll(&(struct pollfd){ courier->socket, POLLIN }, 1, &time, NULL) > 0;
+	char started;
+	if (is_readable_within(ends[0], TIME_TO_START) && read(ends[0], &started, 1) == 1)
+		return fg_vec_last(&couriers->all);
+	drop(couriers, fg_vec_last(&couriers->all));
+	errno = ETIMEDOUT;
+	return NULL;
 }
 
 /* The request's size becomes that of the answer. */
@@ -246,7 +279,8 @@ static int ask(struct fg_served file, struct request *request, void *into, int *
 	uint64_t now = fg_clock_ns(CLOCK_MONOTONIC);
 	struct fg_courier *courier = find(file.couriers, file.device);
 	if (courier && courier->overdue) {
-		if (now < courier->asked_at + SECOND_CHANCE_AFTER || !has_answered(courier, 0))
+		if (now < courier->asked_at + SECOND_CHANCE_AFTER ||
+		    !is_readable_within(courier->socket, 0))
 			return ETIMEDOUT;
 		drop(file.couriers, fg_steal(courier));
 	}
@@ -257,7 +291,7 @@ static int ask(struct fg_served file, struct request *request, void *into, int *
 	courier->asked_at = now;
 	struct parcel asked = { { { request, sizeof(*request) } }, file.fd };
 	bool sent = send_parcel(courier->socket, &asked);
-	courier->overdue = sent && !has_answered(courier, courier->patience);
+	courier->overdue = sent && !is_readable_within(courier->socket, courier->patience);
 	if (courier->overdue)
 		return ETIMEDOUT;
 	uint64_t waited = fg_clock_ns(CLOCK_MONOTONIC) - now;

@@ -27,6 +27,8 @@ static bool is_readable(struct fg_image *image)
 {
 	if (!fg_image_hold(image))
 		return false;
+	if (!fg_image_has_room(image))
+		return false;
 	if (fg_elf_unchanged(&image->elf))
 		return true;
 	/* There may be another copy. */
@@ -179,7 +181,8 @@ uint32_t fg_symbols_locate(struct fg_symbols *symbols, struct fg_image *image, u
 		return location;
 	if (location >= before)
 		fg_vec_push(&image->unnamed, location);
-	fg_trouble_set(&symbols->troubles, &image->trouble, trouble_for(image->failure),
+	fg_trouble_set(&symbols->troubles, &image->trouble,
+		       image->refused_at ? FG_TROUBLE_TOO_LARGE : trouble_for(image->failure),
 		       image->wanted.mapped.path);
 	return location;
 }

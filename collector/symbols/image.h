@@ -41,6 +41,8 @@ struct fg_image {
 	struct fg_image *same_as; /* the image that it has turned out to be; or NULL */
 	struct fg_elf elf;
 	struct fg_functions functions;
+	bool has_room;	     /* for its tables */
+	uint64_t refused_at; /* the review of memory at which they last did not fit; or 0 */
 	bool debug_frame_loaded;
 	struct fg_cfi debug_frame;
 
@@ -72,6 +74,7 @@ struct fg_symbols {
 	uint64_t clock;
 	struct fg_map namesakes; /* by path and build id: how many images have been shown so */
 	struct fg_sighting sightings[256];
+	uint64_t most_memory, memory_reviews; /* 0 without a limit */
 };
 
 /* Opens the file again if it has been closed. Returns whether it is open. */
@@ -84,4 +87,6 @@ void fg_image_close(struct fg_image *image);
 size_t fg_most_held(void);
 /* Names the locations that were made while the file could not be read. */
 void fg_image_catch_up(struct fg_image *image);
+/* Whether its tables fit into memory. The file must be open. */
+bool fg_image_has_room(struct fg_image *image);
 void fg_image_destroy(struct fg_image *image);

@@ -36,6 +36,7 @@ symbols_dep = declare_dependency(
     'relocations.c',
     'renew.c',
     'resolve.c',
+    'room.c',
     'spans.c',
     'spelling.c',
     'symbols.c',

@@ -40,6 +40,10 @@ static const struct {
 		"binary-unanswered", "binary", "binaries", "a FUSE or NFS server did not give in time",
 		"Check that server: it may be what the program is waiting for too.",
 	},
+	[FG_TROUBLE_TOO_LARGE] = {
+		"binary-memory-limit", "binary", "binaries", "fgtrace had too little memory to read",
+		"Raise --max-memory, or pass the binary's directory to `fgtrace render --debug-dir`.",
+	},
 	[FG_TROUBLE_JIT_REFUSED] = {
 		"jit-map-refused", "JIT map", "JIT maps", "fgtrace refused",
 		"A map must be a regular file that fgtrace may read, owned by root or by the process's user.",

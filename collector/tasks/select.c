@@ -92,6 +92,7 @@ bool fg_tasks_ask(struct fg_tasks *tasks, struct fg_process *process, struct fg_
 		errand->destroy(errand);
 		return false;
 	}
+	errand->subject = process->address_space;
 	process->stuck = !fg_errand_run(&tasks->errands, errand, PATIENCE);
 	if (process->stuck)
 		fg_profile_notice(

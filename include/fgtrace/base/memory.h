@@ -42,6 +42,10 @@ char *fg_strdup(const char *text);
 char *fg_strndup(const char *text, size_t size);
 char *fg_format(const char *format, ...) FG_PRINTF(1, 2);
 
+/* The bytes that this process has resident, but for the pages of files. */
+uint64_t fg_memory_used(void);
+/* From now on, a large block goes back to the kernel as soon as it is freed. */
+void fg_memory_stay_lean(void);
 /* Returns to the kernel what has been freed. */
 void fg_memory_trim(void);
 void fg_free_at(void *pointer_to_pointer);

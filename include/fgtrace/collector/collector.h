@@ -35,6 +35,13 @@ struct fg_rotation {
 	bool (*is_due)(struct fg_rotation *rotation, uint64_t time);
 };
 
+/* Puts the caller's child processes within --max-memory. In bytes; for the main thread alone. */
+struct fg_memory_loan {
+	uint64_t
+		ceiling; /* from the collector: the most for fg_memory_used() and `lent` together */
+	uint64_t lent;	 /* from the caller: what its children may take at present */
+};
+
 /* The collector borrows this, and all that it points to. Zero means "not given". */
 struct fg_collector_options {
 	const struct fg_host *host;
@@ -53,6 +60,7 @@ struct fg_collector_options {
 	bool output_is_taken; /* the command's standard output goes to standard error */
 	bool unhurried;	      /* wake as seldom as a flush twice a second allows */
 	struct fg_rotation *rotation;
+	struct fg_memory_loan *loan;
 	FILE *verbose;
 };
 

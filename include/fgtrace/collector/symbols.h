@@ -93,6 +93,12 @@ void fg_symbols_keep_jit(struct fg_symbols *symbols, uint32_t pid, uint64_t addr
  */
 void fg_symbols_release(struct fg_symbols *symbols);
 
+/*
+ * From now on, a large binary's tables are read only if fg_memory_used() then stays within this.
+ * Each call gives those that were refused another try.
+ */
+void fg_symbols_limit_memory(struct fg_symbols *symbols, uint64_t most);
+
 /* For the unwinder. What these return lives as long as the image. */
 
 enum fg_cfi_source {

@@ -1,0 +1,42 @@
+/*
+ * Keeps the tables of large binaries from overshooting the recorder's memory budget.
+ */
+#include "image.h"
+#include <fgtrace/base/text.h>
+
+/* Tables this small are always read: without libc's, no stack would be whole. */
+#define ALWAYS_FITS (UINT64_C(1) << 20)
+
+void fg_symbols_limit_memory(struct fg_symbols *symbols, uint64_t most)
+{
+	symbols->most_memory = most;
+	symbols->memory_reviews++;
+}
+
+/* These sections are held whole, or as tables of about their size. Sorting one takes a copy. */
+static uint64_t size_of_tables(struct fg_elf *elf)
+{
+	fg_elf_load_sections(elf);
+	uint64_t size = 0;
+	fg_vec_each(section, &elf->sections) {
+		if (section->type == SHT_SYMTAB || section->type == SHT_DYNSYM)
+			size = fg_add_capped(size, fg_scale(section->size, 3, 2));
+		else if (fg_starts_with(section->name, ".eh_frame"))
+			size = fg_add_capped(size, section->size);
+	}
+	return size;
+}
+
+bool fg_image_has_room(struct fg_image *image)
+{
+	const struct fg_symbols *symbols = image->symbols;
+	if (!symbols->most_memory || image->has_room)
+		return true;
+	if (image->refused_at == symbols->memory_reviews)
+		return false;
+	uint64_t size = size_of_tables(&image->elf);
+	image->has_room = size <= ALWAYS_FITS ||
+			  size <= fg_sub_capped(symbols->most_memory, fg_memory_used());
+	image->refused_at = image->has_room ? 0 : symbols->memory_reviews;
+	return image->has_room;
+}
