@@ -104,6 +104,7 @@ void fg_capture_deinit(struct fg_capture *capture)
 	free(capture->line);
 	fg_words_deinit(&capture->events);
 	fg_vec_deinit(&capture->filters);
+	fg_vec_deinit(&capture->options.followed);
 	fg_event_specs_deinit(&capture->options.events);
 	fg_task_filter_deinit(&capture->options.filter);
 	fg_tracefs_destroy(capture->options.tracefs);

@@ -207,17 +207,19 @@ static void close_collector(struct watch *watch)
 {
 	fg_sentry_finish(&watch->sentry);
 	fg_gauges_deinit(&watch->gauges);
+	if (watch->collector)
+		fg_collector_list_followed(watch->collector, &watch->capture.options.followed);
 	fg_collector_destroy(fg_steal(watch->collector));
 	fg_profile_deinit(&watch->profile);
 	fg_profile_init(&watch->profile);
 }
 
-static void note_interruption(struct watch *watch, const struct fg_error *error)
+/* One of the two is not NULL. */
+static void note_interruption(struct watch *watch, const char *change, const struct fg_error *error)
 {
-	char *clause = watch->hotplug.change
-			       ? fg_strdup(watch->hotplug.change)
-			       : fg_format("the recording had failed (%s)", error->message);
-	if (!watch->hotplug.change && !fg_text_equal(clause, watch->interruption ?: ""))
+	char *clause = error ? fg_format("the recording had failed (%s)", error->message)
+			     : fg_strdup(change);
+	if (error && !fg_text_equal(clause, watch->interruption ?: ""))
 		fg_watch_say("%s; trying again", error->message);
 	free(watch->interruption);
 	watch->interruption = clause;
@@ -229,29 +231,32 @@ static struct fg_error *keep_recording(struct watch *watch, struct fg_collector_
 	struct fg_collector_options *options = &watch->capture.options;
 	/* Whatever took the memory may be there still. */
 	uint64_t pause = watch->resumed ? FG_SECOND : 0;
-	if (watch->resumed && (is_told_to_end(pause) || !has_targets(options)))
+	if (watch->resumed && is_told_to_end(pause))
 		return NULL;
-	for (;;) {
+	while (!watch->interruption || has_targets(options)) {
 		uint64_t began = fg_clock_ns(CLOCK_MONOTONIC);
 		if (options->duration && watch->interruption)
 			options->duration = fg_sub_capped(watch->end, began) ?: 1;
+		outcome->reopen_because = NULL;
 		FG_AUTO_ERROR struct fg_error *error = record(watch, outcome);
-		if (error && !watch->resumed && !watch->segmenter.written_until)
-			return fg_steal(error);
+		const char *change = watch->hotplug.change ?: outcome->reopen_because;
+		if (change)
+			fg_error_destroy(fg_steal(error));
 		uint64_t now = fg_clock_ns(CLOCK_MONOTONIC);
-		if (now >= watch->end || outcome->strict_error ||
+		if ((error && !watch->resumed && !watch->segmenter.written_until) ||
+		    now >= watch->end || outcome->strict_error ||
 		    (watch->collector && fg_collector_was_signalled(watch->collector)))
-			return watch->hotplug.change ? NULL : fg_steal(error);
-		if (!error || !has_targets(options))
+			return fg_steal(error);
+		if (!error && !change)
 			break;
-		note_interruption(watch, error);
+		note_interruption(watch, change, error);
 		close_collector(watch);
 		fg_episodes_advance(&watch->sentry.episodes, false);
-		pause = watch->hotplug.change || now - began > LONGEST_PAUSE
+		pause = change || now - began > LONGEST_PAUSE
 				? 0
 				: fg_min(fg_max(2 * pause, FG_SECOND / 2), LONGEST_PAUSE);
 		if (is_told_to_end(fg_min(pause, watch->end - now)))
-			return watch->hotplug.change ? NULL : fg_steal(error);
+			return fg_steal(error);
 	}
 	fg_watch_say("the tasks that -p or -t named have exited");
 	return NULL;

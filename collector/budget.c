@@ -163,17 +163,28 @@ void fg_budget_heed(const struct fg_budget *budget, enum fg_memory_state state,
 			: "");
 }
 
+bool fg_budget_can_afford_removed_probe(const struct fg_drain *drain, uint64_t now)
+{
+	fg_vec_each(stream, &drain->streams->all)
+		if ((*stream)->closed_at && now >= (*stream)->closed_at + FG_BURST)
+			return true;
+	return false;
+}
+
 static void note_removed_probe(struct fg_profile *profile, const struct fg_stream *stream,
 			       double percent)
 {
 	const char *name = fg_profile_text(profile, profile->events.items[stream->event].name);
+	uint64_t counted = fg_sub_capped(stream->closed_at, profile->header.start);
+	FG_AUTO_FREE char *rest = counted ? fg_format("Only the calls of the first %s are counted",
+						      fg_show_time(counted).text)
+					  : fg_strdup("Its calls in this time are not counted");
 	fg_profile_notice(
 		profile, "probe-removed", name,
 		"Raise --max-cpu, or probe a function that is called less often.",
 		"%s was hit so often that its callers paid about %.0f%% of a CPU or more, and it was "
-		"removed. Only the calls of the first %s are counted.",
-		name, percent,
-		fg_show_time(fg_sub_capped(stream->closed_at, profile->header.start)).text);
+		"removed. %s.",
+		name, percent, rest);
 }
 
 void fg_budget_note(const struct fg_budget *budget, const struct fg_drain *drain,

@@ -45,6 +45,8 @@ bool fg_budget_wants_new_segment(const struct fg_budget *budget, uint64_t age);
 enum fg_memory_state fg_budget_renew(struct fg_budget *budget);
 /* Whether what outlasts segments has outgrown the budget, and a new collector would fit. */
 bool fg_budget_wants_new_collector(const struct fg_budget *budget);
+/* Whether a probe was removed so long ago that its allowance has been saved up again. */
+bool fg_budget_can_afford_removed_probe(const struct fg_drain *drain, uint64_t now);
 /* Lowers or restores rates and detail to suit the state, and says so. */
 void fg_budget_heed(const struct fg_budget *budget, enum fg_memory_state state,
 		    struct fg_drain *drain, struct fg_model *model);

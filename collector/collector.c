@@ -187,6 +187,8 @@ static struct fg_error *set_up(struct fg_collector *collector)
 	FG_TRY(fg_plan_open(&(struct fg_plan){ options, &collector->access, collector->profile,
 					       &collector->streams, &collector->model,
 					       fg_budget_for_rings(&collector->budget) }));
+	fg_sideband_open(&collector->sideband, &collector->streams, options->tracefs,
+			 &collector->model.tasks);
 	fg_note_access(collector->profile, &collector->access);
 	collector->drain =
 		(struct fg_drain){ &collector->streams, &collector->queue, &collector->ender,
@@ -226,6 +228,7 @@ void fg_collector_close(struct fg_collector *collector)
 	fg_orderer_deinit(&collector->orderer);
 	fg_queue_deinit(&collector->queue);
 	fg_streams_deinit(&collector->streams);
+	fg_sideband_deinit(&collector->sideband);
 	fg_bpf_destroy(collector->model.bpf);
 	fg_model_deinit(&collector->model);
 	if (collector->model.tasks.symbols)
@@ -275,6 +278,30 @@ static bool is_scheduler(enum fg_role role)
 	return !is_tasks(role) && !is_samples(role);
 }
 
+void fg_collector_list_followed(const struct fg_collector *collector, struct fg_ids *pids)
+{
+	pids->len = 0;
+	fg_map_each(slot, &collector->model.tasks.processes) {
+		const struct fg_process *process = fg_map_slot_pointer(slot);
+		if (process->chosen && process->living)
+			fg_vec_push(pids, process->pid);
+	}
+}
+
+static void choose_again(struct fg_tasks *tasks, const struct fg_ids *pids, uint64_t time)
+{
+	fg_vec_each(pid, pids) {
+		struct fg_process *process = fg_map_get_pointer(&tasks->processes, *pid);
+		if (!process || process->chosen)
+			continue;
+		process->chosen = true;
+		for (struct fg_live_thread *thread = process->threads; thread;
+		     thread = thread->next)
+			if (!thread->died)
+				fg_tasks_judge(tasks, thread, time);
+	}
+}
+
 struct fg_error *fg_collector_start(struct fg_collector *collector)
 {
 	struct fg_model *model = &collector->model;
@@ -286,6 +313,7 @@ struct fg_error *fg_collector_start(struct fg_collector *collector)
 	FG_AUTO_VEC struct fg_census census = { 0 };
 	fg_collector_census(collector, &census);
 	fg_tasks_adopt(&model->tasks, &census, before);
+	choose_again(&model->tasks, &collector->options->followed, before);
 	fg_model_drop_unwanted(model, before);
 
 	enable_streams(collector, is_scheduler);

@@ -49,6 +49,7 @@ collector_dep = declare_dependency(
     'replay/tracing.c',
     'replay/tracks.c',
     'run.c',
+    'sideband.c',
     'sched/counted.c',
     'sched/formats.c',
     'sched/from_bpf.c',

@@ -24,6 +24,18 @@ static void end_now(struct fg_collector *collector)
 		fg_drain_end_at(&collector->drain, now);
 }
 
+static void end_to_reopen(struct fg_collector *collector, const char *because)
+{
+	collector->reopen_because = because;
+	end_now(collector);
+}
+
+static void take(struct fg_collector *collector, const struct fg_entry *entry)
+{
+	if (!fg_sideband_take(&collector->sideband, &collector->model.tasks, entry))
+		fg_model_take(&collector->model, entry);
+}
+
 static bool flush_is_urgent(const struct fg_collector *collector)
 {
 	return collector->model.off_cpu.wants_flush &&
@@ -47,7 +59,7 @@ static void handle_records(struct fg_collector *collector, uint64_t time, bool y
 		uint64_t until = fg_min(fg_min(time, model->end), horizon);
 		for (const struct fg_entry *entry;
 		     (entry = fg_orderer_next(&collector->orderer, until));) {
-			fg_model_take(model, entry);
+			take(collector, entry);
 			if (yields && flush_is_urgent(collector))
 				return;
 		}
@@ -94,12 +106,10 @@ static struct fg_error *rotate(struct fg_collector *collector, struct fg_sink *s
 	fg_model_renew(model, &collector->renewal, time);
 	fg_budget_heed(&collector->budget, fg_budget_renew(&collector->budget), &collector->drain,
 		       model);
-	FG_TRY(error ?: flush(collector, sink, time));
 	if (fg_budget_wants_new_collector(&collector->budget))
-		return fg_error_new(FG_ERROR_FAILURE,
-				    "symbols and tasks have outgrown %s of memory",
-				    fg_show_bytes(collector->budget.memory).text);
-	return NULL;
+		end_to_reopen(collector,
+			      "what fgtrace had kept of symbols no longer fitted its memory");
+	return error ?: flush(collector, sink, time);
 }
 
 static bool needs_repair(struct fg_collector *collector)
@@ -134,6 +144,11 @@ static struct fg_error *take_stock(struct fg_collector *collector, struct fg_sin
 		rotation &&
 		(fg_budget_wants_new_segment(budget, fg_profile_window(collector->profile)) ||
 		 rotation->is_due(rotation, reached));
+	/* Its file may have been replaced, so only a new collector can put a probe back. */
+	if (rotates && fg_budget_can_afford_removed_probe(&collector->drain, reached)) {
+		end_to_reopen(collector, "a probe had been removed, and was put back");
+		rotates = false;
+	}
 	/* A new segment begins with empty tables, and may then need to give up nothing. */
 	if (!rotates)
 		fg_budget_heed(budget, memory, &collector->drain, model);
@@ -194,7 +209,7 @@ static struct fg_error *finish(struct fg_collector *collector, struct fg_sink *s
 	uint64_t horizon;
 	fg_orderer_add(&collector->orderer, fg_queue_take(&collector->queue, 0, &horizon));
 	for (const struct fg_entry *entry; (entry = fg_orderer_next(&collector->orderer, horizon));)
-		fg_model_take(model, entry);
+		take(collector, entry);
 	fg_off_cpu_finish(&model->off_cpu);
 	fg_tasks_explain_no_match(&model->tasks);
 	collector->profile->status.finished = true;
@@ -218,6 +233,7 @@ struct fg_error *fg_collector_run(struct fg_collector *collector, struct fg_sink
 	}
 	end_now(collector);
 	error = fg_error_first(error, finish(collector, sink));
+	outcome->reopen_because = collector->reopen_because;
 	if (collector->options->strict && !outcome->strict_error)
 		outcome->strict_error = fg_step_down_error(collector->profile);
 	return error;

@@ -7,6 +7,7 @@
 #include "perf/drain.h"
 #include "perf/order.h"
 #include "renew.h"
+#include "sideband.h"
 #include <fgtrace/collector/collector.h>
 #include <signal.h>
 
@@ -22,9 +23,11 @@ struct fg_collector {
 	struct fg_orderer orderer;
 	struct fg_drain drain;
 	struct fg_model model;
+	struct fg_sideband sideband;
 	struct fg_ender ender;
 	sigset_t old_mask;
 	bool signalled, closed;
+	const char *reopen_because;
 	uint64_t repaired_losses;
 	struct fg_renewal renewal;
 	uint64_t earlier_cpu_ns; /* what the segments before this one have cost */

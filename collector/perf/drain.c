@@ -15,6 +15,9 @@
 #define IN_FLIGHT (10 * FG_MS)
 /* No round takes so long. */
 #define STUCK FG_SECOND
+#define DEMOTED_FOR (30 * FG_SECOND)
+/* A new program has mapped its libraries by then, and has had a sample at most. */
+#define AFTER_EXEC (20 * FG_MS)
 
 static bool has_own_id_in_reading(const struct fg_gear *gear)
 {
@@ -107,6 +110,10 @@ static bool take_sample(struct fg_drain *drain, struct fg_gear *gear,
 			const struct perf_event_header *header, const struct fg_perf_record *record)
 {
 	struct fg_lane *lane = gear->lane;
+	if (lane->stream->role == FG_ROLE_EXECS) {
+		drain->extra_round = drain->extra_round ?: record->time + AFTER_EXEC;
+		return true;
+	}
 	fg_rate_count(lane, record->time, 1);
 	if (++lane->skipped < lane->stride)
 		return true;
@@ -240,6 +247,9 @@ static void wait_for_records(struct fg_drain *drain)
 	uint64_t timeout = drain->controller.watchful ? WATCHFUL_ROUND : ROUND;
 	if (drain->streams->unhurried)
 		timeout = UNHURRIED_ROUND - fg_clock_ns(CLOCK_MONOTONIC) % UNHURRIED_ROUND;
+	if (drain->extra_round)
+		timeout = fg_min(timeout,
+				 fg_sub_capped(drain->extra_round, fg_clock_ns(CLOCK_MONOTONIC)));
 	if (drain->end)
 		timeout = IN_FLIGHT / 4;
 	uint64_t deadline = drain->deadline;
@@ -251,8 +261,9 @@ static void wait_for_records(struct fg_drain *drain)
 			    (struct pollfd){ drain->streams->rings.items[i].fd, POLLIN });
 	/* Whatever would end the recording stays pending until there is one to end. */
 	drain->polled.items[1].fd = deadline && !drain->end ? drain->ender->fd : -1;
-	if (ppoll(drain->polled.items, drain->polled.len, &(struct timespec){ 0, (long)timeout },
-		  NULL) <= 0)
+	/* Until an extra round the rings are not polled, or every exec of a storm would be one. */
+	size_t count = drain->extra_round ? 2 : drain->polled.len;
+	if (ppoll(drain->polled.items, count, &(struct timespec){ 0, (long)timeout }, NULL) <= 0)
 		return;
 	eventfd_t rings;
 	if (drain->polled.items[0].revents)
@@ -279,6 +290,8 @@ static void *run(void *argument)
 		wait_for_records(drain);
 		uint64_t now = fg_clock_ns(CLOCK_MONOTONIC);
 		drain->round_began = now;
+		if (now >= drain->extra_round)
+			drain->extra_round = 0;
 		uint64_t deadline = drain->deadline;
 		bool open = deadline && !drain->end;
 		bool ends = open && (now >= deadline || (drain->polled.items[1].revents &&
@@ -319,6 +332,18 @@ static void release(struct fg_drain *drain)
 	free(fg_steal(drain->scratch));
 }
 
+/*
+ * A ring holds about a millisecond of a burst, and an ordinary thread can wait longer than that for
+ * a CPU. This thread only copies what other tasks have paid more to produce, so it cannot starve
+ * them. Without privileges it goes on as it is.
+ */
+static void make_real_time(struct fg_drain *drain)
+{
+	pthread_setschedparam(drain->thread, SCHED_FIFO,
+			      &(struct sched_param){ .sched_priority = 1 });
+	drain->demoted_at = 0;
+}
+
 struct fg_error *fg_drain_start(struct fg_drain *drain)
 {
 	drain->doorbell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
@@ -337,13 +362,7 @@ struct fg_error *fg_drain_start(struct fg_drain *drain)
 		return fg_error_os(failure, "cannot start a thread");
 	}
 	drain->running = true;
-	/*
-	 * A ring holds about a millisecond of a burst, and an ordinary thread can wait longer than
-	 * that for a CPU. This thread only copies what other tasks have paid more to produce, so it
-	 * cannot starve them. Without privileges it goes on as it is.
-	 */
-	pthread_setschedparam(drain->thread, SCHED_FIFO,
-			      &(struct sched_param){ .sched_priority = 1 });
+	make_real_time(drain);
 	return NULL;
 }
 
@@ -351,8 +370,9 @@ struct fg_error *fg_drain_start(struct fg_drain *drain)
  * Behind a real-time task that never sleeps, a real-time thread does not run at all, not even to
  * die. The kernel keeps a twentieth of that CPU for ordinary ones.
  */
-static void make_ordinary(const struct fg_drain *drain)
+static void make_ordinary(struct fg_drain *drain)
 {
+	drain->demoted_at = fg_clock_ns(CLOCK_MONOTONIC);
 	pthread_setschedparam(drain->thread, SCHED_OTHER, &(struct sched_param){ 0 });
 }
 
@@ -363,6 +383,9 @@ void fg_drain_check(struct fg_drain *drain)
 	/* Once may only mean that the whole process was stopped. */
 	if (stuck && drain->seemed_stuck && drain->running)
 		make_ordinary(drain);
+	else if (drain->running && drain->demoted_at &&
+		 round_began > drain->demoted_at + DEMOTED_FOR)
+		make_real_time(drain);
 	drain->seemed_stuck = stuck;
 }
 

@@ -29,7 +29,9 @@ struct fg_drain {
 	int doorbell;
 	pthread_t thread;
 	bool running;
-	bool seemed_stuck; /* at the last check */
+	bool seemed_stuck;    /* at the last check */
+	uint64_t demoted_at;  /* when the thread lost its real-time priority; or 0 */
+	uint64_t extra_round; /* when one is due, for the mappings that follow an exec; or 0 */
 
 	_Atomic uint64_t round_began;
 	_Atomic uint64_t deadline; /* 0 until the window begins */

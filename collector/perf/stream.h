@@ -29,6 +29,8 @@ enum fg_role {
 	FG_ROLE_SWITCH_RECORDS, /* PERF_RECORD_SWITCH_CPU_WIDE */
 	FG_ROLE_BPF_STACKS,	/* waits and wakings that BPF has chosen */
 	FG_ROLE_BPF_TOTALS,	/* a thread's totals, at its exit or renaming */
+	FG_ROLE_CGROUP_MOVES,	/* cgroup_attach_task */
+	FG_ROLE_EXECS,		/* sched_process_exec; it only wakes the draining thread */
 };
 
 enum fg_pacing {

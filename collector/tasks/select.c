@@ -59,8 +59,8 @@ void fg_tasks_judge(struct fg_tasks *tasks, struct fg_live_thread *thread, uint6
 
 void fg_tasks_check_cgroups(struct fg_tasks *tasks, struct fg_live_thread *thread, uint64_t time)
 {
-	if (tasks->filter->cgroups.len && !thread->died &&
-	    time >= thread->cgroups_read_at + CGROUPS_FRESH_FOR &&
+	bool polls = tasks->filter->cgroups.len || (thread->selected && !tasks->hears_of_moves);
+	if (polls && !thread->died && time >= thread->cgroups_read_at + CGROUPS_FRESH_FOR &&
 	    read_cgroups(tasks, thread, time))
 		fg_tasks_judge(tasks, thread, time);
 }

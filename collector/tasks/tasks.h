@@ -67,6 +67,7 @@ struct fg_tasks {
 	FG_VEC(struct fg_live_thread *) dead;
 	struct fg_errands errands;
 	uint64_t address_spaces;
+	bool hears_of_moves; /* between cgroups, from a tracepoint */
 	bool any_selected;
 	struct fg_strings names_seen; /* for suggestions, until something is selected */
 };
@@ -102,7 +103,7 @@ struct fg_live_thread *fg_tasks_get(struct fg_tasks *tasks, uint32_t pid, uint32
 
 /* Decides anew whether a thread is selected, after a change to it. */
 void fg_tasks_judge(struct fg_tasks *tasks, struct fg_live_thread *thread, uint64_t time);
-/* No record tells of a move to another cgroup, so under -G they are read again now and then. */
+/* Reads its cgroups again now and then: under -G, and wherever nothing tells of a move. */
 void fg_tasks_check_cgroups(struct fg_tasks *tasks, struct fg_live_thread *thread, uint64_t time);
 /* The thread's row in the profile's tasks, under its present names. */
 uint32_t fg_tasks_row(struct fg_tasks *tasks, struct fg_live_thread *thread);

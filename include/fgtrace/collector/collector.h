@@ -48,6 +48,7 @@ struct fg_collector_options {
 	struct fg_tracefs *tracefs;
 	struct fg_event_specs events;
 	struct fg_task_filter filter;
+	struct fg_ids followed; /* children of -p that an earlier collector has seen forked */
 	char *const *command;
 	int command_niceness;
 	const char *command_line; /* fgtrace's own, for the header */
@@ -67,6 +68,8 @@ struct fg_collector_options {
 struct fg_collector_outcome {
 	/* With `strict`: the step-down that came too late to be refused. The caller owns it. */
 	struct fg_error *strict_error;
+	/* With a rotation: why it has ended for a new collector to go on, as a clause; or NULL. */
+	const char *reopen_because;
 };
 
 struct fg_collector;
@@ -83,6 +86,8 @@ struct fg_error *fg_collector_run(struct fg_collector *collector, struct fg_sink
 				  struct fg_collector_outcome *outcome);
 /* Afterwards: whether a signal has asked for the end, whatever it was that ended it. */
 bool fg_collector_was_signalled(struct fg_collector *collector);
+/* Replaces the list with the living processes that -p has selected. */
+void fg_collector_list_followed(const struct fg_collector *collector, struct fg_ids *pids);
 /* The collector owns it. */
 struct fg_command *fg_collector_command(struct fg_collector *collector);
 /* Gives back the events and the memory. The command and the signals stay until its destruction. */
