@@ -36,7 +36,7 @@ static const struct guess guesses[] = {
 struct track {
 	uint64_t time, weight;
 	bool same_weight; /* as the sample before it */
-	uint32_t task;
+	uint32_t task, cpu;
 	uint64_t count;		  /* of gaps */
 	uint32_t gaps[KEPT_GAPS]; /* a ring of those that may be a period */
 };
@@ -112,6 +112,12 @@ static struct track *find_track(struct fg_coverage *coverage, struct fg_map *map
 	return fg_vec_at(&coverage->tracks, number - 1);
 }
 
+static struct track *find_thread(struct fg_coverage *coverage, const struct fg_contribution *part)
+{
+	uint32_t thread = coverage->profile->tasks.items[part->task].thread;
+	return find_track(coverage, &coverage->of_thread, fg_pair(part->series, thread));
+}
+
 /* Returns the time since the track's last sample; 0 if that is not known. */
 static uint64_t advance(struct track *track, const struct fg_contribution *part)
 {
@@ -122,6 +128,7 @@ static uint64_t advance(struct track *track, const struct fg_contribution *part)
 	track->same_weight = track->weight == part->weight;
 	track->weight = part->weight;
 	track->task = part->task;
+	track->cpu = part->cpu;
 	return gap;
 }
 
@@ -141,6 +148,12 @@ static bool is_one_cpu(struct series *series, uint64_t gap, uint64_t period)
 	return series->spacing > 0.75;
 }
 
+/* When one timer takes over from another, each may be at any point of its period. */
+static bool fits_handover(const struct track *last, uint64_t gap, uint64_t weight)
+{
+	return gap && fg_share(gap, weight) <= 1.05 + fg_share(last->weight, weight);
+}
+
 /* Whether the clock can have gone from the track's last sample to this one without another tick. */
 static bool is_next_tick(const struct track *last, uint64_t gap, uint64_t weight)
 {
@@ -148,11 +161,19 @@ static bool is_next_tick(const struct track *last, uint64_t gap, uint64_t weight
 	/* Equal weights may be the mean of intervals that vary by half of it. */
 	if (weight == last->weight)
 		return fabs(periods - 1) <= 0.55;
-	/* One timer has taken over from another, each at any point of its period. */
 	if (last->same_weight)
-		return gap && periods <= 1.05 + fg_share(last->weight, weight);
+		return fits_handover(last, gap, weight);
 	/* Each weight is its own interval, but for the timer's latency. */
 	return fabs(periods - 1) <= 0.2;
+}
+
+/* The time since the thread's last sample, if it has just moved from another CPU; or else 0. */
+static uint64_t gap_of_migration(struct fg_coverage *coverage, const struct fg_contribution *part)
+{
+	struct track *track = find_thread(coverage, part);
+	struct track last = *track;
+	uint64_t gap = advance(track, part);
+	return last.cpu != part->cpu && fits_handover(&last, gap, part->weight) ? gap : 0;
 }
 
 /* A CPU that was sampled twice in a row was busy in between, whatever the second sample weighs. */
@@ -166,7 +187,10 @@ static struct fg_cover cover_clock(struct fg_coverage *coverage, struct series *
 	bool one_cpu = last.time && is_one_cpu(series, gap, part->weight);
 	/* While there are few gaps to judge by, one thread's are taken to be one CPU's. */
 	one_cpu |= series->spacings < KEPT_GAPS && last.task == part->task;
+	uint64_t moved = gap_of_migration(coverage, part);
 	if (!one_cpu || !is_next_tick(&last, gap, part->weight))
+		gap = moved;
+	if (!gap)
 		return (struct fg_cover){ .ns = part->weight, .scale = 1 };
 	double scale = coverage->view->count_samples ? 1 : fg_share(gap, part->weight);
 	return (struct fg_cover){ .ns = gap, .scale = scale };
@@ -196,9 +220,7 @@ static struct fg_cover cover_by_gaps(struct fg_coverage *coverage, struct series
 	uint64_t gap = 0;
 	uint64_t period = 0;
 	if (!series->has_cpus) {
-		uint32_t thread = coverage->profile->tasks.items[part->task].thread;
-		struct track *track =
-			find_track(coverage, &coverage->of_thread, fg_pair(part->series, thread));
+		struct track *track = find_thread(coverage, part);
 		gap = advance(track, part);
 		period = guess_period(series, track);
 	}
