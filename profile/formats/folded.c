@@ -95,11 +95,12 @@ static void take_next(struct writer *writer, struct fg_ids *nodes)
 	fg_buffer_add_text(&writer->path, first.text);
 }
 
-/* Rounded down, as by difffolded.pl -n; but not for an error in the scale's last bit. */
-static uint64_t scaled(uint64_t weight, double scale)
+/* To four figures or more. In whole numbers, thousands of stacks of one sample could become 0. */
+static struct fg_short_text spell_scaled(uint64_t weight, double scale, unsigned decimals)
 {
-	uint64_t nearest = fg_weight_times(weight, scale);
-	return nearest - ((double)nearest > (double)weight * scale * (1 + 1e-14));
+	for (; weight && (double)weight * scale < 1000 && decimals < FG_MOST_DECIMALS; decimals++)
+		scale *= 10;
+	return fg_spell_decimal(fg_weight_times(weight, scale), decimals);
 }
 
 static void write_line(FILE *out, struct writer *writer, const struct fg_ids *nodes)
@@ -114,8 +115,7 @@ static void write_line(FILE *out, struct writer *writer, const struct fg_ids *no
 	if (graph->baseline.before)
 		fg_buffer_add_item(
 			&writer->path, " ",
-			fg_spell_decimal(scaled(before, graph->baseline.scale), graph->decimals)
-				.text);
+			spell_scaled(before, graph->baseline.scale, graph->decimals).text);
 	fg_buffer_printf(&writer->path, " %s\n", fg_spell_decimal(weight, graph->decimals).text);
 	fwrite(writer->path.bytes, 1, writer->path.len, out);
 }

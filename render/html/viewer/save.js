@@ -11,6 +11,7 @@ import { period, share, weight } from "./words.js";
 const WIDTH = 1200;
 const MARGIN = 16;
 const HEADING = 76;
+const MOST_DECIMALS = 9;
 
 /**
  * @param {Scene} scene
@@ -25,10 +26,13 @@ function download(scene, ending, type, parts) {
 }
 
 /**
+ * A scaled weight keeps four figures or more, as in folded.c.
  * @param {number} value
  * @param {number} decimals
+ * @returns {string}
  */
 function spellWeight(value, decimals) {
+	if (value && value < 1000 && decimals < MOST_DECIMALS) return spellWeight(value * 10, decimals + 1);
 	const digits = String(BigInt(Math.round(value))).padStart(decimals + 1, "0");
 	return decimals ? `${digits.slice(0, -decimals)}.${digits.slice(-decimals)}`.replace(/\.?0+$/, "") : digits;
 }

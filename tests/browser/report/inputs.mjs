@@ -81,6 +81,13 @@ export const inputs = {
 		assert.match(await text(page, ".notice"), /^Before: perf lost 41 records/);
 	},
 
+	"a saved diff keeps the fractions of its scaled counts": async (open) => {
+		const page = await openReport(open, "scaled");
+		const saved = await save(page, "Save folded");
+		assert.match(saved, /^f0 0\.4 4\nf1 0\.4 0\n/);
+		assert.equal(saved, fgtrace("diff", "many", "few", "-o", "-", "--format", "folded"));
+	},
+
 	"a range of time gives the lost records of its file as a bound": async (open) => {
 		for (const [name, lost] of [["shop", "5"], ["flagged", "up to 5"]]) {
 			const rows = await rowsOf(await openReport(open, name), "[aria-label='Stack quality']");
