@@ -6,6 +6,8 @@
 
 /* Version 1 spells "no limit" as a number near 2^63. */
 #define NO_MEMORY_LIMIT (INT64_C(1) << 60)
+/* In one round, this many cgroups are looked at for a new limit. The last round looks at all. */
+#define MOST_CHECKED 16
 
 static bool lists(const char *list, const char *word)
 {
@@ -36,14 +38,25 @@ static char *directory_in_mount(const char *mount, const char *controller, const
 	return fg_format("%s%s", fields.items[POINT], path + strlen(root));
 }
 
-static char *find_directory(const struct fg_cgroups *cgroups, const char *controller,
-			    const char *path)
+static char *find_directory(const char *mounts, const char *controller, const char *path)
 {
-	FG_AUTO_FREE char *mounts = fg_strdup(cgroups->mounts);
+	FG_AUTO_FREE char *copy = fg_strdup(mounts);
 	char *directory = NULL;
-	for (char *rest = mounts; rest && !directory;)
+	for (char *rest = copy; rest && !directory;)
 		directory = directory_in_mount(strsep(&rest, "\n"), controller, path);
 	return directory;
+}
+
+char *fg_cgroup_directory(const char *mounts, const char *lines, const char *controller)
+{
+	FG_AUTO_FREE char *copy = fg_strdup(lines);
+	for (char *rest = copy; rest;) {
+		char *path = strsep(&rest, "\n");
+		const char *controllers = strsep(&path, ":");
+		if (path && (controller ? lists(controllers, controller) : !*controllers))
+			return find_directory(mounts, controller, path);
+	}
+	return NULL;
 }
 
 static uint64_t read_quota(const struct fg_limited_cgroup *cgroup)
@@ -69,18 +82,22 @@ static uint64_t read_memory_limit(const struct fg_limited_cgroup *cgroup)
 	return limit < NO_MEMORY_LIMIT ? limit : 0;
 }
 
-static void add_if_limited(struct fg_cgroups *cgroups, const char *line, const char *controller)
+/* A limit that has been lifted is remembered, since it explains what was counted until then. */
+static void read_limits(struct fg_limited_cgroup *cgroup)
 {
-	FG_AUTO_FREE char *directory = find_directory(cgroups, controller, strchr(line, ':') + 1);
+	cgroup->quota = read_quota(cgroup) ?: cgroup->quota;
+	cgroup->memory_limit = read_memory_limit(cgroup) ?: cgroup->memory_limit;
+}
+
+static void add_cgroup(struct fg_cgroups *cgroups, const char *line, const char *controller)
+{
+	char *directory = find_directory(cgroups->mounts, controller, strchr(line, ':') + 1);
 	if (!directory)
 		return;
-	struct fg_limited_cgroup cgroup = { .directory = directory, .unified = !controller };
-	cgroup.quota = read_quota(&cgroup);
-	cgroup.memory_limit = read_memory_limit(&cgroup);
-	if (!cgroup.quota && !cgroup.memory_limit)
-		return;
-	cgroup.line = fg_strdup(line);
-	cgroup.directory = fg_steal(directory);
+	struct fg_limited_cgroup cgroup = { .line = fg_strdup(line),
+					    .directory = directory,
+					    .unified = !controller };
+	read_limits(&cgroup);
 	fg_vec_push(&cgroups->limited, cgroup);
 }
 
@@ -102,7 +119,7 @@ static void add_with_ancestors(struct fg_cgroups *cgroups, char *line)
 	if (*controllers && !controller)
 		return;
 	while (is_new(cgroups, line)) {
-		add_if_limited(cgroups, line, controller);
+		add_cgroup(cgroups, line, controller);
 		char *slash = strrchr(colon, '/');
 		slash[slash == colon + 1] = '\0';
 	}
@@ -123,7 +140,7 @@ void fg_cgroups_add(struct fg_cgroups *cgroups, const struct fg_host *host, cons
 		add_with_ancestors(cgroups, strsep(&rest, "\n"));
 }
 
-static void read_throttling(const struct fg_limited_cgroup *cgroup, struct fg_meter *meter)
+static void read_throttling(struct fg_limited_cgroup *cgroup, struct fg_meter *meter)
 {
 	FG_AUTO_FREE char *text = fg_read_text("%s/cpu.stat", cgroup->directory);
 	if (!text)
@@ -133,12 +150,14 @@ static void read_throttling(const struct fg_limited_cgroup *cgroup, struct fg_me
 	fg_meter_total(meter, FG_COUNTER_THROTTLED, cgroup->line,
 		       cgroup->unified ? fg_keyed_number(text, "throttled_usec") * FG_US
 				       : fg_keyed_number(text, "throttled_time"));
-	if (fg_meter_total(meter, FG_COUNTER_THROTTLED_PERIODS, cgroup->line,
-			   fg_keyed_number(text, "nr_throttled")))
-		fg_meter_level(meter, FG_COUNTER_QUOTA, 0, cgroup->line, cgroup->quota);
+	if (!fg_meter_total(meter, FG_COUNTER_THROTTLED_PERIODS, cgroup->line,
+			    fg_keyed_number(text, "nr_throttled")))
+		return;
+	read_limits(cgroup);
+	fg_meter_level(meter, FG_COUNTER_QUOTA, 0, cgroup->line, cgroup->quota);
 }
 
-static void read_limit_hits(const struct fg_limited_cgroup *cgroup, struct fg_meter *meter)
+static void read_limit_hits(struct fg_limited_cgroup *cgroup, struct fg_meter *meter)
 {
 	/* memory.events would count the hits of limits further down too. */
 	FG_AUTO_FREE char *text = fg_read_text("%s/memory.%s", cgroup->directory,
@@ -149,19 +168,32 @@ static void read_limit_hits(const struct fg_limited_cgroup *cgroup, struct fg_me
 	uint64_t hits = cgroup->unified
 				? fg_keyed_number(text, "high") + fg_keyed_number(text, "max")
 				: strtoull(text, NULL, 10);
-	if (fg_meter_total(meter, FG_COUNTER_LIMIT_HITS, cgroup->line, hits))
-		fg_meter_level(meter, FG_COUNTER_MEMORY_LIMIT, 0, cgroup->line,
-			       cgroup->memory_limit);
+	if (!fg_meter_total(meter, FG_COUNTER_LIMIT_HITS, cgroup->line, hits))
+		return;
+	read_limits(cgroup);
+	fg_meter_level(meter, FG_COUNTER_MEMORY_LIMIT, 0, cgroup->line, cgroup->memory_limit);
 }
 
-void fg_cgroups_read(const struct fg_cgroups *cgroups, struct fg_meter *meter)
+/*
+ * Counters stand still without a limit. So they are read once at first, and then only where there
+ * is a limit: what they have grown by is exact even if that limit is noticed late.
+ */
+void fg_cgroups_read(struct fg_cgroups *cgroups, struct fg_meter *meter)
 {
-	fg_vec_each(cgroup, &cgroups->limited) {
-		if (cgroup->quota)
+	size_t count = cgroups->metered;
+	size_t turns = meter->profile->status.finished ? count : fg_min(count, MOST_CHECKED);
+	for (; turns; turns--) {
+		cgroups->next_checked = (cgroups->next_checked + 1) % count;
+		read_limits(&cgroups->limited.items[cgroups->next_checked]);
+	}
+	for (size_t i = 0; i < cgroups->limited.len; i++) {
+		struct fg_limited_cgroup *cgroup = &cgroups->limited.items[i];
+		if (cgroup->quota || i >= count)
 			read_throttling(cgroup, meter);
-		if (cgroup->memory_limit)
+		if (cgroup->memory_limit || i >= count)
 			read_limit_hits(cgroup, meter);
 	}
+	cgroups->metered = cgroups->limited.len;
 }
 
 void fg_cgroups_deinit(struct fg_cgroups *cgroups)

@@ -12,7 +12,7 @@
 /* machine.c: CPUs, pressure, memory and disks. */
 void fg_machine_read(struct fg_meter *meter);
 
-/* cgroups.c: those that have a limit, among the selected tasks' own and all above them. */
+/* cgroups.c: those that have a limit or may get one: the selected tasks' own, and all above. */
 struct fg_limited_cgroup {
 	char *line, *directory;
 	bool unified;
@@ -23,10 +23,15 @@ struct fg_cgroups {
 	char *mounts;
 	struct fg_strings seen;
 	FG_VEC(struct fg_limited_cgroup) limited;
+	size_t metered; /* how many of them have had their counters read */
+	size_t next_checked;
 };
 
+/* Where a task's cgroup is, or NULL. `controller` is NULL for version 2. The caller frees it. */
+char *fg_cgroup_directory(const char *mounts, const char *lines, const char *controller);
+
 void fg_cgroups_add(struct fg_cgroups *cgroups, const struct fg_host *host, const char *lines);
-void fg_cgroups_read(const struct fg_cgroups *cgroups, struct fg_meter *meter);
+void fg_cgroups_read(struct fg_cgroups *cgroups, struct fg_meter *meter);
 void fg_cgroups_deinit(struct fg_cgroups *cgroups);
 
 /* sockets.c: which processes' sockets the losses of one network namespace fell on. */

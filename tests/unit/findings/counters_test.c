@@ -79,7 +79,7 @@ static void transcribe(struct fg_sink *sink, struct fg_record record)
 				 fg_counter_name(counter->kind), (unsigned long)counter->value);
 }
 
-static void record_host(const char *directory, const char *path)
+static void record_host(const char *directory, const char *path, bool limited_late)
 {
 	FG_AUTO(fg_profile_deinit) struct fg_profile profile;
 	fg_profile_init(&profile);
@@ -93,8 +93,14 @@ static void record_host(const char *directory, const char *path)
 	const struct fg_host host = { directory, directory };
 	struct fg_system *system = fg_system_create(&host, &profile, fg_fgt_writer_sink(writer));
 	write_limits(directory);
+	if (limited_late) {
+		unit_write_text(directory, "v1/pod/cpu.cfs_quota_us", "-1\n");
+		unit_write_text(directory, "v2/cpu.max", "900000 100000\n");
+		unit_write_text(directory, "v2/app/memory.high", "max\n");
+	}
 	write_host(directory, 1);
 	assert_ok(fg_sink_flush(fg_system_sink(system)));
+	write_limits(directory);
 	write_host(directory, 2);
 	fg_sink_times(fg_system_sink(system),
 		      &(struct fg_thread_times){ task, 0, 100, { 50, 50 } });
@@ -104,11 +110,11 @@ static void record_host(const char *directory, const char *path)
 	fg_fgt_writer_destroy(writer);
 }
 
-TEST(what_the_hosts_files_grew_by_comes_back_from_a_recording)
+static void assert_growth_comes_back(bool limited_late)
 {
 	char *directory = unit_make_directory();
 	FG_AUTO_FREE char *path = fg_format("%s/r.fgt", directory);
-	record_host(directory, path);
+	record_host(directory, path, limited_late);
 	struct transcript read = { { transcribe } };
 	fg_profile_init(&read.profile);
 	assert_ok(fg_read_input(path, &(struct fg_reading){ &read.profile, &read.sink }));
@@ -138,6 +144,16 @@ TEST(what_the_hosts_files_grew_by_comes_back_from_a_recording)
 	unit_remove_directory(directory);
 }
 
+TEST(what_the_hosts_files_grew_by_comes_back_from_a_recording)
+{
+	assert_growth_comes_back(false);
+}
+
+TEST(a_limit_that_is_set_or_changed_later_is_recorded_all_the_same)
+{
+	assert_growth_comes_back(true);
+}
+
 TEST(a_window_takes_its_share_of_an_amount_and_all_of_a_level)
 {
 	struct fg_counter amount = { 100, 200, 1000, FG_COUNTER_FAULTS };
@@ -152,5 +168,6 @@ TEST(a_window_takes_its_share_of_an_amount_and_all_of_a_level)
 	assert_int_equal(level.value, 812);
 }
 
-RUN_TESTS(cmocka_unit_test(what_the_hosts_files_grew_by_comes_back_from_a_recording),
+RUN_TESTS(cmocka_unit_test(a_limit_that_is_set_or_changed_later_is_recorded_all_the_same),
+	  cmocka_unit_test(what_the_hosts_files_grew_by_comes_back_from_a_recording),
 	  cmocka_unit_test(a_window_takes_its_share_of_an_amount_and_all_of_a_level))
