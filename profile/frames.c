@@ -1,5 +1,6 @@
 #include <ctype.h>
 #include <fgtrace/profile/frames.h>
+#include <fgtrace/profile/sink.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -209,7 +210,10 @@ void fg_framer_add_task(struct fg_framer *framer, enum fg_grouping by, uint32_t 
 		add_cgroup(&name, fg_profile_text(profile, row->cgroups));
 		break;
 	case FG_BY_CPU:
-		fg_buffer_printf(&name, "cpu%u", cpu);
+		if (cpu == FG_UNKNOWN_CPU)
+			fg_buffer_add_text(&name, "cpu?");
+		else
+			fg_buffer_printf(&name, "cpu%u", cpu);
 		break;
 	case FG_BY_HOST:
 		fg_buffer_add_text(&name,

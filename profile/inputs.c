@@ -102,8 +102,11 @@ static struct fg_error *read_watch_directory(struct fg_merger *merger, struct fg
 	FG_TRY(fg_time_span_resolve(&span, &header, part.whole_end, &range));
 	struct fg_profile *profile = reading->profile;
 	struct gaps gaps = { 0 };
+	/* A wait is kept or dropped by its whole length, which the segments around tell. */
+	uint64_t margin = fg_max(reading->view->min_wait, reading->view->max_wait);
 	fg_vec_each(segment, &segments) {
-		if (!fg_segment_overlaps(segment, range.from, range.to))
+		if (!fg_segment_overlaps(segment, fg_sub_capped(range.from, margin),
+					 fg_add_capped(range.to, margin)))
 			continue;
 		part.path = segment->path;
 		part.grows =
@@ -111,7 +114,8 @@ static struct fg_error *read_watch_directory(struct fg_merger *merger, struct fg
 		uint64_t read_until =
 			fg_add_capped(profile->header.wall_start, fg_profile_window(profile));
 		/* Among several inputs, the profile's clock is not this one's. */
-		if (!part.label && profile->header.wall_start)
+		if (!part.label && profile->header.wall_start &&
+		    fg_segment_overlaps(segment, range.from, range.to))
 			see_gap(&gaps, read_until, segment->start);
 		FG_TRY(read_segment(merger, &part, profile));
 		part.continues = true;

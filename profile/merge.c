@@ -1,5 +1,6 @@
 #include "merge.h"
 #include "clip.h"
+#include "join.h"
 #include "translate.h"
 #include <fgtrace/base/set.h>
 #include <fgtrace/base/units.h>
@@ -35,6 +36,8 @@ struct fg_merger {
 	struct source *source;
 	uint32_t serial;
 	struct fg_map earlier_threads;
+	uint64_t earlier_end; /* of the input before this one, on its own clock */
+	struct fg_joiner joiner;
 	const char *summed_view; /* the first event of samples that has a scheduler view's name */
 	uint64_t wall_shift;	 /* from the wall clock to the target's, for parts that continue */
 	bool begun, chain_placed, has_times, overlaid, estimated;
@@ -56,6 +59,10 @@ static void resolve_range(struct fg_merger *merger)
 	if (source->resolved)
 		return;
 	source->resolved = true;
+	/* Segments are of one recording even if they are named one by one. */
+	if (merger->earlier_end && source->profile.header.wall_start &&
+	    source->profile.header.start == merger->earlier_end)
+		source->translator.earlier_threads = &merger->earlier_threads;
 	struct fg_time_span span = merger->reading->view->time;
 	count_from(&span.from, part->whole_start);
 	count_from(&span.to, part->whole_start);
@@ -232,25 +239,34 @@ static void pass_sample(struct fg_merger *merger, struct fg_sample sample)
 	fg_sink_sample(merger->reading->sink, &sample);
 }
 
-static void pass_wait(struct fg_merger *merger, struct fg_wait wait)
+static void translate_wait(struct source *source, struct fg_wait *wait)
+{
+	struct fg_translator *translator = &source->translator;
+	wait->start += source->shift;
+	wait->wake += source->shift;
+	wait->end += source->shift;
+	wait->task = fg_translate_task(translator, wait->task);
+	wait->stack = fg_translate_stack(translator, wait->stack);
+	wait->waker = fg_translate_task(translator, wait->waker);
+	wait->waker_stack = fg_translate_stack(translator, wait->waker_stack);
+	for (uint32_t i = 0; i < wait->preemptor_count; i++)
+		wait->preemptors[i].task = fg_translate_task(translator, wait->preemptors[i].task);
+}
+
+static void pass_wait(struct fg_merger *merger, const struct fg_wait *recorded)
 {
 	struct source *source = merger->source;
-	struct fg_translator *translator = &source->translator;
 	merger->has_times = true;
-	if (!fg_clip_wait(&wait, source->range))
-		return;
-	place(merger);
-	add_new_events(merger);
-	wait.start += source->shift;
-	wait.wake += source->shift;
-	wait.end += source->shift;
-	wait.task = fg_translate_task(translator, wait.task);
-	wait.stack = fg_translate_stack(translator, wait.stack);
-	wait.waker = fg_translate_task(translator, wait.waker);
-	wait.waker_stack = fg_translate_stack(translator, wait.waker_stack);
-	for (uint32_t i = 0; i < wait.preemptor_count; i++)
-		wait.preemptors[i].task = fg_translate_task(translator, wait.preemptors[i].task);
-	fg_sink_wait(merger->reading->sink, &wait);
+	struct fg_wait wait = *recorded;
+	bool shown = fg_clip_wait(&wait, source->range);
+	if (shown) {
+		place(merger);
+		add_new_events(merger);
+		translate_wait(source, &wait);
+	}
+	fg_joiner_add(&merger->joiner, merger->target,
+		      fg_profile_thread_of(&source->profile, recorded->task), recorded,
+		      shown ? &wait : NULL);
 }
 
 static void pass_times(struct fg_merger *merger, struct fg_thread_times times)
@@ -293,7 +309,7 @@ static void put(struct fg_sink *sink, struct fg_record record)
 		pass_sample(merger, *record.sample);
 		break;
 	case FG_RECORD_WAIT:
-		pass_wait(merger, *record.wait);
+		pass_wait(merger, record.wait);
 		break;
 	case FG_RECORD_THREAD_TIMES:
 		pass_times(merger, *record.times);
@@ -378,6 +394,7 @@ struct fg_merger *fg_merger_create(const struct fg_reading *reading)
 {
 	struct fg_merger *merger = fg_new(struct fg_merger);
 	*merger = (struct fg_merger){ { put, flush }, reading, reading->profile };
+	merger->joiner.output = reading->sink;
 	return merger;
 }
 
@@ -407,6 +424,8 @@ struct fg_error *fg_merger_read(struct fg_merger *merger, const struct fg_part *
 		merger->missed_end = source.profile.status.end;
 	}
 
+	merger->earlier_end = source.profile.status.end;
+	fg_joiner_release(&merger->joiner, merger->earlier_end);
 	fg_map_deinit(&merger->earlier_threads);
 	merger->earlier_threads = source.translator.threads_by_id;
 	source.translator.threads_by_id = (struct fg_map){ 0 };
@@ -456,6 +475,7 @@ struct fg_error *fg_merger_finish(struct fg_merger *merger, bool *estimated)
 		fg_profile_notice(
 			merger->target, "inputs-overlaid", NULL, NULL,
 			"The inputs were not made together, so they are laid over each other from their starts. The duration is that of the longest.");
+	fg_joiner_release(&merger->joiner, UINT64_MAX);
 	merger->target->status.finished = true;
 	return fg_sink_flush(merger->reading->sink);
 }
@@ -463,5 +483,6 @@ struct fg_error *fg_merger_finish(struct fg_merger *merger, bool *estimated)
 void fg_merger_destroy(struct fg_merger *merger)
 {
 	fg_map_deinit(&merger->earlier_threads);
+	fg_joiner_deinit(&merger->joiner);
 	free(merger);
 }

@@ -70,6 +70,7 @@ profile_dep = declare_dependency(
     'graph.c',
     'graph_names.c',
     'inputs.c',
+    'join.c',
     'merge.c',
     'noise.c',
     'profile.c',

@@ -39,7 +39,7 @@ static bool wants_length(const struct fg_view *view, const struct fg_wait *wait)
 {
 	if (wait->flags & FG_WAIT_REMAINDER)
 		return !view->min_wait;
-	uint64_t length = wait->end - wait->start;
+	uint64_t length = fg_add_capped(wait->end - wait->start, wait->outside_ns);
 	return length >= view->min_wait && (!view->max_wait || length <= view->max_wait);
 }
 

@@ -10,6 +10,23 @@ const char *fg_state_name(enum fg_state state)
 	return names[state];
 }
 
+void fg_wait_add_unknown_preemptor(struct fg_wait *wait)
+{
+	uint64_t rest = wait->end - wait->wake;
+	uint32_t place = wait->preemptor_count;
+	for (uint32_t i = 0; i < wait->preemptor_count; i++) {
+		if (wait->preemptors[i].task)
+			rest = fg_sub_capped(rest, wait->preemptors[i].ns);
+		else
+			place = i;
+	}
+	/* Each share may have lost a nanosecond to rounding. */
+	if (rest <= wait->preemptor_count || place == FG_MOST_PREEMPTORS)
+		return;
+	wait->preemptor_count += place == wait->preemptor_count;
+	wait->preemptors[place] = (struct fg_preemptor){ .ns = rest };
+}
+
 unsigned fg_wait_bucket(uint64_t ns)
 {
 	if (ns < 256)

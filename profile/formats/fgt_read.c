@@ -76,12 +76,14 @@ static void close_thread(struct reader *reader, const struct open_thread *thread
 		.end = end,
 		.futex = thread->futex,
 		.task = thread->task,
+		.cpu = FG_UNKNOWN_CPU,
 		.stack = thread->stack,
 		.state = thread->state,
 		.flags = FG_WAIT_OPEN_END | (from_start ? FG_WAIT_OPEN_START : 0),
 	};
 	wait.blocked_weight = wait.wake - wait.start;
 	wait.runnable_weight = wait.end - wait.wake;
+	fg_wait_add_unknown_preemptor(&wait);
 	fg_sink_wait(reader->output, &wait);
 }
 

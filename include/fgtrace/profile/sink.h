@@ -35,13 +35,15 @@ enum fg_wait_flag {
 	FG_WAIT_SAMPLED = 1 << 3,    /* its weights stand for other short waits too */
 	FG_WAIT_CONTEXT = 1 << 4,    /* of a thread outside the filter that woke one inside it */
 	FG_WAIT_REMAINDER = 1 << 5,  /* not one wait: time for which no wait was captured */
+	FG_WAIT_FROZEN = 1 << 6,     /* a cgroup's freezer held the thread */
 };
 
 #define FG_MOST_PREEMPTORS 8
+#define FG_UNKNOWN_CPU UINT32_MAX
 
 struct fg_preemptor {
-	uint32_t task;
-	uint64_t ns; /* how long it had the CPU that the waiter then got */
+	uint32_t task; /* 0 if it is not known */
+	uint64_t ns;   /* how long it had the CPU that the waiter then got */
 };
 
 /* Time off the CPU: in `state` from start to wake, then runnable until end. */
@@ -55,7 +57,11 @@ struct fg_wait {
 	uint32_t waker, waker_stack; /* a task; 0 if not seen */
 	uint32_t preemptor_count;
 	struct fg_preemptor preemptors[FG_MOST_PREEMPTORS];
+	uint64_t outside_ns; /* how much of its length --time has cut off; files do not hold this */
 };
+
+/* Gives the runnable time that a wait's preemptors leave over to task 0, if there is room. */
+void fg_wait_add_unknown_preemptor(struct fg_wait *wait);
 
 /* Wait lengths, in four buckets for each doubling from 256 ns up. */
 #define FG_WAIT_BUCKETS 128

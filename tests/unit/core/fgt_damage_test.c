@@ -138,8 +138,9 @@ TEST(a_cut_recording_shows_the_waits_that_were_open_and_none_twice)
 
 	TRANSCRIPT(spelt);
 	assert_ok(read_bytes(tape.bytes.bytes, tape.bytes.len, &spelt.profile, &spelt.sink));
-	assert_contains(fg_buffer_text(&spelt.text),
-			"states 0 0 0 800 0 0\nwait 150 1000 1000 850 0 0 1 0 1 3 2 0 0\n");
+	assert_contains(
+		fg_buffer_text(&spelt.text),
+		"states 0 0 0 800 0 0\nwait 150 1000 1000 850 0 0 1 4294967295 1 3 2 0 0\n");
 }
 
 RUN_TESTS(cmocka_unit_test(every_prefix_gives_its_complete_frames_and_a_notice_or_a_clear_error),
