@@ -102,6 +102,17 @@ static void sum_waits(struct fg_triage *triage)
 	}
 }
 
+/*
+ * Had the recorder not been there, the thread would have spent that time as it spent the rest: not
+ * queueing if it has a CPU to itself, and mostly queueing if it is one of many.
+ */
+static uint64_t queued_without_recorder(const struct fg_thread_facts *thread)
+{
+	uint64_t life = fg_max(thread->to - thread->from, thread->queued_ns);
+	uint64_t behind = fg_min(thread->behind_recorder_ns, thread->queued_ns);
+	return fg_scale(thread->queued_ns - behind, life, life - behind);
+}
+
 void fg_programs_sum(struct fg_triage *triage)
 {
 	const struct fg_profile *profile = triage->profile;
@@ -110,7 +121,7 @@ void fg_programs_sum(struct fg_triage *triage)
 		struct fg_thread_facts *thread = &triage->threads.items[id];
 		const struct fg_thread *ids = &profile->threads.items[id];
 		thread->running_ns = thread->timed ? thread->running_ns : thread->sampled_ns;
-		thread->queued_left = fg_sub_capped(thread->queued_ns, thread->behind_recorder_ns);
+		thread->queued_left = queued_without_recorder(thread);
 		if (thread->task)
 			fg_map_put_pointer(&triage->threads_by_id, fg_pair(ids->pid, ids->tid),
 					   thread);

@@ -245,7 +245,26 @@ TEST(a_few_processes_or_ones_that_do_real_work_are_no_storm)
 	assert_string_equal(chart_findings(&working), "");
 }
 
-RUN_TESTS(cmocka_unit_test(a_thread_that_never_sleeps_is_bound_at_its_hottest_function),
+/* Four spinners share a CPU, of which the recorder takes a fifth. Without it, three would queue. */
+TEST(threads_that_would_queue_anyway_cost_the_same_beside_the_recorder)
+{
+	CHART(c);
+	chart_count(&c, FG_COUNTER_RECORDER_PID, 0, NULL, 9);
+	uint32_t recorder = LIVE(&c, "fgtrace", 9, .unselected = true);
+	for (uint32_t tid = 2; tid < 6; tid++)
+		fg_sink_wait(&c.tee.sink,
+			     &(struct fg_wait){
+				     .end = MS(8000),
+				     .runnable_weight = MS(8000),
+				     .task = LIVE(&c, "web", 2, MS(2000), MS(8000), .tid = tid),
+				     .state = FG_STATE_RUNNABLE,
+				     .preemptor_count = 1,
+				     .preemptors = { { recorder, MS(2000) } } });
+	assert_string_equal(chart_findings(&c), "cpu-saturated/ web 30000, cpu-bound/ web 8000");
+}
+
+RUN_TESTS(cmocka_unit_test(threads_that_would_queue_anyway_cost_the_same_beside_the_recorder),
+	  cmocka_unit_test(a_thread_that_never_sleeps_is_bound_at_its_hottest_function),
 	  cmocka_unit_test(workers_that_share_a_name_and_half_the_host_are_one_finding),
 	  cmocka_unit_test(a_healthy_host_gets_its_top_consumers),
 	  cmocka_unit_test(the_last_moments_of_reaped_tasks_have_no_pid),
