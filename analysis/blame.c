@@ -29,6 +29,34 @@ static struct fg_thread_state *with_causes(struct fg_wait_analysis *analysis, ui
 	return thread;
 }
 
+void fg_blame_note_loss(struct fg_wait_analysis *analysis, const struct fg_counter *loss)
+{
+	struct fg_range range = { loss->from, loss->to };
+	while (analysis->losses.len && fg_vec_last(&analysis->losses)->to >= range.from) {
+		const struct fg_range *last = &analysis->losses.items[--analysis->losses.len];
+		range = (struct fg_range){ fg_min(range.from, last->from),
+					   fg_max(range.to, last->to) };
+	}
+	fg_vec_push(&analysis->losses, range);
+}
+
+/*
+ * A wait is recorded as it ends, so one that was lost may have begun at any time since its thread's
+ * last. A thread that is running at `time` is known to have run only since the latest loss.
+ */
+static uint64_t whole_since(const struct fg_wait_analysis *analysis, uint64_t time)
+{
+	size_t low = 0;
+	for (size_t high = analysis->losses.len; low < high;) {
+		size_t middle = low + (high - low) / 2;
+		if (analysis->losses.items[middle].from < time)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low ? fg_min(analysis->losses.items[low - 1].to, time) : 0;
+}
+
 /* The time since a thread's last wait, in which it ran, or had waits too short to be captured. */
 static void add_latest(struct fg_excerpt *excerpt, const struct fg_thread_state *thread,
 		       uint32_t id, uint64_t from, uint64_t to)
@@ -80,13 +108,20 @@ static void ask_waker(struct fg_wait_analysis *analysis, const struct fg_wait *w
 	known_from = fg_min(fg_max(known_from, from), to);
 
 	if (waker->followed)
-		add_latest(excerpt, waker, id, known_from, to);
+		add_latest(excerpt, waker, id,
+			   fg_max(known_from, whole_since(analysis, wait->wake)), to);
 	fg_excerpt_add_timeline(excerpt, &waker->timeline, from, to);
 	place_running(analysis, excerpt, id, wait->waker_stack);
 	if (from < known_from)
 		fg_excerpt_add_one(excerpt, from, known_from,
 				   find_own_cause(analysis, FG_ROOT_UNSEEN, id, wait->waker_stack),
 				   id);
+}
+
+/* Whoever lets such a thread go on is not what it was waiting for. */
+static bool is_halted(const struct fg_wait *wait)
+{
+	return wait->state == FG_STATE_STOPPED || wait->flags & FG_WAIT_FROZEN;
 }
 
 /* For a wait with which the chain ends. */
@@ -100,8 +135,8 @@ static uint32_t cause_of_ending(struct fg_wait_analysis *analysis, const struct 
 	};
 	const struct fg_wait *wait = step->wait;
 	struct fg_cause cause = { kinds[step->ending], step->pid, wait->stack };
-	if (wait->state == FG_STATE_STOPPED)
-		cause.kind = FG_ROOT_STOPPED;
+	if (is_halted(wait))
+		cause.kind = wait->state == FG_STATE_STOPPED ? FG_ROOT_STOPPED : FG_ROOT_FROZEN;
 	else if (step->ending >= FG_ENDING_DISK)
 		cause.interrupt_stack = wait->waker_stack;
 	return find_cause(analysis, cause);
@@ -115,7 +150,7 @@ static void add_excerpt(struct fg_timeline *timeline, const struct fg_excerpt *e
 
 static bool has_waker(const struct fg_step *step)
 {
-	return step->ending == FG_ENDING_THREAD && step->wait->state != FG_STATE_STOPPED;
+	return step->ending == FG_ENDING_THREAD && !is_halted(step->wait);
 }
 
 static void explain_stretch(struct fg_wait_analysis *analysis, const struct fg_step *step,
@@ -139,7 +174,7 @@ static void explain(struct fg_wait_analysis *analysis, const struct fg_step *ste
 {
 	const struct fg_wait *wait = step->wait;
 	struct fg_futex *futex = step->futex;
-	if (!futex || step->ending == FG_ENDING_TIMER || wait->state == FG_STATE_STOPPED) {
+	if (!futex || step->ending == FG_ENDING_TIMER || is_halted(wait)) {
 		explain_stretch(analysis, step, wait->start, wait->wake, excerpt);
 		return;
 	}
@@ -221,6 +256,7 @@ static void remember(struct fg_wait_analysis *analysis, const struct fg_step *st
 	if (!thread->followed || (!timeline->len && is_birth(analysis->profile, wait)))
 		thread->followed_from = wait->start;
 	uint64_t from = fg_max(thread->followed_from, analysis->profile->header.start);
+	from = fg_max(from, whole_since(analysis, wait->start));
 	from = fg_max(fg_min(from, wait->start), fg_timeline_end(timeline));
 
 	thread->sampled = wait->flags & FG_WAIT_SAMPLED && from < wait->end;

@@ -24,12 +24,14 @@ static const struct {
 	const char *kernel, *user;
 } reasons[FG_REASON_COUNT] = {
 	[FG_REASON_UNKNOWN] = { "unknown", UNCLEAR },
+	[FG_REASON_FROZEN] = { "frozen", HELD_UP, "do_freezer_trap __refrigerator" },
 	[FG_REASON_PAGE_FAULT] = { "page-fault", HELD_UP,
 				   "handle_mm_fault do_page_fault __do_page_fault "
 				   "do_user_addr_fault do_mem_abort" },
 	[FG_REASON_KERNEL_LOCK] = { "kernel-lock", HELD_UP,
 				    "__mutex_lock* mutex_lock* rwsem_down_* down_read* "
-				    "down_write* percpu_rwsem_wait __lock_sock" },
+				    "down_write* percpu_rwsem_wait __lock_sock "
+				    "schedule_rtlock rtlock_slowlock* rt_spin_lock* rt_read_lock rt_write_lock" },
 	[FG_REASON_DISK] = { "disk", HELD_UP,
 			     "io_schedule* folio_wait_bit* wait_on_page_bit* "
 			     "__lock_page* __wait_on_buffer submit_bio_wait "

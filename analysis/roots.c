@@ -14,6 +14,7 @@ const char *fg_root_kind_name(enum fg_root_kind kind)
 		[FG_ROOT_NETWORK] = "network", [FG_ROOT_INTERRUPT] = "interrupt",
 		[FG_ROOT_STOPPED] = "stopped", [FG_ROOT_NOT_WOKEN] = "not-woken",
 		[FG_ROOT_BLOCKED] = "blocked", [FG_ROOT_UNSEEN] = "unseen",
+		[FG_ROOT_FROZEN] = "frozen",
 	};
 	return names[kind];
 }

@@ -45,10 +45,12 @@ static void add_part(struct fg_wait_site *site, const struct fg_step *step)
 void fg_sites_add(struct fg_wait_analysis *analysis, struct fg_step *step)
 {
 	const struct fg_wait *wait = step->wait;
-	bool remainder = wait->flags & FG_WAIT_REMAINDER;
+	uint8_t remainder = wait->flags & FG_WAIT_REMAINDER;
 	if (wait->blocked_weight && wait->state != FG_STATE_RUNNABLE) {
-		struct fg_site_key key = { step->pid,	 wait->stack,	   wait->state,
-					   step->ending, wait->futex != 0, remainder };
+		struct fg_site_key key = {
+			step->pid,    wait->stack,	wait->state,
+			step->ending, wait->futex != 0, remainder | (wait->flags & FG_WAIT_FROZEN)
+		};
 		step->site = find_site(analysis, &key);
 		add_part(&analysis->sites.items[step->site], step);
 	}
@@ -57,7 +59,7 @@ void fg_sites_add(struct fg_wait_analysis *analysis, struct fg_step *step)
 	 */
 	if (wait->runnable_weight) {
 		struct fg_site_key key = { step->pid, .state = FG_STATE_RUNNABLE,
-					   .remainder = remainder };
+					   .flags = remainder };
 		uint32_t site = find_site(analysis, &key);
 		add_part(&analysis->sites.items[site], step);
 	}
@@ -139,8 +141,13 @@ void fg_sites_finish(struct fg_wait_analysis *analysis)
 		const struct fg_site_key *key = &site->key;
 		site->judgement = fg_judge_wait(&analysis->judge, key->stack, key->state,
 						key->on_futex, key->ending);
+		/* A sleeper that is frozen where it lies keeps the stack of its sleep. */
+		if (key->flags & FG_WAIT_FROZEN) {
+			site->judgement.reason = FG_REASON_FROZEN;
+			site->judgement.verdict = FG_VERDICT_HELD_UP;
+		}
 		add_to_totals(analysis, site);
-		if (key->remainder)
+		if (key->flags & FG_WAIT_REMAINDER)
 			continue;
 		struct fg_long_wait row = describe(analysis, site);
 		uint32_t alike[] = { key->pid, fg_judge_look(&analysis->judge, key->stack),

@@ -10,6 +10,7 @@
 #include "sums.h"
 #include "timeline.h"
 #include <fgtrace/analysis/waits.h>
+#include <fgtrace/profile/time_span.h>
 
 #define FG_REORDERED_WAITS 64
 #define FG_RECENTLY_ENDED 256
@@ -20,6 +21,8 @@ struct fg_thread_state {
 	bool has_times, ended;
 	struct fg_thread_report sums;
 	uint64_t *histogram; /* FG_WAIT_BUCKETS, or NULL */
+	FG_VEC(uint64_t)
+	longest; /* the lengths of the waits in its last bucket, which has no end */
 
 	struct fg_timeline timeline;
 	bool followed; /* time from `followed_from` on that is in no wait was spent running */
@@ -32,7 +35,8 @@ struct fg_thread_state {
 struct fg_site_key {
 	uint32_t pid, stack;
 	uint8_t state, ending;
-	bool on_futex, remainder;
+	bool on_futex;
+	uint8_t flags; /* FG_WAIT_REMAINDER and FG_WAIT_FROZEN */
 };
 
 /* The waits of one process at one stack that ended in one way. */
@@ -81,6 +85,8 @@ struct fg_wait_analysis {
 	uint32_t ended[FG_RECENTLY_ENDED];	/* a ring of threads */
 	size_t ended_count;
 
+	FG_VEC(struct fg_range) losses; /* in which waits went missing; in order, and apart */
+
 	struct fg_strings site_keys, causes, charge_keys;
 	FG_VEC(struct fg_wait_site) sites; /* numbered as their keys, like the charges */
 	FG_VEC(struct fg_charge) charges;
@@ -105,6 +111,7 @@ static inline uint64_t fg_waits_in(const struct fg_wait *wait, uint64_t weight, 
 
 /* threads.c. The first notes a task's names, and returns its thread, whose state then exists. */
 uint32_t fg_threads_see(struct fg_wait_analysis *analysis, uint32_t task, uint64_t time);
+void fg_threads_add_wait(struct fg_wait_analysis *analysis, const struct fg_step *step);
 void fg_threads_add_times(struct fg_wait_analysis *analysis, const struct fg_thread_times *times);
 void fg_threads_finish(struct fg_wait_analysis *analysis);
 
@@ -118,5 +125,6 @@ void fg_locks_finish(struct fg_wait_analysis *analysis);
 void fg_futex_destroy(struct fg_futex *futex);
 
 /* blame.c and roots.c */
+void fg_blame_note_loss(struct fg_wait_analysis *analysis, const struct fg_counter *loss);
 void fg_blame_add(struct fg_wait_analysis *analysis, const struct fg_step *step);
 void fg_roots_finish(struct fg_wait_analysis *analysis);

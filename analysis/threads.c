@@ -51,6 +51,25 @@ void fg_threads_add_times(struct fg_wait_analysis *analysis, const struct fg_thr
 	thread->ended = !times->open;
 }
 
+void fg_threads_add_wait(struct fg_wait_analysis *analysis, const struct fg_step *step)
+{
+	const struct fg_wait *wait = step->wait;
+	if (wait->flags & FG_WAIT_OPEN_END)
+		return;
+	struct fg_thread_state *thread = &analysis->threads.items[step->thread];
+	if (step->site && step->ending == FG_ENDING_UNSEEN && wait->wake == wait->end)
+		thread->sums.unsplit_ns =
+			fg_add_capped(thread->sums.unsplit_ns, wait->blocked_weight);
+	uint64_t length = fg_add_capped(wait->end - wait->start, wait->outside_ns);
+	if (fg_wait_bucket(length) == FG_WAIT_BUCKETS - 1)
+		fg_vec_push(&thread->longest, length);
+}
+
+static int longest_first(const void *left, const void *right)
+{
+	return fg_compare(*(const uint64_t *)right, *(const uint64_t *)left);
+}
+
 /* The least length that this percentage of the waits does not pass. */
 static uint64_t percentile(const struct fg_thread_state *thread, unsigned percent)
 {
@@ -58,8 +77,11 @@ static uint64_t percentile(const struct fg_thread_state *thread, unsigned percen
 	uint64_t seen = 0;
 	for (unsigned bucket = 0; thread->histogram && bucket < FG_WAIT_BUCKETS; bucket++) {
 		seen += thread->histogram[bucket];
-		if (seen >= rank)
-			return fg_wait_bucket_ns(bucket);
+		if (seen < rank)
+			continue;
+		if (bucket == FG_WAIT_BUCKETS - 1 && seen - rank < thread->longest.len)
+			return thread->longest.items[seen - rank];
+		return fg_wait_bucket_ns(bucket);
 	}
 	return 0;
 }
@@ -87,6 +109,7 @@ void fg_threads_finish(struct fg_wait_analysis *analysis)
 		if (!thread->has_times)
 			continue;
 		thread->sums.task = thread->task;
+		fg_vec_sort(&thread->longest, longest_first);
 		thread->sums.p50_ns = percentile(thread, 50);
 		thread->sums.p90_ns = percentile(thread, 90);
 		thread->sums.p99_ns = percentile(thread, 99);

@@ -30,7 +30,8 @@ void fg_cause_span_add(struct fg_cause_span *span, struct fg_cause_part part)
 void fg_cause_span_add_scaled(struct fg_cause_span *span, const struct fg_cause_span *other,
 			      uint64_t ns, uint64_t of)
 {
-	span->estimated |= other->estimated;
+	/* Which of a mixture's causes lie in a piece of it is not known. */
+	span->estimated |= other->estimated || (ns != of && other->count > 1);
 	for (uint32_t i = 0; i < other->count; i++) {
 		struct fg_cause_part part = other->parts[i];
 		if (ns != of)

@@ -14,7 +14,8 @@ static void take_wait(struct fg_wait_analysis *analysis, const struct fg_wait *w
 		fg_sites_add(analysis, &step);
 	if (wait->flags & FG_WAIT_REMAINDER)
 		return;
-	if (wait->futex)
+	fg_threads_add_wait(analysis, &step);
+	if (wait->futex && !(wait->flags & FG_WAIT_FROZEN))
 		fg_locks_add(analysis, &step);
 	fg_blame_add(analysis, &step);
 }
@@ -49,6 +50,8 @@ static void put(struct fg_sink *sink, struct fg_record record)
 		enqueue(analysis, record.wait);
 	else if (record.kind == FG_RECORD_THREAD_TIMES)
 		fg_threads_add_times(analysis, record.times);
+	else if (record.kind == FG_RECORD_COUNTER && record.counter->kind == FG_COUNTER_WAITS_LOST)
+		fg_blame_note_loss(analysis, record.counter);
 }
 
 struct fg_wait_analysis *fg_wait_analysis_create(const struct fg_profile *profile)
@@ -95,6 +98,7 @@ void fg_wait_analysis_destroy(struct fg_wait_analysis *analysis)
 		return;
 	fg_vec_each(thread, &analysis->threads) {
 		free(thread->histogram);
+		fg_vec_deinit(&thread->longest);
 		fg_vec_deinit(&thread->timeline);
 	}
 	fg_vec_each(site, &analysis->sites)
@@ -102,6 +106,7 @@ void fg_wait_analysis_destroy(struct fg_wait_analysis *analysis)
 	fg_vec_each(futex, &analysis->futexes)
 		fg_futex_destroy(*futex);
 	fg_vec_deinit(&analysis->threads);
+	fg_vec_deinit(&analysis->losses);
 	fg_vec_deinit(&analysis->sites);
 	fg_vec_deinit(&analysis->charges);
 	fg_vec_deinit(&analysis->futexes);

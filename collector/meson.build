@@ -53,6 +53,7 @@ collector_dep = declare_dependency(
     'sched/counted.c',
     'sched/formats.c',
     'sched/from_bpf.c',
+    'sched/frozen.c',
     'sched/ledger.c',
     'sched/machine.c',
     'sched/observe.c',

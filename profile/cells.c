@@ -64,6 +64,8 @@ static void add_frames(struct fg_framer *framer, enum fg_grouping by, const stru
 		add_waker(framer, by, key);
 		return;
 	}
+	if (key->shape == FG_CELL_PREEMPTOR && !key->task)
+		fg_framer_add(framer, "[unknown]", FG_FRAME_MARKER);
 	fg_framer_add_task(framer, by, key->task, key->cpu);
 	fg_framer_add_stack(framer, key->stack);
 	if (key->shape == FG_CELL_MATCH)

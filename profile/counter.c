@@ -48,6 +48,7 @@ static const struct {
 	[FG_COUNTER_MUTEX_OWNER] = { "mutex_owner", true },
 	[FG_COUNTER_RECORDER_PID] = { "recorder_pid", true },
 	[FG_COUNTER_RECORDER_CPU] = { "recorder_cpu_ns" },
+	[FG_COUNTER_WAITS_LOST] = { "waits_lost_ns" },
 };
 
 const char *fg_counter_name(enum fg_counter_kind kind)

@@ -47,6 +47,7 @@ enum fg_hindrance {
 	FG_HINDRANCE_MEMORY,
 	FG_HINDRANCE_FAULT,
 	FG_HINDRANCE_STOP,
+	FG_HINDRANCE_FREEZE,
 	FG_HINDRANCE_SOCKET, /* a hindrance only if packets were lost */
 	FG_HINDRANCE_COUNT,
 };
@@ -85,7 +86,7 @@ struct fg_thread_facts {
 	uint64_t from, to; /* of its life in the window */
 	uint64_t running_ns, queued_ns, queued_left, stopped_ns, switches;
 	uint64_t sampled_ns;
-	uint64_t behind_recorder_ns; /* queueing that there would not have been without it */
+	uint64_t behind_recorder_ns; /* queueing while it had the CPU */
 	uint32_t affinity;	     /* text; empty if it was not read */
 	struct fg_open_wait last;
 	bool claimed;		 /* see fg_claim_thread() */
@@ -107,8 +108,8 @@ struct fg_triage {
 	/* Gathered as the records pass. */
 	FG_VEC(uint8_t) event_measures; /* FG_MEASURE_COUNT for an event that no rule reads */
 	bool has[FG_MEASURE_COUNT];
-	struct fg_map cells[FG_MEASURE_COUNT];	/* task and stack to weight */
-	struct fg_map preemptions;		/* the waiter's and the other's names to time */
+	struct fg_map cells[FG_MEASURE_COUNT]; /* task and stack to weight */
+	struct fg_map preemptions; /* the waiter's name, and the other's or 0, to time */
 	FG_VEC(struct fg_thread_facts) threads; /* numbered as the profile's */
 	FG_VEC(struct fg_socket_facts) sockets;
 	struct fg_map socket_rows;

@@ -82,7 +82,7 @@ static void see_preemptors(struct fg_triage *triage, struct fg_thread_facts *thr
 				       wait->end - wait->wake);
 		if (pid && pid == fg_host_total(triage, FG_COUNTER_RECORDER_PID))
 			fg_accrue(&thread->behind_recorder_ns, ns);
-		else if (pid)
+		else if (pid || !other)
 			fg_add_to(&triage->preemptions,
 				  fg_pair(tasks[wait->task].process, tasks[other].process), ns);
 	}
@@ -96,12 +96,9 @@ static void put_wait(struct fg_triage *triage, const struct fg_wait *wait)
 	if (wait->flags & FG_WAIT_REMAINDER)
 		return;
 	if (wait->flags & FG_WAIT_OPEN_END && wait->wake == wait->end &&
-	    wait->state != FG_STATE_RUNNABLE && wait->end >= thread->last.end) {
-		/* A watch directory has a long wait in pieces, one for each segment. */
-		bool goes_on = wait->flags & FG_WAIT_OPEN_START && wait->start == thread->last.end;
-		thread->last = (struct fg_open_wait){ goes_on ? thread->last.start : wait->start,
-						      wait->end, wait->stack, wait->futex != 0 };
-	}
+	    wait->state != FG_STATE_RUNNABLE && wait->end >= thread->last.end)
+		thread->last = (struct fg_open_wait){ wait->start, wait->end, wait->stack,
+						      wait->futex != 0 };
 	if (!wait->runnable_weight)
 		return;
 	fg_add_to(&triage->cells[FG_MEASURE_QUEUED], fg_pair(wait->task, wait->stack),

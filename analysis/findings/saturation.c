@@ -40,14 +40,17 @@ static void cite_preemptor(const struct fg_triage *triage, struct fg_finding *fi
 	fg_map_each(slot, &triage->preemptions) {
 		if (slot->key >> 32 != waiter->name)
 			continue;
-		fg_add_to(&others, (uint32_t)slot->key, slot->value);
+		if ((uint32_t)slot->key)
+			fg_add_to(&others, (uint32_t)slot->key, slot->value);
 		fg_accrue(&total, slot->value);
 	}
 	uint32_t name = fg_greatest(&others);
-	if (!total)
+	if (!others.len)
 		return;
-	fg_evidence(finding, "%s queued most, and %s of that was behind %s%s.",
+	uint64_t unknown = fg_map_get(&triage->preemptions, fg_pair(waiter->name, 0));
+	fg_evidence(finding, "%s queued most, and %s%s of that was behind %s%s.",
 		    fg_facts_text(triage, waiter->name),
+		    fg_reaches(unknown, 1, total) ? "at least " : "",
 		    fg_show_share(fg_share(fg_map_get(&others, name), total)).text,
 		    name == waiter->name ? "its own threads" : fg_facts_text(triage, name),
 		    triage->filtered && !fg_greatest_program(triage, &others)

@@ -3,27 +3,60 @@
 #define LEAST_PERCENT 10
 #define THROUGHOUT_PERCENT 99
 
-static void report(struct fg_triage *triage, const struct fg_program *program,
-		   const struct fg_thread_facts *thread)
+/* `row` is the wait in which it stood, or NULL. */
+static struct fg_finding *report(struct fg_triage *triage, struct fg_finding found,
+				 const struct fg_long_wait *row, const char *how, const char *why)
 {
-	/* On a whole host, this is as likely to be a job that someone left after Ctrl-Z. */
-	bool may_be_meant = !triage->filtered &&
-			    fg_reaches(thread->stopped_ns, THROUGHOUT_PERCENT, triage->window);
-	const struct fg_long_wait *row = program->hindered[FG_HINDRANCE_STOP].worst;
-	uint32_t pid = fg_profile_thread_of(triage->profile, thread->task)->pid;
-	uint64_t stopped = fg_min(thread->stopped_ns, triage->window);
-	struct fg_finding *finding = fg_found(
-		triage,
-		(struct fg_finding){ FG_FINDING_STOPPED, NULL, thread->task, row ? row->stack : 0,
-				     may_be_meant ? 0 : stopped },
-		"%s (pid %u) was stopped for %s of the time", fg_facts_text(triage, program->name),
-		pid, fg_show_share(fg_share(stopped, triage->window)).text);
-	fg_evidence(finding, "A debugger or tracer had it, or it got a signal such as SIGSTOP, "
-			     "which 'kill -CONT' undoes.");
+	uint64_t stopped = fg_min(found.cost_ns, triage->window);
+	/* On a whole host, this is as likely to be a job left after Ctrl-Z, or a paused container.
+	 */
+	bool may_be_meant =
+		!triage->filtered && fg_reaches(stopped, THROUGHOUT_PERCENT, triage->window);
+	found.kind = FG_FINDING_STOPPED;
+	found.stack = row ? row->stack : 0;
+	found.cost_ns = may_be_meant ? 0 : stopped;
+	struct fg_finding *finding =
+		fg_found(triage, found, "%s (pid %u) was %s for %s of the time",
+			 fg_facts_text(triage, fg_program_of(triage, found.task)->name),
+			 fg_profile_thread_of(triage->profile, found.task)->pid, how,
+			 fg_show_share(fg_share(stopped, triage->window)).text);
+	fg_evidence(finding, "%s", why);
 	if (may_be_meant)
 		fg_evidence(finding, "That may be on purpose, so no cost is counted.");
 	fg_figure(finding, "stopped_ns", stopped);
-	finding->next = fg_format("grep -E 'State|TracerPid' /proc/%u/status", pid);
+	return finding;
+}
+
+static void report_stopped(struct fg_triage *triage, const struct fg_program *program,
+			   const struct fg_thread_facts *thread)
+{
+	struct fg_finding found = { .task = thread->task, .cost_ns = thread->stopped_ns };
+	struct fg_finding *finding =
+		report(triage, found, program->hindered[FG_HINDRANCE_STOP].worst, "stopped",
+		       "A debugger or tracer had it, or it got a signal such as SIGSTOP, "
+		       "which 'kill -CONT' undoes.");
+	finding->next = fg_format("grep -E 'State|TracerPid' /proc/%u/status",
+				  fg_profile_thread_of(triage->profile, thread->task)->pid);
+}
+
+static void judge_frozen(struct fg_triage *triage, const struct fg_program *program)
+{
+	const struct fg_hindered *frozen = &program->hindered[FG_HINDRANCE_FREEZE];
+	if (!frozen->worst)
+		return;
+	struct fg_finding found = {
+		.cause = "frozen",
+		.task = frozen->worst->task,
+		.cost_ns = fg_max(frozen->worst->ns,
+				  frozen->worst_ns / fg_max(frozen->worst_threads, 1)),
+	};
+	if (!fg_matters(triage, found.cost_ns, LEAST_PERCENT, 0))
+		return;
+	struct fg_finding *finding =
+		report(triage, found, frozen->worst, "frozen",
+		       "Its cgroup was frozen, as by 'docker pause' or 'systemctl freeze'.");
+	finding->next = fg_format("cat /proc/%u/cgroup",
+				  fg_profile_thread_of(triage->profile, found.task)->pid);
 }
 
 /* Most threads of a stopped process would have been idle, so one thread stands for it. */
@@ -41,6 +74,7 @@ void fg_find_stopped(struct fg_triage *triage)
 	fg_vec_each(program, &triage->programs) {
 		const struct fg_thread_facts *thread = fg_map_get_pointer(&longest, program->name);
 		if (thread)
-			report(triage, program, thread);
+			report_stopped(triage, program, thread);
+		judge_frozen(triage, program);
 	}
 }

@@ -75,6 +75,8 @@ enum fg_hindrance fg_hindrance_of(struct fg_triage *triage, const struct fg_long
 		return FG_HINDRANCE_NONE;
 	if (row->state == FG_STATE_STOPPED)
 		return FG_HINDRANCE_STOP;
+	if (row->reason == FG_REASON_FROZEN)
+		return FG_HINDRANCE_FREEZE;
 	if (fg_stack_shows(triage, row->stack, FG_TRAIT_RECLAIM))
 		return FG_HINDRANCE_MEMORY;
 	if (row->reason == FG_REASON_PAGE_FAULT)

@@ -26,6 +26,9 @@ void fg_sched_captured(struct fg_scheduler *scheduler, struct fg_sched_thread *t
 	if (wait.blocked_weight != wait.wake - wait.start ||
 	    wait.runnable_weight != wait.end - wait.wake)
 		wait.flags |= FG_WAIT_SAMPLED;
+	if (wait.state == FG_STATE_SLEEPING &&
+	    fg_ledger_frozen_within(thread, wait.start, wait.wake))
+		thread->thawed_at = wait.wake;
 	thread->captured_until = fg_max(thread->captured_until, wait.end);
 	thread->last_wait_told = thread->captured_until > scheduler->end;
 	fg_ledger_write_wait(scheduler, thread, &wait);
@@ -45,6 +48,15 @@ static bool is_near(uint64_t a, uint64_t b)
 	return fg_max(a, b) - fg_min(a, b) <= NEAR;
 }
 
+/* The kernel goes on counting sleep for a thread that is frozen without a switch. */
+static uint64_t frozen_sleep(const struct fg_sched_thread *thread, const struct fg_totals *totals)
+{
+	bool still_in_it = totals->blocked_state == FG_STATE_SLEEPING &&
+			   fg_ledger_frozen_within(thread, totals->wait_start, totals->wake);
+	return fg_sub_capped(still_in_it ? totals->wake : thread->thawed_at,
+			     fg_max(thread->frozen_at, thread->counted_at));
+}
+
 /* The two clocks of a life begin microseconds apart. That comes off its state at the time. */
 static void add_differences(struct fg_sched_thread *thread, const struct fg_totals *totals,
 			    uint64_t span)
@@ -53,6 +65,9 @@ static void add_differences(struct fg_sched_thread *thread, const struct fg_tota
 	uint64_t sum = 0;
 	for (enum fg_state state = 0; state < FG_KNOWN_STATES; state++)
 		sum += ns[state] = fg_sub_capped(totals->ns[state], thread->counted[state]);
+	uint64_t frozen = fg_min(frozen_sleep(thread, totals), ns[FG_STATE_SLEEPING]);
+	ns[FG_STATE_SLEEPING] -= frozen;
+	ns[FG_STATE_UNINTERRUPTIBLE] += frozen;
 	uint64_t excess = fg_sub_capped(sum, span);
 	for (unsigned i = 0; i < FG_KNOWN_STATES; i++) {
 		enum fg_state state = (thread->counted_state + i) % FG_KNOWN_STATES;

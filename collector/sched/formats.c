@@ -2,7 +2,8 @@
 #include "machine.h"
 #include <fgtrace/base/cursor.h>
 
-#define IN_HARD_OR_SOFT_INTERRUPT 0x18
+#define TRACE_FLAG_HARDIRQ 0x08
+#define TRACE_FLAG_SOFTIRQ 0x10
 #define LARGEST_RECORD 256
 
 /* "S", "R+" for preempted, "D|K" for killable, "D|N" for an idle kernel thread on older kernels. */
@@ -122,7 +123,9 @@ bool fg_sched_read_waking(const struct fg_sched_formats *formats, const void *ra
 		return false;
 	bool short_record = false;
 	fields->pid = (uint32_t)read_field(formats->woken_pid, raw, size, &short_record);
-	fields->interrupt =
-		read_field(formats->flags, raw, size, &short_record) & IN_HARD_OR_SOFT_INTERRUPT;
+	uint64_t flags = read_field(formats->flags, raw, size, &short_record);
+	fields->context = flags & TRACE_FLAG_HARDIRQ   ? FG_IN_HARD_INTERRUPT
+			  : flags & TRACE_FLAG_SOFTIRQ ? FG_IN_SOFT_INTERRUPT
+						       : FG_IN_TASK;
 	return !short_record;
 }

@@ -20,9 +20,15 @@ struct fg_switch_fields {
 	enum fg_state state;	     /* FG_STATE_UNKNOWN if the task is dead */
 };
 
+enum fg_waking_context {
+	FG_IN_TASK, /* or the source cannot tell, and the stack must */
+	FG_IN_SOFT_INTERRUPT,
+	FG_IN_HARD_INTERRUPT,
+};
+
 struct fg_waking_fields {
 	uint32_t pid;
-	bool interrupt;
+	enum fg_waking_context context;
 };
 
 struct fg_error *fg_sched_formats_init(struct fg_sched_formats *formats,

@@ -27,13 +27,32 @@ static void take_waking(struct fg_off_cpu *off_cpu, const struct fg_entry *entry
 		return;
 	/* Only an interrupt can make the idle task wake anyone. */
 	woken->sched->waker =
-		fg_off_cpu_waker(off_cpu, woken->sched, entry, record, message->by_idle);
+		fg_off_cpu_waker(off_cpu, woken->sched, entry, record,
+				 message->by_idle ? FG_IN_HARD_INTERRUPT : FG_IN_TASK);
 	woken->sched->waker.time = message->time;
+}
+
+/*
+ * Each wait brings its CPU's last few runs, and together they reach further back. The very newest
+ * is the waiter's own, which the next message tells of.
+ */
+static void take_runs(struct fg_cpu_history *cpu, const struct fg_bpf_wait *message)
+{
+	uint64_t oldest = fg_sub_capped(message->newest_run, FG_BPF_RUNS - 1);
+	if (oldest > cpu->next_bpf_run && cpu->runs.count)
+		fg_runs_add(&cpu->runs, cpu->bpf_runs_until, FG_UNSEEN_RUNNER);
+	for (uint64_t run = fg_max(oldest, cpu->next_bpf_run); run < message->newest_run; run++)
+		fg_runs_add(&cpu->runs, message->run_starts[run % FG_BPF_RUNS],
+			    message->run_tids[run % FG_BPF_RUNS]);
+	cpu->next_bpf_run = message->newest_run;
+	cpu->bpf_runs_until = message->run_starts[message->newest_run % FG_BPF_RUNS];
 }
 
 static void take_wait(struct fg_off_cpu *off_cpu, const struct fg_entry *entry,
 		      const struct fg_perf_record *record, const struct fg_bpf_wait *message)
 {
+	struct fg_cpu_history *cpu = fg_vec_at(&off_cpu->cpus, entry->gear->lane->ring->cpu);
+	take_runs(cpu, message);
 	struct fg_live_thread *thread =
 		fg_tasks_get(off_cpu->tasks, record->pid, record->tid, entry->time);
 	fg_tasks_check_cgroups(off_cpu->tasks, thread, entry->time);
@@ -49,17 +68,8 @@ static void take_wait(struct fg_off_cpu *off_cpu, const struct fg_entry *entry,
 		.state = message->state,
 	};
 	fg_off_cpu_unwind_wait(off_cpu, thread, entry, record, &wait);
-	if (wait.runnable_weight && !thread->sched->hops) {
-		struct fg_cpu_run runs[FG_BPF_RUNS];
-		for (size_t i = 0; i < FG_BPF_RUNS; i++)
-			runs[i] =
-				(struct fg_cpu_run){ message->run_starts[i], message->run_tids[i] };
-		/* The very newest is the thread's own. */
-		size_t newest = message->newest_run % FG_BPF_RUNS;
-		runs[newest].start = 0;
-		fg_find_preemptors(off_cpu->tasks, runs, FG_BPF_RUNS,
-				   (newest + FG_BPF_RUNS - 1) % FG_BPF_RUNS, &wait);
-	}
+	if (wait.runnable_weight && !thread->sched->hops)
+		fg_find_preemptors(off_cpu->tasks, &cpu->runs, &wait);
 	fg_sched_captured(&off_cpu->scheduler, thread->sched, &wait);
 }
 

@@ -7,12 +7,28 @@ void fg_ledger_touch(struct fg_scheduler *scheduler, struct fg_sched_thread *thr
 	thread->changed = true;
 }
 
+bool fg_ledger_frozen_within(const struct fg_sched_thread *thread, uint64_t from, uint64_t to)
+{
+	return thread->frozen_at && from <= thread->frozen_at && thread->frozen_at < to;
+}
+
+static void add_time(struct fg_thread_times *times, enum fg_state state, uint64_t until)
+{
+	uint64_t ns = fg_sub_capped(until, times->to);
+	times->ns[state] += ns;
+	times->to += ns;
+}
+
 void fg_ledger_account(const struct fg_scheduler *scheduler, struct fg_sched_thread *thread,
 		       enum fg_state state, uint64_t time)
 {
-	uint64_t ns = fg_sub_capped(fg_min(time, scheduler->end), thread->times.to);
-	thread->times.ns[state] += ns;
-	thread->times.to += ns;
+	time = fg_min(time, scheduler->end);
+	if (state == FG_STATE_SLEEPING &&
+	    fg_ledger_frozen_within(thread, thread->wait.start, time)) {
+		add_time(&thread->times, state, thread->frozen_at);
+		state = FG_STATE_UNINTERRUPTIBLE;
+	}
+	add_time(&thread->times, state, time);
 }
 
 bool fg_ledger_observed(const struct fg_sched_thread *thread, uint64_t end)
@@ -78,6 +94,11 @@ void fg_ledger_write_times(struct fg_scheduler *scheduler, struct fg_sched_threa
 	if (open && thread->state != FG_STATE_RUNNING && !thread->undecided) {
 		uint64_t since =
 			thread->state == FG_STATE_RUNNABLE ? thread->wait.wake : thread->wait.start;
+		if (thread->state == FG_STATE_SLEEPING &&
+		    fg_ledger_frozen_within(thread, since, times->to)) {
+			times->state = FG_STATE_UNINTERRUPTIBLE;
+			since = thread->frozen_at;
+		}
 		times->since = fg_min(fg_max(since, thread->followed_from), times->to);
 		times->stack = thread->wait.stack ?: scheduler->no_stack;
 		times->futex = thread->wait.futex;
@@ -128,8 +149,8 @@ static void cut_to_window(const struct fg_scheduler *scheduler,
 			fg_scale(wait->preemptors[i].ns, wait->end - wait->wake, runnable);
 }
 
-void fg_ledger_write_wait(struct fg_scheduler *scheduler, struct fg_sched_thread *thread,
-			  struct fg_wait *wait)
+static void write_wait(struct fg_scheduler *scheduler, struct fg_sched_thread *thread,
+		       struct fg_wait *wait)
 {
 	cut_to_window(scheduler, thread, wait);
 	thread->in_waits[wait->state] += wait->blocked_weight;
@@ -143,7 +164,44 @@ void fg_ledger_write_wait(struct fg_scheduler *scheduler, struct fg_sched_thread
 	const struct fg_ids *cpus = scheduler->cpus;
 	if (thread->hops || (cpus && cpus->len && !fg_ids_contain(cpus, wait->cpu)))
 		wait->flags |= FG_WAIT_CONTEXT;
+	else if (wait->runnable_weight)
+		fg_wait_add_unknown_preemptor(wait);
 	fg_sink_wait(scheduler->sink, wait);
+}
+
+/* Writes the sleep in which a thread was frozen, and leaves the rest of the wait. */
+static void split_at_freezing(struct fg_scheduler *scheduler, struct fg_sched_thread *thread,
+			      struct fg_wait *wait)
+{
+	struct fg_wait sleep = {
+		.start = wait->start,
+		.wake = thread->frozen_at,
+		.end = thread->frozen_at,
+		.blocked_weight = fg_min(thread->frozen_at - wait->start, wait->blocked_weight),
+		.futex = wait->futex,
+		.cpu = wait->cpu,
+		.stack = wait->stack,
+		.state = FG_STATE_SLEEPING,
+		.flags = FG_WAIT_OPEN_END,
+	};
+	wait->start = sleep.end;
+	wait->blocked_weight -= sleep.blocked_weight;
+	wait->state = FG_STATE_UNINTERRUPTIBLE;
+	write_wait(scheduler, thread, &sleep);
+}
+
+void fg_ledger_write_wait(struct fg_scheduler *scheduler, struct fg_sched_thread *thread,
+			  struct fg_wait *wait)
+{
+	if (wait->state == FG_STATE_SLEEPING &&
+	    fg_ledger_frozen_within(thread, wait->start, wait->wake))
+		split_at_freezing(scheduler, thread, wait);
+	/* The last look at a thread comes after the window's end. */
+	bool lasts = wait->flags & FG_WAIT_OPEN_END && wait->wake >= scheduler->end;
+	if (wait->state == FG_STATE_UNINTERRUPTIBLE &&
+	    fg_ledger_frozen_within(thread, wait->start, lasts ? UINT64_MAX : wait->wake))
+		wait->flags |= FG_WAIT_FROZEN;
+	write_wait(scheduler, thread, wait);
 }
 
 void fg_ledger_write_remainder(struct fg_scheduler *scheduler, struct fg_sched_thread *thread)
@@ -170,6 +228,6 @@ void fg_ledger_write_remainder(struct fg_scheduler *scheduler, struct fg_sched_t
 			.state = state,
 			.flags = FG_WAIT_REMAINDER,
 		};
-		fg_ledger_write_wait(scheduler, thread, &wait);
+		write_wait(scheduler, thread, &wait);
 	}
 }

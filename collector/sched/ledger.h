@@ -11,6 +11,7 @@
 
 /* Must come before any change to a thread, so that a long still stretch is a record of its own. */
 void fg_ledger_touch(struct fg_scheduler *scheduler, struct fg_sched_thread *thread);
+bool fg_ledger_frozen_within(const struct fg_sched_thread *thread, uint64_t from, uint64_t to);
 /* Gives the time from the last that was accounted for, up to `time`, to a state. */
 void fg_ledger_account(const struct fg_scheduler *scheduler, struct fg_sched_thread *thread,
 		       enum fg_state state, uint64_t time);

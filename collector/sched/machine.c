@@ -6,13 +6,13 @@
  * lost. So it is believed only of a thread that is back on a CPU this soon.
  */
 #define LONGEST_AFTER_EARLY_WAKING (100 * FG_MS)
-/* Even under a real-time spinner, a CPU that others wait for switches once a second. */
-#define LONGEST_WITHOUT_SWITCH (1100 * FG_MS)
+/* The CPU time of a running thread grows at each tick, and once a second on a tickless CPU. */
+#define LONGEST_WITHOUT_TICK (1100 * FG_MS)
 
 void fg_scheduler_deinit(struct fg_scheduler *scheduler)
 {
 	fg_vec_deinit(&scheduler->gaps);
-	fg_vec_deinit(&scheduler->switched_at);
+	fg_vec_deinit(&scheduler->by_cpu);
 }
 
 enum fg_state fg_state_of_letter(char letter)
@@ -78,31 +78,65 @@ static void decide(struct fg_scheduler *scheduler, struct fg_sched_thread *threa
 
 void fg_sched_cpu_switched(struct fg_scheduler *scheduler, uint32_t cpu, uint64_t time)
 {
-	*fg_vec_at(&scheduler->switched_at, cpu) = time;
+	fg_vec_at(&scheduler->by_cpu, cpu)->switched_at = time;
 }
 
 /*
- * /proc has one letter for running and runnable. A thread that took no part in a switch of its CPU
- * was not on it. A switch after `time` shows nothing, since the thread's own may be in a gap.
+ * /proc has one letter for running and runnable. A thread was not on its CPU if that switched
+ * without it, or if another thread had it. What comes after `time` shows nothing, since the
+ * thread's own switch may be in a gap.
  */
-static enum fg_state observed_state(const struct fg_scheduler *scheduler,
+static enum fg_state observed_state(struct fg_scheduler *scheduler,
 				    const struct fg_sched_thread *thread, uint64_t time)
 {
-	if (thread->observed.state != FG_STATE_RUNNABLE)
-		return thread->observed.state;
-	uint32_t cpu = thread->observed.cpu;
-	uint64_t switched_at =
-		cpu < scheduler->switched_at.len ? scheduler->switched_at.items[cpu] : 0;
-	if (switched_at <= thread->wait.start)
-		return FG_STATE_RUNNING;
-	return switched_at <= time ? FG_STATE_RUNNABLE : FG_STATE_UNKNOWN;
+	const struct fg_observation *observed = &thread->observed;
+	if (observed->state != FG_STATE_RUNNABLE)
+		return observed->state;
+	if (observed->proved_at)
+		return observed->proved_at <= time ? observed->proved_state : FG_STATE_UNKNOWN;
+	const struct fg_sched_cpu *cpu = fg_vec_at(&scheduler->by_cpu, observed->cpu);
+	uint64_t start = thread->wait.start;
+	bool switched = cpu->switched_at > start && cpu->switched_at <= time;
+	bool taken =
+		cpu->runner != thread && cpu->runner_seen_at > start && cpu->runner_seen_at <= time;
+	return switched || taken ? FG_STATE_RUNNABLE : FG_STATE_UNKNOWN;
 }
 
-static bool may_yet_prove_runnable(const struct fg_scheduler *scheduler,
-				   const struct fg_sched_thread *thread, uint64_t time)
+bool fg_sched_wants_proof(struct fg_scheduler *scheduler, const struct fg_sched_thread *thread)
 {
-	return thread->undecided && observed_state(scheduler, thread, time) == FG_STATE_RUNNING &&
-	       time < thread->wait.start + LONGEST_WITHOUT_SWITCH;
+	return thread->followed && thread->undecided && fg_ledger_observed(thread, UINT64_MAX) &&
+	       thread->observed.state == FG_STATE_RUNNABLE && thread->observed.cpu_ns &&
+	       observed_state(scheduler, thread, UINT64_MAX) == FG_STATE_UNKNOWN;
+}
+
+void fg_sched_look_again(struct fg_scheduler *scheduler, struct fg_sched_thread *thread,
+			 const struct fg_observation *again)
+{
+	struct fg_observation *observed = &thread->observed;
+	bool ran = again->cpu_ns > observed->cpu_ns;
+	if (!again->cpu_ns || (!ran && again->from < observed->until + LONGEST_WITHOUT_TICK))
+		return;
+	observed->proved_at = again->until;
+	observed->proved_state = ran ? FG_STATE_RUNNING : FG_STATE_RUNNABLE;
+	if (!ran || again->cpu != observed->cpu)
+		return;
+	struct fg_sched_cpu *cpu = fg_vec_at(&scheduler->by_cpu, observed->cpu);
+	cpu->runner_seen_at = again->until;
+	cpu->runner = thread;
+}
+
+void fg_sched_exiting(struct fg_sched_thread *thread, uint64_t time)
+{
+	thread->observed.proved_at = time;
+	thread->observed.proved_state = FG_STATE_RUNNING;
+}
+
+void fg_sched_seen_frozen(struct fg_sched_thread *thread, uint64_t time)
+{
+	if (thread->frozen_at && thread->frozen_at >= thread->wait.start)
+		return;
+	thread->frozen_at = time;
+	thread->changed = true;
 }
 
 /* The thread has done nothing from its last event to `time`; an observation may say more. */
@@ -111,10 +145,14 @@ static void use_observation(struct fg_scheduler *scheduler, struct fg_sched_thre
 {
 	if (!fg_ledger_observed(thread, time))
 		return;
-	if (thread->undecided)
-		decide(scheduler, thread, observed_state(scheduler, thread, time));
-	else if (may_be_woken(thread) && fg_state_is_blocked(thread->observed.state))
+	if (thread->undecided) {
+		enum fg_state state = observed_state(scheduler, thread, time);
+		if (state == FG_STATE_UNKNOWN)
+			return;
+		decide(scheduler, thread, state);
+	} else if (may_be_woken(thread) && fg_state_is_blocked(thread->observed.state)) {
 		thread->waker.time = 0;
+	}
 	fg_ledger_take_stack(thread, time);
 }
 
@@ -178,8 +216,16 @@ static void catch_up(struct fg_scheduler *scheduler, struct fg_sched_thread *thr
 
 void fg_sched_gap(struct fg_scheduler *scheduler, uint64_t from, uint64_t until)
 {
-	if (scheduler->counts_in_kernel || from >= until)
+	if (from >= until)
 		return;
+	if (scheduler->counts_in_kernel) {
+		struct fg_counter lost = { .from = from,
+					   .to = until,
+					   .value = until - from,
+					   .kind = FG_COUNTER_WAITS_LOST };
+		fg_sink_counter(scheduler->sink, &lost);
+		return;
+	}
 	/* Rings overflow in any order. A thread reads one gap's start and the last one's end. */
 	for (size_t i = scheduler->gaps.len; i && scheduler->gaps.items[i - 1].from > from; i--)
 		scheduler->gaps.items[i - 1].from = from;
@@ -227,6 +273,8 @@ void fg_sched_switch_out(struct fg_scheduler *scheduler, struct fg_sched_thread 
 	thread->wait.cpu = wait->cpu;
 	thread->wait.stack = wait->stack;
 	thread->wait.futex = wait->futex;
+	if (wait->flags & FG_WAIT_FROZEN)
+		thread->frozen_at = time;
 	thread->times.switches += time <= scheduler->end;
 	if (thread->waker.time + FG_EARLY_WAKING < time)
 		thread->waker.time = 0;
@@ -322,8 +370,7 @@ void fg_sched_flush(struct fg_scheduler *scheduler, struct fg_sched_thread *thre
 	/* Where the kernel counts, time moves on with its totals alone. */
 	if (!scheduler->counts_in_kernel) {
 		catch_up(scheduler, thread, time);
-		if (!may_yet_prove_runnable(scheduler, thread, time))
-			use_observation(scheduler, thread, time);
+		use_observation(scheduler, thread, time);
 		forget_old_waking(thread, time);
 		if (!thread->undecided && !may_be_woken(thread))
 			fg_ledger_account(scheduler, thread, thread->state, time);

@@ -22,7 +22,14 @@ struct fg_scheduler {
 	uint64_t unobserved; /* threads that were passed over, and so left without a stack */
 	uint64_t alive_ns, unknown_ns; /* of all that has been written */
 	FG_VEC(struct fg_sched_gap) gaps;
-	FG_VEC(uint64_t) switched_at; /* each CPU's latest switch */
+	FG_VEC(struct fg_sched_cpu) by_cpu;
+};
+
+/* What shows that a thread which /proc calls R was not the one on this CPU. */
+struct fg_sched_cpu {
+	uint64_t switched_at;		      /* its latest switch */
+	uint64_t runner_seen_at;	      /* when a thread was last proved to have it */
+	const struct fg_sched_thread *runner; /* only to be compared, since it may be gone */
 };
 
 struct fg_sched_gap {
@@ -44,6 +51,11 @@ struct fg_observation {
 	uint32_t cpu;
 	bool state_only; /* its stack is still to be taken */
 	bool whole;	 /* its stack has the kernel's frames, and reaches the root */
+
+	/* For a thread that is running or runnable, its CPU time at a later look tells which. */
+	uint64_t cpu_ns; /* 0 if it is not known */
+	uint64_t proved_at;
+	enum fg_state proved_state;
 };
 
 /* What the kernel has counted for a thread, from `origin` to `time`. */
@@ -74,7 +86,8 @@ struct fg_sched_thread {
 	struct fg_wait wait;   /* the one that it is in, unless it is running */
 	struct fg_waker waker; /* the latest */
 	struct fg_observation observed;
-	bool passed_over; /* it wanted observing when that was last done, but there was no time */
+	uint64_t frozen_at; /* when it was first seen frozen in a wait, which may be over */
+	bool passed_over;   /* it wanted observing when that was last done, but there was no time */
 	size_t gaps_seen;
 
 	struct fg_thread_times times; /* not written yet */
@@ -86,6 +99,7 @@ struct fg_sched_thread {
 	uint64_t counted_at, counted[FG_KNOWN_STATES], counted_switches;
 	uint32_t counted_waits[FG_WAIT_BUCKETS];
 	uint64_t captured_until; /* the end of its latest captured wait */
+	uint64_t thawed_at;	 /* the waking of the latest that was frozen in its sleep */
 	enum fg_state counted_state;
 	bool last_wait_told;
 };
@@ -105,8 +119,17 @@ void fg_sched_flush(struct fg_scheduler *scheduler, struct fg_sched_thread *thre
 /* Whether an observation would tell something new about a wait that began before a time. */
 bool fg_sched_wants_observing(struct fg_scheduler *scheduler, struct fg_sched_thread *thread,
 			      uint64_t before);
+/* Whether it was observed as running or runnable, and nothing has yet shown which. */
+bool fg_sched_wants_proof(struct fg_scheduler *scheduler, const struct fg_sched_thread *thread);
+/* A later look at such a thread. */
+void fg_sched_look_again(struct fg_scheduler *scheduler, struct fg_sched_thread *thread,
+			 const struct fg_observation *again);
+/* It exits, so if it was observed as running or runnable and has not switched since, it ran. */
+void fg_sched_exiting(struct fg_sched_thread *thread, uint64_t time);
+/* The wait that it is in at this time is frozen, and uninterruptible from then on. */
+void fg_sched_seen_frozen(struct fg_sched_thread *thread, uint64_t time);
 
-/* From the source that sees every event. `wait` gives the state, CPU, stack and futex. */
+/* From the source that sees every event. `wait` gives the state, CPU, stack, futex and flags. */
 void fg_sched_switch_out(struct fg_scheduler *scheduler, struct fg_sched_thread *thread,
 			 uint64_t time, const struct fg_wait *wait);
 /* The stack just given ended early in a shrunken copy, so a whole one may take its place. */
@@ -123,7 +146,8 @@ void fg_sched_switch_in(struct fg_scheduler *scheduler, struct fg_sched_thread *
 void fg_sched_cpu_switched(struct fg_scheduler *scheduler, uint32_t cpu, uint64_t time);
 /*
  * Any thread may have done anything in this time. Tell of it before any event or flush from that
- * time, since what has been accounted for stays. The kernel's totals need no such warning.
+ * time, since what has been accounted for stays. The kernel's totals hold through a gap, but the
+ * waits that ended in it are missing, and a counter says so.
  */
 void fg_sched_gap(struct fg_scheduler *scheduler, uint64_t from, uint64_t until);
 

@@ -1,4 +1,6 @@
 #include "observe.h"
+#include "frozen.h"
+#include "ledger.h"
 #include <fgtrace/base/file.h>
 #include <fgtrace/base/numbers.h>
 #include <fgtrace/base/units.h>
@@ -74,9 +76,20 @@ bool fg_observe_state(const char *proc, const struct fg_live_thread *thread,
 	struct fg_proc_thread status;
 	if (!fg_proc_read_thread(proc, thread->process->pid, thread->tid, &status))
 		return false;
-	*observation = (struct fg_observation){ from, fg_clock_ns(CLOCK_MONOTONIC),
-						fg_state_of_letter(status.state), .cpu = status.cpu,
+	*observation = (struct fg_observation){ .from = from,
+						.state = fg_state_of_letter(status.state),
+						.cpu = status.cpu,
 						.state_only = true };
+	if (observation->state == FG_STATE_RUNNABLE) {
+		FG_AUTO_FREE char *times = fg_read_text("%s/%u/task/%u/schedstat", proc,
+							thread->process->pid, thread->tid);
+		fg_scan_numbers(times, &observation->cpu_ns, 1);
+	}
+	observation->until = fg_clock_ns(CLOCK_MONOTONIC);
+	/* Of a frozen thread /proc may say S, and from Linux 6.1 to 6.12 even R. */
+	if (observation->state <= FG_STATE_SLEEPING &&
+	    fg_ledger_frozen_within(thread->sched, thread->sched->wait.start, UINT64_MAX))
+		observation->state = FG_STATE_UNINTERRUPTIBLE;
 	return true;
 }
 
@@ -115,5 +128,9 @@ bool fg_observe(struct fg_unwinder *unwinder, struct fg_live_thread *thread,
 	observation->whole = job && kernel_stack && unwound.ending == FG_ENDING_ROOT;
 	observation->stack = unwound.stack;
 	observation->futex = unwound.futex;
+	if (fg_frozen_by_stack(unwinder->rules.tasks->profile, unwound.stack, observation->state)) {
+		observation->state = FG_STATE_UNINTERRUPTIBLE;
+		fg_sched_seen_frozen(thread->sched, observation->until);
+	}
 	return true;
 }

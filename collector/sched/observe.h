@@ -9,7 +9,7 @@
 /*
  * Nothing here checks that the thread held still: the state machine sees from the times whether it
  * did. `registers` are those that BPF read at `registers_at`; without them /proc gives sp and pc.
- * Returns false if it is gone.
+ * The thread must have machine state, in which it is noted if it is frozen. False if it is gone.
  */
 bool fg_observe(struct fg_unwinder *unwinder, struct fg_live_thread *thread,
 		const struct fg_registers *registers, uint64_t registers_at,

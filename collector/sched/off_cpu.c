@@ -1,4 +1,5 @@
 #include "off_cpu.h"
+#include "frozen.h"
 #include <fgtrace/base/units.h>
 
 /* How far the chain of who woke whom is followed out of the selection. */
@@ -83,8 +84,10 @@ void fg_off_cpu_review(struct fg_off_cpu *off_cpu, struct fg_live_thread *thread
 void fg_off_cpu_exit(struct fg_off_cpu *off_cpu, struct fg_live_thread *thread, uint64_t time)
 {
 	/* Its last totals end its life instead. Some kernels send them after the exit record. */
-	if (thread->sched && !off_cpu->bpf)
-		fg_off_cpu_forget(off_cpu, thread, time);
+	if (!thread->sched || off_cpu->bpf)
+		return;
+	fg_sched_exiting(thread->sched, time);
+	fg_off_cpu_forget(off_cpu, thread, time);
 }
 
 void fg_off_cpu_forget(struct fg_off_cpu *off_cpu, struct fg_live_thread *thread, uint64_t time)
@@ -110,15 +113,35 @@ static struct fg_unwound unwind(struct fg_off_cpu *off_cpu, struct fg_live_threa
 				purpose);
 }
 
+static bool has_kernel_frame(const struct fg_profile *profile, uint32_t stack, const char *function)
+{
+	for (; stack; stack = profile->stacks.items[stack].parent) {
+		uint32_t location = profile->stacks.items[stack].location;
+		if (profile->locations.items[location].kind != FG_LOCATION_KERNEL)
+			break;
+		if (fg_text_equal(fg_profile_function(profile, location), function))
+			return true;
+	}
+	return false;
+}
+
 struct fg_waker fg_off_cpu_waker(struct fg_off_cpu *off_cpu, const struct fg_sched_thread *woken,
 				 const struct fg_entry *entry, const struct fg_perf_record *record,
-				 bool interrupt)
+				 enum fg_waking_context context)
 {
 	struct fg_tasks *tasks = off_cpu->tasks;
 	struct fg_live_thread *thread = fg_tasks_get(tasks, record->pid, record->tid, entry->time);
 	struct fg_unwound unwound =
-		unwind(off_cpu, thread, entry, record, interrupt ? FG_FOR_INTERRUPT : FG_FOR_WAKER);
+		unwind(off_cpu, thread, entry, record,
+		       context == FG_IN_HARD_INTERRUPT ? FG_FOR_INTERRUPT : FG_FOR_WAKER);
+	/* The unwinder leaves a soft interrupt to the task whose own packet it delivers. */
+	if (context == FG_IN_SOFT_INTERRUPT && !unwound.interrupt &&
+	    !has_kernel_frame(tasks->profile, unwound.stack, "process_backlog"))
+		unwound = unwind(off_cpu, thread, entry, record, FG_FOR_INTERRUPT);
 	struct fg_waker waker = { entry->time, 0, unwound.stack, unwound.interrupt };
+	/* sched_wakeup fires here on the woken thread's CPU, for a waker that ran on another. */
+	if (has_kernel_frame(tasks->profile, unwound.stack, "sched_ttwu_pending"))
+		return (struct fg_waker){ .time = entry->time };
 	if (waker.interrupt)
 		return waker;
 	waker.task = fg_tasks_row(tasks, thread);
@@ -139,6 +162,10 @@ bool fg_off_cpu_unwind_wait(struct fg_off_cpu *off_cpu, struct fg_live_thread *t
 	struct fg_unwound unwound = unwind(off_cpu, thread, entry, record, FG_FOR_WAIT);
 	wait->stack = unwound.stack;
 	wait->futex = unwound.futex;
+	if (fg_frozen_by_stack(off_cpu->tasks->profile, wait->stack, wait->state)) {
+		wait->state = FG_STATE_UNINTERRUPTIBLE;
+		wait->flags |= FG_WAIT_FROZEN;
+	}
 	return unwound.ending == FG_ENDING_ROOT;
 }
 
@@ -150,6 +177,9 @@ static void observe_traced(struct fg_off_cpu *off_cpu, struct fg_live_thread *th
 	bool wanted = fg_sched_wants_observing(scheduler, sched, before);
 	bool first_look = before == scheduler->start;
 	struct fg_observation seen;
+	if (fg_sched_wants_proof(scheduler, sched) &&
+	    fg_observe_state(off_cpu->tasks->proc, thread, &seen))
+		fg_sched_look_again(scheduler, sched, &seen);
 	bool observed = false;
 	if (fg_observe_is_due(sched, wanted, deadline)) {
 		observed = fg_observe(off_cpu->unwinder, thread, NULL, 0, &seen);
@@ -166,6 +196,7 @@ static void observe_traced(struct fg_off_cpu *off_cpu, struct fg_live_thread *th
 void fg_off_cpu_observe(struct fg_off_cpu *off_cpu, uint64_t before, uint64_t deadline)
 {
 	off_cpu->scheduler.unobserved = 0;
+	fg_frozen_find(off_cpu->tasks, before == off_cpu->scheduler.start ? before : 0);
 	if (off_cpu->bpf) {
 		fg_from_bpf_observe(off_cpu, before, deadline);
 		return;

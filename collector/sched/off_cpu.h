@@ -9,12 +9,11 @@
 #include "observe.h"
 #include "runs.h"
 
-#define FG_TRACED_RUNS 64
-
-/* What the tracepoint source knows of a CPU. */
-struct fg_traced_cpu {
-	struct fg_cpu_run runs[FG_TRACED_RUNS];
-	size_t newest;
+/* What the sources know of a CPU. */
+struct fg_cpu_history {
+	struct fg_cpu_runs runs;
+	uint64_t next_bpf_run;	 /* the number of the first run that BPF has not told of */
+	uint64_t bpf_runs_until; /* when that run starts */
 	uint32_t leaving_tid; /* of the sched_switch sample whose switch records are yet to come */
 	uint64_t left_at;
 };
@@ -34,7 +33,7 @@ struct fg_off_cpu {
 	 * one that is older than the window is followed only once it has machine state.
 	 */
 	bool waits_for_sight;
-	FG_VEC(struct fg_traced_cpu) cpus;
+	FG_VEC(struct fg_cpu_history) cpus;
 	struct fg_map tid_of_host_pid; /* inside a pid namespace */
 
 	bool wants_flush;	 /* some thread's time is unknown until the next one */
@@ -53,7 +52,7 @@ void fg_off_cpu_forget(struct fg_off_cpu *off_cpu, struct fg_live_thread *thread
 /* Unwinds a waker's sample, and from now on follows the waker too. */
 struct fg_waker fg_off_cpu_waker(struct fg_off_cpu *off_cpu, const struct fg_sched_thread *woken,
 				 const struct fg_entry *entry, const struct fg_perf_record *record,
-				 bool interrupt);
+				 enum fg_waking_context context);
 /* Unwinds the sample of a wait into its stack and futex. Returns whether the stack is whole. */
 bool fg_off_cpu_unwind_wait(struct fg_off_cpu *off_cpu, struct fg_live_thread *thread,
 			    const struct fg_entry *entry, const struct fg_perf_record *record,

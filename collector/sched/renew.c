@@ -8,8 +8,16 @@ void fg_sched_cut(struct fg_scheduler *scheduler, struct fg_sched_thread *thread
 	/* This leaves the thread's state and its wait as they are. */
 	fg_sched_unfollow(scheduler, thread, time);
 	/* Or in time every thread that had ever woken a selected one would be followed. */
-	if (thread->hops)
+	if (thread->hops) {
+		/* An open wait of no length says that what it does from now on is not known. */
+		struct fg_wait end = { .start = time,
+				       .wake = time,
+				       .end = time,
+				       .task = thread->task,
+				       .flags = FG_WAIT_CONTEXT | FG_WAIT_OPEN_END };
+		fg_sink_wait(scheduler->sink, &end);
 		return;
+	}
 	thread->followed = thread->changed = true;
 	thread->followed_from = thread->times.from = thread->times.to;
 	memset(thread->times.ns, 0, sizeof(thread->times.ns));

@@ -7,14 +7,13 @@
 struct finder {
 	struct fg_preemptor_finder finder;
 	struct fg_tasks *tasks;
-	const struct fg_traced_cpu *cpu;
+	const struct fg_cpu_history *cpu;
 };
 
 static void find_preemptors(struct fg_preemptor_finder *base, struct fg_wait *wait)
 {
 	const struct finder *finder = fg_container_of(base, struct finder, finder);
-	fg_find_preemptors(finder->tasks, finder->cpu->runs, FG_TRACED_RUNS, finder->cpu->newest,
-			   wait);
+	fg_find_preemptors(finder->tasks, &finder->cpu->runs, wait);
 }
 
 static struct fg_sched_thread *followed(const struct fg_off_cpu *off_cpu, uint32_t tid)
@@ -31,7 +30,7 @@ static uint32_t local_tid(const struct fg_off_cpu *off_cpu, uint32_t host_pid)
 		       : host_pid;
 }
 
-static void arrive(struct fg_off_cpu *off_cpu, struct fg_traced_cpu *cpu, uint32_t tid,
+static void arrive(struct fg_off_cpu *off_cpu, struct fg_cpu_history *cpu, uint32_t tid,
 		   uint64_t time)
 {
 	struct fg_sched_thread *thread = followed(off_cpu, tid);
@@ -39,18 +38,17 @@ static void arrive(struct fg_off_cpu *off_cpu, struct fg_traced_cpu *cpu, uint32
 	if (thread)
 		fg_sched_switch_in(&off_cpu->scheduler, thread, time, &finder.finder);
 	fg_sched_cpu_switched(&off_cpu->scheduler, (uint32_t)(cpu - off_cpu->cpus.items), time);
-	cpu->newest = (cpu->newest + 1) % FG_TRACED_RUNS;
-	cpu->runs[cpu->newest] = (struct fg_cpu_run){ time, tid };
+	fg_runs_add(&cpu->runs, time, tid);
 }
 
 /* Before a CPU's first switch, the task that leaves has had it all along. */
-static void note_leaver(const struct fg_off_cpu *off_cpu, struct fg_traced_cpu *cpu, uint32_t tid)
+static void note_leaver(const struct fg_off_cpu *off_cpu, struct fg_cpu_history *cpu, uint32_t tid)
 {
-	if (!cpu->runs[cpu->newest].start)
-		cpu->runs[cpu->newest] = (struct fg_cpu_run){ off_cpu->scheduler.start, tid };
+	if (!cpu->runs.count)
+		fg_runs_add(&cpu->runs, off_cpu->scheduler.start, tid);
 }
 
-static void take_switch(struct fg_off_cpu *off_cpu, struct fg_traced_cpu *cpu,
+static void take_switch(struct fg_off_cpu *off_cpu, struct fg_cpu_history *cpu,
 			const struct fg_entry *entry, const struct fg_perf_record *record)
 {
 	struct fg_switch_fields fields;
@@ -90,7 +88,7 @@ static void take_waking(struct fg_off_cpu *off_cpu, const struct fg_entry *entry
 	struct fg_sched_thread *woken = followed(off_cpu, local_tid(off_cpu, fields.pid));
 	if (!woken)
 		return;
-	struct fg_waker waker = fg_off_cpu_waker(off_cpu, woken, entry, record, fields.interrupt);
+	struct fg_waker waker = fg_off_cpu_waker(off_cpu, woken, entry, record, fields.context);
 	fg_sched_wake(&off_cpu->scheduler, woken, &waker);
 }
 
@@ -107,13 +105,13 @@ static void leave_unsampled(struct fg_off_cpu *off_cpu, struct fg_sched_thread *
  * Each switch gives two records, one from either side, and either is enough. The switch is dated
  * by its sample: the kernel charges the time that taking it costs to the task that arrives.
  */
-static void take_switch_record(struct fg_off_cpu *off_cpu, struct fg_traced_cpu *cpu,
+static void take_switch_record(struct fg_off_cpu *off_cpu, struct fg_cpu_history *cpu,
 			       const struct fg_entry *entry, const struct fg_perf_record *record)
 {
 	bool out = record->misc & PERF_RECORD_MISC_SWITCH_OUT;
 	uint32_t leaver = out ? record->tid : record->other.tid;
 	uint32_t arriver = out ? record->other.tid : record->tid;
-	const struct fg_cpu_run *current = &cpu->runs[cpu->newest];
+	const struct fg_cpu_run *current = fg_runs_newest(&cpu->runs);
 	if (!out && current->start && current->tid == arriver && !cpu->left_at)
 		return;
 	bool sampled = cpu->left_at && cpu->leaving_tid == leaver;
@@ -142,7 +140,7 @@ static void take_own_switch_record(struct fg_off_cpu *off_cpu, const struct fg_e
 void fg_traced_take(struct fg_off_cpu *off_cpu, const struct fg_entry *entry,
 		    const struct fg_perf_record *record)
 {
-	struct fg_traced_cpu *cpu = fg_vec_at(&off_cpu->cpus, entry->gear->lane->ring->cpu);
+	struct fg_cpu_history *cpu = fg_vec_at(&off_cpu->cpus, entry->gear->lane->ring->cpu);
 	if (record->type == PERF_RECORD_SWITCH_CPU_WIDE)
 		take_switch_record(off_cpu, cpu, entry, record);
 	else if (record->type == PERF_RECORD_SWITCH)

@@ -94,6 +94,10 @@ static void print_thread(FILE *out, const struct fg_profile *profile,
 	else
 		fg_buffer_add_text(&line, thread_name(profile, thread->task));
 	fg_print_line(out, "%s", fg_buffer_text(&line));
+	if (thread->unsplit_ns > thread->alive_ns / 100)
+		fg_print_line(
+			out, "%16s for %s, blocked or runnable is not known: no waking was seen",
+			"", fg_show_share(fg_share(thread->unsplit_ns, thread->alive_ns)).text);
 }
 
 static void print_by_process(FILE *out, const struct fg_wait_report *report, size_t count)
@@ -156,7 +160,8 @@ static void print_wait_title(FILE *out, const struct fg_profile *profile,
 	if (wait->hung && wait->threads > 1)
 		fg_buffer_printf(&who, " and %u more", wait->threads - 1);
 	bool runnable = wait->state == FG_STATE_RUNNABLE;
-	bool at_least = wait->open_start || wait->ending == FG_ENDING_OPEN;
+	bool at_least = wait->open_start || wait->ending == FG_ENDING_OPEN ||
+			fg_add_capped(wait->start, wait->ns) >= profile->status.end;
 	fg_print_line(out, "%c%9s%c %s%s (%s): %s", wait->hung ? '!' : ' ',
 		      fg_show_time(wait->ns).text, at_least ? '+' : ' ',
 		      wait->hung ? "NEVER WOKE, " : "", fg_reason_name(wait->reason),
@@ -267,6 +272,7 @@ static void print_root(FILE *out, const struct fg_wait_report *report,
 		[FG_ROOT_NETWORK] = { "waiting for the network", "at:", true },
 		[FG_ROOT_INTERRUPT] = { "waiting for an interrupt", "at:", true },
 		[FG_ROOT_STOPPED] = { "stopped", "at:" },
+		[FG_ROOT_FROZEN] = { "frozen", "at:" },
 		[FG_ROOT_NOT_WOKEN] = { "not woken", "at:", true },
 		[FG_ROOT_BLOCKED] = { "blocked, waker not seen", "at:", true },
 		[FG_ROOT_UNSEEN] = { "not being followed", "until:" },
@@ -298,7 +304,7 @@ static void print_roots(FILE *out, const struct fg_wait_report *report, size_t m
 	fg_vec_each(root, &report->roots)
 		any_estimate |= root->estimated;
 	fprintf(out, "\nRoot blockers (what counts as held up is a heuristic%s)\n",
-		any_estimate ? "; ~ is an estimate from sampled waits" : "");
+		any_estimate ? "; ~ is an estimate" : "");
 	fg_print_line(out, "  held up %s, waiting for work %s, unclear %s, runnable %s",
 		      show_ns(held_up, estimated).text,
 		      show_ns(blocked[FG_VERDICT_FOR_WORK], estimated).text,

@@ -55,6 +55,7 @@ static void add_thread(struct fg_json *json, const struct fg_profile *profile,
 		FG_AUTO_FREE char *key = fg_format("%s_ns", fg_state_name(state));
 		fg_json_number(json, key, thread->ns[state]);
 	}
+	fg_json_number(json, "unsplit_ns", thread->unsplit_ns);
 	fg_json_number(json, "switches", thread->switches);
 	fg_json_number(json, "wait_p50_ns", thread->p50_ns);
 	fg_json_number(json, "wait_p90_ns", thread->p90_ns);

@@ -3,6 +3,7 @@
  */
 #include "workload.h"
 #include <fcntl.h>
+#include <netinet/in.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
@@ -253,6 +254,33 @@ static FRAME void stutter(const long *numbers)
 	}
 }
 
+static FRAME void *send_packets(void *socket)
+{
+	for (int fd = *(int *)socket;; sleep_ns(5 * MS))
+		must(write(fd, "x", 1) == 1, "write");
+	return NULL;
+}
+
+/* Waits for so many packets, which another thread sends over loopback. */
+static FRAME void receive_packets(const long *numbers)
+{
+	struct sockaddr_in address = { .sin_family = AF_INET,
+				       .sin_addr.s_addr = htonl(INADDR_LOOPBACK) };
+	socklen_t size = sizeof(address);
+	static int sender;
+	sender = socket(AF_INET, SOCK_STREAM, 0);
+	int listener = socket(AF_INET, SOCK_STREAM, 0);
+	must(bind(listener, (void *)&address, size) == 0 && listen(listener, 1) == 0 &&
+		     getsockname(listener, (void *)&address, &size) == 0 &&
+		     connect(sender, (void *)&address, size) == 0,
+	     "loopback");
+	int receiver = accept(listener, NULL, NULL);
+	start_thread_named("sender", send_packets, &sender);
+	char byte;
+	for (long i = 0; i < numbers[0]; i++)
+		must(read(receiver, &byte, 1) == 1, "read");
+}
+
 const struct mode wait_modes[] = {
 	{ "naps", naps },
 	{ "ping-pong", ping_pong },
@@ -264,5 +292,6 @@ const struct mode wait_modes[] = {
 	{ "talk", talk },
 	{ "disk", disk },
 	{ "stutter", stutter },
+	{ "loopback", receive_packets },
 	{ 0 },
 };

@@ -6,6 +6,7 @@
 /* Where kernel frames fit several of these, the earliest counts. */
 enum fg_reason {
 	FG_REASON_UNKNOWN,
+	FG_REASON_FROZEN,
 	FG_REASON_PAGE_FAULT,
 	FG_REASON_KERNEL_LOCK,
 	FG_REASON_DISK,

@@ -12,7 +12,8 @@ struct fg_thread_report {
 	uint64_t alive_ns, ns[FG_STATE_COUNT], switches;
 	uint64_t waits, p50_ns, p90_ns, p99_ns; /* of the waits that ended */
 	uint64_t held_up_ns;
-	bool estimated; /* held_up_ns is; the rest is counted */
+	uint64_t unsplit_ns; /* of its blocked time: no waking was seen, so some may be queueing */
+	bool estimated;	     /* held_up_ns is; the rest is counted */
 };
 
 /* The longest of the waits that one process had at one stack. */
@@ -43,6 +44,7 @@ enum fg_root_kind {
 	FG_ROOT_NETWORK,
 	FG_ROOT_INTERRUPT,
 	FG_ROOT_STOPPED,
+	FG_ROOT_FROZEN,
 	FG_ROOT_NOT_WOKEN,
 	FG_ROOT_BLOCKED, /* and its waker was not seen */
 	FG_ROOT_UNSEEN,	 /* it was not followed then; the stack is as for running */

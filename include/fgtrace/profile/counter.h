@@ -67,6 +67,7 @@ enum fg_counter_kind {
 	/* Of the recorder, which is not to be taken for the host's trouble. */
 	FG_COUNTER_RECORDER_PID, /* a level */
 	FG_COUNTER_RECORDER_CPU,
+	FG_COUNTER_WAITS_LOST, /* waits that ended in the interval may be missing; its length */
 	FG_COUNTER_KIND_COUNT,
 };
 

@@ -64,11 +64,12 @@ TEST(json_has_each_threads_keys_and_whole_stacks_from_the_root)
 	WAIT(&s, a, 10, 30, "main;fsync|io_schedule", 0, "|bio_endio");
 	script_finish(&s);
 	FG_AUTO_FREE char *json = script_json(&s);
-	assert_contains(json, "\"threads\": [{\"pid\": 7,\"tid\": 8,\"process\": \"app\","
-			      "\"name\": \"a\",\"alive_ns\": 21,\"running_ns\": 1,"
-			      "\"runnable_ns\": 2,\"sleeping_ns\": 3,\"uninterruptible_ns\": 4,"
-			      "\"stopped_ns\": 5,\"unknown_ns\": 6,\"switches\": 9,"
-			      "\"wait_p50_ns\": 288,\"wait_p90_ns\": 288,\"wait_p99_ns\": 288}]");
+	assert_contains(json,
+			"\"threads\": [{\"pid\": 7,\"tid\": 8,\"process\": \"app\","
+			"\"name\": \"a\",\"alive_ns\": 21,\"running_ns\": 1,"
+			"\"runnable_ns\": 2,\"sleeping_ns\": 3,\"uninterruptible_ns\": 4,"
+			"\"stopped_ns\": 5,\"unknown_ns\": 6,\"unsplit_ns\": 0,\"switches\": 9,"
+			"\"wait_p50_ns\": 288,\"wait_p90_ns\": 288,\"wait_p99_ns\": 288}]");
 	assert_contains(json, "\"root_blockers\": [{\"kind\": \"disk\",\"pid\": 7,"
 			      "\"process\": \"app\",\"caused_ns\": 20,\"share\": 1,"
 			      "\"estimated\": false,\"threads\": [{\"tid\": 8,\"name\": \"a\"}],"

@@ -265,7 +265,39 @@ TEST(roots_and_untraced_time_add_up_to_the_time_held_up)
 	}
 }
 
-RUN_TESTS(cmocka_unit_test(a_wait_is_split_by_what_each_link_of_the_chain_did),
+TEST(a_waker_is_not_taken_to_have_run_while_its_waits_may_be_missing)
+{
+	for (int waits_again = 0; waits_again < 2; waits_again++) {
+		SCRIPT(s, MS(200));
+		uint32_t waiter = script_thread(&s, 1, 1, "waiter");
+		uint32_t holder = script_thread(&s, 1, 2, "holder");
+		WAIT(&s, holder, 0, MS(10), NAPPING, 0, TIMER);
+		fg_sink_counter(s.sink, &(struct fg_counter){ MS(60), MS(70), MS(10),
+							      FG_COUNTER_WAITS_LOST });
+		if (waits_again)
+			WAIT(&s, holder, MS(90), MS(95), NAPPING, 0, TIMER);
+		WAIT(&s, waiter, 0, MS(100), LOCKING, holder, UNLOCKING, 0x1000);
+		assert_int_equal(script_finish(&s)->untraced_ns, MS(60));
+		assert_root(&s, 0, FG_ROOT_RUNNING, UNLOCKING, holder, MS(waits_again ? 25 : 30));
+	}
+}
+
+TEST(a_frozen_holder_is_the_root_and_whoever_thaws_it_is_not)
+{
+	SCRIPT(s, MS(200));
+	uint32_t waiter = script_thread(&s, 1, 1, "waiter");
+	uint32_t holder = script_thread(&s, 2, 2, "holder");
+	uint32_t thawer = script_thread(&s, 3, 3, "thawer");
+	WAIT(&s, holder, 0, MS(100), NAPPING, thawer, WRITING, .state = FG_STATE_UNINTERRUPTIBLE,
+	     .flags = FG_WAIT_FROZEN | FG_WAIT_CONTEXT);
+	WAIT(&s, waiter, 0, MS(100), LOCKING, holder, UNLOCKING, 0x1000);
+	assert_int_equal(script_finish(&s)->roots.len, 1);
+	assert_root(&s, 0, FG_ROOT_FROZEN, NAPPING, holder, MS(100));
+}
+
+RUN_TESTS(cmocka_unit_test(a_waker_is_not_taken_to_have_run_while_its_waits_may_be_missing),
+	  cmocka_unit_test(a_frozen_holder_is_the_root_and_whoever_thaws_it_is_not),
+	  cmocka_unit_test(a_wait_is_split_by_what_each_link_of_the_chain_did),
 	  cmocka_unit_test(a_chain_may_have_any_number_of_hops),
 	  cmocka_unit_test(the_root_of_a_convoy_of_any_size_is_the_holders_sleep),
 	  cmocka_unit_test(a_late_holder_is_not_blamed_for_what_it_did_before_its_turn),

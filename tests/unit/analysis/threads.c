@@ -122,7 +122,37 @@ TEST(a_long_wait_for_a_cpu_is_not_hidden_in_the_sleep_before_it)
 	assert_contains(text, "80.0 ms  cpu (runnable)");
 }
 
-RUN_TESTS(cmocka_unit_test(times_are_summed_by_identity_under_the_latest_name),
+TEST(a_percentile_beyond_the_histogram_is_the_waits_own_length)
+{
+	const uint64_t hour = 3600 * FG_SECOND;
+	SCRIPT(s, 9 * hour);
+	struct fg_thread_times times = { script_thread(&s, 1, 1, "a"), 0, 9 * hour };
+	WAIT(&s, times.task, 0, 5 * hour, NAPPING, 0, TIMER);
+	WAIT(&s, times.task, 6 * hour, 7 * hour, NAPPING, 0, TIMER);
+	times.waits[fg_wait_bucket(hour)] = 2;
+	fg_sink_times(s.sink, &times);
+	const struct fg_thread_report *thread = script_finish(&s)->threads.items;
+	assert_int_equal(thread->p50_ns, hour);
+	assert_int_equal(thread->p99_ns, 5 * hour);
+}
+
+TEST(a_wait_whose_waking_was_not_seen_is_not_known_to_be_blocked)
+{
+	SCRIPT(s, MS(100));
+	uint32_t task = script_thread(&s, 1, 1, "a");
+	WAIT(&s, task, 0, MS(30), NAPPING);
+	WAIT(&s, task, MS(30), MS(50), NAPPING, 0, TIMER);
+	WAIT(&s, task, MS(50), MS(60), NAPPING, .end = MS(61));
+	WAIT(&s, task, MS(61), MS(100), NAPPING, .flags = FG_WAIT_OPEN_END);
+	script_times(&s, task, FG_STATE_SLEEPING);
+	assert_int_equal(script_finish(&s)->threads.items[0].unsplit_ns, MS(30));
+	FG_AUTO_FREE char *text = script_text(&s, false);
+	assert_contains(text, "for 30.0%, blocked or runnable is not known");
+}
+
+RUN_TESTS(cmocka_unit_test(a_wait_whose_waking_was_not_seen_is_not_known_to_be_blocked),
+	  cmocka_unit_test(a_percentile_beyond_the_histogram_is_the_waits_own_length),
+	  cmocka_unit_test(times_are_summed_by_identity_under_the_latest_name),
 	  cmocka_unit_test(percentiles_go_by_nearest_rank),
 	  cmocka_unit_test(a_thread_that_is_held_up_comes_before_an_idle_one),
 	  cmocka_unit_test(waits_that_look_alike_share_a_row_and_hung_ones_lead),

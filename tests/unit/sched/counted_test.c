@@ -240,7 +240,44 @@ TEST(totals_that_go_backwards_do_not_wrap)
 	assert_int_equal(rig_sum(rig).waits[3], 5);
 }
 
-RUN_TESTS(cmocka_unit_test(a_captured_wait_takes_only_the_waker_that_ended_it),
+TEST(a_gap_is_recorded_as_a_time_in_which_waits_may_be_missing)
+{
+	RIG(rig, true);
+	rig_gap(rig, 100, 600);
+	assert_int_equal(rig->lost_ns, 500 * FG_US);
+}
+
+TEST(the_kernels_sleep_is_uninterruptible_between_a_freeze_and_the_thaw)
+{
+	RIG(rig, true);
+	rig_find(rig, UNKNOWN);
+	tell(rig, (struct report){ .time = 200,
+				   .us = { 100, 0, 100 },
+				   .state = SLEEPING,
+				   .wait_start = 100,
+				   .wake = 200 });
+	fg_sched_seen_frozen(&rig->thread, AT(300));
+	tell(rig, (struct report){ .time = 400,
+				   .us = { 100, 0, 300 },
+				   .state = SLEEPING,
+				   .wait_start = 100,
+				   .wake = 400 });
+	capture(rig, 100, 700, 710);
+	capture(rig, 800, 900, 900);
+	tell(rig, (struct report){
+			  .time = 1000, .us = { 290, 10, 700 }, .wait_start = 900, .wake = 1000 });
+	rig_end(rig, 1000);
+	assert_states(
+		rig, [RUNNING] = 290, [RUNNABLE] = 10, [SLEEPING] = 300, [UNINTERRUPTIBLE] = 400);
+	assert_int_equal(rig->waits.len, 3);
+	rig_assert_wait(rig, 0, SLEEPING, 100, 300, 300);
+	assert_int_equal(rig_assert_wait(rig, 1, UNINTERRUPTIBLE, 300, 700, 710)->flags,
+			 FG_WAIT_FROZEN);
+}
+
+RUN_TESTS(cmocka_unit_test(a_gap_is_recorded_as_a_time_in_which_waits_may_be_missing),
+	  cmocka_unit_test(the_kernels_sleep_is_uninterruptible_between_a_freeze_and_the_thaw),
+	  cmocka_unit_test(a_captured_wait_takes_only_the_waker_that_ended_it),
 	  cmocka_unit_test(a_wait_that_is_open_at_the_end_does_not_take_an_older_waker),
 	  cmocka_unit_test(time_that_no_wait_stands_for_is_a_remainder),
 	  cmocka_unit_test(a_sleep_that_stands_for_other_blocked_time_leaves_no_remainder_of_it),

@@ -87,7 +87,9 @@ static void assert_wakings_are_read(const struct kernel *kernel)
 		struct fg_waking_fields fields;
 		assert_true(fg_sched_read_waking(&kernel->formats, raw, sizeof(raw), &fields));
 		assert_int_equal(fields.pid, 70003);
-		assert_int_equal(fields.interrupt, flag == 0x08 || flag == 0x10);
+		assert_int_equal(fields.context, flag == 0x08	? FG_IN_HARD_INTERRUPT
+						 : flag == 0x10 ? FG_IN_SOFT_INTERRUPT
+								: FG_IN_TASK);
 	}
 }
 

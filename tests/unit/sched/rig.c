@@ -5,6 +5,8 @@ static void keep(struct fg_sink *sink, struct fg_record record)
 	struct rig *rig = fg_container_of(sink, struct rig, sink);
 	if (record.kind == FG_RECORD_WAIT)
 		fg_vec_push(&rig->waits, *record.wait);
+	else if (record.kind == FG_RECORD_COUNTER)
+		rig->lost_ns += record.counter->value;
 	else
 		fg_vec_push(&rig->times, *record.times);
 }

@@ -38,6 +38,7 @@ struct rig {
 	struct fg_sched_thread thread;
 	FG_VEC(struct fg_wait) waits;
 	FG_VEC(struct fg_thread_times) times;
+	uint64_t lost_ns; /* in which waits are said to be missing */
 };
 
 struct rig *rig_create(bool counts_in_kernel);

@@ -95,13 +95,17 @@ static void observe(struct play *play, uint64_t time)
 {
 	struct rig *rig = play->rig;
 	uint64_t from = time + truth_length(&play->seed, 100 * FG_MS);
-	if (from + FG_US >= play->truth.to ||
-	    !fg_sched_wants_observing(&rig->scheduler, &rig->thread, time))
+	if (from + FG_US >= play->truth.to)
 		return;
 	enum fg_state state = truth_state_at(&play->truth, from);
-	rig->thread.observed =
-		(struct fg_observation){ from, from + FG_US, state == RUNNING ? RUNNABLE : state,
-					 OBSERVED_STACK };
+	struct fg_observation seen = { from, from + FG_US, state == RUNNING ? RUNNABLE : state,
+				       OBSERVED_STACK,
+				       .cpu_ns = 1 + truth_until(&play->truth, from).ns[RUNNING] };
+	if (fg_sched_wants_proof(&rig->scheduler, &rig->thread) &&
+	    from > rig->thread.observed.until)
+		fg_sched_look_again(&rig->scheduler, &rig->thread, &seen);
+	if (fg_sched_wants_observing(&rig->scheduler, &rig->thread, time))
+		rig->thread.observed = seen;
 }
 
 static void take_step(struct play *play, const struct step *step)
@@ -154,6 +158,8 @@ static void run_script(struct play *play)
 		rig_find(rig, first == RUNNING ? RUNNABLE : first);
 	for (; step < end && (!truth->exits || step->told <= truth->to); step++)
 		take_step(play, step);
+	if (truth->exits)
+		fg_sched_exiting(&rig->thread, truth->to);
 	fg_sched_unfollow(&rig->scheduler, &rig->thread, truth->to);
 }
 

@@ -129,8 +129,69 @@ TEST(a_thread_seen_as_r_was_runnable_if_its_cpu_switched_without_it)
 		rig_flush(rig, 500);
 		rig_end(rig, 1000);
 		bool its_cpu = cpu == rig->thread.observed.cpu;
-		assert_states(rig, [RUNNING] = its_cpu ? 0 : 1000, [RUNNABLE] = its_cpu ? 1000 : 0);
+		assert_states(rig, [UNKNOWN] = its_cpu ? 0 : 1000, [RUNNABLE] = its_cpu ? 1000 : 0);
 	}
+}
+
+static void look_again(struct rig *rig, struct fg_sched_thread *thread, int64_t us, uint64_t cpu_ns)
+{
+	assert_true(fg_sched_wants_proof(&rig->scheduler, thread));
+	fg_sched_look_again(
+		&rig->scheduler, thread,
+		&(struct fg_observation){ AT(us), AT(us + 1), RUNNABLE, .cpu_ns = cpu_ns });
+}
+
+TEST(on_a_cpu_that_never_switches_only_cpu_time_shows_who_runs)
+{
+	static const struct {
+		int64_t us;
+		uint64_t cpu_ns;
+		enum fg_state state;
+	} looks[] = { { 5000, 8, RUNNING }, { 900000, 7, UNKNOWN }, { 1200000, 7, RUNNABLE } };
+	fg_array_each(look, looks) {
+		RIG(rig, false);
+		rig_find(rig, RUNNABLE);
+		rig_observe(rig, 50, RUNNABLE);
+		rig->thread.observed.cpu_ns = 7;
+		look_again(rig, &rig->thread, look->us, look->cpu_ns);
+		rig_flush(rig, 1500000);
+		rig_end(rig, 2000000);
+		assert_int_equal(rig_sum(rig).ns[look->state], 2 * FG_SECOND);
+	}
+}
+
+TEST(a_thread_is_runnable_while_another_is_shown_to_have_its_cpu)
+{
+	RIG(rig, false);
+	rig_find(rig, RUNNABLE);
+	rig_observe(rig, 50, RUNNABLE);
+	struct fg_sched_thread runner = rig->thread;
+	runner.observed.cpu_ns = 7;
+	look_again(rig, &runner, 800, 8);
+	rig_end(rig, 1000);
+	assert_states(rig, [RUNNABLE] = 1000);
+}
+
+TEST(a_sleep_is_uninterruptible_from_when_it_is_seen_frozen)
+{
+	RIG(rig, false);
+	rig_follow(rig, 0, RUNNING);
+	rig_out(rig, 100, SLEEPING);
+	fg_sched_seen_frozen(&rig->thread, AT(300));
+	rig_flush(rig, 400);
+	assert_int_equal(fg_vec_last(&rig->times)->state, UNINTERRUPTIBLE);
+	fg_sched_seen_frozen(&rig->thread, AT(500));
+	rig_wake(rig, 700, WAKER);
+	rig_in(rig, 710);
+	rig_out(rig, 900, SLEEPING);
+	rig_end(rig, 1000);
+	assert_states(
+		rig, [RUNNING] = 290, [RUNNABLE] = 10, [SLEEPING] = 300, [UNINTERRUPTIBLE] = 400);
+	assert_int_equal(rig_assert_wait(rig, 0, SLEEPING, 100, 300, 300)->waker, 0);
+	assert_int_equal(rig_assert_wait(rig, 1, UNINTERRUPTIBLE, 300, 700, 710)->flags,
+			 FG_WAIT_FROZEN);
+	assert_int_equal(rig_assert_wait(rig, 2, SLEEPING, 900, 1000, 1000)->flags,
+			 FG_WAIT_OPEN_END);
 }
 
 TEST(a_switch_after_a_gap_does_not_show_what_came_before_it)
@@ -387,6 +448,9 @@ RUN_TESTS(
 	cmocka_unit_test(a_hung_thread_without_a_stack_is_not_written_at_every_flush),
 	cmocka_unit_test(an_observation_of_a_later_wait_is_not_used_for_an_earlier_one),
 	cmocka_unit_test(a_thread_seen_as_r_was_runnable_if_its_cpu_switched_without_it),
+	cmocka_unit_test(on_a_cpu_that_never_switches_only_cpu_time_shows_who_runs),
+	cmocka_unit_test(a_thread_is_runnable_while_another_is_shown_to_have_its_cpu),
+	cmocka_unit_test(a_sleep_is_uninterruptible_from_when_it_is_seen_frozen),
 	cmocka_unit_test(a_switch_after_a_gap_does_not_show_what_came_before_it),
 	cmocka_unit_test(a_thread_whose_state_alone_was_seen_is_still_to_be_observed),
 	cmocka_unit_test(a_thread_seen_as_r_that_then_arrives_was_runnable),
