@@ -4,7 +4,13 @@
 
 #define ON_A_ROW                                                                                   \
 	"handler::ha_index_* handler::ha_rnd_* handler::ha_*_row handler::read_range_* row_search_mvcc"
-#define ROW_LOCK_QUERY "mysql -e 'SELECT * FROM sys.innodb_lock_waits\\G'"
+/*
+ * The view is a snapshot, which even under heavy contention is now and then empty. InnoDB takes a
+ * new one only after nobody has read it for 0.1 s.
+ */
+#define ROW_LOCK_QUERY                                                                                  \
+	"for i in $(seq 25); do mysql -Ee 'SELECT * FROM sys.innodb_lock_waits' | grep -a . && break; " \
+	"sleep 0.2; done"
 
 /* Locks that a stack gives away. The first that fits counts. */
 static const struct known_lock {
@@ -66,6 +72,7 @@ static void cite_blocker(const struct fg_triage *triage, struct fg_finding *find
 		[FG_ROOT_DISK] = { "was waiting for the disk", "holder waited at" },
 		[FG_ROOT_NETWORK] = { "was waiting for the network", "holder waited at" },
 		[FG_ROOT_STOPPED] = { "was stopped", "holder stood at" },
+		[FG_ROOT_FROZEN] = { "was frozen", "holder stood at" },
 		[FG_ROOT_UNSEEN] = { "was outside the filter" },
 	};
 	const struct fg_root_blocker *worst = NULL;
