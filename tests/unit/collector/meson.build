@@ -10,7 +10,7 @@ seam_dep = declare_dependency(
 
 foreach name : [
   'access', 'command', 'decode', 'kernels', 'lbr', 'lbr_corpus', 'loss', 'maps', 'rate',
-  'transport', 'weights',
+  'timers', 'transport', 'weights',
 ]
   unit_tests += executable('collector-' + name.replace('_', '-'), name + '_test.c',
     dependencies: seam_dep,
