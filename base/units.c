@@ -75,8 +75,8 @@ struct fg_short_text fg_show_weight(uint64_t weight, const char *unit)
 		return fg_show_bytes(weight);
 	FG_AUTO_FREE char *safe = fg_printable(unit);
 	safe[fg_utf8_prefix(safe, strlen(safe) > 32 ? 8 : 32)] = '\0';
-	/* Units are plurals: "1 fault", "1 miss", "1 switch". */
-	if (weight == 1 && fg_ends_with(safe, "s")) {
+	/* Units are plurals: "1 fault", "1 miss", "1 switch"; but "1 us". */
+	if (weight == 1 && strlen(safe) > 2 && fg_ends_with(safe, "s")) {
 		bool drops_e = fg_ends_with(safe, "sses") || fg_ends_with(safe, "ches");
 		safe[strlen(safe) - 1 - drops_e] = '\0';
 	}

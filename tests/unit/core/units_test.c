@@ -34,6 +34,7 @@ TEST(weights_are_shown_in_their_unit)
 	assert_shown(fg_show_weight(1, "misses"), "1 miss");
 	assert_shown(fg_show_weight(1, "switches"), "1 switch");
 	assert_shown(fg_show_weight(1, "cycles"), "1 cycle");
+	assert_shown(fg_show_weight(1, "us"), "1 us");
 	assert_shown(fg_show_weight(100, "\x1b"), "100 \\x1b");
 }
 
