@@ -9,6 +9,8 @@
 #define MOST_ALIASES 32
 #define MOST_FOLDED_SHOWN 2
 #define MOST_NESTED 256
+/* The bit in .gnu.version for what .symtab spells "name@VERSION". */
+#define VERSION_IS_OUTDATED 0x8000
 
 int fg_symtab_source(struct fg_symtab *table, const struct fg_elf *elf,
 		     const struct fg_section *symbols)
@@ -95,12 +97,19 @@ bool fg_symtab_add(struct fg_symtab *table, const struct fg_elf *elf, uint32_t t
 	if (source < 0)
 		return false;
 	size_t before = table->symbols.len;
+	FG_AUTO_BUFFER struct fg_buffer bytes = { 0 };
+	struct fg_cursor versions = fg_elf_read(
+		elf, type == SHT_DYNSYM ? fg_elf_section_of_type(elf, SHT_GNU_versym) : NULL,
+		MOST_SYMBOLS * sizeof(GElf_Versym), &bytes);
 	struct fg_rows rows;
 	fg_rows_init(&rows, elf, section,
 		     elf->word_size == 8 ? sizeof(Elf64_Sym) : sizeof(Elf32_Sym));
 	for (struct fg_cursor row;
 	     table->symbols.len < MOST_SYMBOLS && fg_rows_next(&rows, &row);) {
 		GElf_Sym raw = read_symbol(&row, elf->word_size);
+		/* An outdated version gives way to other names, as a weak symbol does. */
+		if (fg_cursor_u16(&versions) & VERSION_IS_OUTDATED)
+			raw.st_info = GELF_ST_INFO(STB_WEAK, GELF_ST_TYPE(raw.st_info));
 		add_symbol(table, elf, &raw, (uint8_t)source);
 	}
 	if (!fg_elf_unchanged(elf))
@@ -158,6 +167,7 @@ struct alias {
 	char *name;
 	uint64_t rank;
 	const struct fg_symbol *symbol;
+	bool second; /* it is only another name of a function */
 };
 
 struct aliases {
@@ -176,6 +186,18 @@ static int compare_aliases(const void *a, const void *b)
 	const struct alias *x = a;
 	const struct alias *y = b;
 	return fg_compare(x->rank, y->rank) ?: strcmp(x->name, y->name);
+}
+
+/* A name may be listed twice, and once without the marks that it is exported with. */
+static void mark_second_name(const struct aliases *aliases, struct alias *alias)
+{
+	size_t size = strcspn(alias->name, "@");
+	fg_vec_each(twin, aliases)
+		alias->second |= strcspn(twin->name, "@") == size &&
+				 memcmp(twin->name, alias->name, size) == 0 &&
+				 fg_is_second_name(twin->name, twin->symbol->binding);
+	if (alias->second && !fg_is_second_name(alias->name, alias->symbol->binding))
+		alias->rank = fg_max(alias->rank, fg_alias_rank(alias->name, FG_BINDING_WEAK));
 }
 
 /* The best comes first. */
@@ -198,6 +220,8 @@ static void read_aliases(const struct fg_symtab *table, const struct fg_symbol *
 		else
 			free(name);
 	}
+	fg_vec_each(alias, aliases)
+		mark_second_name(aliases, alias);
 	qsort(aliases->items, aliases->len, sizeof(*aliases->items), compare_aliases);
 }
 
@@ -211,8 +235,7 @@ static char *spell_all(const struct aliases *aliases)
 	const struct fg_symbol *best = aliases->items[0].symbol;
 	fg_vec_each(alias, aliases) {
 		bool same_function = best->indirect || alias->symbol->indirect ||
-				     alias->symbol->size != best->size ||
-				     fg_is_second_name(alias->name, alias->symbol->binding);
+				     alias->symbol->size != best->size || alias->second;
 		if (names.len && same_function)
 			continue;
 		FG_AUTO_FREE char *spelt = fg_spell_symbol(alias->name);

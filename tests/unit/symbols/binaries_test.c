@@ -100,6 +100,9 @@ RIG_TEST(code_that_functions_were_folded_into_is_not_called_after_one_of_them)
 	struct fg_image *image = image_of(rig, "c/twins");
 	assert_whole(rig, image, symbol_of(rig, "c/twins", "unpack"), "pack or unpack");
 	assert_whole(rig, image, symbol_of(rig, "c/twins", "green"), "red or blue or others");
+	struct place renamed = symbol_of(rig, "c/twins", "release");
+	assert_whole(rig, image, renamed, "release");
+	assert_whole(rig, image_of(rig, "c/twins.stripped"), renamed, "release");
 }
 
 RIG_TEST(odd_symbols_name_only_their_own_code)
