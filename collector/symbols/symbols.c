@@ -165,7 +165,7 @@ static uint64_t key_of_mapping(const struct fg_wanted *wanted, uint64_t root)
 	if (!mapped->inode)
 		return key_of(mapped->path, root, 0);
 	return key_of(mapped->path, makedev(mapped->major, mapped->minor),
-		      mapped->inode ^ fg_pair(mapped->generation, 0));
+		      mapped->inode ^ mapped->generation << 32);
 }
 
 static uint64_t key_of_file(const char *path, const struct fg_elf *elf)

@@ -18,9 +18,7 @@ struct fg_image;
 
 /* An executable mapping, as a record or /proc/PID/maps describes it. */
 struct fg_mapped {
-	uint32_t pid;	     /* may have exited by now */
-	uint32_t generation; /* of the inode: tells the files that have had it apart; 0 if not known
-			      */
+	uint32_t pid; /* may have exited by now */
 	/* Differs between processes that had the same pid, and after an exec. */
 	uint64_t address_space;
 	uint64_t start, end, offset;
@@ -30,6 +28,7 @@ struct fg_mapped {
 	size_t build_id_size;
 	uint32_t major, minor;
 	uint64_t inode;
+	uint64_t generation; /* tells the files that have had one inode apart; 0 if not known */
 	/*
 	 * When it was mapped, in nanoseconds since the epoch; 0 if that is not known. Without a
 	 * build id, only this tells the file from what has been written over it since.
