@@ -21,6 +21,12 @@ void fg_ring_unmap(struct fg_ring *ring)
 	*ring = (struct fg_ring){ 0 };
 }
 
+void fg_ring_prefault(const struct fg_ring *ring)
+{
+	for (size_t at = 0; at < ring->size; at += (size_t)getpagesize())
+		(void)*(const volatile uint8_t *)(ring->data + at);
+}
+
 uint64_t fg_ring_written(const struct fg_ring *ring)
 {
 	return __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE);

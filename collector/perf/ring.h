@@ -18,6 +18,8 @@ struct fg_ring {
 /* The size is a power of two, and at least a page. Returns 0, or errno. */
 int fg_ring_map(struct fg_ring *ring, const struct fg_host *host, int fd, size_t size);
 void fg_ring_unmap(struct fg_ring *ring);
+/* Takes now the page faults that reading it for the first time would take. */
+void fg_ring_prefault(const struct fg_ring *ring);
 
 /* How much the kernel has written since the beginning. */
 uint64_t fg_ring_written(const struct fg_ring *ring);

@@ -139,6 +139,14 @@ static void feed(const struct fg_lane *lane)
 		feeder->connect(feeder, lane->ring->cpu, lane->gear->fds.items[0]);
 }
 
+/* Reading such a sample could fault on several of the ring's pages, and each fault make another. */
+static bool samples_own_faults(const struct fg_stream *stream)
+{
+	uint64_t config = stream->attr.config;
+	return stream->attr.type == PERF_TYPE_SOFTWARE && !stream->program && !stream->per_task &&
+	       (config == PERF_COUNT_SW_PAGE_FAULTS || config == PERF_COUNT_SW_PAGE_FAULTS_MIN);
+}
+
 static int add_lane(struct fg_streams *streams, struct fg_stream *stream, struct fg_cpu_ring *ring)
 {
 	struct fg_lane *lane = fg_vec_at(&stream->lanes, stream->lanes.len);
@@ -156,6 +164,8 @@ static int add_lane(struct fg_streams *streams, struct fg_stream *stream, struct
 		return failure;
 	}
 	streams->lane_count++;
+	if (samples_own_faults(stream))
+		fg_ring_prefault(&ring->ring);
 	if (stream->per_task && !streams->no_spare_gears)
 		add_spare_gears(streams, lane);
 	feed(lane);
