@@ -104,9 +104,12 @@ static size_t replay(struct fg_model *model, const struct fg_buffer *file)
 		const struct fg_perf_mmap *mmap = &record.mmap;
 		fg_tasks_get(&model->tasks, record.pid, record.tid, record.time);
 		fg_tasks_map(&model->tasks,
-			     &(struct fg_mapped){ record.pid, 0, mmap->start,
-						  mmap->start + mmap->size, mmap->offset,
-						  mmap->path, .inode = mmap->inode },
+			     &(struct fg_mapped){ .pid = record.pid,
+						  .start = mmap->start,
+						  .end = mmap->start + mmap->size,
+						  .offset = mmap->offset,
+						  .path = mmap->path,
+						  .inode = mmap->inode },
 			     record.time);
 	}
 	return samples;
