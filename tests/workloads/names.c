@@ -1,6 +1,6 @@
 /*
  * Programs whose code comes and goes, and one that listens to the kernel beside fgtrace.
- * "workload-names MODE [ARGUMENT]"
+ * "workload-names MODE [ARGUMENT]". An empty line on standard input ends each stage.
  */
 #include "workload.h"
 #include <dlfcn.h>
@@ -8,12 +8,12 @@
 #include <fcntl.h>
 #include <linux/bpf.h>
 #include <linux/perf_event.h>
+#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
-#include <time.h>
 #include <unistd.h>
 
 #define RING_PAGES 16
@@ -49,18 +49,21 @@ static void headless(const char *argument UNUSED)
 	pthread_exit(NULL);
 }
 
-static clock_t after_ms(long ms)
+/* Takes a line from standard input, if one is there. */
+static bool is_told_to_go_on(void)
 {
-	return clock() + ms * (CLOCKS_PER_SEC / 1000);
+	char newline;
+	return poll(&(struct pollfd){ STDIN_FILENO, POLLIN }, 1, 0) > 0 &&
+	       read(STDIN_FILENO, &newline, 1) >= 0;
 }
 
-/* Loads a library for a second, and stays on without it. */
+/* Loads a library for a while, and stays on without it. */
 static void plugin(const char *path)
 {
 	void *library = dlopen(path, RTLD_NOW);
 	if (!library)
 		errx(1, "%s", dlerror());
-	for (clock_t end = after_ms(1000); clock() < end;)
+	while (!is_told_to_go_on())
 		spin();
 	dlclose(library);
 	say_ready();
@@ -79,13 +82,13 @@ typedef void generated_code(void (*callee)(void));
 
 static FRAME void run_even(generated_code *code)
 {
-	for (clock_t end = after_ms(400); clock() < end;)
+	while (!is_told_to_go_on())
 		code(spin);
 }
 
 static FRAME void run_odd(generated_code *code)
 {
-	for (clock_t end = after_ms(400); clock() < end;)
+	while (!is_told_to_go_on())
 		code(spin);
 }
 
@@ -104,7 +107,7 @@ static void reuse(const char *argument UNUSED)
 	unlink(path);
 	int map = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
 	require(map >= 0, path);
-	for (int turn = 0; turn < 4; turn++) {
+	for (int turn = 0; turn < 2; turn++) {
 		dprintf(map, "%p %zx %s_code\n", (void *)code, size, turn % 2 ? "odd" : "even");
 		(turn % 2 ? run_odd : run_even)((generated_code *)code);
 	}
@@ -134,7 +137,7 @@ static FRAME void run_filter(const char *name)
 {
 	static const char packet[64];
 	int fd = load_filter(name);
-	for (clock_t end = after_ms(500); clock() < end;) {
+	while (!is_told_to_go_on()) {
 		union bpf_attr request;
 		memset(&request, 0, sizeof(request));
 		request.test.prog_fd = (uint32_t)fd;
