@@ -1,6 +1,7 @@
 #include <fgtrace/base/errand.h>
 #include <fgtrace/base/units.h>
 #include <stdio.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 /* Each errand that is given up on costs the caller's patience, so a run of them brings a pause. */
@@ -47,6 +48,8 @@ static void *serve(void *argument)
 	char name[32];
 	snprintf(name, sizeof(name), FG_ERRAND_THREAD, getpid());
 	pthread_setname_np(pthread_self(), name);
+	/* A wait for a CPU must not pass for a stuck call. */
+	setpriority(PRIO_PROCESS, 0, PRIO_MIN);
 	pthread_mutex_lock(&runner->lock);
 	while (!runner->dismissed) {
 		struct fg_errand *errand = runner->errand;

@@ -94,7 +94,7 @@ void fg_capture_init(struct fg_capture *capture, const struct fg_invocation *inv
 {
 	*capture = (struct fg_capture){
 		.options = { invocation->host, fg_tracefs_create(invocation->host->tracefs),
-			     .command_niceness = invocation->niceness },
+			     .usual_niceness = invocation->niceness },
 		.invocation = invocation,
 	};
 }

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <sched.h>
 #include <stdio.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #define WAITER "fgtrace-wait"
@@ -14,6 +15,7 @@ static struct plan {
 	FG_VEC(char *) words;
 	struct fg_command command;
 	uint64_t end;
+	int niceness;
 	char pid[16], time[32];
 } plan;
 
@@ -39,6 +41,7 @@ void fg_rescue_by_resuming(const struct fg_invocation *invocation, uint64_t end)
 {
 	fg_rescue_cancel();
 	plan.end = end;
+	plan.niceness = invocation->niceness;
 	fg_vec_push(&plan.words, "fgtrace");
 	/* Flags cannot follow "--", and those that an earlier rescue has added are not repeated. */
 	for (char **word = invocation->argv;
@@ -71,6 +74,8 @@ int fg_rescue(void)
 	}
 	/* The thread that empties the rings would pass on its real-time priority. */
 	sched_setscheduler(0, SCHED_OTHER, &(struct sched_param){ 0 });
+	if (!plan.command.pid)
+		setpriority(PRIO_PROCESS, 0, plan.niceness);
 	execv("/proc/self/exe", plan.words.items);
 	return plan.command.pid ? await(&plan.command) : 1;
 }

@@ -11,6 +11,7 @@
 #include <fgtrace/render/summary.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/wait.h>
 
 #define MINUTE (60 * FG_SECOND)
 #define USUAL_FREQUENCY 49
@@ -233,6 +234,9 @@ static struct fg_error *keep_recording(struct watch *watch, struct fg_collector_
 	uint64_t pause = watch->resumed ? FG_SECOND : 0;
 	if (watch->resumed && is_told_to_end(pause))
 		return NULL;
+	/* The children of the program that ran out have lost their work. */
+	while (watch->resumed && waitpid(-1, NULL, WNOHANG) > 0)
+		continue;
 	while (!watch->interruption || has_targets(options)) {
 		uint64_t began = fg_clock_ns(CLOCK_MONOTONIC);
 		if (options->duration && watch->interruption)

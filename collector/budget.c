@@ -12,6 +12,8 @@
 #define SHORTEST_SEGMENT FG_SECOND
 /* A new segment may free little, so it is then not tried at every flush. */
 #define SEGMENT_WHEN_SHORT (5 * FG_SECOND)
+/* The next one may read the same tables again. */
+#define SHORTEST_COLLECTOR (30 * FG_SECOND)
 /* Where no cgroup is anywhere near the budget, they are read less often. */
 #define TIGHT_CGROUP_INTERVAL FG_SECOND
 #define ROOMY_CGROUP_INTERVAL (5 * FG_SECOND)
@@ -58,6 +60,7 @@ void fg_budget_init(struct fg_budget *budget, const struct fg_collector_options 
 		    size_t cpu_count)
 {
 	budget->options = options;
+	budget->began = fg_clock_ns(CLOCK_MONOTONIC);
 	fg_memory_stay_lean();
 	double of_host = USUAL_SHARE_OF_HOST * (double)cpu_count;
 	budget->cpu_share = of_host > USUAL_SHARE ? of_host : USUAL_SHARE;
@@ -73,10 +76,11 @@ void fg_budget_share_out(struct fg_budget *budget, struct fg_drain *drain)
 	drain->controller.governor.share = budget->cpu_share;
 }
 
-/* What the rings leave. */
+/* What the rings and the couriers leave. */
 static uint64_t heap_of(const struct fg_budget *budget)
 {
-	return budget->memory - fg_min(budget->rings, fg_budget_for_rings(budget));
+	return budget->memory - fg_min(budget->rings, fg_budget_for_rings(budget)) -
+	       fg_min(budget->couriers, budget->memory / 2);
 }
 
 /* The last eighth is for growth between two reviews, and for the pages of fgtrace's own files. */
@@ -137,13 +141,15 @@ enum fg_memory_state fg_budget_renew(struct fg_budget *budget)
 
 bool fg_budget_wants_new_collector(const struct fg_budget *budget)
 {
-	return budget->floor > ceiling_of(budget) && budget->first_floor < heap_of(budget) / 2;
+	return budget->floor > ceiling_of(budget) && budget->first_floor < heap_of(budget) / 2 &&
+	       fg_clock_ns(CLOCK_MONOTONIC) >= budget->began + SHORTEST_COLLECTOR;
 }
 
-void fg_budget_heed(const struct fg_budget *budget, enum fg_memory_state state,
-		    struct fg_drain *drain, struct fg_model *model)
+void fg_budget_heed(struct fg_budget *budget, enum fg_memory_state state, struct fg_drain *drain,
+		    struct fg_model *model)
 {
 	fg_queue_bound(drain->queue, budget->memory / 8);
+	budget->couriers = fg_symbols_children_memory(model->tasks.symbols);
 	fg_symbols_limit_memory(model->tasks.symbols, spent_at(budget) / 6 * 5);
 	drain->controller.governor.least_level = state != FG_MEMORY_AMPLE;
 	model->unwinder.frames_if_new = state == FG_MEMORY_AMPLE ? 0 : FRAMES_WHEN_SHORT;

@@ -20,8 +20,8 @@ struct fg_budget {
 	double cpu_share;
 	uint64_t memory;
 	bool set_by_cgroup;
-	uint64_t next_look_at_cgroups;
-	uint64_t rings;
+	uint64_t began, next_look_at_cgroups;
+	uint64_t rings, couriers;
 	uint64_t used; /* at the last review */
 	uint64_t first_floor;
 	uint64_t floor; /* the least that has been used in this segment; 0 without segments */
@@ -48,8 +48,8 @@ bool fg_budget_wants_new_collector(const struct fg_budget *budget);
 /* Whether a probe was removed so long ago that its allowance has been saved up again. */
 bool fg_budget_can_afford_removed_probe(const struct fg_drain *drain, uint64_t now);
 /* Lowers or restores rates and detail to suit the state, and says so. */
-void fg_budget_heed(const struct fg_budget *budget, enum fg_memory_state state,
-		    struct fg_drain *drain, struct fg_model *model);
+void fg_budget_heed(struct fg_budget *budget, enum fg_memory_state state, struct fg_drain *drain,
+		    struct fg_model *model);
 /* Brings the notices about CPU time up to date. */
 void fg_budget_note(const struct fg_budget *budget, const struct fg_drain *drain,
 		    struct fg_profile *profile);

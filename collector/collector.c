@@ -170,7 +170,7 @@ static struct fg_error *set_up(struct fg_collector *collector)
 	/* The command must inherit none of what follows. */
 	if (options->command)
 		FG_TRY(fg_command_fork(&collector->command, options->command,
-				       options->command_niceness, options->output_is_taken));
+				       options->usual_niceness, options->output_is_taken));
 	FG_TRY(take_signals(collector));
 	raise_descriptor_limit();
 	FG_TRY(fg_access_init(&collector->access, options->host, options->verbose));

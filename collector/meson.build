@@ -19,6 +19,7 @@ collector_dep = declare_dependency(
     'perf/host.c',
     'perf/linger.c',
     'perf/order.c',
+    'perf/priority.c',
     'perf/queue.c',
     'perf/rate.c',
     'perf/revive.c',

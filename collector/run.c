@@ -226,6 +226,7 @@ struct fg_error *fg_collector_run(struct fg_collector *collector, struct fg_sink
 	(collector->options->rotation ? fg_budget_renew : fg_budget_review)(&collector->budget);
 	struct fg_error *error = flush(collector, sink, model->start);
 	look_at_waits(model, model->start, TIME_TO_OBSERVE);
+	fg_priority_init(&collector->drain.priority, collector->options->usual_niceness);
 	while (!error && model->end == UINT64_MAX) {
 		uint64_t reached = await_flush(collector);
 		if (model->end == UINT64_MAX)

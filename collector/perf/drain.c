@@ -236,6 +236,7 @@ static void note_absence(void *drain, struct fg_cpu_ring *ring, uint64_t from, u
 static void end_window(struct fg_drain *drain, uint64_t end)
 {
 	drain->ender->ended(drain->ender, end);
+	fg_priority_raise(&drain->priority);
 	fg_vec_each(stream, &drain->streams->all)
 		if ((*stream)->role == FG_ROLE_SAMPLES)
 			fg_stream_enable(drain->streams, *stream, false);
@@ -306,6 +307,7 @@ static void *run(void *argument)
 				&drain->reviver, drain->streams,
 				&(struct fg_revival){ drain, drain_dead_ring, note_absence });
 		}
+		fg_priority_review(&drain->priority, fg_queue_is_unread(drain->queue), now);
 		fg_queue_publish(drain->queue, now - IN_FLIGHT, ends || drain->streams->unhurried);
 	}
 	fg_vec_each(stream, &drain->streams->all)
@@ -408,6 +410,7 @@ void fg_drain_stop(struct fg_drain *drain)
 	drain->quit = true;
 	eventfd_write(drain->doorbell, 1);
 	pthread_join(drain->thread, NULL);
+	fg_priority_raise(&drain->priority);
 	drain->running = false;
 	release(drain);
 }

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "priority.h"
 #include "revive.h"
 #include "shed.h"
 #include <poll.h>
@@ -23,7 +24,8 @@ struct fg_drain {
 	struct fg_rate_controller controller;
 	struct fg_reviver reviver;
 	struct fg_shedder shedder;
-	int64_t clock_offset; /* from the time in records to CLOCK_MONOTONIC */
+	struct fg_priority priority; /* of the queue's reader */
+	int64_t clock_offset;	     /* from the time in records to CLOCK_MONOTONIC */
 	void *scratch;
 	FG_VEC(struct pollfd) polled;
 	int doorbell;

@@ -12,13 +12,21 @@ void fg_queue_init(struct fg_queue *queue)
 {
 	*queue = (struct fg_queue){ .filling_end = &queue->filling, .ready_end = &queue->ready };
 	queue->most_chunks = MOST_CHUNKS;
-	pthread_mutex_init(&queue->lock, NULL);
+	/* The reader may be preempted for long while it holds the lock. */
+	pthread_mutexattr_t inheriting;
+	pthread_mutexattr_init(&inheriting);
+	pthread_mutexattr_setprotocol(&inheriting, PTHREAD_PRIO_INHERIT);
+	if (pthread_mutex_init(&queue->lock, &inheriting) != 0)
+		pthread_mutex_init(&queue->lock, NULL);
+	pthread_mutexattr_destroy(&inheriting);
 	fg_cond_init_monotonic(&queue->changed);
 }
 
 void fg_queue_bound(struct fg_queue *queue, size_t bytes)
 {
+	pthread_mutex_lock(&queue->lock);
 	queue->most_chunks = fg_min(bytes / CHUNK_SIZE, MOST_CHUNKS);
+	pthread_mutex_unlock(&queue->lock);
 }
 
 /*
@@ -110,6 +118,14 @@ void fg_queue_publish(struct fg_queue *queue, uint64_t horizon, bool nudge)
 	pthread_mutex_unlock(&queue->lock);
 	if (news)
 		pthread_cond_signal(&queue->changed);
+}
+
+bool fg_queue_is_unread(struct fg_queue *queue)
+{
+	pthread_mutex_lock(&queue->lock);
+	bool unread = queue->ready || queue->nudged;
+	pthread_mutex_unlock(&queue->lock);
+	return unread;
 }
 
 struct fg_chunk *fg_queue_take(struct fg_queue *queue, uint64_t deadline, uint64_t *horizon)

@@ -58,7 +58,7 @@ struct fg_queue {
 };
 
 void fg_queue_init(struct fg_queue *queue);
-/* Lowers the bound, before the queue is used. */
+/* Sets the bound, up to the usual one. */
 void fg_queue_bound(struct fg_queue *queue, size_t bytes);
 void fg_queue_deinit(struct fg_queue *queue);
 
@@ -69,6 +69,8 @@ void fg_queue_deinit(struct fg_queue *queue);
 struct fg_entry *fg_queue_add(struct fg_queue *queue, size_t record_size, bool vital);
 /* Hands over what was added, and promises nothing earlier than `horizon` from now on. */
 void fg_queue_publish(struct fg_queue *queue, uint64_t horizon, bool nudge);
+/* Whether the reader has yet to take something that was handed over. */
+bool fg_queue_is_unread(struct fg_queue *queue);
 
 /* Waits for chunks, a nudge or a time. The caller releases each of the list. */
 struct fg_chunk *fg_queue_take(struct fg_queue *queue, uint64_t deadline, uint64_t *horizon);

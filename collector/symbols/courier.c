@@ -10,6 +10,7 @@
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/sysmacros.h>
@@ -193,6 +194,8 @@ static __attribute__((constructor)) void serve_if_courier(void)
 static _Noreturn void become_courier(int socket)
 {
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	/* A wait for a CPU must not pass for a silent server. */
+	setpriority(PRIO_PROCESS, 0, PRIO_MIN);
 	if (setsid() < 0 || chdir("/") != 0 || dup2(socket, 0) != 0)
 		_exit(1);
 	if (syscall(SYS_close_range, 1, ~0U, 0) != 0)

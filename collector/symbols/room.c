@@ -7,6 +7,14 @@
 /* Tables this small are always read: without libc's, no stack would be whole. */
 #define ALWAYS_FITS (UINT64_C(1) << 20)
 
+/* A courier's stack, and its own copy of the data that the dynamic linker has written to. */
+#define COURIER_MEMORY (UINT64_C(2) << 20)
+
+uint64_t fg_symbols_children_memory(const struct fg_symbols *symbols)
+{
+	return symbols->finder.couriers.all.len * COURIER_MEMORY;
+}
+
 void fg_symbols_limit_memory(struct fg_symbols *symbols, uint64_t most)
 {
 	symbols->most_memory = most;

@@ -50,7 +50,7 @@ struct fg_collector_options {
 	struct fg_task_filter filter;
 	struct fg_ids followed; /* children of -p that an earlier collector has seen forked */
 	char *const *command;
-	int command_niceness;
+	int usual_niceness;	  /* that with which fgtrace was started */
 	const char *command_line; /* fgtrace's own, for the header */
 	uint64_t frequency, period, duration;
 	uint64_t usual_frequency;	      /* in place of FG_DEFAULT_FREQUENCY */

@@ -98,6 +98,8 @@ void fg_symbols_release(struct fg_symbols *symbols);
  * Each call gives those that were refused another try.
  */
 void fg_symbols_limit_memory(struct fg_symbols *symbols, uint64_t most);
+/* What the processes that read FUSE and NFS files take, in bytes. */
+uint64_t fg_symbols_children_memory(const struct fg_symbols *symbols);
 
 /* For the unwinder. What these return lives as long as the image. */
 
