@@ -33,7 +33,7 @@ gdb, eu-stack, Go, bpftrace, bcc, DTrace or SystemTap. It is standard input when
 *2*
 	Wrong usage.
 
-A recorded program that ends a good recording passes on its own status: 128+N for a signal, and 126
+A recorded program that ends by itself and fails passes on its own status: 128+N for a signal, and 126
 or 127 if it could not run.
 
 # ENVIRONMENT
