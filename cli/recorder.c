@@ -148,9 +148,10 @@ struct fg_error *fg_recorder_run(struct fg_recorder *recorder, struct fg_invocat
 	recorder->cut =
 		fg_collector_run(recorder->collector, fg_system_sink(system), &recorder->outcome);
 	fg_system_destroy(system);
-	if (runs_on(command))
+	/* Closing events can take a tenth of a second, so otherwise the outputs come first. */
+	if (runs_on(command) || recorder->outcome.short_of_memory)
 		fg_collector_close(recorder->collector);
-	else if (command->asked_to_end)
+	if (command->asked_to_end)
 		fg_rescue_cancel();
 	if (recorder->cut)
 		fg_profile_notice(&study->profile, "recording-cut", NULL,

@@ -8,6 +8,10 @@
 #define USUAL_SHARE 0.5
 #define USUAL_SHARE_OF_HOST 0.05
 #define USUAL_MEMORY (UINT64_C(1) << 30)
+/* For the pages of fgtrace's own files, which take about 6 MiB, and growth between two reviews. */
+#define LEAST_MARGIN (UINT64_C(11) << 20)
+/* What drawing the graphs and the report takes for each row of the stack table. */
+#define DRAWING_PER_STACK 80
 #define FRAMES_WHEN_SHORT 4
 #define SHORTEST_SEGMENT FG_SECOND
 /* A new segment may free little, so it is then not tried at every flush. */
@@ -80,13 +84,12 @@ void fg_budget_share_out(struct fg_budget *budget, struct fg_drain *drain)
 static uint64_t heap_of(const struct fg_budget *budget)
 {
 	return budget->memory - fg_min(budget->rings, fg_budget_for_rings(budget)) -
-	       fg_min(budget->couriers, budget->memory / 2);
+	       fg_min(budget->couriers, budget->memory / 4);
 }
 
-/* The last eighth is for growth between two reviews, and for the pages of fgtrace's own files. */
 static uint64_t ceiling_of(const struct fg_budget *budget)
 {
-	return heap_of(budget) / 8 * 7;
+	return heap_of(budget) - fg_max(heap_of(budget) / 8, LEAST_MARGIN);
 }
 
 static uint64_t spent_at(const struct fg_budget *budget)
@@ -105,11 +108,16 @@ static enum fg_memory_state state_of(const struct fg_budget *budget)
 		return FG_MEMORY_SPENT;
 	/* What outlasts a segment, such as symbol tables, does not shrink with less detail. */
 	uint64_t halfway = (budget->floor + spent) / 2;
-	return budget->used >= fg_max(spent / 3 * 2, halfway) ? FG_MEMORY_SHORT : FG_MEMORY_AMPLE;
+	return budget->used + budget->for_drawing >= fg_max(spent / 3 * 2, halfway)
+		       ? FG_MEMORY_SHORT
+		       : FG_MEMORY_AMPLE;
 }
 
-enum fg_memory_state fg_budget_review(struct fg_budget *budget)
+enum fg_memory_state fg_budget_review(struct fg_budget *budget, const struct fg_model *model)
 {
+	if (!budget->options->rotation)
+		budget->for_drawing = model->tasks.profile->stacks.len * DRAWING_PER_STACK;
+	budget->couriers = fg_symbols_children_memory(model->tasks.symbols);
 	if (fg_clock_ns(CLOCK_MONOTONIC) >= budget->next_look_at_cgroups)
 		fit_into_cgroups(budget);
 	budget->used = fg_memory_used();
@@ -131,10 +139,10 @@ bool fg_budget_wants_new_segment(const struct fg_budget *budget, uint64_t age)
 	return state != FG_MEMORY_AMPLE && age >= SEGMENT_WHEN_SHORT;
 }
 
-enum fg_memory_state fg_budget_renew(struct fg_budget *budget)
+enum fg_memory_state fg_budget_renew(struct fg_budget *budget, const struct fg_model *model)
 {
 	budget->floor = UINT64_MAX;
-	enum fg_memory_state state = fg_budget_review(budget);
+	enum fg_memory_state state = fg_budget_review(budget, model);
 	budget->first_floor = budget->first_floor ?: budget->floor;
 	return state;
 }
@@ -145,12 +153,11 @@ bool fg_budget_wants_new_collector(const struct fg_budget *budget)
 	       fg_clock_ns(CLOCK_MONOTONIC) >= budget->began + SHORTEST_COLLECTOR;
 }
 
-void fg_budget_heed(struct fg_budget *budget, enum fg_memory_state state, struct fg_drain *drain,
-		    struct fg_model *model)
+void fg_budget_heed(const struct fg_budget *budget, enum fg_memory_state state,
+		    struct fg_drain *drain, struct fg_model *model)
 {
 	fg_queue_bound(drain->queue, budget->memory / 8);
-	budget->couriers = fg_symbols_children_memory(model->tasks.symbols);
-	fg_symbols_limit_memory(model->tasks.symbols, spent_at(budget) / 6 * 5);
+	fg_symbols_limit_memory(model->tasks.symbols, spent_at(budget));
 	drain->controller.governor.least_level = state != FG_MEMORY_AMPLE;
 	model->unwinder.frames_if_new = state == FG_MEMORY_AMPLE ? 0 : FRAMES_WHEN_SHORT;
 	if (state == FG_MEMORY_AMPLE)

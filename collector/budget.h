@@ -22,7 +22,8 @@ struct fg_budget {
 	bool set_by_cgroup;
 	uint64_t began, next_look_at_cgroups;
 	uint64_t rings, couriers;
-	uint64_t used; /* at the last review */
+	uint64_t used;	      /* at the last review */
+	uint64_t for_drawing; /* what the outputs will take beyond that */
 	uint64_t first_floor;
 	uint64_t floor; /* the least that has been used in this segment; 0 without segments */
 };
@@ -38,18 +39,18 @@ static inline size_t fg_budget_for_rings(const struct fg_budget *budget)
 }
 
 /* Measures the memory that is used, and now and then the room that fgtrace's cgroups have. */
-enum fg_memory_state fg_budget_review(struct fg_budget *budget);
+enum fg_memory_state fg_budget_review(struct fg_budget *budget, const struct fg_model *model);
 /* Whether a segment of this age should end, so that its tables are freed. */
 bool fg_budget_wants_new_segment(const struct fg_budget *budget, uint64_t age);
 /* As fg_budget_review(), when a new segment has begun. */
-enum fg_memory_state fg_budget_renew(struct fg_budget *budget);
+enum fg_memory_state fg_budget_renew(struct fg_budget *budget, const struct fg_model *model);
 /* Whether what outlasts segments has outgrown the budget, and a new collector would fit. */
 bool fg_budget_wants_new_collector(const struct fg_budget *budget);
 /* Whether a probe was removed so long ago that its allowance has been saved up again. */
 bool fg_budget_can_afford_removed_probe(const struct fg_drain *drain, uint64_t now);
 /* Lowers or restores rates and detail to suit the state, and says so. */
-void fg_budget_heed(struct fg_budget *budget, enum fg_memory_state state, struct fg_drain *drain,
-		    struct fg_model *model);
+void fg_budget_heed(const struct fg_budget *budget, enum fg_memory_state state,
+		    struct fg_drain *drain, struct fg_model *model);
 /* Brings the notices about CPU time up to date. */
 void fg_budget_note(const struct fg_budget *budget, const struct fg_drain *drain,
 		    struct fg_profile *profile);

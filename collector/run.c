@@ -104,8 +104,8 @@ static struct fg_error *rotate(struct fg_collector *collector, struct fg_sink *s
 	fg_note_afresh(&collector->drain);
 	fg_queue_trim(&collector->queue);
 	fg_model_renew(model, &collector->renewal, time);
-	fg_budget_heed(&collector->budget, fg_budget_renew(&collector->budget), &collector->drain,
-		       model);
+	fg_budget_heed(&collector->budget, fg_budget_renew(&collector->budget, model),
+		       &collector->drain, model);
 	if (fg_budget_wants_new_collector(&collector->budget))
 		end_to_reopen(collector,
 			      "what fgtrace had kept of symbols no longer fitted its memory");
@@ -139,7 +139,7 @@ static struct fg_error *take_stock(struct fg_collector *collector, struct fg_sin
 	struct fg_model *model = &collector->model;
 	struct fg_rotation *rotation = collector->options->rotation;
 	struct fg_budget *budget = &collector->budget;
-	enum fg_memory_state memory = fg_budget_review(budget);
+	enum fg_memory_state memory = fg_budget_review(budget, model);
 	bool rotates =
 		rotation &&
 		(fg_budget_wants_new_segment(budget, fg_profile_window(collector->profile)) ||
@@ -223,7 +223,8 @@ struct fg_error *fg_collector_run(struct fg_collector *collector, struct fg_sink
 	model->weigher.sink = model->off_cpu.scheduler.sink = sink;
 	fg_model_begin(model, model->start);
 	fg_budget_heed(&collector->budget, FG_MEMORY_AMPLE, &collector->drain, model);
-	(collector->options->rotation ? fg_budget_renew : fg_budget_review)(&collector->budget);
+	if (collector->options->rotation)
+		fg_budget_renew(&collector->budget, model);
 	struct fg_error *error = flush(collector, sink, model->start);
 	look_at_waits(model, model->start, TIME_TO_OBSERVE);
 	fg_priority_init(&collector->drain.priority, collector->options->usual_niceness);
@@ -234,6 +235,7 @@ struct fg_error *fg_collector_run(struct fg_collector *collector, struct fg_sink
 	}
 	end_now(collector);
 	error = fg_error_first(error, finish(collector, sink));
+	outcome->short_of_memory = fg_budget_review(&collector->budget, model) != FG_MEMORY_AMPLE;
 	outcome->reopen_because = collector->reopen_because;
 	if (collector->options->strict && !outcome->strict_error)
 		outcome->strict_error = fg_step_down_error(collector->profile);

@@ -7,6 +7,8 @@
 /* Tables this small are always read: without libc's, no stack would be whole. */
 #define ALWAYS_FITS (UINT64_C(1) << 20)
 
+/* The kernel's symbols and the queue will take this much, if they have not yet. */
+#define LEAST_USED (UINT64_C(10) << 20)
 /* A courier's stack, and its own copy of the data that the dynamic linker has written to. */
 #define COURIER_MEMORY (UINT64_C(2) << 20)
 
@@ -43,8 +45,9 @@ bool fg_image_has_room(struct fg_image *image)
 	if (image->refused_at == symbols->memory_reviews)
 		return false;
 	uint64_t size = size_of_tables(&image->elf);
-	image->has_room = size <= ALWAYS_FITS ||
-			  size <= fg_sub_capped(symbols->most_memory, fg_memory_used());
+	image->has_room =
+		size <= ALWAYS_FITS ||
+		size <= fg_sub_capped(symbols->most_memory, fg_max(fg_memory_used(), LEAST_USED));
 	image->refused_at = image->has_room ? 0 : symbols->memory_reviews;
 	return image->has_room;
 }

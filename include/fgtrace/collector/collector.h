@@ -70,6 +70,7 @@ struct fg_collector_outcome {
 	struct fg_error *strict_error;
 	/* With a rotation: why it has ended for a new collector to go on, as a clause; or NULL. */
 	const char *reopen_because;
+	bool short_of_memory;
 };
 
 struct fg_collector;
