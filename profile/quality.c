@@ -1,4 +1,5 @@
 #include "quality.h"
+#include <fgtrace/profile/frames.h>
 
 static struct fg_blame *blame_for(struct fg_stack_judge *judge, const struct fg_location *location)
 {
@@ -17,8 +18,8 @@ static bool is_named(const struct fg_profile *profile, uint32_t location)
 {
 	const char *function = fg_profile_function(profile, location);
 	/* Stand-ins such as [kernel] and [unknown] name nothing. JIT maps use brackets freely. */
-	return *function &&
-	       (*function != '[' || profile->locations.items[location].kind == FG_LOCATION_JIT);
+	return *function && (*function != '[' || fg_text_equal(function, FG_OWN_WORK_FRAME) ||
+			     profile->locations.items[location].kind == FG_LOCATION_JIT);
 }
 
 /* Most stacks have nothing wrong, and this spares them the walk. */

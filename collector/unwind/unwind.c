@@ -1,4 +1,5 @@
 #include "unwind.h"
+#include "own_work.h"
 
 #define USUAL_LONGEST_CHAIN 127
 /* What frame pointers miss of a whole stack: a leaf's caller, and a stub's. */
@@ -153,7 +154,11 @@ struct fg_unwound fg_unwind_sample(struct fg_unwinder *unwinder, struct fg_proce
 	split_chain(record, &kernel, &user);
 	frames->len = 0;
 	fg_kernel_add_chain(&unwinder->kernel, kernel.start, kernel.size, frames);
-	fg_kernel_trim(&unwinder->kernel, frames, purpose == FG_FOR_WAIT);
+	if (purpose >= FG_FOR_TRACEPOINT) {
+		fg_kernel_trim(&unwinder->kernel, frames, purpose == FG_FOR_WAIT);
+		fg_kernel_note_own_site(&unwinder->kernel, frames);
+	}
+	fg_kernel_fold_own_work(&unwinder->kernel, frames);
 
 	struct fg_unwound result = { .ending = FG_ENDING_ROOT };
 	if (purpose == FG_FOR_WAKER || purpose == FG_FOR_INTERRUPT)
