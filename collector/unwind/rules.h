@@ -49,8 +49,8 @@ struct fg_frame_rule {
 	bool has_voted; /* see untabled.c */
 	int32_t cfa_offset;
 	int32_t return_at, fp_at, spare_at; /* from the CFA */
-	uint32_t
-		seen_size; /* without tables: its frame, from sp through its record, as last seen */
+	/* Without tables: its frame's size through its record, and a bit for each caller seen. */
+	uint32_t seen_size, seen_callers;
 	Dwarf_Frame *frame;
 };
 

@@ -35,20 +35,55 @@ static bool may_be_return_address(struct fg_walk *walk, uint64_t word)
 	return is_generated(walk, word) || fg_weigh_call(walk, &walk->site, word) != FG_NO_CALL;
 }
 
-/* Whether the frame at fp has the size that generated code had when it last made this call. */
-static bool fits_caller(struct fg_walk *walk, uint64_t return_address, uint64_t caller_sp)
+/* NULL unless generated code has been seen to make a call that returns here. */
+static const struct fg_frame_rule *known_call_site(struct fg_walk *walk, uint64_t return_address)
 {
 	const struct fg_mapping *mapping =
 		fg_rules_mapping(walk->rules, walk->process, return_address - 1);
-	if (!mapping || !fg_image_is_jit(mapping->image) ||
-	    !fg_register_known(&walk->registers, walk->arch->fp))
-		return false;
-	const struct fg_frame_rule *caller =
+	if (!mapping || !fg_image_is_jit(mapping->image))
+		return NULL;
+	const struct fg_frame_rule *rule =
 		fg_map_get_pointer(&mapping->code->rule_at_offset, return_address - 1);
-	uint64_t record_end = walk->registers.values[walk->arch->fp] + 16;
-	if (caller && caller->seen_size == VARYING_SIZE)
+	return rule && rule->seen_size ? rule : NULL;
+}
+
+/* Whether the frame at fp has the size that the call site's frame has had. */
+static bool fits_caller(struct fg_walk *walk, uint64_t return_address, uint64_t caller_sp)
+{
+	const struct fg_frame_rule *caller = known_call_site(walk, return_address);
+	if (!caller || !fg_register_known(&walk->registers, walk->arch->fp))
+		return false;
+	if (caller->seen_size == VARYING_SIZE)
 		return caller_sp % STACK_ALIGNMENT == 0;
-	return caller && caller->seen_size && caller->seen_size == record_end - caller_sp;
+	return caller->seen_size == walk->registers.values[walk->arch->fp] + 16 - caller_sp;
+}
+
+static uint32_t bit_for_caller(uint64_t return_address)
+{
+	return UINT32_C(1) << (return_address * 0x9e3779b97f4a7c15U >> 59);
+}
+
+/*
+ * Whether generated code may be in a prologue or an epilogue. Then a return address is on top of
+ * the stack; or further up, if room for locals is made first, and then it is that of a call site
+ * which has been seen with just such a frame as the one at fp.
+ */
+static bool may_lack_its_record(struct fg_walk *walk, const struct fg_position *position,
+				uint64_t fp)
+{
+	struct fg_stack_copy copy = walk->copy;
+	uint64_t word;
+	for (uint64_t at = position->sp_floor; at < fp && fg_stack_read(&copy, at, &word);
+	     at += 8) {
+		if (at == position->sp_floor && !walk->arch->has_link_register &&
+		    may_be_return_address(walk, word))
+			return true;
+		const struct fg_frame_rule *caller = known_call_site(walk, word);
+		if (caller && caller->seen_size == fp + 8 - at &&
+		    caller->seen_callers & bit_for_caller(position->pc))
+			return true;
+	}
+	return false;
 }
 
 /* Further into a function, a word on top of the stack could be a stale one. */
@@ -189,9 +224,12 @@ static bool region_keeps_frame_pointers(const struct fg_site *site, int64_t vote
 }
 
 static bool skips_in_generated_code(struct fg_walk *walk, const struct fg_position *position,
-				    enum between between)
+				    uint64_t fp, enum between between)
 {
 	struct fg_frame_rule *rule = walk->site.rule;
+	if (position->interrupted && between != ONLY_DATA &&
+	    may_lack_its_record(walk, position, fp))
+		return true;
 	if (between == UNLINKED_RECORD) {
 		bool first = !rule->has_voted;
 		rule->has_voted = true;
@@ -203,13 +241,8 @@ static bool skips_in_generated_code(struct fg_walk *walk, const struct fg_positi
 	if (!position->interrupted) {
 		region_keeps_frame_pointers(&walk->site, 2);
 		rule->frame_pointer = FG_FP_SET;
-		return false;
 	}
-	/* It may be in a prologue or an epilogue, and its caller not known well enough to tell. */
-	struct fg_stack_copy copy = walk->copy;
-	uint64_t top;
-	return between == RETURN_ADDRESS && !walk->arch->has_link_register &&
-	       fg_stack_read(&copy, position->sp_floor, &top) && may_be_return_address(walk, top);
+	return false;
 }
 
 /* Whether the record at fp, from which position->pc has been read, is not the frame's own. */
@@ -224,14 +257,15 @@ static bool skips_callers(struct fg_walk *walk, const struct fg_position *positi
 	if (between == ONLY_DATA && !(position->interrupted && walk->arch->has_link_register))
 		rule->frame_pointer = FG_FP_SET;
 	if (in_generated_code(walk))
-		return skips_in_generated_code(walk, position, between);
+		return skips_in_generated_code(walk, position, fp, between);
 	return between == UNLINKED_RECORD ||
 	       (between == RETURN_ADDRESS &&
 		fg_weigh_call(walk, &walk->site, position->pc) != FG_CALL_HERE);
 }
 
-static void note_size(struct fg_frame_rule *rule, uint64_t size)
+static void note_frame(struct fg_frame_rule *rule, uint64_t size, uint64_t return_address)
 {
+	rule->seen_callers |= bit_for_caller(return_address);
 	rule->seen_size =
 		!rule->seen_size || rule->seen_size == size ? (uint32_t)size : VARYING_SIZE;
 }
@@ -256,7 +290,7 @@ bool fg_step_by_frame_pointer(struct fg_walk *walk, struct fg_position *position
 	position->used_record = true;
 	position->skipped = skips_callers(walk, position, fp);
 	if (!position->skipped && !position->interrupted)
-		note_size(walk->site.rule, record_end - position->sp_floor);
+		note_frame(walk->site.rule, record_end - position->sp_floor, position->pc);
 	registers->known = 0;
 	fg_register_set(registers, arch->fp, next_fp);
 	position->sp_floor = record_end;

@@ -27,7 +27,8 @@ void calls_without_table(long turns, void (*callee)(long));
 extern const char unlinked_code[], unlinked_code_end[];
 
 #define FUNCTION(name, code)                                                                       \
-	".type " #name ", %function\n" #name ":\n" code "\n.size " #name ", . - " #name "\n"
+	".globl " #name "\n.type " #name ", %function\n" #name ":\n" code "\n.size " #name         \
+	", . - " #name "\n"
 #define TABLED(code) ".cfi_startproc\n" code "\n.cfi_endproc"
 
 /* clang-format off */
@@ -51,6 +52,7 @@ __asm__(".pushsection .text\n.balign 16\n"
 	FUNCTION(with_wrong_table, TABLED(ZERO_WHERE_TABLE_POINTS))
 	FUNCTION(with_subroutine, TABLED(SUBROUTINE))
 	FUNCTION(calls_without_table, CALL_UNLINKED)
+	".globl unlinked_code, unlinked_code_end\n"
 	"unlinked_code: " CALL_UNLINKED "\nunlinked_code_end:\n"
 	".popsection");
 /* clang-format on */
