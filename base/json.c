@@ -69,6 +69,12 @@ void fg_json_share(struct fg_json *json, const char *key, double share)
 	fprintf(json->out, "%.6g", share);
 }
 
+void fg_json_null(struct fg_json *json, const char *key)
+{
+	begin_value(json, key);
+	fputs("null", json->out);
+}
+
 void fg_json_bool(struct fg_json *json, const char *key, bool value)
 {
 	begin_value(json, key);

@@ -19,4 +19,5 @@ void fg_json_close(struct fg_json *json, char bracket);
 void fg_json_string(struct fg_json *json, const char *key, const char *text);
 void fg_json_number(struct fg_json *json, const char *key, uint64_t value);
 void fg_json_share(struct fg_json *json, const char *key, double share);
+void fg_json_null(struct fg_json *json, const char *key);
 void fg_json_bool(struct fg_json *json, const char *key, bool value);
