@@ -27,3 +27,6 @@ uint64_t fg_amount_of(const struct fg_event_spec *spec, const struct fg_perf_sam
 /* As fg_unwind_sample(), for a sample at a function's first instruction. */
 struct fg_unwound fg_unwind_entry(struct fg_unwinder *unwinder, struct fg_process *process,
 				  const struct fg_perf_record *record, bool copy_was_cut);
+/* The same for a kprobe, on a kernel that walks its own stack by frame pointers. */
+struct fg_unwound fg_unwind_kernel_entry(struct fg_unwinder *unwinder, struct fg_process *process,
+					 const struct fg_perf_record *record, bool copy_was_cut);

@@ -94,16 +94,27 @@ static void judge_chains(struct fg_model *model, struct fg_stream *stream,
 	}
 }
 
+static struct fg_unwound unwind(struct fg_model *model, const struct fg_entry *entry,
+				const struct fg_perf_record *record, struct fg_process *process)
+{
+	const struct fg_stream *stream = entry->gear->lane->stream;
+	struct fg_unwinder *unwinder = &model->unwinder;
+	if (fg_stream_is_uprobe(stream))
+		return fg_unwind_entry(unwinder, process, record, entry->copy_was_cut);
+	if (stream->chain_skips_caller)
+		return fg_unwind_kernel_entry(unwinder, process, record, entry->copy_was_cut);
+	bool traced = entry->gear->attr.type == PERF_TYPE_TRACEPOINT || stream->feeder ||
+		      (stream->spec && stream->spec->type.class == FG_EVENT_KPROBE);
+	return fg_unwind_sample(unwinder, process, record, entry->copy_was_cut,
+				traced ? FG_FOR_TRACEPOINT : FG_FOR_SAMPLE);
+}
+
 static uint32_t stack_of(struct fg_model *model, const struct fg_entry *entry,
 			 const struct fg_perf_record *record, struct fg_process *process)
 {
 	struct fg_stream *stream = entry->gear->lane->stream;
 	const struct fg_event_spec *spec = stream->spec;
-	struct fg_unwound unwound =
-		spec && spec->type.class == FG_EVENT_UPROBE
-			? fg_unwind_entry(&model->unwinder, process, record, entry->copy_was_cut)
-			: fg_unwind_sample(&model->unwinder, process, record, entry->copy_was_cut,
-					   FG_FOR_SAMPLE);
+	struct fg_unwound unwound = unwind(model, entry, record, process);
 	judge_chains(model, stream, &unwound);
 	if (!spec || !spec->leaf)
 		return unwound.stack;
