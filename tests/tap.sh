@@ -49,7 +49,8 @@ check() {
 
 finish() {
 	echo "1..$count"
-	[ "$failures" -eq 0 ]
+	[ "$count" -gt 0 ] || echo "not ok - no test in $0 matches ${FGTRACE_ONLY:-}"
+	[ "$count" -gt 0 ] && [ "$failures" -eq 0 ]
 }
 
 skip() {

@@ -11,9 +11,11 @@ quick_plan() {
 			live/scheduler.test:threads_that_never* bpf workload-nofp|a_convoy* bpf
 			live/any-event.test:a_kprobe*
 			live/names.test:another_listener*|names_hold*|bpf_programs*
-			live/harm.test:a_tight*|a_killed*
+			live/cgroups.test:*throughout* v1 no-bpf
+			live/harm.test:a_killed*
+			live/budgets.test:a_tight*
 			vm/whole-host
-			vm/hotplug:a_cpu_that* bpf|a_cpu_that_was*
+			vm/hotplug:a_cpu_that* bpf
 			vm/restricted:at_paranoia_[123]*|at_paranoia* 0|cap_perfmon*|hidden*|*over ENOSYS|*named EPERM
 		END
 		;;
@@ -23,6 +25,7 @@ quick_plan() {
 		cat <<-END
 			vm/pmu
 			live/events.test:sleeps_agree* bpf
+			live/any-event.test:a_kprobe*
 			live/stacks.test:stacks_go_through_a_signal* bpf|a_page_that*
 			live/scheduler.test:threads_that_never* bpf workload-nofp
 			vm/bare-root
@@ -36,8 +39,8 @@ quick_plan() {
 full_plan() {
 	case $1 in
 	*-counted | *-arm64)
-		printf 'live/%s.test\n' events any-event stacks scheduler selection lifecycle doctor \
-			harm budgets triage watch heatmap names
+		printf 'live/%s.test\n' events clock any-event stacks scheduler selection lifecycle doctor \
+			harm budgets triage watch heatmap names cgroups recovery
 		;;
 	esac
 	case $1 in
