@@ -60,6 +60,17 @@ static bool cite_owner(const struct fg_triage *triage, struct fg_finding *findin
 	return true;
 }
 
+/* What root blockers explain. It includes waits on bare futexes, which a finding may leave out. */
+static uint64_t held_up_by_locks(const struct fg_triage *triage, const struct fg_program *program)
+{
+	uint64_t ns = 0;
+	fg_vec_each(row, &triage->setting.waits->longest)
+		if (row->verdict == FG_VERDICT_HELD_UP && fg_is_lock(row->reason) &&
+		    fg_program_of(triage, row->task) == program)
+			fg_accrue(&ns, row->total_ns);
+	return ns;
+}
+
 static void cite_blocker(const struct fg_triage *triage, struct fg_finding *finding,
 			 const struct fg_program *program)
 {
@@ -83,9 +94,9 @@ static void cite_blocker(const struct fg_triage *triage, struct fg_finding *find
 	if (!worst || !fg_reaches(worst->on_locks_ns, LEAST_PERCENT, finding->cost_ns))
 		return;
 	uint32_t name = triage->profile->tasks.items[worst->tasks.items[0]].process;
-	uint64_t caused = fg_min(worst->on_locks_ns, finding->cost_ns);
+	uint64_t all = fg_max(held_up_by_locks(triage, program), worst->on_locks_ns);
 	fg_evidence(finding, "For %s of the time, the holder%s%s %s.",
-		    fg_show_share(fg_share(caused, finding->cost_ns)).text,
+		    fg_show_share(fg_share(worst->on_locks_ns, all)).text,
 		    name == program->name ? "" : " in ",
 		    name == program->name ? "" : fg_facts_text(triage, name),
 		    kinds[worst->kind].doing);

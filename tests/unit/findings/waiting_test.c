@@ -283,7 +283,22 @@ TEST(loss_is_that_of_the_process_whose_sockets_have_it)
 			"TCP to port 5432 sent 40 segments again, of 400");
 }
 
-RUN_TESTS(cmocka_unit_test(a_cycle_is_a_deadlock_that_costs_those_behind_it_too),
+TEST(the_holders_share_is_of_all_the_waiting_that_was_traced)
+{
+	CHART(c);
+	uint32_t waiter = LIVE(&c, "app", 1);
+	uint32_t parked = LIVE(&c, "app", 1, .tid = 2);
+	uint32_t holder = LIVE(&c, "app", 1, .tid = 3);
+	WAIT(&c.script, holder, 0, MS(3000), NAPPING, 0, TIMER);
+	WAIT(&c.script, waiter, 0, MS(4000), LOCKING, holder, UNLOCKING, 0x1000);
+	WAIT(&c.script, parked, 0, MS(4000), "main;syscall" FUTEX, holder, WRITING, 0x2000);
+	assert_string_equal(chart_findings(&c), "lock-contention/mutex app 4000");
+	assert_contains(chart_first_at(&c, LOCKING)->evidence.bytes,
+			"For 75.0% of the time, the holder was asleep");
+}
+
+RUN_TESTS(cmocka_unit_test(the_holders_share_is_of_all_the_waiting_that_was_traced),
+	  cmocka_unit_test(a_cycle_is_a_deadlock_that_costs_those_behind_it_too),
 	  cmocka_unit_test(a_thread_may_deadlock_alone_and_each_cycle_is_a_finding),
 	  cmocka_unit_test(no_deadlock_is_claimed_without_every_link),
 	  cmocka_unit_test(where_records_were_lost_two_readings_of_each_mutex_show_a_deadlock),
