@@ -1,4 +1,5 @@
 #include "runs.h"
+#include <xxhash.h>
 
 /* A wait keeps one place for the time whose runner is not known. */
 #define MOST_NAMED (FG_MOST_PREEMPTORS - 1)
@@ -57,7 +58,7 @@ static struct shares sample_shares(struct overlap at, uint64_t covered)
 	struct shares shares = { 0 };
 	uint64_t part = covered / MOST_NAMED;
 	uint64_t end = at.until;
-	uint64_t moment = fg_scale(part, end * 0x9e3779b97f4a7c15U >> 32, UINT64_C(1) << 32);
+	uint64_t moment = fg_scale(part, XXH3_64bits(&end, sizeof(end)), UINT64_MAX);
 	for (unsigned taken = 0; step_back(&at);)
 		for (; taken < MOST_NAMED && moment < end - at.until; moment += part) {
 			uint64_t rounding = taken++ ? 0 : covered % MOST_NAMED;

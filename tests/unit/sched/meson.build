@@ -16,3 +16,4 @@ foreach name : ['counted', 'counted_random', 'formats', 'loss', 'traced', 'trace
     dependencies: sched_dep,
   )
 endforeach
+unit_tests += executable('sched-runs', 'runs_test.c', dependencies: [collector_dep, unit_dep])
