@@ -50,6 +50,11 @@ void fg_bucket_run_add(struct fg_bucket_run *sum, const struct fg_bucket_run *ru
 	sum->reach = fmaxf(sum->reach, run->reach);
 }
 
+static uint32_t strand_of(const struct fg_map_slot *slot)
+{
+	return (uint32_t)(slot->key >> 32);
+}
+
 static void store(struct fg_buckets *buckets, uint32_t strand, struct fg_bucket_run run)
 {
 	if (!run.weight)
@@ -60,7 +65,6 @@ static void store(struct fg_buckets *buckets, uint32_t strand, struct fg_bucket_
 		fg_bucket_run_add(fg_vec_at(&buckets->runs, number - 1), &run);
 		return;
 	}
-	run.strand = strand;
 	fg_vec_push(&buckets->runs, run);
 	fg_map_put(&buckets->index, key, buckets->runs.len);
 }
@@ -106,7 +110,7 @@ static void spread(struct fg_buckets *buckets, uint32_t strand, uint64_t from, u
 	add_to_one(buckets, strand, from, (struct fg_bucket_run){ .weight = in_head });
 	store(buckets, strand,
 	      (struct fg_bucket_run){ (uint16_t)(first + 1), (uint16_t)whole,
-				      before_tail - in_head });
+				      .weight = before_tail - in_head });
 	add_to_one(buckets, strand, from + head + whole * width,
 		   (struct fg_bucket_run){ .weight = weight - before_tail });
 }
@@ -116,19 +120,21 @@ static void rebucket(struct fg_buckets *buckets, uint64_t origin, uint64_t width
 {
 	store_newest(buckets);
 	FG_AUTO_VEC struct fg_runs old = buckets->runs;
+	FG_AUTO(fg_map_deinit) struct fg_map index = buckets->index;
 	uint64_t shift = buckets->origin - origin;
 	uint64_t old_width = buckets->width;
-	fg_map_deinit(&buckets->index);
+	buckets->index = (struct fg_map){ 0 };
 	buckets->runs = (struct fg_runs){ 0 };
 	buckets->origin = origin;
 	buckets->width = width;
-	fg_vec_each(run, &old) {
+	fg_map_each(slot, &index) {
+		const struct fg_bucket_run *run = &old.items[slot->value - 1];
 		uint64_t from = shift + run->first * old_width;
 		uint64_t length = fg_scale(old_width, run->length, 1);
 		if (run->length == 1)
-			add_to_one(buckets, run->strand, from, *run);
+			add_to_one(buckets, strand_of(slot), from, *run);
 		else
-			spread(buckets, run->strand, from,
+			spread(buckets, strand_of(slot), from,
 			       fg_min(length, buckets->end - origin - from), run->weight);
 	}
 }
@@ -190,14 +196,14 @@ void fg_buckets_finish(struct fg_buckets *buckets, uint64_t from, uint64_t to)
 	store_newest(buckets);
 	size_t strands = buckets->newest.len;
 	size_t *starts = fg_alloc(strands + 1, sizeof(*starts));
-	fg_map_deinit(&buckets->index);
-	fg_vec_each(run, &buckets->runs)
-		starts[run->strand]++;
+	fg_map_each(slot, &buckets->index)
+		starts[strand_of(slot)]++;
 	for (size_t i = 1; i <= strands; i++)
 		starts[i] += starts[i - 1];
 	buckets->sorted = fg_alloc(buckets->runs.len + 1, sizeof(*buckets->sorted));
-	fg_vec_each(run, &buckets->runs)
-		buckets->sorted[--starts[run->strand]] = *run;
+	fg_map_each(slot, &buckets->index)
+		buckets->sorted[--starts[strand_of(slot)]] = buckets->runs.items[slot->value - 1];
+	fg_map_deinit(&buckets->index);
 	buckets->starts = starts;
 	fg_vec_deinit(&buckets->runs);
 }

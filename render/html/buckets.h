@@ -16,13 +16,12 @@
 /* A weight that is spread evenly over `length` buckets. */
 struct fg_bucket_run {
 	uint16_t first, length;
-	uint64_t weight;
 	/*
 	 * Samples are drawn over the time that they cover, so a run of one bucket is drawn as its
 	 * weight plus `excess`. Of that, `early` lies in the `reach` nanoseconds before the bucket.
 	 */
 	float excess, early, reach;
-	uint32_t strand;
+	uint64_t weight; /* last, so that there is no padding: a report may have a million runs */
 };
 
 struct fg_runs {

@@ -31,7 +31,7 @@ enum column {
 
 struct cell {
 	uint32_t node, task, state, strand;
-	double weight, samples; /* whose ratio is its grain */
+	float weight, samples; /* whose ratio is its grain */
 };
 
 struct encoder {
@@ -161,14 +161,16 @@ static void put_cells_of_tree(struct encoder *encoder)
 		uint64_t before = is_diff ? graph->baseline.nodes.items[at].self : 0;
 		uint64_t self = graph->tree.nodes.items[at].self;
 		if (before)
-			fg_vec_push(&encoder->runs, (struct fg_bucket_run){ 0, 1, before });
+			fg_vec_push(&encoder->runs,
+				    (struct fg_bucket_run){ 0, 1, .weight = before });
 		if (self)
-			fg_vec_push(&encoder->runs, (struct fg_bucket_run){ is_diff, 1, self });
+			fg_vec_push(&encoder->runs,
+				    (struct fg_bucket_run){ is_diff, 1, .weight = self });
 		struct cell cell = { .node = encoder->numbers[at] };
 		if (is_diff) {
 			struct fg_change own = fg_own_change_of(graph, at);
-			cell.weight = (double)before + (double)self;
-			cell.samples = own.before_samples + own.after_samples;
+			cell.weight = (float)before + (float)self;
+			cell.samples = (float)(own.before_samples + own.after_samples);
 		}
 		put_cell(encoder, &cell);
 	} while ((at = fg_tree_next(&graph->tree, at, true)));
@@ -199,9 +201,9 @@ static void visit_cell(struct fg_cell_visitor *visitor, const struct fg_named_ce
 			    (struct cell){ encoder->numbers[node],
 					   number_task(encoder->tables, strand->task),
 					   strand->state * 2 + other, at,
-					   (double)(history->view->count_samples ? cell->samples
-										 : cell->weight),
-					   (double)cell->samples });
+					   (float)(history->view->count_samples ? cell->samples
+										: cell->weight),
+					   (float)cell->samples });
 	}
 }
 

@@ -51,6 +51,8 @@ static void add(struct fg_tally_watcher *watcher, const struct fg_contribution *
 struct fg_history *fg_history_create(struct fg_tally *tally, const struct fg_profile *profile,
 				     const struct fg_view *view)
 {
+	/* Its tables grow by doubling, and what they leave behind should go back to the system. */
+	fg_memory_stay_lean();
 	struct fg_history *history = fg_new(struct fg_history);
 	*history = (struct fg_history){ { add }, tally, profile, view };
 	history->coverage = fg_coverage_create(profile, view);
