@@ -36,6 +36,7 @@ static const struct guess guesses[] = {
 struct track {
 	uint64_t time, weight;
 	bool same_weight; /* as the sample before it */
+	bool settled; /* a counter's period is being kept at a frequency, and has found its level */
 	uint32_t task, cpu;
 	uint64_t count;		  /* of gaps */
 	uint32_t gaps[KEPT_GAPS]; /* a ring of those that may be a period */
@@ -126,6 +127,8 @@ static uint64_t advance(struct track *track, const struct fg_contribution *part)
 		track->gaps[track->count++ % KEPT_GAPS] = (uint32_t)gap;
 	track->time = part->from;
 	track->same_weight = track->weight == part->weight;
+	track->settled =
+		!track->same_weight && fabs(fg_share(track->weight, part->weight) - 1) <= 0.1;
 	track->weight = part->weight;
 	track->task = part->task;
 	track->cpu = part->cpu;
@@ -197,9 +200,11 @@ static struct fg_cover cover_clock(struct fg_coverage *coverage, struct series *
 }
 
 /* 0 if there is no telling. */
-static uint64_t guess_period(struct series *series, const struct track *track)
+static uint64_t guess_period(struct series *series, const struct track *track, bool of_thread)
 {
-	const struct guess *guess = &guesses[series->sampling];
+	/* A thread's gaps hold its pauses, but a counter that has settled ticks as a clock does. */
+	const struct guess *guess =
+		&guesses[of_thread && track->settled ? SAMPLING_TICKS : series->sampling];
 	size_t count = fg_min(track->count, guess->window);
 	uint32_t sorted[KEPT_GAPS] = { 0 };
 	for (size_t i = 0; i < count; i++) {
@@ -222,14 +227,14 @@ static struct fg_cover cover_by_gaps(struct fg_coverage *coverage, struct series
 	if (!series->has_cpus) {
 		struct track *track = find_thread(coverage, part);
 		gap = advance(track, part);
-		period = guess_period(series, track);
+		period = guess_period(series, track, true);
 	}
 	struct track *cpu =
 		find_track(coverage, &coverage->of_cpu, fg_pair(part->series, part->cpu));
 	uint64_t gap_on_cpu = advance(cpu, part);
 	if (is_one_cpu(series, gap_on_cpu, period)) {
 		gap = gap_on_cpu;
-		period = guess_period(series, cpu);
+		period = guess_period(series, cpu, false);
 	}
 	bool unbroken = gap && (double)gap <= guesses[series->sampling].longest * (double)period;
 	return (struct fg_cover){ .ns = unbroken ? gap : period, .scale = 1 };

@@ -5,7 +5,8 @@
 #   threads   how many take turns on each CPU
 #   clock     fixed; interval or mean, for a random period and what its samples weigh; cycles, for
 #             a counter whose period drifts; bare, for a fixed clock with no period field; turns, for
-#             timers of different periods that take over from each other every 250 ms
+#             timers of different periods that take over from each other every 250 ms; settled, for
+#             a counter that is kept at a frequency, and whose weights differ a little
 #   no_cpu    1 leaves out the CPU field
 
 function next_period() {
@@ -19,6 +20,8 @@ function next_period() {
 function weight_of(cpu) {
 	if (clock == "bare")
 		return ""
+	if (clock == "settled")
+		return sprintf("%d", 1e9 / hz + ++ticks)
 	return sprintf("%d", 1e9 * (clock == "mean" ? 1 / hz : period[cpu]))
 }
 
@@ -39,7 +42,7 @@ BEGIN {
 			printf "app %d %s %.6f: %s %s:\n\t10 spin+0x1 (/app)\n\n",
 				10 + cpu * threads + int(rand() * threads),
 				no_cpu ? "" : sprintf("[%03d]", cpu), 100 + due[cpu] + rand() * 50e-6,
-				weight_of(cpu), clock == "cycles" ? "cycles" : "cpu-clock"
+				weight_of(cpu), clock ~ /cycles|settled/ ? "cycles" : "cpu-clock"
 		last = period[cpu]
 		period[cpu] = next_period()
 		handover = clock == "turns" && period[cpu] != last
