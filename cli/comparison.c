@@ -70,12 +70,6 @@ struct fg_error *fg_comparison_plan(struct fg_outputs *outputs)
 	return fg_outputs_plan(outputs);
 }
 
-/* Folded counts may be of anything, so their shares compare with those of any event. */
-static bool has_no_unit(const struct fg_graph *graph)
-{
-	return fg_text_equal(graph->unit, "samples");
-}
-
 static struct fg_error *add_diff(const struct fg_comparison *comparison, struct diffs *diffs,
 				 const char *before_name, const char *after_name)
 {
@@ -86,7 +80,7 @@ static struct fg_error *add_diff(const struct fg_comparison *comparison, struct 
 	const char *before_label = comparison->before_label;
 	const char *after_label = comparison->after_label;
 	if (!fg_text_equal(before.unit, after.unit) && !comparison->raw &&
-	    (has_no_unit(&before) || has_no_unit(&after))) {
+	    (fg_unit_is_bare(before.unit) || fg_unit_is_bare(after.unit))) {
 		before.unit = after.unit = "counts";
 		before.window_ns = after.window_ns = 0;
 	}

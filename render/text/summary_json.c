@@ -27,7 +27,9 @@ static void write_event(struct fg_json *json, const struct fg_graph *graph)
 	fg_json_string(json, "name", graph->name);
 	fg_json_string(json, "requested", graph->requested);
 	fg_json_string(json, "unit", graph->unit);
-	if (!graph->summed)
+	if (graph->summed)
+		fg_json_null(json, "samples");
+	else
 		fg_json_number(json, "samples", fg_graph_samples(graph));
 	fg_json_number(json, "total", total / fg_power_of_ten(graph->decimals));
 	/* Folded stacks may have fractions. */

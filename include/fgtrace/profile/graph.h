@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include <fgtrace/base/text.h>
 #include <fgtrace/base/units.h>
 #include <fgtrace/profile/profile.h>
 #include <fgtrace/profile/tree.h>
@@ -122,3 +123,9 @@ bool fg_baseline_has_notice(const struct fg_graph *diff, const struct fg_notice 
 /* "12 records", or "up to 12 records". */
 struct fg_short_text fg_show_lost(const struct fg_graph *graph);
 void fg_graph_deinit(struct fg_graph *graph);
+
+/* Whether weights in it may be of anything, as those of folded stacks and bpftrace's maps may. */
+static inline bool fg_unit_is_bare(const char *unit)
+{
+	return fg_text_equal(unit, "samples") || fg_text_equal(unit, "counts");
+}
