@@ -87,6 +87,7 @@ static struct fg_error *read_text(struct fg_input *input, const struct fg_readin
 	for (int i = 0; i < MOST_DECODERS && fg_input_transcode(input); i++)
 		continue;
 	FG_TRY(fg_refuse_stranger(input));
+	FG_TRY(fg_refuse_prefixed(input));
 	fg_array_each(format, text_formats)
 		if (format->recognise(input))
 			return format->read(input, reading);

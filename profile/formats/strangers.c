@@ -2,10 +2,15 @@
  * Says what a file is, when it is not an input.
  */
 #include "input.h"
-#include "lines.h"
+#include "text/scan.h"
 #include <fgtrace/base/text.h>
+#include <fnmatch.h>
 
 #define SAMPLE_SIZE 1024
+#define LINES_TO_SEE 20
+#define NUMBER_WIDTH 6
+#define LONGEST_PREFIX 127
+#define TIME "[0-9][0-9]:[0-9][0-9]:[0-9][0-9]"
 #define FROM_SOURCE "give the recording or the stacks that it was drawn from"
 #define UNPACK "unpack it, and give the file that is inside"
 #define REPACK "decompress it first; fgtrace reads gzip, zstd and xz"
@@ -57,6 +62,63 @@ struct fg_error *fg_refuse_stranger(struct fg_input *input)
 			     "it is binary (byte %td is NUL), and not a recording of a known kind",
 			     nul - bytes + 1),
 		FG_KNOWN_FORMATS);
+}
+
+/* As `grep -n` prints it; or as `cat -n` and `nl` do, whose tab may have become spaces. */
+static bool has_number(struct fg_line line, uint64_t *number)
+{
+	struct fg_line rest = fg_line_trim(line);
+	if (!fg_line_take_number(&rest, number))
+		return false;
+	if (fg_line_starts(rest, ":"))
+		return !fg_line_is_indented(line);
+	return rest.at - line.at == NUMBER_WIDTH &&
+	       (!rest.size || *rest.at == '\t' || fg_line_starts(rest, "  "));
+}
+
+/* As syslog and journalctl print it, or as a container's log does. */
+static bool has_time(struct fg_line line)
+{
+	static const char *const globs[] = { "[A-Z][a-z][a-z] [ 0-3][0-9] " TIME "[ .]*",
+					     "[12][0-9][0-9][0-9]-[01][0-9]-[0-3][0-9]T" TIME "*" };
+	/* A folded stack's root may be a time. */
+	if (fg_line_find(line, ";") && !fg_line_find(line, ": "))
+		return false;
+	FG_AUTO_FREE char *text = fg_strndup(line.at, fg_min(line.size, LONGEST_PREFIX));
+	fg_array_each(glob, globs)
+		if (fnmatch(*glob, text, 0) == 0)
+			return true;
+	return false;
+}
+
+/* A reader would take a line's number for a count or an id, and a log's prefix for a task's name.
+ */
+struct fg_error *fg_refuse_prefixed(struct fg_input *input)
+{
+	struct fg_lines lines = { input };
+	unsigned seen = 0;
+	unsigned numbered = 0;
+	unsigned timed = 0;
+	uint64_t last = 0;
+	for (struct fg_line line; seen < LINES_TO_SEE && fg_lines_peek(&lines, &line);) {
+		/* journalctl's own remarks start with two hyphens. */
+		if (!line.size || fg_line_is_chatter(line) || fg_line_starts(line, "-- "))
+			continue;
+		uint64_t number = 0;
+		numbered += has_number(line, &number) && (!seen || number == last + 1);
+		timed += has_time(line);
+		last = number;
+		seen++;
+	}
+	if (seen > 1 && numbered == seen)
+		return fg_error_advise(
+			fg_error_new(FG_ERROR_FORMAT, "its lines are numbered, as by 'cat -n'"),
+			"give it without the numbers; 'cut -f 2-' takes off those of cat and nl");
+	if (seen > 2 && timed == seen)
+		return fg_error_advise(
+			fg_error_new(FG_ERROR_FORMAT, "it is a log, with a time before each line"),
+			"give the messages alone, as 'journalctl -o cat' prints them");
+	return NULL;
 }
 
 struct fg_error *fg_refuse_text(struct fg_input *input)

@@ -11,6 +11,7 @@ struct reader {
 	size_t name_size;
 	uint64_t entry_line, entry_lines;
 	bool in_value; /* the last entry's value has lines of its own, which may still go on */
+	bool spaced;   /* the last entry has blank lines in it, so one after it means nothing */
 	unsigned blank_run;
 };
 
@@ -158,6 +159,26 @@ static void read_entry_line(struct reader *reader, struct fg_line line)
 		drop_entry(reader);
 }
 
+/* Something stands between the entries, so what follows is another print. */
+static void part_prints(struct reader *reader)
+{
+	fg_bpftrace_end_print(&reader->maps, true);
+	reader->maps.may_run_on = false;
+}
+
+/*
+ * Two blank lines stand above the maps that bpftrace prints as it exits. Its older versions also
+ * put one under each print.
+ */
+static void read_blank_line(struct reader *reader)
+{
+	reader->blank_run++;
+	if (reader->entry.len)
+		reader->spaced = true;
+	else if (reader->blank_run == 2 || (reader->entry_lines > 1 && !reader->spaced))
+		part_prints(reader);
+}
+
 static void read_outer_line(struct reader *reader, struct fg_line line)
 {
 	struct fg_bpftrace_maps *maps = &reader->maps;
@@ -166,10 +187,12 @@ static void read_outer_line(struct reader *reader, struct fg_line line)
 	if (reader->in_value && (fg_line_is_indented(line) || fg_line_find(line, "|")))
 		return;
 	reader->in_value = false;
-	if (!fg_line_is_chatter(line))
-		fg_bpftrace_end_print(maps, true);
+	if (!fg_line_is_chatter(line) && (maps->current || fg_line_is_time_of_day(line)))
+		part_prints(reader);
 	if (is_banner(line)) {
 		fg_bpftrace_end_run(maps);
+		maps->may_run_on = true;
+		reader->entry_lines = 0;
 	} else if (name && fg_line_starts(fg_line_after(line, name), ":")) {
 		/* A map without keys. */
 		reader->in_value = line.size == name + 1;
@@ -184,17 +207,19 @@ static void read_outer_line(struct reader *reader, struct fg_line line)
 static void read_line(struct reader *reader, struct fg_line line)
 {
 	fg_line_take(&line, "^C");
-	reader->blank_run = line.size ? 0 : reader->blank_run + 1;
-	/* Two blank lines stand above the maps that bpftrace prints as it exits. */
-	if (reader->blank_run == 2 && !reader->entry.len)
-		fg_bpftrace_end_print(&reader->maps, true);
-	if (!line.size || read_loss(reader, line))
+	if (!line.size) {
+		read_blank_line(reader);
+		return;
+	}
+	reader->blank_run = 0;
+	if (read_loss(reader, line))
 		return;
 	if (opens_entry(line)) {
 		drop_entry(reader);
 		reader->name_size = name_size(line);
 		reader->entry_line = reader->maps.builder.lines.number;
 		reader->entry_lines = 0;
+		reader->spaced = false;
 	} else if (!reader->entry.len) {
 		read_outer_line(reader, line);
 		return;
@@ -205,7 +230,9 @@ static void read_line(struct reader *reader, struct fg_line line)
 struct fg_error *fg_bpftrace_read(struct fg_input *input, const struct fg_reading *reading)
 {
 	struct reader reader = {
-		.maps = { .builder = { { input }, reading, reading->profile }, .separator = ", " },
+		.maps = { .builder = { { input }, reading, reading->profile },
+			  .separator = ", ",
+			  .may_run_on = true },
 	};
 	struct fg_line line;
 	while (!reader.maps.builder.error && fg_lines_next(&reader.maps.builder.lines, &line))

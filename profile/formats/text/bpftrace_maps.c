@@ -225,6 +225,7 @@ void fg_bpftrace_add(struct fg_bpftrace_maps *maps, struct fg_line name, struct 
 	if (has_only_kernel_stacks(maps) && fg_prints_current_has(&map->prints, task, stack))
 		fg_prints_end(&map->prints, true);
 	fg_prints_add(&map->prints, task, stack, value);
+	map->prints.may_run_on = maps->may_run_on;
 	map->has_stacks |= maps->stacks.len > 0;
 	maps->any_stacks |= map->has_stacks;
 	maps->last_value = value;

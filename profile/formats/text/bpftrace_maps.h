@@ -28,6 +28,7 @@ struct fg_bpftrace_maps {
 	size_t current;	      /* the map that is being printed, plus one; or 0 */
 	uint64_t last_value;  /* of its last entry */
 	bool begun;	      /* there has been an entry */
+	bool may_run_on;      /* nothing has been seen that parts this print from the one before */
 	bool any_stacks;      /* in the keys of entries that can be drawn */
 	bool loose_stacks;    /* the script printed stacks outside its maps */
 	uint64_t lost_events;

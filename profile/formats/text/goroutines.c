@@ -5,6 +5,7 @@
  */
 #include "../input.h"
 #include "builder.h"
+#include <fgtrace/base/text.h>
 
 struct reader {
 	struct fg_builder builder;
@@ -97,6 +98,26 @@ static void read_line(struct reader *reader, struct fg_line line)
 	}
 }
 
+/*
+ * A dump is often cut short, as by the size of runtime.Stack's buffer. A goroutine that is whole
+ * ends with "created by", or in one of the functions from which Go starts.
+ */
+static void end_dump(struct reader *reader)
+{
+	static const char *const roots[] = { "main.main", "runtime.main", "runtime.goexit" };
+	struct fg_builder *builder = &reader->builder;
+	if (reader->open && builder->frames.len) {
+		const char *root =
+			fg_profile_function(builder->profile, *fg_vec_last(&builder->frames));
+		bool whole = fg_ends_with(root, ".init") || strstr(root, ".init.");
+		fg_array_each(name, roots)
+			whole |= fg_text_equal(root, *name);
+		if (!whole)
+			fg_builder_push_marker(builder, FG_MARKER_TRUNCATED);
+	}
+	end_goroutine(reader);
+}
+
 struct fg_error *fg_goroutines_read(struct fg_input *input, const struct fg_reading *reading)
 {
 	struct reader reader = { .builder = { { input }, reading, reading->profile } };
@@ -105,7 +126,7 @@ struct fg_error *fg_goroutines_read(struct fg_input *input, const struct fg_read
 		if (line.size)
 			read_line(&reader, line);
 	if (!input->cut)
-		end_goroutine(&reader);
+		end_dump(&reader);
 	struct fg_error *error = fg_builder_finish(&reader.builder, NULL);
 	fg_builder_deinit(&reader.builder);
 	return error;

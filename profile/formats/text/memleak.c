@@ -28,6 +28,13 @@ static bool parse_leak(struct fg_line line, struct leak *leak)
 	       fg_line_is(line, " allocations from stack");
 }
 
+/* What is left of a leak's line when the text breaks off in it. */
+static bool is_broken_leak(struct fg_line line)
+{
+	return *line.at != '0' && fg_line_take_number(&line, &(uint64_t){ 0 }) &&
+	       (!line.size || fg_line_starts(line, " b"));
+}
+
 /* "[12:00:05] Top 10 stacks with outstanding allocations:" */
 static bool parse_heading(struct fg_line line, uint64_t *top)
 {
@@ -125,7 +132,7 @@ static void read_line(struct reader *reader, struct fg_line whole)
 		end_run(reader);
 		reader->kernel =
 			fg_line_find(line, " kernel allocators") || fg_line_find(line, " kmalloc ");
-	} else if (reader->open && fg_line_is_indented(whole)) {
+	} else if (reader->open && fg_line_is_indented(whole) && !is_broken_leak(line)) {
 		read_frame(reader, line);
 	} else {
 		fg_lines_pass_over(&reader->builder.lines, line, reader->reports || reader->open);

@@ -5,6 +5,7 @@ struct fg_printed_stack {
 	uint64_t print;	 /* the last one that had it, from 1 */
 	uint64_t latest; /* its count in that print */
 	uint64_t sum;	 /* over all prints */
+	bool again;	 /* it is in that print more than once */
 	/*
 	 * Its largest entry in that print, and in the one before, or 0. Entries are compared, not
 	 * their sums, because two prints with nothing between them can look like one.
@@ -30,7 +31,8 @@ void fg_prints_add(struct fg_prints *prints, uint32_t task, uint32_t stack, uint
 	}
 	struct fg_printed_stack *row = &prints->stacks.items[place - 1];
 	struct fg_print *print = &prints->current;
-	if (row->print != prints->count + 1) {
+	row->again = row->print == prints->count + 1;
+	if (!row->again) {
 		bool kept = row->print && row->print == prints->count;
 		prints->repeats |= row->print != 0;
 		print->kept += kept;
@@ -64,9 +66,11 @@ void fg_prints_end(struct fg_prints *prints, bool whole)
 	struct fg_print *print = &prints->current;
 	print->stacks = prints->members.len;
 	print->least = UINT64_MAX;
+	print->doubled = true;
 	bool fell = false;
 	fg_vec_each(place, &prints->members) {
 		const struct fg_printed_stack *row = &prints->stacks.items[*place];
+		print->doubled &= row->again;
 		fell |= row->peak < row->previous_peak;
 		print->least = fg_min(print->least, row->peak);
 		print->total = fg_add_capped(print->total, row->latest);
@@ -95,10 +99,19 @@ void fg_prints_send(struct fg_prints *prints, struct fg_builder *builder, uint32
 					  .stack = row->stack,
 				  });
 	struct fg_profile *profile = builder->profile;
-	if (prints->repeats && !builder->error)
+	const char *subject =
+		builder->error ? NULL : fg_profile_text(profile, profile->events.items[event].name);
+	if (subject && prints->may_run_on && prints->previous.doubled && !prints->cleared)
 		fg_profile_notice(
-			profile, "repeated-prints",
-			fg_profile_text(profile, profile->events.items[event].name),
+			profile, "unparted-prints", subject,
+			"Call time() before each print(), or run bpftrace with -f json.",
+			"%s has each of its stacks more than once, and they are added up, as for "
+			"several processes. If they are prints of a map that was never cleared, "
+			"the sums are too large.",
+			name);
+	if (subject && prints->repeats)
+		fg_profile_notice(
+			profile, "repeated-prints", subject,
 			"To see one print alone, cut it out of the file.",
 			"%s was printed several times. %s", name,
 			prints->cleared

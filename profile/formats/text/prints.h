@@ -18,10 +18,12 @@ struct fg_prints {
 		size_t stacks;
 		size_t kept; /* of those, how many the print before had too */
 		uint64_t least, total;
+		bool doubled; /* it has each of its stacks more than once */
 	} current, previous;
 	struct fg_ids members; /* places in `stacks` of those in the current print */
 	uint64_t count;	       /* of the prints that have ended */
 	bool cleared, repeats;
+	bool may_run_on; /* set by the reader: nothing in the text would part two prints */
 };
 
 void fg_prints_deinit(struct fg_prints *prints);
