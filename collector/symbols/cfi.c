@@ -88,7 +88,11 @@ static bool hide_section(Elf *handle, size_t index)
 Dwarf *fg_dwarf_begin(struct fg_elf *elf, const char *const *names, uint64_t limit, Elf **handle)
 {
 	fg_elf_load_sections(elf);
-	*handle = fg_elf_unchanged(elf) ? fg_foreign_elf(&elf->file) : NULL;
+	/* Hiding sections rewrites the headers of a file that is held in memory, as the vDSO is. */
+	bool has_any = false;
+	fg_vec_each(section, &elf->sections)
+		has_any |= section->type != SHT_NOBITS && is_listed(section->name, names);
+	*handle = has_any && fg_elf_unchanged(elf) ? fg_foreign_elf(&elf->file) : NULL;
 	uint64_t size = 0;
 	for (size_t i = 1; *handle && i < elf->sections.len; i++) {
 		const struct fg_section *section = &elf->sections.items[i];
