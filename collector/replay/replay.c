@@ -5,6 +5,7 @@
  * the round before last cannot be overtaken any more. Old versions mark no rounds, and then records
  * wait for as long as the queue has room.
  */
+#include "../perf/clock.h"
 #include "../perf/order.h"
 #include "shortfalls.h"
 #include <fgtrace/base/units.h>
@@ -25,7 +26,8 @@ struct replay {
 	uint64_t latest, round_latest; /* of all records so far, and up to the last round's end */
 	uint64_t settled;	       /* up to the end of the round before that */
 	FG_VEC(uint64_t) latest_on_cpu;
-	bool dated; /* past.not_after is the file's own time */
+	bool dated;	      /* past.not_after is the file's own time */
+	int64_t clock_offset; /* of our time namespace, which perf's timestamps lack */
 };
 
 static struct fg_error *play_until(struct replay *replay, uint64_t time)
@@ -83,7 +85,8 @@ static struct fg_error *note_time(struct replay *replay, const struct perf_event
 static void date_by_clock(struct replay *replay, uint64_t time)
 {
 	struct fg_past *past = &replay->player.contents->past;
-	uint64_t age = fg_sub_capped(fg_clock_ns(CLOCK_MONOTONIC), time + CLOCK_SLACK);
+	uint64_t now = fg_clock_ns(CLOCK_MONOTONIC) - (uint64_t)replay->clock_offset;
+	uint64_t age = fg_sub_capped(now, time + CLOCK_SLACK);
 	past->not_after = fg_clock_ns(CLOCK_REALTIME) - age;
 }
 
@@ -149,6 +152,7 @@ static struct fg_error *read_perf_data(struct fg_input *input, const struct fg_r
 
 	FG_AUTO(replay_deinit) struct replay replay = { { take, end_round } };
 	replay.dated = date_by_file(&contents.past, input);
+	replay.clock_offset = fg_time_namespace_offset("/proc");
 	replay.orderer.queue = &replay.queue;
 	fg_queue_init(&replay.queue);
 	fg_player_init(&replay.player, reading, &contents);
