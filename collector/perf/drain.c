@@ -11,6 +11,7 @@
 /* These end at multiples of their length, so that flushes can follow them closely. */
 #define UNHURRIED_ROUND (250 * FG_MS)
 #define WATCHFUL_ROUND (5 * FG_MS)
+#define SHORTEST_ROUND FG_MS
 /* A record is stamped before it is written. Those of other CPUs wait this long for it. */
 #define IN_FLIGHT (10 * FG_MS)
 /* No round takes so long. */
@@ -246,6 +247,8 @@ static void end_window(struct fg_drain *drain, uint64_t end)
 static void wait_for_records(struct fg_drain *drain)
 {
 	uint64_t timeout = drain->controller.watchful ? WATCHFUL_ROUND : ROUND;
+	if (drain->controller.longest_round)
+		timeout = fg_min(timeout, fg_max(drain->controller.longest_round, SHORTEST_ROUND));
 	if (drain->streams->unhurried)
 		timeout = UNHURRIED_ROUND - fg_clock_ns(CLOCK_MONOTONIC) % UNHURRIED_ROUND;
 	if (drain->extra_round)

@@ -8,8 +8,6 @@
 #define LARGEST_RING ((size_t)8 << 20)
 /* A lane may fill its ring this many times a second. */
 #define FILLS_PER_SECOND 70
-/* What a sample takes beside its copy, more or less. */
-#define SAMPLE_BYTES 512
 
 /*
  * An event may take SUSTAINED samples a second on all CPUs together. It begins with CREDIT more,
@@ -41,8 +39,8 @@
 #define CALM (500 * FG_MS)
 
 /* The last costs no more than the rest of its sample, and leads out of a library's wrappers. */
-static const uint32_t copy_sizes[] = { FG_LARGEST_COPY, 32768,	     FG_WHOLE_COPY, 8192,
-				       FG_SMALL_COPY,	SAMPLE_BYTES };
+static const uint32_t copy_sizes[] = { FG_LARGEST_COPY, 32768,		FG_WHOLE_COPY, 8192,
+				       FG_SMALL_COPY,	FG_SAMPLE_BYTES };
 
 size_t fg_rate_ring_size(size_t cpu_count, size_t budget, uint64_t bytes_per_second, bool bursts)
 {
@@ -55,7 +53,7 @@ size_t fg_rate_ring_size(size_t cpu_count, size_t budget, uint64_t bytes_per_sec
 
 static double ring_allowance(size_t ring_size, uint32_t copy)
 {
-	return (double)ring_size * FILLS_PER_SECOND / (copy + SAMPLE_BYTES);
+	return (double)ring_size * FILLS_PER_SECOND / (copy + FG_SAMPLE_BYTES);
 }
 
 static uint32_t copy_for_rate(size_t ring_size, double rate, uint32_t most)
@@ -203,7 +201,7 @@ static void review_lane(struct fg_rate_controller *controller, struct fg_lane *l
 	uint32_t copy = lane->gear->attr.sample_stack_user;
 	bool raised = lane->period > stream->period && !stream->slowed;
 	/* Fewer samples than the ring holds are a burst that can be had whole. */
-	bool flooded = lane->samples >= ring_size / (copy + SAMPLE_BYTES);
+	bool flooded = lane->samples >= ring_size / (copy + FG_SAMPLE_BYTES);
 	uint64_t elapsed = fg_sub_capped(now, lane->window_start);
 	if (!flooded && elapsed < (raised ? QUICK_WINDOW : SLOW_WINDOW))
 		return;
@@ -254,6 +252,12 @@ static void take_stock(const struct fg_rate_controller *controller, struct fg_st
 			lane->samples * stream->lanes.len > (uint64_t)(SUSTAINED / 40);
 }
 
+static uint64_t time_to_fill(const struct fg_lane *lane)
+{
+	uint64_t samples = fg_max(fg_samples_in_round(lane, lane->gear->attr.sample_stack_user), 1);
+	return samples * lane->gear->slowdown * FG_SECOND / lane->stream->attr.sample_freq;
+}
+
 static void review_stream(struct fg_rate_controller *controller, struct fg_stream *stream,
 			  uint64_t now)
 {
@@ -266,6 +270,9 @@ static void review_stream(struct fg_rate_controller *controller, struct fg_strea
 		   (double)fg_max(payer->busy_lanes, 1);
 	fg_vec_each(lane, &stream->lanes) {
 		review_lane(controller, lane, allowed, now);
+		if (stream->pacing == FG_PACE_FREQUENCY)
+			controller->longest_round =
+				fg_min(controller->longest_round, time_to_fill(lane));
 		controller->watchful |=
 			lane->period > lane->least_period && !stream->slowed && thrift == 1;
 	}
@@ -279,6 +286,7 @@ void fg_rate_review(struct fg_rate_controller *controller, uint64_t now)
 		fg_governor_review(&controller->governor, now,
 				   fg_clock_ns(CLOCK_PROCESS_CPUTIME_ID));
 	controller->watchful = false;
+	controller->longest_round = UINT64_MAX;
 	fg_vec_each(stream, &controller->streams->all)
 		take_stock(controller, *stream, now);
 	fg_vec_each(stream, &controller->streams->all)

@@ -17,7 +17,8 @@ struct fg_rate_controller {
 	struct fg_queue *queue;
 	struct fg_governor governor;
 	uint64_t reviewed_at, polled_at;
-	bool watchful; /* some period is raised, and must come down as soon as it can */
+	uint64_t longest_round; /* that the steady events allow; 0 before the first review */
+	bool watchful;		/* some period is raised, and must come down as soon as it can */
 };
 
 /* The size of each CPU's ring for events that fill this many bytes a second, or come in bursts. */

@@ -104,6 +104,8 @@ static int add_gear(struct fg_streams *streams, struct fg_lane *lane, uint64_t p
 	} else if (gear->attr.freq) {
 		gear->attr.sample_freq /= gear->slowdown;
 	}
+	if (lane->stream->pacing == FG_PACE_FIXED || lane->stream->pacing == FG_PACE_ADAPTIVE)
+		gear->attr.wakeup_events = (uint32_t)fg_max(fg_samples_in_round(lane, copy), 1);
 	gear->attr.exclude_callchain_kernel |= lane->user_frames_only;
 	if (lane->stream->pacing == FG_PACE_ADAPTIVE && !lane->stream->feeder)
 		gear->attr.sample_period = period;
@@ -262,7 +264,7 @@ struct fg_error *fg_streams_open_rings(struct fg_streams *streams, size_t ring_s
 		fg_vec_each(cpu, &streams->access->cpus)
 			fg_vec_push(&streams->rings,
 				    (struct fg_cpu_ring){ .ring.size = ring_size, .cpu = *cpu });
-		tasks.attr.wakeup_watermark = (uint32_t)(ring_size / (streams->unhurried ? 2 : 8));
+		tasks.attr.wakeup_watermark = (uint32_t)(ring_size / 2);
 		int failure = fg_streams_add(streams, &tasks, NULL);
 		if (!failure)
 			return NULL;

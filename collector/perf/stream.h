@@ -18,6 +18,8 @@
 #include <stdatomic.h>
 
 #define FG_MOST_GEARS 24
+/* What a sample takes beside its copy, more or less. */
+#define FG_SAMPLE_BYTES 512
 /* In place of an errno: the kernel refused a stream's required filter. */
 #define FG_FILTER_REFUSED (-1)
 
@@ -186,6 +188,16 @@ static inline bool fg_gear_fits(const struct fg_gear *gear, uint32_t copy)
 	       gear->timer == lane->timers.current &&
 	       gear->attr.exclude_callchain_kernel ==
 		       (lane->user_frames_only || lane->attr.exclude_callchain_kernel);
+}
+
+/*
+ * An eighth of the ring. An event that comes in bursts wakes the draining thread after so many
+ * samples. One with a steady rate is drained by the time instead: if its own samples woke fgtrace,
+ * fgtrace would run just after them, never be sampled, and have its time put down to other tasks.
+ */
+static inline uint64_t fg_samples_in_round(const struct fg_lane *lane, uint32_t copy)
+{
+	return lane->ring->ring.size / 8 / (copy + FG_SAMPLE_BYTES);
 }
 
 static inline bool fg_stream_has_timers(const struct fg_stream *stream)
