@@ -49,6 +49,8 @@ static void add_program(struct fg_bpf_programs *programs, int fd)
 	request.info.info = (uintptr_t)&info;
 	if (call_bpf(BPF_OBJ_GET_INFO_BY_FD, &request) != 0)
 		return;
+	/* The main function goes by the tag of the whole program, as in bpftool. */
+	memcpy(&tags[0], info.tag, sizeof(info.tag));
 	uint64_t age = fg_sub_capped(fg_clock_ns(CLOCK_BOOTTIME), info.load_time);
 	uint64_t loaded_at = fg_sub_capped(fg_clock_ns(CLOCK_MONOTONIC), age);
 	for (size_t i = 0; i < MOST_SUBPROGRAMS && addresses[i]; i++) {

@@ -72,9 +72,9 @@ static void complete_name(struct fg_live_kernel *kernel, struct fg_bpf_function 
 	if (program->loaded_at > kernel->loaded_at && is_due_for_programs(kernel))
 		load(kernel);
 	struct fg_kernel_function listed;
-	if (fg_kallsyms_find(&kernel->table, program->span.start, &listed) &&
-	    listed.span.start == program->span.start &&
-	    fg_starts_with(listed.name, program->name)) {
+	if (program->loaded_at < kernel->loaded_at &&
+	    fg_kallsyms_find(&kernel->table, program->span.start, &listed) &&
+	    listed.span.start == program->span.start && listed.part == FG_KERNEL_PROGRAM) {
 		free(program->name);
 		program->name = fg_strdup(listed.name);
 	}
