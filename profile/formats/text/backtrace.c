@@ -203,8 +203,23 @@ static bool read_heading(struct reader *reader, struct fg_line line)
 	return true;
 }
 
+/* A row of `info threads`, `info registers`, `info sharedlibrary` or `disassemble`. */
+static bool is_table_row(struct fg_line line)
+{
+	static const char *const targets[] = { "Thread ", "process ", "LWP ", NULL };
+	fg_line_take(&line, "* ");
+	struct fg_line first = fg_line_take_word(&line);
+	line = fg_line_trim(line);
+	if (fg_line_is_number(first, &(uint64_t){ 0 }))
+		return fg_line_starts_any(line, targets);
+	return fg_line_starts(first, "0x") || fg_line_starts(line, "0x") ||
+	       fg_line_starts(line, "{v");
+}
+
 static bool is_chatter(struct fg_line line)
 {
+	if (is_table_row(line))
+		return true;
 	fg_array_each(start, chatter)
 		if (fg_line_starts(line, *start))
 			return true;
@@ -233,7 +248,9 @@ static void read_line(struct reader *reader, struct fg_line line)
 	} else if (line.size && fg_is_blank(*line.at)) {
 		/* A frame that was wrapped, or its local variables. */
 		line = fg_line_trim(line);
-		if (!reader->frame.len)
+		if (!reader->frame.len && is_table_row(line))
+			builder->lines.neutral++;
+		else if (!reader->frame.len)
 			fg_lines_skip(&builder->lines, line);
 		else if (reader->frame.len < FG_LONGEST_LINE)
 			fg_buffer_printf(
