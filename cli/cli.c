@@ -1,4 +1,5 @@
 #include "cli.h"
+#include "rescue.h"
 #include <errno.h>
 #include <fgtrace/base/text.h>
 #include <stdio.h>
@@ -127,8 +128,14 @@ char *fg_invocation_line(const struct fg_invocation *invocation, char *const *co
 
 int fg_cli_run(const struct fg_host *host, int argc, char **argv)
 {
-	struct fg_invocation invocation = { host, NULL, argc, argv };
+	return fg_cli_run_with(&(struct fg_rescue){ 0 }, host, argc, argv);
+}
+
+int fg_cli_run_with(struct fg_rescue *rescue, const struct fg_host *host, int argc, char **argv)
+{
+	struct fg_invocation invocation = { host, NULL, argc, argv, .rescue = rescue };
 	FG_AUTO_ERROR struct fg_error *error = dispatch(&invocation);
+	fg_rescue_cancel(rescue);
 	if (!error && (fflush(stdout) != 0 || ferror(stdout)))
 		error = fg_error_os(errno ?: EIO, "cannot write to standard output");
 	if (!error)

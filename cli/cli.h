@@ -8,6 +8,9 @@
 
 /* Runs fgtrace on a host, and returns its exit status. */
 int fg_cli_run(const struct fg_host *host, int argc, char **argv);
+/* The same, for a program whose fg_out_of_memory() follows the plan that this keeps up to date. */
+struct fg_rescue;
+int fg_cli_run_with(struct fg_rescue *rescue, const struct fg_host *host, int argc, char **argv);
 
 /* One run of a command. All of it is borrowed. */
 struct fg_invocation {
@@ -18,6 +21,7 @@ struct fg_invocation {
 	bool named;   /* the command's name was given */
 	int niceness; /* that with which fgtrace was started */
 	int status;   /* if not 0, the exit status, whether or not there is an error */
+	struct fg_rescue *rescue;
 };
 
 /*

@@ -5,11 +5,13 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
+static struct fg_rescue rescue;
+
 void fg_out_of_memory(size_t wanted)
 {
 	fg_terminal_give_back();
 	fprintf(stderr, "fgtrace: out of memory, asking for %zu bytes\n", wanted);
-	_exit(fg_rescue());
+	_exit(fg_rescue_run(&rescue));
 }
 
 int main(int argc, char **argv)
@@ -17,5 +19,7 @@ int main(int argc, char **argv)
 	/* When it has been run as /proc/self/exe, the kernel calls it "exe". */
 	prctl(PR_SET_NAME, program_invocation_short_name);
 	int status;
-	return fg_rescue_wait(argc, argv, &status) ? status : fg_cli_run(&fg_this_host, argc, argv);
+	if (fg_rescue_wait(argc, argv, &status))
+		return status;
+	return fg_cli_run_with(&rescue, &fg_this_host, argc, argv);
 }

@@ -16,7 +16,6 @@ void fg_recorder_init(struct fg_recorder *recorder, const struct fg_invocation *
 
 void fg_recorder_deinit(struct fg_recorder *recorder)
 {
-	fg_rescue_cancel();
 	fg_collector_destroy(recorder->collector);
 	fg_outputs_deinit(&recorder->outputs);
 	fg_study_deinit(&recorder->study);
@@ -136,7 +135,7 @@ struct fg_error *fg_recorder_run(struct fg_recorder *recorder, struct fg_invocat
 		return error;
 	}
 	if (command->pid)
-		fg_rescue_by_waiting(command);
+		fg_rescue_by_waiting(invocation->rescue, command);
 	error = fg_outputs_publish(&recorder->outputs);
 	if (error)
 		return fg_recorder_conclude(recorder, invocation, error);
@@ -152,7 +151,7 @@ struct fg_error *fg_recorder_run(struct fg_recorder *recorder, struct fg_invocat
 	if (runs_on(command) || recorder->outcome.short_of_memory)
 		fg_collector_close(recorder->collector);
 	if (command->asked_to_end)
-		fg_rescue_cancel();
+		fg_rescue_cancel(invocation->rescue);
 	if (recorder->cut)
 		fg_profile_notice(&study->profile, "recording-cut", NULL,
 				  "Choose a place with more room with -o.",

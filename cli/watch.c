@@ -296,7 +296,7 @@ static struct fg_error *run(struct watch *watch, const struct fg_invocation *inv
 	fg_gauges_init(&watch->gauges, watch->capture.options.host, profile, &watch->tee.sink);
 	struct fg_collector_outcome outcome = { 0 };
 	struct fg_error *error = keep_recording(watch, &outcome);
-	fg_rescue_cancel();
+	fg_rescue_cancel(invocation->rescue);
 	fg_sentry_finish(&watch->sentry);
 	fg_collector_destroy(fg_steal(watch->collector));
 	hold_ending_signals(false);
