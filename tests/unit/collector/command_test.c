@@ -3,7 +3,9 @@
  */
 #include "run.h"
 #include <fgtrace/base/file.h>
+#include <fgtrace/base/units.h>
 #include <fgtrace/render/palette.h>
+#include <inttypes.h>
 
 #define SIGNATURE "-a -e cache-misses --comm server"
 
@@ -157,11 +159,21 @@ TEST(bare_metal_without_a_pmu_is_not_called_virtual)
 	expect_no_pmu("processor\t: 0\nflags\t\t: fpu sse\n", "this kernel has no driver", "dmesg");
 }
 
+/* A timer's first sample weighs one and a half of its period, which is drawn at random. */
+static void assert_one_tick_recorded(struct run *run)
+{
+	uint64_t period = fake_sampler(&run->fake, 0)->attr.sample_period;
+	assert_in_range(period, FG_SECOND / 106, FG_SECOND / 92);
+	FG_AUTO_FREE char *expected =
+		fg_format("server;main;probe_table %" PRIu64, period + period / 2);
+	assert_recorded(run, expected);
+}
+
 TEST(a_ratio_to_an_event_that_is_skipped_is_dropped_and_the_rest_recorded)
 {
 	AUTO_RUN struct run run = { { .cpus = 1, .no_pmu = true, .script = sample_each_cpu } };
 	run_fgtrace(&run, "-a -e cycles,instructions --per instructions");
-	assert_recorded(&run, "server;main;probe_table 1000");
+	assert_one_tick_recorded(&run);
 	assert_contains(run_notice(&run, "no-ratio"), "Without instructions");
 }
 
@@ -169,7 +181,7 @@ TEST(cpu_clock_stands_in_for_cycles_and_other_events_are_skipped)
 {
 	AUTO_RUN struct run run = { { .cpus = 1, .no_pmu = true, .script = sample_each_cpu } };
 	run_fgtrace(&run, "-a -e cycles,cache-misses");
-	assert_recorded(&run, "server;main;probe_table 1000");
+	assert_one_tick_recorded(&run);
 	assert_int_equal(run.profile.events.len, 1);
 	const struct fg_event *event = run.profile.events.items;
 	assert_string_equal(fg_profile_text(&run.profile, event->name), "cpu-clock");
