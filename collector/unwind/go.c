@@ -117,7 +117,7 @@ static bool find_parent_of_closure(struct fg_walk *walk, const struct fg_site *c
 	char *suffix = strrchr(name, '.');
 	uint64_t start;
 	uint64_t end;
-	if (!fg_starts_with(suffix ?: "", ".func") ||
+	if (!suffix || !fg_starts_with(suffix, ".func") ||
 	    !fg_image_function(mapping->image, closure->offset, &start, &end))
 		return false;
 	*suffix = '\0';

@@ -208,7 +208,7 @@ static FRAME void wait_for_signal(void)
 
 static FRAME void same_stack(void)
 {
-	signal(SIGALRM, handle_signal);
+	sigaction(SIGALRM, &(struct sigaction){ .sa_handler = handle_signal }, NULL);
 	setitimer(ITIMER_REAL, &(struct itimerval){ .it_value.tv_usec = 50000 }, NULL);
 	wait_for_signal();
 }
