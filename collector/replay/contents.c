@@ -259,17 +259,39 @@ const struct fg_perf_event *fg_contents_event_of(const struct fg_contents *conte
 	return event || is_sample ? event : first;
 }
 
-bool fg_contents_has_flag(const struct fg_contents *contents, const char *flags)
+/* The commonest of perf record's options whose value is the next word. */
+static bool takes_value(const char *word)
+{
+	static const char *const options[] = { "-e",	  "-F",	      "-c",	     "-o",
+					       "-p",	  "-t",	      "-C",	     "-m",
+					       "-k",	  "-G",	      "--event",     "--freq",
+					       "--count", "--output", "--call-graph" };
+	fg_array_each(option, options)
+		if (fg_text_equal(word, *option))
+			return true;
+	return false;
+}
+
+size_t fg_contents_options_end(const struct fg_contents *contents)
+{
+	size_t at = fg_min(contents->command.len, 2);
+	for (bool is_value = false; at < contents->command.len; at++) {
+		const char *word = contents->command.items[at];
+		if (fg_text_equal(word, "--") || (word[0] != '-' && !is_value))
+			break;
+		is_value = takes_value(word);
+	}
+	return at;
+}
+
+bool fg_contents_has_flag(const struct fg_contents *contents, const char *flags, size_t end)
 {
 	FG_AUTO_WORDS struct fg_words wanted = { 0 };
 	fg_words_split(&wanted, flags, ' ');
-	fg_vec_each(word, &contents->command) {
-		if (fg_text_equal(*word, "--"))
-			break;
+	for (size_t i = 0; i < end && !fg_text_equal(contents->command.items[i], "--"); i++)
 		fg_vec_each(flag, &wanted)
-			if (fg_starts_with(*word, *flag))
+			if (fg_starts_with(contents->command.items[i], *flag))
 				return true;
-	}
 	return false;
 }
 
@@ -279,6 +301,6 @@ bool fg_contents_is_per_task(const struct fg_contents *contents)
 	fg_vec_each(event, &contents->events)
 		on_command |= (*event)->attr.enable_on_exec;
 	return contents->names_threads || on_command ||
-	       (!fg_contents_has_flag(contents, "-a --all-cpus") &&
-		fg_contents_has_flag(contents, "-p --pid -t --tid"));
+	       (!fg_contents_has_flag(contents, "-a --all-cpus", contents->command.len) &&
+		fg_contents_has_flag(contents, "-p --pid -t --tid", contents->command.len));
 }

@@ -45,7 +45,9 @@ struct fg_error *fg_contents_add_record(struct fg_contents *contents, struct fg_
 /* The event that wrote one of the kernel's records; NULL if that cannot be told. */
 const struct fg_perf_event *fg_contents_event_of(const struct fg_contents *contents,
 						 struct fg_cursor record);
-/* Whether perf was given one of these flags, which are parted by spaces. */
-bool fg_contents_has_flag(const struct fg_contents *contents, const char *flags);
+/* The index of the first word in perf's command line that is not sure to be of its own options. */
+size_t fg_contents_options_end(const struct fg_contents *contents);
+/* Whether a word before `end` and any "--" is one of these flags, which are parted by spaces. */
+bool fg_contents_has_flag(const struct fg_contents *contents, const char *flags, size_t end);
 /* Whether the events were opened on tasks, and not on whole CPUs. */
 bool fg_contents_is_per_task(const struct fg_contents *contents);

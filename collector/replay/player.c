@@ -74,37 +74,13 @@ static void choose_graphs(struct fg_player *player, bool ended)
 	profile->header.graphs = fg_profile_intern(profile, fg_buffer_text(&graphs));
 }
 
-/* The commonest of perf record's options whose value is the next word. */
-static bool takes_value(const char *word)
-{
-	static const char *const options[] = { "-e",	  "-F",	      "-c",	     "-o",
-					       "-p",	  "-t",	      "-C",	     "-m",
-					       "-k",	  "-G",	      "--event",     "--freq",
-					       "--count", "--output", "--call-graph" };
-	fg_array_each(option, options)
-		if (fg_text_equal(word, *option))
-			return true;
-	return false;
-}
-
-/*
- * A workload's arguments may hold passwords. Only "--" tells where perf's own options end, and not
- * if a word before it could be the workload, whose "--" it then is. Otherwise "perf record" is
- * kept.
- */
+/* A workload's arguments may hold passwords. Only a "--" shows which word is its program. */
 static size_t words_without_arguments(const struct fg_contents *contents)
 {
 	size_t count = contents->command.len;
-	bool may_be_value = false;
-	for (size_t i = 2; i < count; i++) {
-		const char *word = contents->command.items[i];
-		if (fg_text_equal(word, "--"))
-			return fg_min(i + 2, count);
-		if (word[0] != '-' && !may_be_value)
-			break;
-		may_be_value = takes_value(word);
-	}
-	return fg_min(count, 2);
+	size_t end = fg_contents_options_end(contents);
+	bool has_dashes = end < count && fg_text_equal(contents->command.items[end], "--");
+	return fg_min(has_dashes || end == count ? end + 2 : 2, count);
 }
 
 static void write_header(struct fg_profile *profile, const struct fg_contents *contents,

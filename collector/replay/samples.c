@@ -67,7 +67,10 @@ static void count(struct fg_samples *samples, struct fg_track *track, const stru
 	struct fg_entry entry = *taken;
 	entry.gear = track->outlet.lane.gear;
 	entry.period = track->fixed_weight ?: fg_max(weight, 1);
-	fg_model_take_record(samples->model, &entry, record);
+	struct fg_perf_record placed = *record;
+	if (!(track->event->attr.sample_type & PERF_SAMPLE_CPU))
+		placed.cpu = FG_UNKNOWN_CPU;
+	fg_model_take_record(samples->model, &entry, &placed);
 }
 
 /* A group's leader reads all of its members, and its sample is one of each that has moved. */

@@ -89,7 +89,7 @@ static void note_events(const struct fg_player *player, struct fg_profile *profi
 		return;
 	if ((view->by == FG_BY_CPU || view->tasks.cpus.len) && !(all_have & PERF_SAMPLE_CPU))
 		fg_profile_notice(profile, "no-cpus", NULL, "Record with perf's --sample-cpu.",
-				  "Samples that do not name their CPU count as CPU 0.");
+				  "The samples do not name their CPUs.");
 	if ((view->by == FG_BY_CGROUP || view->tasks.cgroups.len) &&
 	    !(all_have & PERF_SAMPLE_CGROUP))
 		fg_profile_notice(profile, "no-cgroups", NULL, "Record with perf's --all-cgroups.",

@@ -4,6 +4,8 @@
 #define HOW_TO_RECORD                                                                              \
 	"Record with `perf record -g -e sched:sched_switch -e sched:sched_waking --switch-events`."
 
+#define FILTERS "-C --cpu -G --cgroup --filter"
+
 static const struct fg_perf_event *find_event(const struct fg_contents *contents, const char *name)
 {
 	fg_vec_each(event, &contents->events)
@@ -61,6 +63,9 @@ static const char *what_forbids_views(struct fg_switches *switches,
 		return "the recording lacks its fields or their format";
 	if (!takes_every_one(switches->switching))
 		return "only some of the switches were sampled";
+	if (!switches->per_task &&
+	    fg_contents_has_flag(contents, FILTERS, fg_contents_options_end(contents)))
+		return "perf left out some CPUs or tasks, so a thread that seems to wait may have run";
 	if (switches->per_task && !off_cpu->has_switch_records)
 		return "a recording of single tasks does not show them coming back to a CPU";
 	return NULL;
@@ -78,11 +83,12 @@ static void note_limits(const struct fg_switches *switches, const struct fg_cont
 			profile, "own-tasks-only", "off-cpu", "Record with perf's -a.",
 			"The recording has only its own tasks' events. It shows no preemptors, and where it lacks a waking, "
 			"the wait for a CPU counts as sleep.");
-	else if (fg_contents_has_flag(contents, "-C --cpu -G --cgroup --filter --exclude-perf"))
-		fg_profile_notice(profile, "switches-filtered", "off-cpu",
-				  "Record with perf's -a, and narrow the view afterwards.",
-				  "perf was told to leave out some CPUs or tasks, so a wait may "
-				  "include time in which its thread ran unseen.");
+	else if (fg_contents_has_flag(contents, FILTERS " --exclude-perf", contents->command.len))
+		fg_profile_notice(
+			profile, "switches-filtered", "off-cpu",
+			"Record with perf's -a, and narrow the view afterwards.",
+			"perf may have been told to leave out some CPUs or tasks, so a wait may "
+			"include time in which its thread ran unseen.");
 }
 
 void fg_switches_set_up(struct fg_switches *switches, struct fg_tracks *tracks)
