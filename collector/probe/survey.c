@@ -25,26 +25,16 @@ static void judge(struct fg_coverage *coverage, bool covered)
 }
 
 /* For code without tables: whether its function begins by pointing at its frame. */
-static void judge_prologue(struct fg_image *image, uint64_t offset, struct fg_coverage *coverage)
+static void judge_prologue(const struct fg_arch *arch, struct fg_image *image, uint64_t offset,
+			   struct fg_coverage *coverage)
 {
-	static const struct {
-		uint16_t machine;
-		const char *bytes;
-		size_t size;
-	} signs[] = {
-		{ EM_X86_64, "\x48\x89\xe5", 3 },      /* mov %rsp, %rbp */
-		{ EM_386, "\x89\xe5", 2 },	       /* mov %esp, %ebp */
-		{ EM_AARCH64, "\xfd\x03\x00\x91", 4 }, /* mov x29, sp */
-	};
 	uint64_t start;
 	uint64_t end;
-	char code[PROLOGUE_SIZE];
-	if (!fg_image_function(image, offset, &start, &end) || end - start < sizeof(code) ||
-	    !fg_image_read(image, start, code, sizeof(code)))
+	uint8_t code[PROLOGUE_SIZE];
+	if (!arch || !fg_image_function(image, offset, &start, &end) ||
+	    end - start < sizeof(code) || !fg_image_read(image, start, code, sizeof(code)))
 		return;
-	fg_array_each(sign, signs)
-		if (sign->machine == image->elf.machine)
-			judge(coverage, memmem(code, sizeof(code), sign->bytes, sign->size));
+	judge(coverage, arch->sets_frame_pointer(code, sizeof(code)));
 }
 
 /* A leaf that needs no frame, or a prologue that has yet to make one, says nothing either way. */
@@ -93,7 +83,7 @@ static void survey_place(struct fg_rules *rules, struct fg_mapping *mapping, uin
 	if (image->functions.go.functions.len && rules->arch)
 		judge(&facts->frame_pointers, true);
 	else if (!described)
-		judge_prologue(image, site.offset, &facts->frame_pointers);
+		judge_prologue(arch, image, site.offset, &facts->frame_pointers);
 	else if (has_frame(arch, &rule))
 		judge(&facts->frame_pointers, rule.frame_pointer == FG_FP_SET);
 }
