@@ -208,8 +208,8 @@ static FRAME void wait_for_signal(void)
 
 static FRAME void same_stack(void)
 {
-	sigaction(SIGALRM, &(struct sigaction){ .sa_handler = handle_signal }, NULL);
-	setitimer(ITIMER_REAL, &(struct itimerval){ .it_value.tv_usec = 50000 }, NULL);
+	sigaction(SIGVTALRM, &(struct sigaction){ .sa_handler = handle_signal }, NULL);
+	setitimer(ITIMER_VIRTUAL, &(struct itimerval){ .it_value.tv_usec = 50000 }, NULL);
 	wait_for_signal();
 }
 
