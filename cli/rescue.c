@@ -11,8 +11,9 @@
 
 void fg_rescue_cancel(struct fg_rescue *plan)
 {
-	fg_vec_deinit(&plan->words);
-	*plan = (struct fg_rescue){ 0 };
+	plan->owner = plan->command.pid = 0;
+	free(fg_steal(plan->words.items));
+	plan->words.len = plan->words.cap = 0;
 }
 
 void fg_rescue_by_waiting(struct fg_rescue *plan, const struct fg_command *command)
