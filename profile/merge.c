@@ -5,6 +5,7 @@
 #include <fgtrace/base/set.h>
 #include <fgtrace/base/units.h>
 #include <fgtrace/events/catalogue.h>
+#include <fgtrace/profile/graph.h>
 #include <string.h>
 
 /* An input that starts at most this long after the others end keeps its place in time. */
@@ -190,13 +191,16 @@ static uint32_t find_event(struct fg_merger *merger, struct fg_event event)
 	const struct fg_event *known = fg_profile_event_of_text(target, event.name, event.waits);
 	if (!known)
 		return add_event(merger, event);
-	if (known->unit != event.unit && !source->error)
+	uint32_t id = fg_event_number(target, known);
+	if (known->unit != event.unit && fg_unit_is_bare(fg_profile_text(target, known->unit)) &&
+	    fg_unit_is_bare(fg_profile_text(target, event.unit)))
+		target->events.items[id].unit = fg_profile_intern(target, "counts");
+	else if (known->unit != event.unit && !source->error)
 		source->error = fg_error_new(
 			FG_ERROR_FAILURE,
 			"cannot merge %s: it has %s in %s, and an earlier input has it in %s",
 			source->part->path, fg_profile_text(target, event.name),
 			fg_profile_text(target, event.unit), fg_profile_text(target, known->unit));
-	uint32_t id = fg_event_number(target, known);
 	target->events.items[id].decimals = (uint32_t)fg_max(known->decimals, event.decimals);
 	return id;
 }
