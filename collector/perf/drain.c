@@ -112,7 +112,7 @@ static bool take_sample(struct fg_drain *drain, struct fg_gear *gear,
 {
 	struct fg_lane *lane = gear->lane;
 	if (lane->stream->role == FG_ROLE_EXECS) {
-		drain->extra_round = drain->extra_round ?: record->time + AFTER_EXEC;
+		drain->extra_round = drain->extra_round ?: drain->round_began + AFTER_EXEC;
 		return true;
 	}
 	fg_rate_count(lane, record->time, 1);
@@ -294,6 +294,7 @@ static void *run(void *argument)
 		wait_for_records(drain);
 		uint64_t now = fg_clock_ns(CLOCK_MONOTONIC);
 		drain->round_began = now;
+		bool awaited_extra_round = drain->extra_round;
 		if (now >= drain->extra_round)
 			drain->extra_round = 0;
 		uint64_t deadline = drain->deadline;
@@ -303,6 +304,10 @@ static void *run(void *argument)
 		if (ends)
 			end_window(drain, fg_min(now, deadline));
 		drain_rings(drain);
+		/* A first exec only sets the extra round, which does the rest and wakes the reader.
+		 */
+		if (open && !ends && drain->extra_round && !awaited_extra_round)
+			continue;
 		if (open)
 			review(drain, ends);
 		if (open && !ends) {
