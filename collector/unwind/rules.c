@@ -6,6 +6,8 @@
 #define ENTRY_CODE_SIZE 96
 /* A function that always has a frame record makes it within this much. */
 #define PROLOGUE_SIZE 64
+/* One that makes it only on the paths that call others, as V8's builtins do, within this much. */
+#define LATEST_PROLOGUE 16384
 /* How much code is read on either side of a site. */
 #define MARGIN 16
 
@@ -61,10 +63,16 @@ size_t fg_site_prologue(const struct fg_site *site, uint8_t *code, size_t size)
 	return fg_image_read(image, start, code, size) ? size : 0;
 }
 
+static bool sets_frame_pointer_within(const struct fg_arch *arch, const struct fg_site *site,
+				      size_t size)
+{
+	uint8_t code[LATEST_PROLOGUE];
+	return arch->sets_frame_pointer(code, fg_site_prologue(site, code, size));
+}
+
 bool fg_site_has_set_frame_pointer(const struct fg_arch *arch, const struct fg_site *site)
 {
-	uint8_t code[PROLOGUE_SIZE];
-	return arch->sets_frame_pointer(code, fg_site_prologue(site, code, sizeof(code)));
+	return sets_frame_pointer_within(arch, site, PROLOGUE_SIZE);
 }
 
 enum saving {
@@ -218,6 +226,9 @@ static void read_code(struct fg_rules *rules, const struct fg_arch *arch,
 	find_signal_return(rules, arch, site, here);
 	bool ends_call = arch->call_before(here + 1 - FG_CALL_SIZE, &distance) != FG_CALL_NONE;
 	rule->can_return_to = ends_call || rule->signal || rule->kind == FG_RULE_ROOT;
+	if (ends_call && rule->kind == FG_RULE_NONE && rule->frame_pointer == FG_FP_UNSURE &&
+	    sets_frame_pointer_within(arch, site, LATEST_PROLOGUE))
+		rule->frame_pointer = FG_FP_SET;
 	/* x86's tables are exact, and a register's reload may look like an epilogue. */
 	bool is_exact = !arch->has_link_register && rule->kind != FG_RULE_NONE && !rule->is_go;
 	if (!ends_call && !is_exact && rule->frame_pointer == FG_FP_SET &&

@@ -74,12 +74,30 @@ static uint64_t locals_size(const uint8_t *code, size_t size)
 
 #define HAS(code, size, bytes) (memmem(code, size, bytes, sizeof(bytes) - 1) != NULL)
 
-/* "mov %rsp, %rbp" in its two encodings; or as before Go 1.21, "lea N(%rsp), %rbp". */
+/* Compilers schedule a few other instructions between "push %rbp" and "mov %rsp, %rbp". */
+#define FARTHEST_PUSH 16
+
+/*
+ * Code also uses rbp to point at its locals, so what counts is its pointing at where it was just
+ * saved: by a push; or as before Go 1.21, by "mov %rbp, N(%rsp); lea N(%rsp), %rbp".
+ */
 static bool sets_frame_pointer(const uint8_t *code, size_t size)
 {
-	return HAS(code, size, "\x48\x89\xe5") || HAS(code, size, "\x48\x8b\xec") ||
-	       HAS(code, size, "\x48\x8d\x2c\x24") || HAS(code, size, "\x48\x8d\x6c\x24") ||
-	       HAS(code, size, "\x48\x8d\xac\x24");
+	for (size_t at = 1; at + 3 <= size; at++) {
+		const uint8_t *here = code + at;
+		if (HAS(here, 3, "\x48\x89\xe5") || HAS(here, 3, "\x48\x8b\xec")) {
+			size_t back = fg_min(at, FARTHEST_PUSH);
+			const uint8_t *push = memrchr(here - back, 0x55, back);
+			if (push && !locals_size(push, (size_t)(here - push)))
+				return true;
+		}
+		size_t length = here[2] == 0x2c ? 4 : here[2] == 0x6c ? 5 : here[2] == 0xac ? 8 : 0;
+		if (length && length <= at && at + length <= size && HAS(here, 2, "\x48\x8d") &&
+		    HAS(here - length, 2, "\x48\x89") &&
+		    memcmp(here + 2, here - length + 2, length - 2) == 0)
+			return true;
+	}
+	return false;
 }
 
 static bool narrow_sets_frame_pointer(const uint8_t *code, size_t size)

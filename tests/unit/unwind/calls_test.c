@@ -89,7 +89,23 @@ TEST(arm64_indirect_calls_are_told_from_branches)
 		assert_int_equal(arm_call(*branch, &distance), FG_CALL_NONE);
 }
 
-RUN_TESTS(cmocka_unit_test(x86_direct_calls_give_their_target),
+#define SETS_FRAME_POINTER(code)                                                                   \
+	fg_arch_x86_64.sets_frame_pointer((const uint8_t *)(code), sizeof(code) - 1)
+
+TEST(x86_tells_a_frame_record_from_a_pointer_to_locals)
+{
+	/* push %rbp; xor %eax, %eax; mov %rsp, %rbp */
+	assert_true(SETS_FRAME_POINTER("\x55\x31\xc0\x48\x89\xe5"));
+	/* push %rbp; sub $32, %rsp; mov %rsp, %rbp */
+	assert_false(SETS_FRAME_POINTER("\x55\x48\x83\xec\x20\x48\x89\xe5"));
+	/* mov %rbp, 16(%rsp); lea 16(%rsp), %rbp */
+	assert_true(SETS_FRAME_POINTER("\x48\x89\x6c\x24\x10\x48\x8d\x6c\x24\x10"));
+	/* mov %rbp, 16(%rsp); lea 32(%rsp), %rbp */
+	assert_false(SETS_FRAME_POINTER("\x48\x89\x6c\x24\x10\x48\x8d\x6c\x24\x20"));
+}
+
+RUN_TESTS(cmocka_unit_test(x86_tells_a_frame_record_from_a_pointer_to_locals),
+	  cmocka_unit_test(x86_direct_calls_give_their_target),
 	  cmocka_unit_test(x86_indirect_calls_are_known_in_every_addressing_mode),
 	  cmocka_unit_test(x86_jumps_and_earlier_calls_are_not_calls),
 	  cmocka_unit_test(x86_prologues_give_the_size_of_their_locals),
