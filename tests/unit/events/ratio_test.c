@@ -3,9 +3,12 @@
 
 static void add(struct rig *rig, uint32_t event, const char *stack, int samples, uint64_t weight)
 {
+	/* Without a time, a record may be the sum of any number of samples. */
+	struct fg_sample sample = { .time = 1, .weight = weight, .event = event };
+	sample.task = rig_task(rig, 1, 1, "db", "db");
+	sample.stack = rig_stack(rig, stack);
 	for (int i = 0; i < samples; i++)
-		rig_sample(rig, event, rig_task(rig, 1, 1, "db", "db"), rig_stack(rig, stack),
-			   weight);
+		fg_sink_sample(&rig->selector.sink, &sample);
 }
 
 static char *draw(struct rig *rig)
