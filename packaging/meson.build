@@ -1,7 +1,7 @@
 data = get_option('datadir')
 install_data('fgtrace.bash', rename: 'fgtrace', install_dir: data / 'bash-completion/completions')
 install_data('_fgtrace', install_dir: data / 'zsh/site-functions')
-install_data('../README.md', install_dir: data / 'doc/fgtrace')
+install_data('../README.md', '../CHANGELOG.md', install_dir: data / 'doc/fgtrace')
 install_subdir('../docs', install_dir: data / 'doc/fgtrace')
 
 # The pages take their options from the program's help, so it must run here.
