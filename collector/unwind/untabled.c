@@ -64,20 +64,31 @@ static uint32_t bit_for_caller(uint64_t return_address)
 }
 
 /*
- * Whether generated code may be in a prologue or an epilogue. Then a return address is on top of
- * the stack; or further up, if room for locals is made first, and then it is that of a call site
- * which has been seen with just such a frame as the one at fp.
+ * HotSpot's small leaves begin, at a multiple of 16, with "sub $N, %rsp" in 7 bytes, and then save
+ * rbp in 5 or 8. Until they have set it, their return address lies above their locals.
+ */
+static bool may_follow_room_for_locals(uint64_t pc)
+{
+	return pc % 16 == 7 || pc % 16 == 12 || pc % 16 == 15;
+}
+
+/*
+ * Whether generated code for x86 may be in a prologue or an epilogue. Then a return address is on
+ * top of the stack; or further up, of a call site that has been seen with just the frame at fp.
  */
 static bool may_lack_its_record(struct fg_walk *walk, const struct fg_position *position,
 				uint64_t fp)
 {
 	struct fg_stack_copy copy = walk->copy;
+	uint64_t at = position->sp_floor;
 	uint64_t word;
-	for (uint64_t at = position->sp_floor; at < fp && fg_stack_read(&copy, at, &word);
-	     at += 8) {
-		if (at == position->sp_floor && !walk->arch->has_link_register &&
-		    may_be_return_address(walk, word))
-			return true;
+	if (walk->arch->has_link_register || !fg_stack_read(&copy, at, &word))
+		return false;
+	if (may_be_return_address(walk, word))
+		return true;
+	if (!may_follow_room_for_locals(walk->site.offset) || at % STACK_ALIGNMENT)
+		return false;
+	for (at += 8; at < fp && fg_stack_read(&copy, at, &word); at += STACK_ALIGNMENT) {
 		const struct fg_frame_rule *caller = known_call_site(walk, word);
 		if (caller && caller->seen_size == fp + 8 - at &&
 		    caller->seen_callers & bit_for_caller(position->pc))
@@ -216,6 +227,8 @@ static bool region_keeps_frame_pointers(const struct fg_site *site, int64_t vote
 	uint64_t region = site->offset / REGION_SIZE;
 	/* The lead is kept as twice itself plus one, since 0 is a region without votes. */
 	int64_t kept = (int64_t)fg_map_get(votes, region);
+	if (!vote)
+		return kept > 1;
 	if (!kept)
 		kept = (int64_t)fg_map_get(votes, region - 1) > 1 ? 2 * INHERITED_LEAD + 1 : 1;
 	kept += 2 * vote;
@@ -231,8 +244,10 @@ static bool skips_in_generated_code(struct fg_walk *walk, const struct fg_positi
 	    may_lack_its_record(walk, position, fp))
 		return true;
 	if (between == UNLINKED_RECORD) {
-		bool first = !rule->has_voted;
-		rule->has_voted = true;
+		/* A leaf has no vote: each instruction of a hot loop would have the same stale
+		 * record. */
+		bool first = !rule->has_voted && !position->interrupted;
+		rule->has_voted |= first;
 		return !region_keeps_frame_pointers(&walk->site, first ? -1 : 0);
 	}
 	if (between == RETURN_ADDRESS &&
