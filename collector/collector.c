@@ -1,12 +1,12 @@
 /*
  * Sets a collector up and takes it down. run.c has what it does between the two.
  */
-#include "notices.h"
+#include "notices/progress.h"
 #include "perf/attr.h"
 #include "perf/clock.h"
-#include "plan.h"
+#include "plan/plan.h"
 #include "state.h"
-#include "targets.h"
+#include "plan/targets.h"
 #include <errno.h>
 #include <fgtrace/base/file.h>
 #include <fgtrace/base/units.h>

@@ -3,9 +3,9 @@
  */
 #pragma once
 
-#include "details.h"
+#include "samples/fields.h"
 #include "sched/off_cpu.h"
-#include "weights.h"
+#include "samples/weights.h"
 
 /* What has been seen of one event. */
 struct fg_event_watch {

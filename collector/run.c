@@ -1,7 +1,7 @@
 /*
  * The main thread's loop: takes records in order of time, looks at the host, and flushes.
  */
-#include "notices.h"
+#include "notices/progress.h"
 #include "perf/attr.h"
 #include "state.h"
 #include <fgtrace/base/units.h>

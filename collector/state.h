@@ -3,11 +3,11 @@
  */
 #pragma once
 
-#include "budget.h"
+#include "pacing/budget.h"
 #include "perf/drain.h"
-#include "perf/order.h"
-#include "renew.h"
-#include "sideband.h"
+#include "records/order.h"
+#include "segment/renew.h"
+#include "plan/sideband.h"
 #include <fgtrace/collector/collector.h>
 #include <signal.h>
 

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "../perf/stream.h"
+#include "../perf/evlist.h"
 #include <fgtrace/base/buffer.h>
 
 struct fg_bpf;

@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "abi.h"
+#include "../records/abi.h"
 #include <fgtrace/events/spec.h>
 #include <stdio.h>
 

@@ -1,6 +1,6 @@
 #include "clock.h"
 #include "attr.h"
-#include "decode.h"
+#include "../records/decode.h"
 #include "ring.h"
 #include <fgtrace/base/file.h>
 #include <fgtrace/base/units.h>

@@ -5,8 +5,8 @@
 #pragma once
 
 #include "priority.h"
-#include "revive.h"
-#include "shed.h"
+#include "hotplug.h"
+#include "pace.h"
 #include <poll.h>
 
 /* What can end a recording, beside its duration. */

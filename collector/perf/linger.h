@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "stream.h"
+#include "evlist.h"
 
 /*
  * If the wait would be long, starts a process that holds the tracepoints' descriptors and nothing

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "../perf/abi.h"
+#include "../records/abi.h"
 #include "../symbols/past.h"
 #include "format.h"
 #include "tracing.h"

@@ -1,5 +1,5 @@
 #include "records.h"
-#include "../perf/decode.h"
+#include "../records/decode.h"
 #include <zstd.h>
 
 #define HEADER_SIZE sizeof(struct perf_event_header)

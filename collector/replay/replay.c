@@ -6,7 +6,7 @@
  * wait for as long as the queue has room.
  */
 #include "../perf/clock.h"
-#include "../perf/order.h"
+#include "../records/order.h"
 #include "shortfalls.h"
 #include <fgtrace/base/units.h>
 #include <fgtrace/collector/replay.h>

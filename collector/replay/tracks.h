@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "../perf/queue.h"
+#include "../records/queue.h"
 #include "contents.h"
 #include <fgtrace/profile/profile.h>
 

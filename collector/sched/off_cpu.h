@@ -4,7 +4,7 @@
 #pragma once
 
 #include "../bpf/bpf.h"
-#include "../perf/queue.h"
+#include "../records/queue.h"
 #include "formats.h"
 #include "observe.h"
 #include "runs.h"

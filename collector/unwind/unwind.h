@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "../perf/decode.h"
+#include "../records/decode.h"
 #include "kernel.h"
 #include "walk.h"
 

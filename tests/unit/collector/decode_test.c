@@ -1,7 +1,7 @@
 /*
  * The decoder, against records that were laid out without it.
  */
-#include "collector/perf/decode.h"
+#include "collector/records/decode.h"
 #include "records.h"
 #include "unit.h"
 

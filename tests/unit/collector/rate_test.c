@@ -2,7 +2,7 @@
  * The rate controller, on a fake host and at made-up times.
  */
 #include "collector/perf/attr.h"
-#include "collector/perf/rate.h"
+#include "collector/pacing/policy.h"
 #include "fake.h"
 #include "unit.h"
 #include <fgtrace/base/units.h>

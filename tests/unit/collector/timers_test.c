@@ -1,7 +1,7 @@
 /*
  * The timers of a clock, against loads that are made up.
  */
-#include "collector/perf/timers.h"
+#include "collector/pacing/timers.h"
 #include "unit.h"
 #include <fgtrace/base/units.h>
 #include <string.h>

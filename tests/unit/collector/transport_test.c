@@ -2,7 +2,7 @@
  * The way from the kernel to the model: the ring, the queue and the orderer.
  */
 #include "collector/perf/drain.h"
-#include "collector/perf/order.h"
+#include "collector/records/order.h"
 #include "run.h"
 #include <sys/mman.h>
 #include <unistd.h>

@@ -1,7 +1,7 @@
 /*
  * The weights of a counted event's samples. Each sample here is of a task of its own.
  */
-#include "collector/weights.h"
+#include "collector/samples/weights.h"
 #include "unit.h"
 
 struct scales {

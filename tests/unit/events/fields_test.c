@@ -1,4 +1,4 @@
-#include "collector/details.h"
+#include "collector/samples/fields.h"
 #include "host.h"
 #include <sys/syscall.h>
 

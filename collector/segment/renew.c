@@ -1,6 +1,6 @@
 #include "renew.h"
 #include "carry.h"
-#include "sched/renew.h"
+#include "../sched/renew.h"
 #include <fgtrace/base/units.h>
 
 /* The two clocks keep step, but for when one is set or the host has been suspended. */

@@ -8,7 +8,7 @@
  */
 #pragma once
 
-#include "perf/queue.h"
+#include "../records/queue.h"
 #include <fgtrace/profile/sink.h>
 
 struct fg_lane_weights {

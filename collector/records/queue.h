@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "stream.h"
+#include "../perf/evlist.h"
 #include <pthread.h>
 
 enum fg_entry_kind {

@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "governor.h"
-#include "queue.h"
+#include "cpu_limit.h"
+#include "../records/queue.h"
 
 /* Copies of this size hold 20 KB of stack, with room for the red zone and a signal frame. */
 #define FG_WHOLE_COPY 24576

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "model.h"
+#include "../model.h"
 #include <fgtrace/collector/collector.h>
 
 /* Borrows all that it points to. It loads model->bpf, which the caller then owns. */

@@ -1,4 +1,4 @@
-#include "rate.h"
+#include "policy.h"
 #include <fgtrace/base/units.h>
 #include <fgtrace/collector/collector.h>
 

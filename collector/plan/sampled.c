@@ -1,10 +1,10 @@
 /*
  * Opens the streams of an event that is sampled, which is any but the scheduler's.
  */
-#include "bpf/messages.h"
-#include "perf/attr.h"
-#include "plan_specs.h"
-#include "symbols/entries.h"
+#include "../bpf/messages.h"
+#include "../perf/attr.h"
+#include "specs.h"
+#include "../symbols/entries.h"
 #include <errno.h>
 #include <fgtrace/base/file.h>
 #include <fgtrace/base/units.h>

@@ -1,5 +1,5 @@
-#include "perf/rate.h"
-#include "plan_specs.h"
+#include "../pacing/policy.h"
+#include "specs.h"
 #include <ctype.h>
 #include <fgtrace/base/units.h>
 

@@ -1,4 +1,4 @@
-#include "governor.h"
+#include "cpu_limit.h"
 
 #define REVIEW_INTERVAL (200 * FG_MS)
 #define EASE_AFTER FG_SECOND

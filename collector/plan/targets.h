@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "probe/access.h"
+#include "../probe/access.h"
 #include <fgtrace/profile/filter.h>
 
 struct fg_error *fg_check_targets(const struct fg_host *host, const struct fg_task_filter *filter);

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "stream.h"
+#include "evlist.h"
 
 struct fg_cpu_life {
 	uint64_t incarnation; /* when its events were opened; 0 if that cannot be told */

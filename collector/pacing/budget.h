@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "model.h"
-#include "perf/drain.h"
+#include "../model.h"
+#include "../perf/drain.h"
 #include <fgtrace/collector/collector.h>
 
 enum fg_memory_state {

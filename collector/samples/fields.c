@@ -1,4 +1,4 @@
-#include "details.h"
+#include "fields.h"
 
 /* A field such as a sector's number would otherwise make every sample a stack of its own. */
 #define MOST_LEAVES 4096

@@ -1,4 +1,4 @@
-#include "shed.h"
+#include "pace.h"
 
 /* What a call is reckoned to pay for its trap; virtual machines are at the dear end. */
 #define PROBED_CALL_NS 4000.0

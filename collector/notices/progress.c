@@ -1,4 +1,4 @@
-#include "notices.h"
+#include "progress.h"
 #include <fgtrace/base/privilege.h>
 #include <fgtrace/base/units.h>
 

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "model.h"
+#include "../model.h"
 #include <fgtrace/events/field.h>
 
 /* Owns the fields of cgroup:cgroup_attach_task. A zeroed one is closed. */

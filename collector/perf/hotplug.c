@@ -1,4 +1,4 @@
-#include "revive.h"
+#include "hotplug.h"
 #include <errno.h>
 #include <fgtrace/base/units.h>
 #include <sys/stat.h>

@@ -3,8 +3,8 @@
  */
 #pragma once
 
-#include "model.h"
-#include "perf/drain.h"
+#include "../model.h"
+#include "../perf/drain.h"
 
 /* What this process's privileges and namespace hide. */
 void fg_note_access(struct fg_profile *profile, const struct fg_access *access);

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "rate.h"
+#include "../pacing/policy.h"
 
 /* A zeroed one is ready. */
 struct fg_shedder {

@@ -1,4 +1,4 @@
-#include "stream.h"
+#include "evlist.h"
 #include "attr.h"
 #include "linger.h"
 #include <errno.h>

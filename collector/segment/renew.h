@@ -5,8 +5,8 @@
  */
 #pragma once
 
-#include "model.h"
-#include "symbols/renew.h"
+#include "../model.h"
+#include "../symbols/renew.h"
 
 /* Set the first member, and zero the rest. */
 struct fg_renewal {

@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "perf/stream.h"
-#include "unwind/unwind.h"
+#include "../perf/evlist.h"
+#include "../unwind/unwind.h"
 #include <fgtrace/events/spec.h>
 
 /* Enough of a stack to hold the return address that a call has just pushed. */

@@ -1,5 +1,5 @@
 #include "sideband.h"
-#include "perf/attr.h"
+#include "../perf/attr.h"
 #include <fgtrace/base/file.h>
 #include <string.h>
 

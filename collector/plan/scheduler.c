@@ -1,5 +1,5 @@
-#include "bpf/messages.h"
-#include "perf/attr.h"
+#include "../bpf/messages.h"
+#include "../perf/attr.h"
 #include "plan.h"
 #include <fgtrace/base/errand.h>
 #include <stdio.h>

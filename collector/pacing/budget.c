@@ -1,5 +1,5 @@
 #include "budget.h"
-#include "system/sources.h"
+#include "../system/sources.h"
 #include <fgtrace/base/file.h>
 #include <fgtrace/base/numbers.h>
 #include <unistd.h>

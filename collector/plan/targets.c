@@ -1,5 +1,5 @@
 #include "targets.h"
-#include "tasks/proc.h"
+#include "../tasks/proc.h"
 #include <dirent.h>
 #include <errno.h>
 #include <fgtrace/base/file.h>

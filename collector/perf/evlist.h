@@ -11,9 +11,9 @@
 #pragma once
 
 #include "../probe/access.h"
-#include "decode.h"
+#include "../records/decode.h"
 #include "ring.h"
-#include "timers.h"
+#include "../pacing/timers.h"
 #include <fgtrace/base/map.h>
 #include <stdatomic.h>
 
