@@ -5,8 +5,8 @@
 #include "perf/attr.h"
 #include "perf/clock.h"
 #include "plan/plan.h"
-#include "state.h"
 #include "plan/targets.h"
+#include "state.h"
 #include <errno.h>
 #include <fgtrace/base/file.h>
 #include <fgtrace/base/units.h>
@@ -16,11 +16,11 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-static bool should_end(struct fg_ender *ender)
+static bool should_end(struct fg_stop_condition *stop)
 {
-	struct fg_collector *collector = fg_container_of(ender, struct fg_collector, ender);
+	struct fg_collector *collector = fg_container_of(stop, struct fg_collector, stop);
 	bool told = false;
-	for (struct signalfd_siginfo signal; read(ender->fd, &signal, sizeof(signal)) > 0;)
+	for (struct signalfd_siginfo signal; read(stop->fd, &signal, sizeof(signal)) > 0;)
 		told |= signal.ssi_signo != SIGCHLD;
 	collector->signalled |= told;
 	return told || fg_command_poll(&collector->command);
@@ -28,13 +28,13 @@ static bool should_end(struct fg_ender *ender)
 
 bool fg_collector_was_signalled(struct fg_collector *collector)
 {
-	should_end(&collector->ender);
+	should_end(&collector->stop);
 	return collector->signalled;
 }
 
-static void window_ended(struct fg_ender *ender, uint64_t end)
+static void window_ended(struct fg_stop_condition *stop, uint64_t end)
 {
-	struct fg_model *model = &fg_container_of(ender, struct fg_collector, ender)->model;
+	struct fg_model *model = &fg_container_of(stop, struct fg_collector, stop)->model;
 	if (model->bpf)
 		fg_bpf_set_window(model->bpf, model->start, end);
 }
@@ -42,8 +42,8 @@ static void window_ended(struct fg_ender *ender, uint64_t end)
 static struct fg_error *take_signals(struct fg_collector *collector)
 {
 	sigset_t signals = fg_ending_signals();
-	collector->ender.fd = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
-	if (collector->ender.fd < 0)
+	collector->stop.fd = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
+	if (collector->stop.fd < 0)
 		return fg_error_os(errno, "cannot take signals");
 	pthread_sigmask(SIG_BLOCK, &signals, &collector->old_mask);
 	return NULL;
@@ -124,11 +124,11 @@ static struct fg_error *choose_targets(struct fg_collector *collector)
 {
 	const struct fg_tasks *tasks = &collector->model.tasks;
 	const struct fg_task_filter *filter = tasks->filter;
-	struct fg_streams *streams = &collector->streams;
-	streams->access = &collector->access;
-	streams->enable_on_exec = tasks->command_pid;
+	struct fg_evlist *evlist = &collector->evlist;
+	evlist->access = &collector->access;
+	evlist->enable_on_exec = tasks->command_pid;
 	if (tasks->command_pid)
-		fg_vec_push(&streams->targets, tasks->command_pid);
+		fg_vec_push(&evlist->targets, tasks->command_pid);
 	if (tasks->command_pid || collector->access.system_wide)
 		return NULL;
 	if (!filter->pids.len && !filter->tids.len) {
@@ -147,20 +147,20 @@ static struct fg_error *choose_targets(struct fg_collector *collector)
 		if (fg_proc_is_dead(thread))
 			continue;
 		FG_TRY(fg_check_ownership(tasks->proc, thread->tid));
-		fg_vec_push(&streams->targets, thread->tid);
+		fg_vec_push(&evlist->targets, thread->tid);
 	}
 	return NULL;
 }
 
-/* An event on threads takes a descriptor for each thread, CPU and gear. Symbols need a third. */
+/* An event on threads takes a descriptor for each thread, CPU and variant. Symbols need a third. */
 static void spare_descriptors(struct fg_collector *collector)
 {
-	const size_t gears = 3;
+	const size_t variants = 3;
 	struct rlimit limit = { 0 };
 	getrlimit(RLIMIT_NOFILE, &limit);
-	size_t wanted = collector->streams.targets.len * collector->access.cpus.len *
-			(1 + gears * collector->options->events.len);
-	collector->streams.no_spare_gears = wanted > limit.rlim_cur / 3 * 2;
+	size_t wanted = collector->evlist.targets.len * collector->access.cpus.len *
+			(1 + variants * collector->options->events.len);
+	collector->evlist.no_spare_variants = wanted > limit.rlim_cur / 3 * 2;
 }
 
 static struct fg_error *set_up(struct fg_collector *collector)
@@ -185,14 +185,14 @@ static struct fg_error *set_up(struct fg_collector *collector)
 		      fg_show_bytes(collector->budget.memory).text,
 		      collector->budget.set_by_cgroup ? ", set by the cgroup" : "");
 	FG_TRY(fg_plan_open(&(struct fg_plan){ options, &collector->access, collector->profile,
-					       &collector->streams, &collector->model,
+					       &collector->evlist, &collector->model,
 					       fg_budget_for_rings(&collector->budget) }));
-	fg_sideband_open(&collector->sideband, &collector->streams, options->tracefs,
-			 &collector->model.tasks);
+	collector->model.pacer = &collector->evlist.pacer;
 	fg_note_access(collector->profile, &collector->access);
 	collector->drain =
-		(struct fg_drain){ &collector->streams, &collector->queue, &collector->ender,
-				   .clock_offset = fg_measure_clock_offset(&collector->access) };
+		(struct fg_drain){ &collector->evlist, &collector->queue, &collector->stop,
+				   .reader.clock_offset =
+					   fg_measure_clock_offset(&collector->access) };
 	fg_budget_share_out(&collector->budget, &collector->drain);
 	collector->renewal.lasting_notices = collector->profile->notices.len;
 	return NULL;
@@ -204,7 +204,7 @@ struct fg_error *fg_collector_create(const struct fg_collector_options *options,
 	struct fg_collector *collector = fg_new(struct fg_collector);
 	collector->options = options;
 	collector->profile = profile;
-	collector->ender = (struct fg_ender){ -1, should_end, window_ended };
+	collector->stop = (struct fg_stop_condition){ -1, should_end, window_ended };
 	collector->orderer.queue = &collector->queue;
 	fg_queue_init(&collector->queue);
 	struct fg_error *error = set_up(collector);
@@ -227,8 +227,7 @@ void fg_collector_close(struct fg_collector *collector)
 	fg_drain_stop(&collector->drain);
 	fg_orderer_deinit(&collector->orderer);
 	fg_queue_deinit(&collector->queue);
-	fg_streams_deinit(&collector->streams);
-	fg_sideband_deinit(&collector->sideband);
+	fg_evlist_deinit(&collector->evlist);
 	fg_bpf_destroy(collector->model.bpf);
 	fg_model_deinit(&collector->model);
 	if (collector->model.tasks.symbols)
@@ -245,22 +244,22 @@ void fg_collector_destroy(struct fg_collector *collector)
 		return;
 	fg_collector_close(collector);
 	fg_command_deinit(&collector->command);
-	if (collector->ender.fd >= 0) {
+	if (collector->stop.fd >= 0) {
 		/* A second Ctrl-C has been answered already, unless the caller waits for one too.
 		 */
 		if (!sigismember(&collector->old_mask, SIGINT))
-			should_end(&collector->ender);
-		fg_close_at(&collector->ender.fd);
+			should_end(&collector->stop);
+		fg_close_at(&collector->stop.fd);
 		pthread_sigmask(SIG_SETMASK, &collector->old_mask, NULL);
 	}
 	free(collector);
 }
 
-static void enable_streams(struct fg_collector *collector, bool (*wanted)(enum fg_role role))
+static void enable_events(struct fg_collector *collector, bool (*wanted)(enum fg_role role))
 {
-	fg_vec_each(stream, &collector->streams.all)
-		if (wanted((*stream)->role))
-			fg_stream_enable(&collector->streams, *stream, true);
+	fg_vec_each(evsel, &collector->evlist.all)
+		if (wanted((*evsel)->desc.role))
+			fg_evsel_enable(&collector->evlist, *evsel, true);
 }
 
 static bool is_tasks(enum fg_role role)
@@ -307,7 +306,7 @@ struct fg_error *fg_collector_start(struct fg_collector *collector)
 	struct fg_model *model = &collector->model;
 	struct fg_header *header = &collector->profile->header;
 	/* Records made during the census are replayed over it, so nothing falls between the two. */
-	enable_streams(collector, is_tasks);
+	enable_events(collector, is_tasks);
 	FG_TRY(fg_drain_start(&collector->drain));
 	uint64_t before = fg_clock_ns(CLOCK_MONOTONIC);
 	FG_AUTO_VEC struct fg_census census = { 0 };
@@ -316,13 +315,13 @@ struct fg_error *fg_collector_start(struct fg_collector *collector)
 	choose_again(&model->tasks, &collector->options->followed, before);
 	fg_model_drop_unwanted(model, before);
 
-	enable_streams(collector, is_scheduler);
+	enable_events(collector, is_scheduler);
 	header->start = collector->profile->status.end = fg_clock_ns(CLOCK_MONOTONIC);
 	header->wall_start = fg_clock_ns(CLOCK_REALTIME);
 	model->start = header->start;
 	if (model->bpf)
 		fg_bpf_set_window(model->bpf, header->start, 0);
-	enable_streams(collector, is_samples);
+	enable_events(collector, is_samples);
 	uint64_t duration = collector->options->duration;
 	collector->command.deadline = duration ? header->start + duration : UINT64_MAX;
 	fg_drain_end_at(&collector->drain, collector->command.deadline);

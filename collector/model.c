@@ -4,10 +4,6 @@
 
 /* If the kernel goes on sending an unwanted thread's samples, it is told again after this. */
 #define DROP_AGAIN_AFTER (100 * FG_MS)
-/* With whole frame chains, a copy is needed only for prologues, stubs and the odd leaf. */
-#define COPY_BESIDE_CHAINS 8192
-#define CHAINS_AS_PROOF 256
-#define MOST_SETBACKS 6
 
 static void task_changed(struct fg_task_observer *observer, struct fg_live_thread *thread,
 			 uint64_t time)
@@ -17,8 +13,7 @@ static void task_changed(struct fg_task_observer *observer, struct fg_live_threa
 		fg_bpf_keep(model->bpf, thread->tid);
 		thread->dropped_as_of = 0;
 	}
-	if (model->has_off_cpu)
-		fg_off_cpu_review(&model->off_cpu, thread, time);
+	fg_off_cpu_review(&model->off_cpu, thread, time);
 }
 
 static void task_exited(struct fg_task_observer *observer, struct fg_live_thread *thread,
@@ -41,12 +36,13 @@ void fg_model_init(struct fg_model *model)
 void fg_model_deinit(struct fg_model *model)
 {
 	fg_off_cpu_deinit(&model->off_cpu);
+	fg_cgroup_moves_deinit(&model->cgroup_moves);
 	fg_weigher_deinit(&model->weigher);
 	fg_unwinder_deinit(&model->unwinder);
 	fg_tasks_deinit(&model->tasks);
-	fg_vec_each(watch, &model->watches)
-		fg_leaves_deinit(&watch->leaves);
-	fg_vec_deinit(&model->watches);
+	fg_vec_each(event, &model->events)
+		fg_leaves_deinit(&event->leaves);
+	fg_vec_deinit(&model->events);
 }
 
 static void drop_if_unwanted(struct fg_model *model, struct fg_live_thread *thread, uint64_t time)
@@ -71,40 +67,24 @@ void fg_model_drop_unwanted(struct fg_model *model, uint64_t as_of)
 void fg_model_begin(struct fg_model *model, uint64_t start)
 {
 	model->start = start;
-	if (!model->has_off_cpu)
+	if (!model->off_cpu.source)
 		return;
 	model->off_cpu.scheduler.start = start;
 	fg_map_each(slot, &model->tasks.threads)
 		fg_off_cpu_review(&model->off_cpu, fg_map_slot_pointer(slot), start);
 }
 
-static void judge_chains(struct fg_model *model, struct fg_stream *stream,
-			 const struct fg_unwound *unwound)
-{
-	struct fg_event_watch *watch = fg_vec_at(&model->watches, stream->event);
-	if (stream->fixed_copy || !unwound->has_user_frames)
-		return;
-	if (!stream->enough_copy) {
-		watch->whole_chains = unwound->chain_would_do ? watch->whole_chains + 1 : 0;
-		if (watch->whole_chains >> 2 * watch->setbacks >= CHAINS_AS_PROOF)
-			stream->enough_copy = COPY_BESIDE_CHAINS;
-	} else if (unwound->ending == FG_ENDING_TRUNCATED) {
-		stream->enough_copy = watch->whole_chains = 0;
-		watch->setbacks += watch->setbacks < MOST_SETBACKS;
-	}
-}
-
 static struct fg_unwound unwind(struct fg_model *model, const struct fg_entry *entry,
 				const struct fg_perf_record *record, struct fg_process *process)
 {
-	const struct fg_stream *stream = entry->gear->lane->stream;
+	const struct fg_event_desc *desc = entry->desc;
 	struct fg_unwinder *unwinder = &model->unwinder;
-	if (fg_stream_is_uprobe(stream))
+	if (fg_event_is(desc, FG_EVENT_UPROBE))
 		return fg_unwind_entry(unwinder, process, record, entry->copy_was_cut);
-	if (stream->chain_skips_caller)
+	if (desc->chain_skips_caller)
 		return fg_unwind_kernel_entry(unwinder, process, record, entry->copy_was_cut);
-	bool traced = entry->gear->attr.type == PERF_TYPE_TRACEPOINT || stream->feeder ||
-		      (stream->spec && stream->spec->type.class == FG_EVENT_KPROBE);
+	bool traced = desc->attr.type == PERF_TYPE_TRACEPOINT || desc->sampler == FG_SAMPLER_BPF ||
+		      fg_event_is(desc, FG_EVENT_KPROBE);
 	return fg_unwind_sample(unwinder, process, record, entry->copy_was_cut,
 				traced ? FG_FOR_TRACEPOINT : FG_FOR_SAMPLE);
 }
@@ -112,46 +92,32 @@ static struct fg_unwound unwind(struct fg_model *model, const struct fg_entry *e
 static uint32_t stack_of(struct fg_model *model, const struct fg_entry *entry,
 			 const struct fg_perf_record *record, struct fg_process *process)
 {
-	struct fg_stream *stream = entry->gear->lane->stream;
-	const struct fg_event_spec *spec = stream->spec;
+	const struct fg_event_desc *desc = entry->desc;
 	struct fg_unwound unwound = unwind(model, entry, record, process);
-	judge_chains(model, stream, &unwound);
-	if (!spec || !spec->leaf)
+	if (model->pacer && unwound.has_user_frames)
+		fg_pacer_note_stack(model->pacer->events.items[desc->number],
+				    unwound.chain_would_do, unwound.ending == FG_ENDING_TRUNCATED);
+	if (!desc->spec || !desc->spec->leaf)
 		return unwound.stack;
-	uint32_t leaf = fg_leaf_of(&fg_vec_at(&model->watches, stream->event)->leaves,
-				   &model->tasks, stream, &record->sample);
+	uint32_t leaf = fg_leaf_of(&fg_vec_at(&model->events, desc->event)->leaves, &model->tasks,
+				   desc, &record->sample);
 	return fg_profile_stack(model->tasks.profile, unwound.stack, leaf);
 }
 
 static void take_sample(struct fg_model *model, const struct fg_entry *entry,
 			const struct fg_perf_record *record)
 {
-	struct fg_stream *stream = entry->gear->lane->stream;
+	const struct fg_event_desc *desc = entry->desc;
 	struct fg_live_thread *thread =
 		fg_tasks_get(&model->tasks, record->pid, record->tid, entry->time);
 	fg_tasks_check_cgroups(&model->tasks, thread, entry->time);
-	struct fg_sample sample = { entry->time, .event = stream->event, .cpu = record->cpu };
+	struct fg_sample sample = { entry->time, .event = desc->event, .cpu = record->cpu };
 	if (thread->selected && entry->time >= model->start && entry->time <= model->end) {
 		sample.stack = stack_of(model, entry, record, thread->process);
 		sample.task = fg_tasks_row(&model->tasks, thread);
 	}
-	fg_weigh_sample(&model->weigher, entry, &record->sample, &sample,
-			stream->spec ? fg_amount_of(stream->spec, &record->sample) : 1);
-}
-
-static void take_any_sample(struct fg_model *model, const struct fg_entry *entry,
-			    const struct fg_perf_record *record)
-{
-	enum fg_role role = entry->gear->lane->stream->role;
-	if (role == FG_ROLE_SAMPLES)
-		take_sample(model, entry, record);
-	else if (role == FG_ROLE_BPF_STACKS || role == FG_ROLE_BPF_TOTALS)
-		fg_from_bpf_take(&model->off_cpu, entry, record);
-	else
-		fg_traced_take(&model->off_cpu, entry, record);
-	struct fg_live_thread *thread = fg_tasks_find(&model->tasks, record->tid);
-	if (thread && thread->tid)
-		drop_if_unwanted(model, thread, entry->time);
+	fg_weigh_sample(&model->weigher, entry, &sample,
+			desc->spec ? fg_amount_of(desc->spec, &record->sample) : 1);
 }
 
 static void take_mapping(struct fg_model *model, const struct fg_entry *entry,
@@ -192,7 +158,7 @@ static void take_exit(struct fg_model *model, const struct fg_entry *entry,
 	const struct fg_live_thread *thread = fg_tasks_find(&model->tasks, record->tid);
 	/* The kernel takes a user's events off a task that gains privileges, as if it had exited.
 	 */
-	if (thread && thread->process->in_exec && entry->gear->lane->stream->per_task)
+	if (thread && thread->process->in_exec && entry->desc->per_task)
 		fg_profile_notice(
 			model->tasks.profile, "exec-detached", NULL,
 			fg_user_or_root("Run fgtrace with sudo.", "Give fgtrace CAP_PERFMON."),
@@ -201,17 +167,10 @@ static void take_exit(struct fg_model *model, const struct fg_entry *entry,
 	fg_tasks_exit(&model->tasks, record->tid, entry->time);
 }
 
-void fg_model_take_record(struct fg_model *model, const struct fg_entry *entry,
+static void take_sideband(struct fg_model *model, const struct fg_entry *entry,
 			  const struct fg_perf_record *record)
 {
 	switch (record->type) {
-	case PERF_RECORD_SAMPLE:
-		take_any_sample(model, entry, record);
-		break;
-	case PERF_RECORD_SWITCH:
-	case PERF_RECORD_SWITCH_CPU_WIDE:
-		fg_traced_take(&model->off_cpu, entry, record);
-		break;
 	case PERF_RECORD_MMAP:
 	case PERF_RECORD_MMAP2:
 		take_mapping(model, entry, record);
@@ -227,7 +186,7 @@ void fg_model_take_record(struct fg_model *model, const struct fg_entry *entry,
 		take_exit(model, entry, record);
 		break;
 	case PERF_RECORD_THROTTLE:
-		fg_vec_at(&model->watches, entry->gear->lane->stream->event)->throttles++;
+		fg_vec_at(&model->events, entry->desc->event)->throttles++;
 		break;
 	case PERF_RECORD_KSYMBOL:
 		fg_symbols_kernel_code(model->tasks.symbols, record->symbol.address,
@@ -239,17 +198,38 @@ void fg_model_take_record(struct fg_model *model, const struct fg_entry *entry,
 	}
 }
 
+void fg_model_take_record(struct fg_model *model, const struct fg_entry *entry,
+			  const struct fg_perf_record *record)
+{
+	if (entry->tag == FG_TAG_SIDEBAND) {
+		take_sideband(model, entry, record);
+		return;
+	}
+	if (entry->tag == FG_TAG_CGROUP_MOVE) {
+		fg_cgroup_moves_take(&model->cgroup_moves, &model->tasks, &record->sample,
+				     entry->time);
+		return;
+	}
+	if (entry->tag == FG_TAG_SAMPLE)
+		take_sample(model, entry, record);
+	else
+		fg_off_cpu_take(&model->off_cpu, entry, record);
+	struct fg_live_thread *thread = record->type == PERF_RECORD_SAMPLE
+						? fg_tasks_find(&model->tasks, record->tid)
+						: NULL;
+	if (thread && thread->tid)
+		drop_if_unwanted(model, thread, entry->time);
+}
+
 void fg_model_take(struct fg_model *model, const struct fg_entry *entry)
 {
-	if (entry->kind == FG_ENTRY_RECORD) {
-		struct fg_perf_record record;
-		if (fg_perf_decode(&entry->gear->attr, entry->record, entry->size, &record))
-			fg_model_take_record(model, entry, &record);
-	} else if (entry->kind == FG_ENTRY_MARK) {
-		fg_weigh_mark(&model->weigher, entry);
-	} else {
+	struct fg_perf_record record;
+	if (entry->tag == FG_TAG_READING) {
+		fg_weigh_reading(&model->weigher, entry);
+	} else if (entry->tag == FG_TAG_GAP) {
 		model->gaps++;
-		if (model->has_off_cpu)
-			fg_sched_gap(&model->off_cpu.scheduler, entry->time, entry->until);
+		fg_off_cpu_gap(&model->off_cpu, entry->time, entry->until);
+	} else if (fg_entry_decode(entry, &record)) {
+		fg_model_take_record(model, entry, &record);
 	}
 }

@@ -3,33 +3,33 @@
  */
 #pragma once
 
+#include "pacing/policy.h"
 #include "samples/fields.h"
-#include "sched/off_cpu.h"
 #include "samples/weights.h"
+#include "sched/off_cpu.h"
+#include "tasks/cgroup_moves.h"
+#include "unwind/entry.h"
 
 /* What has been seen of one event. */
-struct fg_event_watch {
+struct fg_event_state {
 	uint64_t throttles;
-	/*
-	 * Frame chains that proved whole, one after another; and the times that they then failed.
-	 */
-	uint32_t whole_chains, setbacks;
 	struct fg_leaves leaves;
 };
 
-/* The creator sets up the members, which borrow each other. `bpf` is borrowed, and may be NULL. */
+/* The creator sets up the members, which borrow each other. `pacer` and `bpf` may be NULL. */
 struct fg_model {
 	struct fg_task_observer observer;
 	struct fg_tasks tasks;
 	struct fg_unwinder unwinder;
 	struct fg_weigher weigher;
 	struct fg_off_cpu off_cpu;
-	bool has_off_cpu;
+	struct fg_cgroup_moves cgroup_moves;
+	struct fg_pacer *pacer;
 	struct fg_bpf *bpf;
 	bool marks_exec;     /* the kernel says which renames are execs */
 	uint64_t start, end; /* 0 and UINT64_MAX until they are known */
 	uint64_t gaps;
-	FG_VEC(struct fg_event_watch) watches;
+	FG_VEC(struct fg_event_state) events;
 };
 
 /* Makes the observer, and points the tasks to it. */

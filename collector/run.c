@@ -30,12 +30,6 @@ static void end_to_reopen(struct fg_collector *collector, const char *because)
 	end_now(collector);
 }
 
-static void take(struct fg_collector *collector, const struct fg_entry *entry)
-{
-	if (!fg_sideband_take(&collector->sideband, &collector->model.tasks, entry))
-		fg_model_take(&collector->model, entry);
-}
-
 static bool flush_is_urgent(const struct fg_collector *collector)
 {
 	return collector->model.off_cpu.wants_flush &&
@@ -59,7 +53,7 @@ static void handle_records(struct fg_collector *collector, uint64_t time, bool y
 		uint64_t until = fg_min(fg_min(time, model->end), horizon);
 		for (const struct fg_entry *entry;
 		     (entry = fg_orderer_next(&collector->orderer, until));) {
-			take(collector, entry);
+			fg_model_take(model, entry);
 			if (yields && flush_is_urgent(collector))
 				return;
 		}
@@ -69,7 +63,7 @@ static void handle_records(struct fg_collector *collector, uint64_t time, bool y
 		uint64_t now = fg_clock_ns(CLOCK_MONOTONIC);
 		bool soon = collector->orderer.heap.len || now >= fg_min(time, model->end);
 		deadline = soon ? now + (collector->drain.end ? 2 : 45) * FG_MS : time;
-		if (collector->streams.unhurried && !collector->drain.end)
+		if (collector->evlist.drains_seldom && !collector->drain.end)
 			deadline = now + FLUSH_INTERVAL;
 	}
 }
@@ -114,10 +108,10 @@ static struct fg_error *rotate(struct fg_collector *collector, struct fg_sink *s
 
 static bool needs_repair(struct fg_collector *collector)
 {
-	const struct fg_stream *tasks = collector->streams.all.items[0];
-	uint64_t losses = collector->access.features & FG_HAS_LOST_COUNT ? tasks->lost
+	const struct fg_evsel *tasks = collector->evlist.all.items[0];
+	uint64_t losses = collector->access.features & FG_HAS_LOST_COUNT ? tasks->stats.lost
 									 : collector->model.gaps;
-	losses += collector->drain.reviver.returns;
+	losses += collector->drain.hotplug.returns;
 	bool more = losses > collector->repaired_losses;
 	collector->repaired_losses = losses;
 	return more;
@@ -125,10 +119,6 @@ static bool needs_repair(struct fg_collector *collector)
 
 static void look_at_waits(struct fg_model *model, uint64_t began_before, uint64_t budget)
 {
-	if (!model->has_off_cpu)
-		return;
-	model->off_cpu.wants_flush = false;
-	fg_from_bpf_read_totals(&model->off_cpu);
 	fg_off_cpu_observe(&model->off_cpu, began_before, fg_clock_ns(CLOCK_MONOTONIC) + budget);
 }
 
@@ -162,10 +152,11 @@ static struct fg_error *take_stock(struct fg_collector *collector, struct fg_sin
 	if (needs_repair(collector))
 		fg_collector_census(collector, &census);
 	/* With nothing read, there is no need to wait for another round. */
-	if (collector->streams.unhurried && !census.len && now - reached < FLUSH_INTERVAL)
+	if (collector->evlist.drains_seldom && !census.len && now - reached < FLUSH_INTERVAL)
 		now = reached;
 	/* A new look would take the place of the states that this flush is to apply. */
-	bool has_looked = rotates || (model->off_cpu.wants_flush && !model->off_cpu.bpf);
+	bool has_looked = rotates || (model->off_cpu.wants_flush &&
+				      !model->off_cpu.source->flushes_for_records);
 	look_at_waits(model, now - WORTH_OBSERVING, has_looked ? 0 : TIME_TO_OBSERVE);
 	catch_up(collector, now);
 	if (census.len)
@@ -184,14 +175,15 @@ static uint64_t await_flush(struct fg_collector *collector)
 {
 	const struct fg_off_cpu *off_cpu = &collector->model.off_cpu;
 	uint64_t last = collector->profile->status.end;
-	if (collector->streams.unhurried) {
+	if (collector->evlist.drains_seldom) {
 		uint64_t time = fg_drain_horizon_before(last + FLUSH_INTERVAL);
 		catch_up(collector, time);
 		return time;
 	}
+	bool may_be_urgent = off_cpu->source && off_cpu->source->flushes_for_records;
 	for (uint64_t wait = EARLIEST_FLUSH; wait <= FLUSH_INTERVAL; wait += EARLIEST_FLUSH)
 		if (!flush_is_urgent(collector) &&
-		    (off_cpu->bpf || off_cpu->wants_flush || wait == FLUSH_INTERVAL))
+		    (may_be_urgent || off_cpu->wants_flush || wait == FLUSH_INTERVAL))
 			handle_records(collector, last + wait, true);
 	return fg_clock_ns(CLOCK_MONOTONIC);
 }
@@ -209,7 +201,7 @@ static struct fg_error *finish(struct fg_collector *collector, struct fg_sink *s
 	uint64_t horizon;
 	fg_orderer_add(&collector->orderer, fg_queue_take(&collector->queue, 0, &horizon));
 	for (const struct fg_entry *entry; (entry = fg_orderer_next(&collector->orderer, horizon));)
-		take(collector, entry);
+		fg_model_take(model, entry);
 	fg_off_cpu_finish(&model->off_cpu);
 	fg_tasks_explain_no_match(&model->tasks);
 	collector->profile->status.finished = true;

@@ -7,7 +7,6 @@
 #include "perf/drain.h"
 #include "records/order.h"
 #include "segment/renew.h"
-#include "plan/sideband.h"
 #include <fgtrace/collector/collector.h>
 #include <signal.h>
 
@@ -18,13 +17,12 @@ struct fg_collector {
 	struct fg_task_filter only_command;
 	struct fg_access access;
 	struct fg_budget budget;
-	struct fg_streams streams;
+	struct fg_evlist evlist;
 	struct fg_queue queue;
 	struct fg_orderer orderer;
 	struct fg_drain drain;
 	struct fg_model model;
-	struct fg_sideband sideband;
-	struct fg_ender ender;
+	struct fg_stop_condition stop;
 	sigset_t old_mask;
 	bool signalled, closed;
 	const char *reopen_because;

@@ -26,18 +26,19 @@ int fg_bpf_filter(const struct fg_bpf *bpf)
 	abort();
 }
 
-struct fg_feeder *fg_bpf_output(struct fg_bpf *bpf, uint32_t output)
+struct fg_bpf_output *fg_bpf_sched_output(struct fg_bpf *bpf, uint32_t output)
 {
 	abort();
 }
 
-struct fg_feeder *fg_bpf_filter_tracepoint(struct fg_bpf *bpf, uint64_t id, uint64_t period)
+struct fg_bpf_output *fg_bpf_filter_tracepoint(struct fg_bpf *bpf, uint64_t id, uint64_t period)
 {
 	abort();
 }
 
-struct fg_feeder *fg_bpf_filter_uprobes(struct fg_bpf *bpf, const struct perf_event_attr *probes,
-					size_t count, uint64_t period)
+struct fg_bpf_output *fg_bpf_filter_uprobes(struct fg_bpf *bpf,
+					    const struct perf_event_attr *probes, size_t count,
+					    uint64_t period)
 {
 	abort();
 }

@@ -55,7 +55,7 @@ struct links {
 };
 
 struct output {
-	struct fg_feeder feeder;
+	struct fg_bpf_output base;
 	struct fg_bpf *bpf;
 	uint32_t number;
 	struct links links; /* of the programs that write only to it */
@@ -75,35 +75,34 @@ struct fg_bpf {
 	struct output outputs[];
 };
 
-static volatile struct fg_bpf_pace *pace_of(struct fg_feeder *feeder, uint32_t cpu)
+static volatile struct fg_bpf_pace *pace_of(struct fg_bpf_output *base, uint32_t cpu)
 {
-	const struct output *output = fg_container_of(feeder, struct output, feeder);
+	const struct output *output = fg_container_of(base, struct output, base);
 	return &output->bpf->paces[output->number * output->bpf->cpus + cpu];
 }
 
-static void connect_event(struct fg_feeder *feeder, uint32_t cpu, int fd)
+static void connect_event(struct fg_bpf_output *base, uint32_t cpu, int fd)
 {
-	const struct output *output = fg_container_of(feeder, struct output, feeder);
+	const struct output *output = fg_container_of(base, struct output, base);
 	uint32_t slot = output->number * output->bpf->cpus + cpu;
 	bpf_map_update_elem(output->bpf->events, &slot, &fd, BPF_ANY);
 }
 
-static void set_period(struct fg_feeder *feeder, uint32_t cpu, uint64_t period)
+static void set_period(struct fg_bpf_output *base, uint32_t cpu, uint64_t period)
 {
-	pace_of(feeder, cpu)->period = period;
+	pace_of(base, cpu)->period = period;
 }
 
-static uint64_t count_events(struct fg_feeder *feeder, uint32_t cpu)
+static uint64_t count_events(struct fg_bpf_output *base, uint32_t cpu)
 {
-	return pace_of(feeder, cpu)->count;
+	return pace_of(base, cpu)->count;
 }
 
-static uint64_t count_calls(struct fg_feeder *feeder)
+static uint64_t count_calls(struct fg_bpf_output *base)
 {
 	uint64_t calls = 0;
-	for (uint32_t cpu = 0; cpu < fg_container_of(feeder, struct output, feeder)->bpf->cpus;
-	     cpu++)
-		calls += pace_of(feeder, cpu)->calls;
+	for (uint32_t cpu = 0; cpu < fg_container_of(base, struct output, base)->bpf->cpus; cpu++)
+		calls += pace_of(base, cpu)->calls;
 	return calls;
 }
 
@@ -114,9 +113,9 @@ static void destroy_links(struct links *links)
 	fg_vec_deinit(links);
 }
 
-static void detach(struct fg_feeder *feeder)
+static void detach(struct fg_bpf_output *base)
 {
-	destroy_links(&fg_container_of(feeder, struct output, feeder)->links);
+	destroy_links(&fg_container_of(base, struct output, base)->links);
 }
 
 static size_t paces_size(const struct fg_bpf *bpf)
@@ -298,7 +297,7 @@ static void settle(struct fg_bpf *bpf, const struct fg_bpf_wishes *wishes)
 		bpf->outputs[number] =
 			(struct output){ { connect_event, set_period }, bpf, number };
 	for (uint32_t cpu = 0; cpu < bpf->cpus; cpu++)
-		set_period(&bpf->outputs[FG_BPF_OUTPUT_STACKS].feeder, cpu, FG_BPF_QUANTUM);
+		set_period(&bpf->outputs[FG_BPF_OUTPUT_STACKS].base, cpu, FG_BPF_QUANTUM);
 }
 
 struct fg_error *fg_bpf_load(const struct fg_access *access, const struct fg_bpf_wishes *wishes,
@@ -340,9 +339,9 @@ int fg_bpf_filter(const struct fg_bpf *bpf)
 	return bpf_program__fd(program_named(bpf, "fg_filter"));
 }
 
-struct fg_feeder *fg_bpf_output(struct fg_bpf *bpf, uint32_t output)
+struct fg_bpf_output *fg_bpf_sched_output(struct fg_bpf *bpf, uint32_t output)
 {
-	return &bpf->outputs[output].feeder;
+	return &bpf->outputs[output].base;
 }
 
 /* A program on one CPU's event runs for that tracepoint or probe on all of them. */
@@ -362,9 +361,9 @@ static bool attach_to_event(struct output *output, const char *program, struct p
 	return link;
 }
 
-static struct fg_feeder *filter_events(struct fg_bpf *bpf, const char *program,
-				       const struct perf_event_attr *events, size_t count,
-				       uint64_t period)
+static struct fg_bpf_output *filter_events(struct fg_bpf *bpf, const char *program,
+					   const struct perf_event_attr *events, size_t count,
+					   uint64_t period)
 {
 	if (!(bpf->parts & EVENTS) || bpf->outputs_used == bpf->output_count)
 		return NULL;
@@ -376,27 +375,28 @@ static struct fg_feeder *filter_events(struct fg_bpf *bpf, const char *program,
 		}
 	}
 	bpf->outputs_used++;
-	output->feeder.count = count_events;
+	output->base.count = count_events;
 	for (uint32_t cpu = 0; cpu < bpf->cpus; cpu++)
-		set_period(&output->feeder, cpu, period);
-	return &output->feeder;
+		set_period(&output->base, cpu, period);
+	return &output->base;
 }
 
-struct fg_feeder *fg_bpf_filter_tracepoint(struct fg_bpf *bpf, uint64_t id, uint64_t period)
+struct fg_bpf_output *fg_bpf_filter_tracepoint(struct fg_bpf *bpf, uint64_t id, uint64_t period)
 {
 	struct perf_event_attr attr = fg_attr_plain(0, PERF_TYPE_TRACEPOINT, id);
 	return filter_events(bpf, "fg_tracepoint", &attr, 1, period);
 }
 
-struct fg_feeder *fg_bpf_filter_uprobes(struct fg_bpf *bpf, const struct perf_event_attr *probes,
-					size_t count, uint64_t period)
+struct fg_bpf_output *fg_bpf_filter_uprobes(struct fg_bpf *bpf,
+					    const struct perf_event_attr *probes, size_t count,
+					    uint64_t period)
 {
-	struct fg_feeder *feeder = filter_events(bpf, "fg_uprobe", probes, count, period);
-	if (feeder) {
-		feeder->calls = count_calls;
-		feeder->detach = detach;
+	struct fg_bpf_output *base = filter_events(bpf, "fg_uprobe", probes, count, period);
+	if (base) {
+		base->calls = count_calls;
+		base->detach = detach;
 	}
-	return feeder;
+	return base;
 }
 
 void fg_bpf_set_window(struct fg_bpf *bpf, uint64_t start, uint64_t end)

@@ -25,13 +25,14 @@ void fg_bpf_destroy(struct fg_bpf *bpf);
 const char *fg_bpf_scheduler_failure(const struct fg_bpf *bpf);
 /* The descriptor of the program that filters a software event or watchpoint. */
 int fg_bpf_filter(const struct fg_bpf *bpf);
-/* The feeder of FG_BPF_OUTPUT_STACKS or FG_BPF_OUTPUT_TOTALS. `bpf` owns all feeders. */
-struct fg_feeder *fg_bpf_output(struct fg_bpf *bpf, uint32_t output);
+/* FG_BPF_OUTPUT_STACKS or FG_BPF_OUTPUT_TOTALS. `bpf` owns all outputs. */
+struct fg_bpf_output *fg_bpf_sched_output(struct fg_bpf *bpf, uint32_t output);
 /* Begins to filter a tracepoint. NULL if that cannot be done. */
-struct fg_feeder *fg_bpf_filter_tracepoint(struct fg_bpf *bpf, uint64_t id, uint64_t period);
+struct fg_bpf_output *fg_bpf_filter_tracepoint(struct fg_bpf *bpf, uint64_t id, uint64_t period);
 /* The same for the uprobes of one event, each of which is an event that counts. */
-struct fg_feeder *fg_bpf_filter_uprobes(struct fg_bpf *bpf, const struct perf_event_attr *probes,
-					size_t count, uint64_t period);
+struct fg_bpf_output *fg_bpf_filter_uprobes(struct fg_bpf *bpf,
+					    const struct perf_event_attr *probes, size_t count,
+					    uint64_t period);
 
 /* Any thread may call this. `end` is 0 until it is known. */
 void fg_bpf_set_window(struct fg_bpf *bpf, uint64_t start, uint64_t end);

@@ -41,24 +41,32 @@ struct fg_bpf_settings {
 
 /* For an output on a CPU. It fills a cache line, since every CPU writes to its own. */
 struct fg_bpf_pace {
-	__u64 period; /* the rate controller's; for stacks, the quantum */
+	__u64 period; /* the pacing policy's; for stacks, the quantum */
 	__u64 count, next, last_period;
 	__u64 calls; /* of a uprobe, by any task */
 	__u64 padding[3];
 };
 
-/* Sent in the waker's context, ahead of the wait that it ends. Their sizes tell them apart. */
+/* Each message of FG_BPF_OUTPUT_STACKS begins with its kind. */
+enum {
+	FG_BPF_WAKING = 1,
+	FG_BPF_WAIT,
+};
+
+/* Sent in the waker's context, ahead of the wait that it ends. */
 struct fg_bpf_waking {
-	__u64 time;
+	__u32 kind;
 	__u32 tid; /* of the thread that is woken */
-	__u32 by_idle;
+	__u64 time;
+	__u64 by_idle;
 };
 
 /* Sent in the waiter's context, as it resumes. */
 struct fg_bpf_wait {
+	__u32 kind;
+	__u16 state, cpu;
 	__u64 start, wake, end;
 	__u64 blocked_weight, runnable_weight;
-	__u32 state, cpu;
 	/* A ring of the last tasks to get this CPU. */
 	__u64 run_starts[FG_BPF_RUNS];
 	__u32 run_tids[FG_BPF_RUNS];

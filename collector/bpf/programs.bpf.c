@@ -177,7 +177,10 @@ int fg_waking(__u64 *context)
 	if ((!thread->blocked_weight && !thread->exact) || is_dropped(task))
 		return 0;
 	count_capture(cpu, now);
-	struct fg_bpf_waking waking = { now, thread->tid, !(__u32)bpf_get_current_pid_tgid() };
+	struct fg_bpf_waking waking = { .kind = FG_BPF_WAKING,
+					.tid = thread->tid,
+					.time = now,
+					.by_idle = !(__u32)bpf_get_current_pid_tgid() };
 	bpf_perf_event_output(context, &outputs, slot_of(FG_BPF_OUTPUT_STACKS), &waking,
 			      sizeof(waking));
 	return 0;
@@ -252,6 +255,7 @@ static __always_inline void arrive(struct task_struct *task, struct cpu *cpu, __
 	wait->start = thread->since;
 	wait->wake = wake_time(thread, state, now);
 	wait->end = now;
+	wait->kind = FG_BPF_WAIT;
 	wait->state = state;
 	wait->cpu = thread->known ? thread->cpu : bpf_get_smp_processor_id();
 	thread->closed = after_end(now);

@@ -75,9 +75,9 @@ void fg_budget_init(struct fg_budget *budget, const struct fg_collector_options 
 
 void fg_budget_share_out(struct fg_budget *budget, struct fg_drain *drain)
 {
-	budget->rings = fg_streams_ring_size(drain->streams) * drain->streams->rings.len;
+	budget->rings = fg_evlist_ring_size(drain->evlist) * drain->evlist->rings.len;
 	fg_queue_bound(drain->queue, budget->memory / 8);
-	drain->controller.governor.share = budget->cpu_share;
+	drain->evlist->pacer.cpu.share = budget->cpu_share;
 }
 
 /* What the rings and the couriers leave. */
@@ -158,7 +158,7 @@ void fg_budget_heed(const struct fg_budget *budget, enum fg_memory_state state,
 {
 	fg_queue_bound(drain->queue, budget->memory / 8);
 	fg_symbols_limit_memory(model->tasks.symbols, spent_at(budget));
-	drain->controller.governor.least_level = state != FG_MEMORY_AMPLE;
+	drain->evlist->pacer.cpu.least_level = state != FG_MEMORY_AMPLE;
 	model->unwinder.frames_if_new = state == FG_MEMORY_AMPLE ? 0 : FRAMES_WHEN_SHORT;
 	if (state == FG_MEMORY_AMPLE)
 		return;
@@ -178,17 +178,17 @@ void fg_budget_heed(const struct fg_budget *budget, enum fg_memory_state state,
 
 bool fg_budget_can_afford_removed_probe(const struct fg_drain *drain, uint64_t now)
 {
-	fg_vec_each(stream, &drain->streams->all)
-		if ((*stream)->closed_at && now >= (*stream)->closed_at + FG_BURST)
+	fg_vec_each(evsel, &drain->evlist->all)
+		if ((*evsel)->stats.closed_at && now >= (*evsel)->stats.closed_at + FG_BURST)
 			return true;
 	return false;
 }
 
-static void note_removed_probe(struct fg_profile *profile, const struct fg_stream *stream,
+static void note_removed_probe(struct fg_profile *profile, const struct fg_evsel *evsel,
 			       double percent)
 {
-	const char *name = fg_profile_text(profile, profile->events.items[stream->event].name);
-	uint64_t counted = fg_sub_capped(stream->closed_at, profile->header.start);
+	const char *name = fg_profile_text(profile, profile->events.items[evsel->desc.event].name);
+	uint64_t counted = fg_sub_capped(evsel->stats.closed_at, profile->header.start);
 	FG_AUTO_FREE char *rest = counted ? fg_format("Only the calls of the first %s are counted",
 						      fg_show_time(counted).text)
 					  : fg_strdup("Its calls in this time are not counted");
@@ -204,19 +204,19 @@ void fg_budget_note(const struct fg_budget *budget, const struct fg_drain *drain
 		    struct fg_profile *profile)
 {
 	double percent = budget->cpu_share * 100;
-	fg_vec_each(stream, &drain->streams->all)
-		if ((*stream)->closed_at)
-			note_removed_probe(profile, *stream, percent);
-	unsigned level = drain->controller.governor.highest_level;
+	fg_vec_each(evsel, &drain->evlist->all)
+		if ((*evsel)->stats.closed_at)
+			note_removed_probe(profile, *evsel, percent);
+	unsigned level = drain->evlist->pacer.cpu.highest_level;
 	if (level)
 		fg_profile_notice(
 			profile, "cpu-limit", NULL, MORE_CPU,
 			"fgtrace reached its limit of %.0f%% of a CPU, and took fewer samples. "
 			"Weights are right, but narrow frames are less certain.%s",
 			percent,
-			level == FG_MOST_THRIFT ? " It may have stayed above the limit even so."
-						: "");
-	uint64_t paused = drain->shedder.paused_ns;
+			level == FG_HIGHEST_LEVEL ? " It may have stayed above the limit even so."
+						  : "");
+	uint64_t paused = drain->pace.paused_ns;
 	if (paused)
 		fg_profile_notice(
 			profile, "scheduler-paused", "off-cpu", MORE_CPU,

@@ -1,6 +1,6 @@
 /*
  * What --max-cpu and --max-memory come to on this host, the watch on memory, and the notices that
- * say what either has cost. perf/governor.h keeps to the share of CPU.
+ * say what either has cost. cpu_limit.h keeps to the share of CPU.
  */
 #pragma once
 

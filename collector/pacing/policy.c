@@ -6,8 +6,10 @@
 #define RING_BUDGET ((size_t)256 << 20)
 #define LEAST_RING ((size_t)512 << 10)
 #define LARGEST_RING ((size_t)8 << 20)
-/* A lane may fill its ring this many times a second. */
+/* An event may fill a ring this many times a second. */
 #define FILLS_PER_SECOND 70
+/* What a sample takes beside its copy, more or less. */
+#define SAMPLE_BYTES 512
 
 /*
  * An event may take SUSTAINED samples a second on all CPUs together. It begins with CREDIT more,
@@ -35,14 +37,26 @@
 
 #define QUICK_WINDOW (10 * FG_MS)
 #define SLOW_WINDOW (100 * FG_MS)
-#define POLL_INTERVAL (250 * FG_MS)
 #define CALM (500 * FG_MS)
 
-/* The last costs no more than the rest of its sample, and leads out of a library's wrappers. */
-static const uint32_t copy_sizes[] = { FG_LARGEST_COPY, 32768,		FG_WHOLE_COPY, 8192,
-				       FG_SMALL_COPY,	FG_SAMPLE_BYTES };
+#define USUAL_ROUND (40 * FG_MS)
+/* While a period is raised, so that it comes down as soon as it can. */
+#define QUICK_ROUND (5 * FG_MS)
+#define SHORTEST_ROUND FG_MS
 
-size_t fg_rate_ring_size(size_t cpu_count, size_t budget, uint64_t bytes_per_second, bool bursts)
+/* What a call is reckoned to pay for a uprobe's trap; virtual machines are at the dear end. */
+#define PROBED_CALL_NS 4000.0
+
+/* With whole frame chains, a copy is needed only for prologues, stubs and the odd leaf. */
+#define COPY_BESIDE_CHAINS 8192
+#define CHAINS_AS_PROOF 256
+#define MOST_SETBACKS 6
+
+/* The last costs no more than the rest of its sample, and leads out of a library's wrappers. */
+static const uint32_t copy_sizes[] = { FG_LARGEST_COPY, 32768,	     FG_WHOLE_COPY, 8192,
+				       FG_SMALL_COPY,	SAMPLE_BYTES };
+
+size_t fg_pace_ring_size(size_t cpu_count, size_t budget, uint64_t bytes_per_second, bool bursts)
 {
 	size_t size = LEAST_RING;
 	while (size < LARGEST_RING && size * 2 * cpu_count <= fg_min(budget, RING_BUDGET) &&
@@ -53,7 +67,7 @@ size_t fg_rate_ring_size(size_t cpu_count, size_t budget, uint64_t bytes_per_sec
 
 static double ring_allowance(size_t ring_size, uint32_t copy)
 {
-	return (double)ring_size * FILLS_PER_SECOND / (copy + FG_SAMPLE_BYTES);
+	return (double)ring_size * FILLS_PER_SECOND / (copy + SAMPLE_BYTES);
 }
 
 static uint32_t copy_for_rate(size_t ring_size, double rate, uint32_t most)
@@ -64,7 +78,7 @@ static uint32_t copy_for_rate(size_t ring_size, double rate, uint32_t most)
 	return 0;
 }
 
-uint32_t fg_rate_first_copy(size_t ring_size, uint64_t samples_per_second)
+uint32_t fg_pace_first_copy(size_t ring_size, uint64_t samples_per_second)
 {
 	if (!samples_per_second)
 		return ring_size < LARGEST_RING ? FG_WHOLE_COPY : 32768;
@@ -90,255 +104,268 @@ static double per_second(uint64_t count, uint64_t ns)
 	return (double)count * FG_SECOND / (double)fg_max(ns, 1);
 }
 
-static void mark(struct fg_rate_controller *controller, struct fg_gear *gear, uint64_t period)
+static uint64_t samples_in_round(size_t ring_size, uint32_t copy)
 {
-	const struct fg_stream *stream = gear->lane->stream;
-	fg_gear_read(controller->streams, gear);
-	struct fg_entry *entry =
-		stream->makes_up_loss ? fg_queue_add(controller->queue, 0, true) : NULL;
-	if (!entry)
-		return;
-	entry->kind = FG_ENTRY_MARK;
-	entry->time = fg_clock_ns(CLOCK_MONOTONIC);
-	entry->gear = gear;
-	entry->period = period;
-	entry->counted = stream->feeder || gear->attr.sample_type & PERF_SAMPLE_READ;
-	entry->count = gear->reading.count;
-	entry->lost = fg_gear_lost(gear);
+	return fg_max(ring_size / 8 / (copy + SAMPLE_BYTES), 1);
 }
 
-static void shift(struct fg_rate_controller *controller, struct fg_lane *lane, uint64_t period)
+/*
+ * An event with a steady rate is drained by the time. If its own samples woke fgtrace, fgtrace
+ * would run just after them, never be sampled, and have its time put down to other tasks.
+ */
+uint32_t fg_pace_wakeup(const struct fg_event_desc *desc, size_t ring_size, uint32_t copy)
 {
-	struct fg_stream *stream = lane->stream;
-	uint32_t enough = stream->per_task ? 0 : stream->enough_copy;
-	uint32_t copy = (uint32_t)fg_min(lane->affordable_copy, enough ?: UINT32_MAX);
-	copy = (uint32_t)fg_max(copy, stream->least_copy);
-	struct fg_gear *old = lane->gear;
-	if (period != lane->period || !fg_gear_fits(old, copy)) {
-		fg_lane_shift(controller->streams, lane, period, copy);
-		if (lane->gear != old || lane->period != lane->old_period)
-			mark(controller, old, lane->old_period);
+	bool bursts = desc->pacing == FG_PACE_FIXED || desc->pacing == FG_PACE_ADAPTIVE;
+	return bursts ? (uint32_t)samples_in_round(ring_size, copy) : 0;
+}
+
+void fg_cpu_pacing_init(struct fg_cpu_pacing *cpu, const struct fg_event_desc *desc,
+			size_t ring_size, uint64_t seed)
+{
+	*cpu = (struct fg_cpu_pacing){
+		.ring_size = ring_size,
+		.wanted = { .period = desc->period, .slowdown = 1, .copy = desc->copy },
+		.affordable_copy = desc->copy,
+	};
+	if (fg_event_has_timers(desc)) {
+		fg_timers_init(&cpu->timers, desc->attr.sample_freq, desc->most_frequency, seed);
+		cpu->wanted.timer_period = cpu->timers.periods[0];
 	}
-	/* Also without a change, since each segment of a long recording has its own notices. */
-	stream->highest_period = fg_max(stream->highest_period, lane->period);
-	if (lane->affordable_copy < stream->copy && (!enough || copy != enough))
-		stream->smallest_copy =
-			(uint32_t)fg_min(stream->smallest_copy, lane->gear->attr.sample_stack_user);
+	cpu->in_force = cpu->wanted;
 }
 
-static uint64_t fitting_period(const struct fg_lane *lane, double rate, double allowed)
-{
-	double fitting = (double)lane->period * rate / allowed;
-	uint64_t most = lane->stream->role == FG_ROLE_BPF_STACKS ? LONGEST_QUANTUM : LONGEST_PERIOD;
-	uint64_t period = fitting < (double)most ? (uint64_t)fitting + 1 : most;
-	period = fg_max(period, lane->least_period);
-	if (period == lane->stream->period)
-		return period;
-	/* Each change costs a little accuracy, so small ones are not worth making. */
-	bool near = period < lane->period + lane->period / 2 && period > lane->period / 2;
-	return near ? lane->period : next_prime(period);
-}
+/* What the decisions about one event have in common. */
+struct review {
+	struct fg_pacer *pacer;
+	struct fg_event_pacing *event;
+	struct fg_event_pacing *budget; /* the first of the events that share its credit */
+	const struct fg_event_desc *desc;
+	double allowed; /* samples a second on each CPU */
+	uint64_t now;
+};
 
-static void fit_copy(struct fg_lane *lane, double rate, uint64_t now)
+static uint64_t least_period(const struct fg_event_desc *desc, const struct fg_cpu_pacing *cpu)
 {
-	const struct fg_stream *stream = lane->stream;
-	size_t ring_size = lane->ring->ring.size;
-	if (stream->fixed_copy)
-		return;
-	lane->affordable_copy = copy_for_rate(ring_size, rate, lane->affordable_copy);
-	uint32_t roomy = copy_for_rate(ring_size, rate * 2, stream->copy);
-	if (roomy <= lane->affordable_copy)
-		lane->calm_since = now;
-	else if (now - lane->calm_since >= CALM)
-		lane->affordable_copy = roomy;
+	return fg_max(desc->period,
+		      next_prime(cpu->events_per_second / MOST_OVERFLOWS_PER_SECOND + 1));
 }
 
 /* While there is credit and nothing is lost, a burst is cheap enough to be had exactly. */
-static bool keeps_burst(const struct fg_lane *lane)
+static bool keeps_burst(const struct review *review, const struct fg_cpu_pacing *cpu)
 {
-	const struct fg_stream *stream = lane->stream;
-	return stream->wants_all && lane->period == stream->period &&
-	       lane->least_period == stream->period && stream->payer->credit > CREDIT / 2 &&
-	       !lane->ring->was_full && !lane->gear->dropped;
+	const struct fg_event_desc *desc = review->desc;
+	return desc->wants_all && cpu->in_force.period == desc->period &&
+	       least_period(desc, cpu) == desc->period && review->budget->credit > CREDIT / 2 &&
+	       !cpu->has_lost && !review->pacer->cpu.level;
 }
 
-static void fit_wakings(struct fg_lane *lane, double rate)
+static uint64_t fitting_period(const struct review *review, const struct fg_cpu_pacing *cpu,
+			       double rate)
 {
-	double most = MOST_WAKINGS_WITH_KERNEL_FRAMES;
-	lane->user_frames_only = rate > (lane->user_frames_only ? most / 2 : most);
-	if (lane->user_frames_only)
-		lane->stream->lost_kernel_frames = true;
+	const struct fg_event_desc *desc = review->desc;
+	uint64_t current = cpu->in_force.period;
+	double ring_takes = ring_allowance(cpu->ring_size, cpu->in_force.copy);
+	double allowed = review->allowed < ring_takes ? review->allowed : ring_takes;
+	double fitting = (double)current * rate / allowed;
+	uint64_t most = desc->role == FG_ROLE_BPF_STACKS ? LONGEST_QUANTUM : LONGEST_PERIOD;
+	uint64_t period = fitting < (double)most ? (uint64_t)fitting + 1 : most;
+	period = fg_max(period, least_period(desc, cpu));
+	if (period == desc->period)
+		return period;
+	/* Each change costs a little accuracy, so small ones are not worth making. */
+	bool near = period < current + current / 2 && period > current / 2;
+	return near ? current : next_prime(period);
 }
 
-/* Lowers a rate that the user has chosen, or that has no gear to be lowered by. */
-static uint64_t slow_lane(const struct fg_governor *governor, struct fg_lane *lane, double rate,
-			  uint64_t period)
+/* The copy shrinks at once, and grows again only after a calm. */
+static void fit_copy(const struct review *review, struct fg_cpu_pacing *cpu, double rate)
 {
-	struct fg_stream *stream = lane->stream;
-	if (stream->pacing == FG_PACE_FREQUENCY) {
-		uint32_t slowdown = fg_governor_slowdown(
-			governor, (double)stream->attr.sample_freq / LEAST_FREQUENCY);
-		/* A new period would not reach the weights of a clock's samples, so it takes a
-		 * gear. */
-		lane->slowdown = stream->per_task ? 1 : slowdown;
-		lane->stride = slowdown / lane->gear->slowdown;
-	} else if (stream->per_task || stream->attr.sample_type & PERF_SAMPLE_PERIOD) {
-		lane->stride = fg_governor_slowdown(governor, rate / LEAST_FIXED_RATE);
-	} else if (stream->pacing == FG_PACE_FIXED) {
-		double unslowed = rate * fg_share(lane->period, stream->period);
-		period = stream->period *
-			 fg_governor_slowdown(governor, unslowed / LEAST_FIXED_RATE);
-		stream->slowed |= period != stream->period;
-	}
-	return period;
-}
-
-static void review_lane(struct fg_rate_controller *controller, struct fg_lane *lane, double allowed,
-			uint64_t now)
-{
-	struct fg_stream *stream = lane->stream;
-	size_t ring_size = lane->ring->ring.size;
-	uint32_t copy = lane->gear->attr.sample_stack_user;
-	bool raised = lane->period > stream->period && !stream->slowed;
-	/* Fewer samples than the ring holds are a burst that can be had whole. */
-	bool flooded = lane->samples >= ring_size / (copy + FG_SAMPLE_BYTES);
-	uint64_t elapsed = fg_sub_capped(now, lane->window_start);
-	if (!flooded && elapsed < (raised ? QUICK_WINDOW : SLOW_WINDOW))
+	if (review->desc->fixed_copy)
 		return;
+	cpu->affordable_copy = copy_for_rate(cpu->ring_size, rate, cpu->affordable_copy);
+	uint32_t roomy = copy_for_rate(cpu->ring_size, rate * 2, review->desc->copy);
+	if (roomy <= cpu->affordable_copy)
+		cpu->calm_since = review->now;
+	else if (review->now - cpu->calm_since >= CALM)
+		cpu->affordable_copy = roomy;
+}
 
-	double rate = per_second(lane->samples,
-				 flooded ? fg_sub_capped(now, lane->first_sample) : elapsed);
-	uint64_t period = lane->period;
-	if (stream->pacing == FG_PACE_ADAPTIVE) {
-		double most = ring_allowance(ring_size, copy);
-		if (!keeps_burst(lane) || controller->governor.level)
-			period = fitting_period(lane, rate, allowed < most ? allowed : most);
-	} else {
-		fit_copy(lane, rate, now);
+static void choose_copy(const struct review *review, struct fg_cpu_pacing *cpu)
+{
+	const struct fg_event_desc *desc = review->desc;
+	uint32_t enough = desc->per_task ? 0 : review->event->enough_copy;
+	uint64_t copy = fg_min(cpu->affordable_copy, enough ?: UINT32_MAX);
+	cpu->wanted.copy = (uint32_t)fg_max(copy, desc->least_copy);
+	cpu->copy_is_too_small =
+		cpu->affordable_copy < desc->copy && (!enough || cpu->wanted.copy != enough);
+}
+
+/* At the limit on CPU time, even the rates that the user has chosen are lowered. */
+static void keep_to_cpu_limit(const struct review *review, struct fg_cpu_pacing *cpu, double rate)
+{
+	const struct fg_event_desc *desc = review->desc;
+	const struct fg_cpu_limit *limit = &review->pacer->cpu;
+	if (desc->role != FG_ROLE_SAMPLES) {
+		if (desc->pacing == FG_PACE_FIXED && limit->level && !desc->fixed_copy)
+			cpu->affordable_copy = 0;
+	} else if (desc->pacing == FG_PACE_FREQUENCY) {
+		uint32_t slowdown = fg_cpu_limit_slowdown(limit, (double)desc->attr.sample_freq /
+									 LEAST_FREQUENCY);
+		cpu->wanted.slowdown = desc->per_task ? 1 : slowdown;
+		cpu->stride = slowdown / cpu->in_force.slowdown;
+	} else if (desc->per_task || desc->attr.sample_type & PERF_SAMPLE_PERIOD) {
+		cpu->stride = fg_cpu_limit_slowdown(limit, rate / LEAST_FIXED_RATE);
+	} else if (desc->pacing == FG_PACE_FIXED) {
+		double unslowed = rate * fg_share(cpu->in_force.period, desc->period);
+		cpu->wanted.period =
+			desc->period * fg_cpu_limit_slowdown(limit, unslowed / LEAST_FIXED_RATE);
+		review->event->is_slowed |= cpu->wanted.period != desc->period;
 	}
-	if (stream->role == FG_ROLE_SAMPLES)
-		period = slow_lane(&controller->governor, lane, rate, period);
-	else if (stream->pacing == FG_PACE_FIXED && controller->governor.level &&
-		 !stream->fixed_copy)
-		lane->affordable_copy = 0;
+}
+
+static void choose_timer(const struct review *review, struct fg_cpu_pacing *cpu)
+{
 	/* Each new task starts its own copy of a timer afresh, and would lose time with each. */
-	if (fg_stream_has_timers(stream) && !stream->per_task)
-		fg_timers_advance(&lane->timers, now, stream->lanes.len);
-	if (stream->role == FG_ROLE_WAKING)
-		fit_wakings(lane, rate);
-	stream->payer->credit -=
-		(double)lane->samples / (copy > stream->least_copy ? 1 : CHEAP_SAMPLES);
-	lane->samples = 0;
-	lane->window_start = now;
-	shift(controller, lane, period);
+	if (!review->desc->per_task)
+		fg_timers_advance(&cpu->timers, review->now, review->event->cpus.len);
+	cpu->wanted.timer_period = cpu->timers.periods[cpu->timers.current] * cpu->wanted.slowdown;
 }
 
-/* A payer comes before the other streams that share its budget. */
-static void take_stock(const struct fg_rate_controller *controller, struct fg_stream *stream,
-		       uint64_t now)
+static double cost_of_sample(const struct fg_event_desc *desc, uint32_t copy)
 {
-	if (stream->payer == stream) {
-		stream->credit += SUSTAINED * (double)(now - controller->reviewed_at) / FG_SECOND;
-		if (stream->credit > CREDIT || !controller->reviewed_at)
-			stream->credit = CREDIT;
-		if (stream->credit < 0)
-			stream->credit = 0;
-		stream->busy_lanes = 0;
-	}
-	/* The lanes that have had their period raised, or might have, share the allowance. */
-	fg_vec_each(lane, &stream->lanes)
-		stream->payer->busy_lanes +=
-			lane->period > stream->period ||
-			lane->samples * stream->lanes.len > (uint64_t)(SUSTAINED / 40);
+	return copy > desc->least_copy ? 1 : 1 / CHEAP_SAMPLES;
 }
 
-static uint64_t time_to_fill(const struct fg_lane *lane)
+static void review_cpu(const struct review *review, struct fg_cpu_pacing *cpu)
 {
-	uint64_t samples = fg_max(fg_samples_in_round(lane, lane->gear->attr.sample_stack_user), 1);
-	return samples * lane->gear->slowdown * FG_SECOND / lane->stream->attr.sample_freq;
-}
-
-static void review_stream(struct fg_rate_controller *controller, struct fg_stream *stream,
-			  uint64_t now)
-{
-	const struct fg_stream *payer = stream->payer;
-	double allowed = payer->credit / 2 > SUSTAINED ? payer->credit / 2 : SUSTAINED;
-	uint32_t thrift = fg_governor_slowdown(&controller->governor, SUSTAINED);
-	if (thrift > 1)
-		allowed = (double)fg_max((uint64_t)SUSTAINED / thrift, LEAST_SUSTAINED);
-	allowed *= (stream->copy > stream->least_copy ? 1 : CHEAP_SAMPLES) /
-		   (double)fg_max(payer->busy_lanes, 1);
-	fg_vec_each(lane, &stream->lanes) {
-		review_lane(controller, lane, allowed, now);
-		if (stream->pacing == FG_PACE_FREQUENCY)
-			controller->longest_round =
-				fg_min(controller->longest_round, time_to_fill(lane));
-		controller->watchful |=
-			lane->period > lane->least_period && !stream->slowed && thrift == 1;
-	}
-}
-
-void fg_rate_review(struct fg_rate_controller *controller, uint64_t now)
-{
-	if (now - controller->polled_at >= POLL_INTERVAL)
-		fg_rate_poll(controller, now);
-	if (fg_governor_is_due(&controller->governor, now))
-		fg_governor_review(&controller->governor, now,
-				   fg_clock_ns(CLOCK_PROCESS_CPUTIME_ID));
-	controller->watchful = false;
-	controller->longest_round = UINT64_MAX;
-	fg_vec_each(stream, &controller->streams->all)
-		take_stock(controller, *stream, now);
-	fg_vec_each(stream, &controller->streams->all)
-		if ((*stream)->pacing != FG_PACE_NONE)
-			review_stream(controller, *stream, now);
-	controller->reviewed_at = now;
-}
-
-static void poll_lane(struct fg_rate_controller *controller, struct fg_lane *lane, uint64_t elapsed)
-{
-	const struct fg_stream *stream = lane->stream;
-	mark(controller, lane->gear, lane->period);
-	if (!stream->program || stream->pacing != FG_PACE_ADAPTIVE)
+	const struct fg_event_desc *desc = review->desc;
+	bool raised = cpu->in_force.period > desc->period && !review->event->is_slowed;
+	/* Fewer samples than the ring holds are a burst that can be had whole. */
+	bool flooded = cpu->samples >= cpu->ring_size / (cpu->in_force.copy + SAMPLE_BYTES);
+	uint64_t elapsed = fg_sub_capped(review->now, cpu->window_start);
+	cpu->is_decided = flooded || elapsed >= (raised ? QUICK_WINDOW : SLOW_WINDOW);
+	if (!cpu->is_decided)
 		return;
-	uint64_t count = 0;
-	for (size_t i = 0; i < lane->gear_count; i++)
-		count += lane->gears[i].reading.count;
-	uint64_t rate = (uint64_t)per_second(fg_sub_capped(count, lane->polled_count), elapsed);
-	lane->least_period = next_prime(rate / MOST_OVERFLOWS_PER_SECOND + 1);
-	lane->polled_count = count;
+
+	double rate = per_second(cpu->samples,
+				 flooded ? fg_sub_capped(review->now, cpu->first_sample) : elapsed);
+	cpu->wanted.period = cpu->in_force.period;
+	if (desc->pacing != FG_PACE_ADAPTIVE)
+		fit_copy(review, cpu, rate);
+	else if (!keeps_burst(review, cpu))
+		cpu->wanted.period = fitting_period(review, cpu, rate);
+	keep_to_cpu_limit(review, cpu, rate);
+	choose_copy(review, cpu);
+	if (fg_event_has_timers(desc))
+		choose_timer(review, cpu);
+	if (desc->role == FG_ROLE_WAKING)
+		cpu->wanted.user_frames_only =
+			rate >
+			MOST_WAKINGS_WITH_KERNEL_FRAMES * (cpu->wanted.user_frames_only ? 0.5 : 1);
+	review->budget->credit -= (double)cpu->samples * cost_of_sample(desc, cpu->in_force.copy);
+	cpu->samples = 0;
+	cpu->window_start = review->now;
 }
 
-void fg_rate_poll(struct fg_rate_controller *controller, uint64_t now)
+static uint64_t longest_round(const struct review *review, const struct fg_cpu_pacing *cpu,
+			      bool at_limit)
 {
-	fg_vec_each(each, &controller->streams->all) {
-		struct fg_stream *stream = *each;
-		bool timed = stream->attr.read_format & PERF_FORMAT_TOTAL_TIME_ENABLED;
-		uint64_t lost = 0;
-		uint64_t enabled = 0;
-		uint64_t running = 0;
-		fg_vec_each(lane, &stream->lanes) {
-			/* A reading interrupts the other CPU, so none is taken without a reason. */
-			bool silent = stream->wants_all && !lane->first_sample && !stream->program;
-			if (timed ||
-			    ((stream->makes_up_loss || fg_stream_is_uprobe(stream)) && !silent) ||
-			    lane->ring->was_full)
-				poll_lane(controller, lane, now - controller->polled_at);
-			uint64_t lane_enabled = 0;
-			for (size_t i = 0; i < lane->gear_count; i++) {
-				lost += fg_gear_lost(&lane->gears[i]);
-				lane_enabled += lane->gears[i].reading.enabled;
-				running += lane->gears[i].reading.running;
-			}
-			/* A task's event for one CPU is enabled while the task runs on any. */
-			enabled = stream->per_task ? fg_max(enabled, lane_enabled)
-						   : enabled + lane_enabled;
-		}
-		stream->lost = lost;
-		stream->enabled_ns = enabled;
-		stream->running_ns = running;
+	const struct fg_event_desc *desc = review->desc;
+	if (desc->pacing == FG_PACE_FREQUENCY)
+		return samples_in_round(cpu->ring_size, cpu->wanted.copy) * cpu->wanted.slowdown *
+		       FG_SECOND / desc->attr.sample_freq;
+	bool raised = cpu->wanted.period > least_period(desc, cpu) && !review->event->is_slowed;
+	return raised && !at_limit ? QUICK_ROUND : USUAL_ROUND;
+}
+
+static void review_event(struct review *review)
+{
+	struct fg_pacer *pacer = review->pacer;
+	double credit = review->budget->credit;
+	uint32_t slowdown = fg_cpu_limit_slowdown(&pacer->cpu, SUSTAINED);
+	review->allowed = credit / 2 > SUSTAINED ? credit / 2 : SUSTAINED;
+	if (slowdown > 1)
+		review->allowed = (double)fg_max((uint64_t)SUSTAINED / slowdown, LEAST_SUSTAINED);
+	review->allowed /= cost_of_sample(review->desc, review->desc->copy) *
+			   (double)fg_max(review->budget->busy_cpus, 1);
+	fg_vec_each(cpu, &review->event->cpus) {
+		review_cpu(review, *cpu);
+		pacer->round = fg_min(pacer->round, longest_round(review, *cpu, slowdown > 1));
 	}
-	fg_vec_each(ring, &controller->streams->rings)
-		ring->was_full = false;
-	controller->polled_at = now;
+}
+
+/* Tops up each budget, and counts the CPUs that share it: those whose period is or may be raised.
+ */
+static void share_budgets(struct fg_pacer *pacer, uint64_t now)
+{
+	struct fg_event_pacing *budget = NULL;
+	fg_vec_each(each, &pacer->events) {
+		struct fg_event_pacing *event = *each;
+		if (!budget || !event->desc->shares_budget) {
+			budget = event;
+			budget->credit +=
+				SUSTAINED * (double)(now - pacer->reviewed_at) / FG_SECOND;
+			if (budget->credit > CREDIT || !pacer->reviewed_at)
+				budget->credit = CREDIT;
+			if (budget->credit < 0)
+				budget->credit = 0;
+			budget->busy_cpus = 0;
+		}
+		fg_vec_each(cpu, &event->cpus)
+			budget->busy_cpus +=
+				(*cpu)->in_force.period > event->desc->period ||
+				(*cpu)->samples * event->cpus.len > (uint64_t)(SUSTAINED / 40);
+	}
+}
+
+/* The callers' time is not fgtrace's own, so each probe has an allowance like it. */
+static void charge_probe(const struct fg_pacer *pacer, struct fg_event_pacing *event, uint64_t now)
+{
+	double share = pacer->cpu.share;
+	uint64_t elapsed = pacer->reviewed_at ? now - pacer->reviewed_at : 0;
+	event->debt += (double)fg_sub_capped(event->calls, event->charged_calls) * PROBED_CALL_NS -
+		       share * (double)elapsed;
+	event->debt = event->debt < 0 ? 0 : event->debt;
+	event->charged_calls = event->calls;
+	if (share <= 0 || event->debt <= share * FG_BURST)
+		return;
+	/* A function with overloads has a probe on each, and is counted whole or not at all. */
+	fg_vec_each(other, &pacer->events)
+		(*other)->is_removed |= (*other)->desc->spec == event->desc->spec;
+}
+
+void fg_pacer_review(struct fg_pacer *pacer, uint64_t now, uint64_t cpu_ns)
+{
+	fg_cpu_limit_review(&pacer->cpu, now, cpu_ns);
+	pacer->pauses_scheduler = pacer->cpu.in_debt;
+	pacer->round = USUAL_ROUND;
+	share_budgets(pacer, now);
+	struct review review = { .pacer = pacer, .now = now };
+	fg_vec_each(event, &pacer->events) {
+		review.event = *event;
+		review.desc = (*event)->desc;
+		if (!review.budget || !review.desc->shares_budget)
+			review.budget = *event;
+		if (fg_event_is(review.desc, FG_EVENT_UPROBE))
+			charge_probe(pacer, *event, now);
+		if (review.desc->pacing != FG_PACE_NONE && !(*event)->is_removed)
+			review_event(&review);
+	}
+	pacer->round = fg_max(pacer->round, SHORTEST_ROUND);
+	pacer->reviewed_at = now;
+}
+
+/* Each time that a small copy has cut a stack, four times as many whole chains are asked for. */
+void fg_pacer_note_stack(struct fg_event_pacing *event, bool chain_would_do, bool was_cut)
+{
+	if (event->desc->fixed_copy)
+		return;
+	if (!event->enough_copy) {
+		event->whole_chains = chain_would_do ? event->whole_chains + 1 : 0;
+		if (event->whole_chains >> 2 * event->setbacks >= CHAINS_AS_PROOF)
+			event->enough_copy = COPY_BESIDE_CHAINS;
+	} else if (was_cut) {
+		event->enough_copy = event->whole_chains = 0;
+		event->setbacks += event->setbacks < MOST_SETBACKS;
+	}
 }

@@ -1,6 +1,6 @@
 #include "clock.h"
-#include "attr.h"
 #include "../records/decode.h"
+#include "attr.h"
 #include "ring.h"
 #include <fgtrace/base/file.h>
 #include <fgtrace/base/units.h>
@@ -34,7 +34,7 @@ static int64_t measure(const struct fg_access *access)
 	munmap((void *)page, page_size);
 
 	int64_t offset = 0;
-	FG_AUTO_FREE void *scratch = fg_alloc(1, 65536);
+	FG_AUTO_FREE void *scratch = fg_alloc(1, FG_LARGEST_RECORD);
 	struct fg_perf_record record;
 	for (const struct perf_event_header *header; (header = fg_ring_next(&ring, scratch));)
 		if (fg_perf_decode(&attr, header, header->size, &record))

@@ -4,14 +4,14 @@
  */
 #pragma once
 
-#include "evlist.h"
+#include "reader.h"
 
 struct fg_cpu_life {
 	uint64_t incarnation; /* when its events were opened; 0 if that cannot be told */
 	uint64_t watched_at;  /* nothing before this has been missed without being counted */
 };
 
-struct fg_reviver {
+struct fg_hotplug_watch {
 	FG_VEC(struct fg_cpu_life) lives; /* one for each ring; none if events follow tasks */
 	uint64_t looked_at;
 
@@ -22,17 +22,8 @@ struct fg_reviver {
 	uint64_t returns_earlier;   /* the main thread's: those of the earlier segments */
 };
 
-void fg_reviver_init(struct fg_reviver *reviver, const struct fg_streams *streams);
-void fg_reviver_deinit(struct fg_reviver *reviver);
+void fg_hotplug_watch_init(struct fg_hotplug_watch *hotplug, const struct fg_evlist *evlist);
+void fg_hotplug_watch_deinit(struct fg_hotplug_watch *hotplug);
 
-/* What the reviver needs of the draining thread. */
-struct fg_revival {
-	void *context;
-	/* Takes the last records of the old events. */
-	void (*drain)(void *context, struct fg_cpu_ring *ring);
-	void (*missed)(void *context, struct fg_cpu_ring *ring, uint64_t from, uint64_t until);
-};
-
-/* Does nothing if it has been called lately. The streams must be enabled. */
-void fg_reviver_look(struct fg_reviver *reviver, struct fg_streams *streams,
-		     const struct fg_revival *revival);
+/* Does nothing if it has been called lately. The events must be enabled. */
+void fg_hotplug_watch_look(struct fg_hotplug_watch *hotplug, struct fg_ring_reader *reader);

@@ -19,22 +19,22 @@ static void close_others(const struct fg_map *kept)
 	closedir(open_files);
 }
 
-static void add_descriptors(const struct fg_stream *stream, struct fg_map *kept)
+static void add_descriptors(const struct fg_evsel *evsel, struct fg_map *kept)
 {
-	fg_vec_each(lane, &stream->lanes)
-		for (size_t i = 0; i < lane->gear_count; i++)
-			fg_vec_each(fd, &lane->gears[i].fds)
+	fg_vec_each(cpu_event, &evsel->cpus)
+		for (size_t i = 0; i < (*cpu_event)->variant_count; i++)
+			fg_vec_each(fd, &(*cpu_event)->variants[i]->fds)
 				fg_map_put(kept, (uint64_t)*fd, 1);
 }
 
-int fg_linger_start(const struct fg_streams *streams)
+int fg_linger_start(const struct fg_evlist *evlist)
 {
 	FG_AUTO(fg_map_deinit) struct fg_map kept = { 0 };
 	size_t count = 0;
-	fg_vec_each(stream, &streams->all) {
-		if ((*stream)->attr.type != PERF_TYPE_TRACEPOINT)
+	fg_vec_each(evsel, &evlist->all) {
+		if ((*evsel)->desc.attr.type != PERF_TYPE_TRACEPOINT)
 			continue;
-		add_descriptors(*stream, &kept);
+		add_descriptors(*evsel, &kept);
 		count++;
 	}
 	int ends[2];

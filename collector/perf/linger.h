@@ -10,4 +10,4 @@
  * If the wait would be long, starts a process that holds the tracepoints' descriptors and nothing
  * else. It ends when the returned descriptor is closed. Otherwise returns -1.
  */
-int fg_linger_start(const struct fg_streams *streams);
+int fg_linger_start(const struct fg_evlist *evlist);

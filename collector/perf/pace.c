@@ -1,74 +1,164 @@
 #include "pace.h"
+#include "cpu_event.h"
 
-/* What a call is reckoned to pay for its trap; virtual machines are at the dear end. */
-#define PROBED_CALL_NS 4000.0
+#define READING_INTERVAL (250 * FG_MS)
 
-static bool traces_scheduler(const struct fg_stream *stream)
+/* A reading gives the events since a variant's last sample to that sample. */
+static void read_variant(struct fg_pace_applier *applier, struct fg_variant *variant,
+			 uint64_t period)
 {
-	return stream->role == FG_ROLE_SWITCH || stream->role == FG_ROLE_WAKING ||
-	       stream->role == FG_ROLE_SWITCH_RECORDS;
-}
-
-static void pause_scheduler(struct fg_shedder *shedder, struct fg_streams *streams, bool pause)
-{
-	if (pause == shedder->paused)
+	const struct fg_event_desc *desc = &variant->cpu_event->evsel->desc;
+	fg_variant_read(applier->evlist, variant);
+	if (!desc->makes_up_loss)
 		return;
-	fg_vec_each(stream, &streams->all) {
-		if (!traces_scheduler(*stream))
-			continue;
-		fg_stream_enable(streams, *stream, !pause);
-		shedder->paused = pause;
+	struct fg_entry entry =
+		fg_variant_entry(variant, FG_TAG_READING, fg_clock_ns(CLOCK_MONOTONIC));
+	entry.period = period;
+	entry.counted =
+		desc->sampler == FG_SAMPLER_BPF || variant->attr.sample_type & PERF_SAMPLE_READ;
+	entry.count = variant->reading.count;
+	fg_queue_push(applier->queue, &entry, true);
+}
+
+/* Over all of its variants. `lost` has the samples lost in every way. */
+static struct fg_counters sum_readings(const struct fg_cpu_event *cpu_event)
+{
+	struct fg_counters sum = { 0 };
+	for (size_t i = 0; i < cpu_event->variant_count; i++) {
+		const struct fg_variant *variant = cpu_event->variants[i];
+		sum.count += variant->reading.count;
+		sum.enabled += variant->reading.enabled;
+		sum.running += variant->reading.running;
+		sum.lost += fg_variant_lost(variant);
 	}
+	return sum;
 }
 
-static uint64_t calls_of(const struct fg_stream *stream)
+/* A reading interrupts the other CPU, so none is taken without a reason. */
+static bool is_worth_reading(const struct fg_cpu_event *cpu_event)
 {
-	if (stream->feeder)
-		return stream->feeder->calls(stream->feeder);
-	uint64_t calls = 0;
-	fg_vec_each(lane, &stream->lanes)
-		for (size_t i = 0; i < lane->gear_count; i++)
-			calls += lane->gears[i].reading.count;
-	return calls;
+	const struct fg_event_desc *desc = &cpu_event->evsel->desc;
+	bool silent = desc->wants_all && !cpu_event->pacing.first_sample &&
+		      desc->sampler != FG_SAMPLER_FILTERED_PERF;
+	return desc->attr.read_format & PERF_FORMAT_TOTAL_TIME_ENABLED ||
+	       cpu_event->ring->was_full ||
+	       ((desc->makes_up_loss || fg_event_is(desc, FG_EVENT_UPROBE)) && !silent);
 }
 
-/* The callers' time is not fgtrace's own, so each probe has an allowance like it. */
-static bool costs_too_much(struct fg_stream *stream, double share, uint64_t elapsed)
+static void read_evsel(struct fg_pace_applier *applier, struct fg_evsel *evsel, uint64_t elapsed)
 {
-	uint64_t calls = calls_of(stream);
-	stream->debt += (double)fg_sub_capped(calls, stream->charged_calls) * PROBED_CALL_NS -
-			share * (double)elapsed;
-	stream->debt = stream->debt < 0 ? 0 : stream->debt;
-	stream->charged_calls = calls;
-	return stream->debt > share * FG_BURST;
+	const struct fg_event_desc *desc = &evsel->desc;
+	struct fg_counters total = { 0 };
+	fg_vec_each(each, &evsel->cpus) {
+		struct fg_cpu_event *cpu_event = *each;
+		if (is_worth_reading(cpu_event))
+			read_variant(applier, cpu_event->active, cpu_event->pacing.in_force.period);
+		struct fg_counters sum = sum_readings(cpu_event);
+		if (desc->sampler == FG_SAMPLER_FILTERED_PERF && desc->pacing == FG_PACE_ADAPTIVE)
+			cpu_event->pacing.events_per_second =
+				fg_scale(fg_sub_capped(sum.count, cpu_event->polled_count),
+					 FG_SECOND, elapsed);
+		cpu_event->polled_count = sum.count;
+		total.count += sum.count;
+		total.lost += sum.lost;
+		total.running += sum.running;
+		/* A task's event for one CPU is enabled while the task runs on any. */
+		total.enabled = desc->per_task ? fg_max(total.enabled, sum.enabled)
+					       : total.enabled + sum.enabled;
+	}
+	if (!evsel->output)
+		evsel->pacing.calls = total.count;
+	evsel->stats.lost = total.lost;
+	evsel->stats.enabled_ns = total.enabled;
+	evsel->stats.running_ns = total.running;
+}
+
+void fg_pace_read_counters(struct fg_pace_applier *applier, uint64_t now)
+{
+	fg_vec_each(evsel, &applier->evlist->all)
+		read_evsel(applier, *evsel, fg_max(now - applier->read_at, 1));
+	fg_vec_each(ring, &applier->evlist->rings)
+		ring->was_full = false;
+	applier->read_at = now;
+}
+
+static void report_to_policy(struct fg_evsel *evsel)
+{
+	if (evsel->output && evsel->output->calls)
+		evsel->pacing.calls = evsel->output->calls(evsel->output);
+	fg_vec_each(cpu_event, &evsel->cpus)
+		(*cpu_event)->pacing.has_lost =
+			(*cpu_event)->ring->was_full || (*cpu_event)->active->dropped;
+}
+
+static void apply_to_cpu(struct fg_pace_applier *applier, struct fg_cpu_event *cpu_event)
+{
+	const struct fg_cpu_pacing *pacing = &cpu_event->pacing;
+	struct fg_event_stats *stats = &cpu_event->evsel->stats;
+	struct fg_variant *old = cpu_event->active;
+	if (fg_cpu_event_change_pace(applier->evlist, cpu_event))
+		read_variant(applier, old, cpu_event->old_period);
+	/* Also without a change, since each segment of a long recording has its own notices. */
+	stats->highest_period = fg_max(stats->highest_period, pacing->in_force.period);
+	if (pacing->copy_is_too_small)
+		stats->smallest_copy =
+			(uint32_t)fg_min(stats->smallest_copy, pacing->in_force.copy);
+	if (pacing->wanted.user_frames_only)
+		stats->lost_kernel_frames = true;
 }
 
 /* Disabling the event would leave the breakpoint in place. */
-static void remove_probe(struct fg_rate_controller *controller, uint32_t event, uint64_t now)
+static void remove_probe(struct fg_pace_applier *applier, struct fg_evsel *evsel, uint64_t now)
 {
-	struct fg_streams *streams = controller->streams;
-	fg_vec_each(stream, &streams->all)
-		if (fg_stream_is_uprobe(*stream) && (*stream)->event == event)
-			fg_stream_enable(streams, *stream, false);
-	fg_rate_poll(controller, fg_clock_ns(CLOCK_MONOTONIC));
-	fg_vec_each(stream, &streams->all)
-		if (fg_stream_is_uprobe(*stream) && (*stream)->event == event)
-			fg_stream_close(*stream, now);
+	fg_evsel_enable(applier->evlist, evsel, false);
+	fg_pace_read_counters(applier, fg_clock_ns(CLOCK_MONOTONIC));
+	fg_evsel_close(evsel, now);
 }
 
-bool fg_shed_review(struct fg_shedder *shedder, struct fg_rate_controller *controller, uint64_t now)
+static bool traces_scheduler(enum fg_role role)
 {
-	const struct fg_governor *governor = &controller->governor;
-	uint64_t elapsed = shedder->reviewed_at ? now - shedder->reviewed_at : 0;
-	shedder->reviewed_at = now;
-	bool was_paused = shedder->paused;
-	shedder->paused_ns += was_paused ? elapsed : 0;
-	pause_scheduler(shedder, controller->streams, governor->in_debt);
-	fg_vec_each(each, &controller->streams->all) {
-		struct fg_stream *stream = *each;
-		if (governor->share > 0 && fg_stream_is_uprobe(stream) && !stream->closed_at &&
-		    costs_too_much(stream, governor->share, elapsed))
-			remove_probe(controller, stream->event, now);
+	return role == FG_ROLE_SWITCH || role == FG_ROLE_WAKING || role == FG_ROLE_SWITCH_RECORDS;
+}
+
+void fg_pace_note_pause(struct fg_pace_applier *applier, uint64_t now)
+{
+	if (!applier->paused_since)
+		return;
+	fg_queue_push_gap(applier->queue, applier->paused_since, now);
+	applier->paused_ns += now - applier->paused_since;
+	applier->paused_since = now;
+}
+
+static void pause_scheduler(struct fg_pace_applier *applier, bool pause)
+{
+	uint64_t before = fg_clock_ns(CLOCK_MONOTONIC);
+	bool changes = pause != (applier->paused_since != 0);
+	fg_vec_each(evsel, &applier->evlist->all) {
+		if (!changes || !traces_scheduler((*evsel)->desc.role))
+			continue;
+		fg_evsel_enable(applier->evlist, *evsel, !pause);
+		applier->paused_since = applier->paused_since ?: before;
 	}
-	return was_paused;
+	fg_pace_note_pause(applier, fg_clock_ns(CLOCK_MONOTONIC));
+	if (!pause)
+		applier->paused_since = 0;
+}
+
+void fg_pace_apply(struct fg_pace_applier *applier, uint64_t now)
+{
+	struct fg_evlist *evlist = applier->evlist;
+	if (now - applier->read_at >= READING_INTERVAL)
+		fg_pace_read_counters(applier, now);
+	fg_vec_each(evsel, &evlist->all)
+		report_to_policy(*evsel);
+	fg_pacer_review(&evlist->pacer, now, fg_clock_ns(CLOCK_PROCESS_CPUTIME_ID));
+	fg_vec_each(each, &evlist->all) {
+		struct fg_evsel *evsel = *each;
+		if (evsel->pacing.is_removed && !evsel->stats.closed_at)
+			remove_probe(applier, evsel, now);
+		fg_vec_each(cpu_event, &evsel->cpus)
+			if ((*cpu_event)->pacing.is_decided && !evsel->stats.closed_at)
+				apply_to_cpu(applier, *cpu_event);
+	}
+	pause_scheduler(applier, evlist->pacer.pauses_scheduler);
 }

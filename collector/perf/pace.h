@@ -1,18 +1,24 @@
 /*
- * Sheds the two costs that no lower rate reduces: the tracing of every context switch, and the trap
- * at every call of a probed function. It runs in the draining thread.
+ * Joins the open events to the pacing policy: tells it what their counters show, and does what it
+ * answers. It decides nothing itself. It runs in the draining thread.
  */
 #pragma once
 
-#include "../pacing/policy.h"
+#include "../records/queue.h"
+#include "evlist.h"
 
-/* A zeroed one is ready. */
-struct fg_shedder {
-	uint64_t reviewed_at;
-	bool paused;		    /* the scheduler's tracepoints are off */
+/* Borrows the evlist and the queue. Zero the rest. */
+struct fg_pace_applier {
+	struct fg_evlist *evlist;
+	struct fg_queue *queue;
+	uint64_t read_at;
+	uint64_t paused_since;	    /* when the scheduler's tracepoints were last seen off; or 0 */
 	_Atomic uint64_t paused_ns; /* for the notices */
 };
 
-/* Called after each round of draining. True if the tracepoints were off since the last call. */
-bool fg_shed_review(struct fg_shedder *shedder, struct fg_rate_controller *controller,
-		    uint64_t now);
+/* After each round of draining. */
+void fg_pace_apply(struct fg_pace_applier *applier, uint64_t now);
+/* Leaves a gap in the queue for the time, up to now, in which the scheduler was not traced. */
+void fg_pace_note_pause(struct fg_pace_applier *applier, uint64_t now);
+/* Reads the counters that may have something to tell, and leaves the readings in the queue. */
+void fg_pace_read_counters(struct fg_pace_applier *applier, uint64_t now);

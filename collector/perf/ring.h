@@ -6,6 +6,8 @@
 #include <fgtrace/base/memory.h>
 #include <fgtrace/collector/host.h>
 
+#define FG_LARGEST_RECORD 65536
+
 /* Owns its mapping, but not the descriptor. A zeroed one is not mapped. */
 struct fg_ring {
 	struct perf_event_mmap_page *page;
@@ -27,6 +29,6 @@ uint64_t fg_ring_written(const struct fg_ring *ring);
 void fg_ring_begin(struct fg_ring *ring);
 /*
  * Returns the next record, or NULL; the room of earlier ones goes back to the kernel. One that
- * wraps around the ring's end is put together in `scratch`, which must hold 64 KiB.
+ * wraps around the ring's end is put together in `scratch`, which must hold the largest.
  */
 const struct perf_event_header *fg_ring_next(struct fg_ring *ring, void *scratch);

@@ -31,29 +31,30 @@ struct fg_error *fg_plan_concede(struct fg_plan *plan, const char *code, const c
 	return NULL;
 }
 
-void fg_plan_stacks(const struct fg_plan *plan, struct fg_stream *stream, uint64_t rate)
+void fg_plan_stacks(const struct fg_plan *plan, struct fg_event_request *request, uint64_t rate)
 {
 	const struct fg_collector_options *options = plan->options;
 	const struct fg_arch *arch = fg_arch_native();
-	stream->attr.sample_type |= PERF_SAMPLE_CALLCHAIN;
-	stream->fixed_copy = true;
+	request->desc.attr.sample_type |= PERF_SAMPLE_CALLCHAIN;
+	request->desc.fixed_copy = true;
 	if (options->call_graph == FG_CALL_GRAPH_FP || !arch)
 		return;
-	stream->attr.sample_type |= PERF_SAMPLE_REGS_USER;
-	stream->attr.sample_regs_user = arch->sample_mask;
-	stream->fixed_copy = options->call_graph == FG_CALL_GRAPH_DWARF;
-	stream->copy =
-		options->copy_size ?: fg_rate_first_copy(fg_streams_ring_size(plan->streams), rate);
+	request->desc.attr.sample_type |= PERF_SAMPLE_REGS_USER;
+	request->desc.attr.sample_regs_user = arch->sample_mask;
+	request->desc.fixed_copy = options->call_graph == FG_CALL_GRAPH_DWARF;
+	request->desc.copy =
+		options->copy_size ?: fg_pace_first_copy(fg_evlist_ring_size(plan->evlist), rate);
 }
 
-void fg_plan_feed(struct fg_stream *stream, struct fg_feeder *feeder)
+void fg_plan_sample_in_bpf(struct fg_event_request *request, struct fg_bpf_output *output)
 {
-	stream->feeder = feeder;
-	stream->attr.type = PERF_TYPE_SOFTWARE;
-	stream->attr.config = PERF_COUNT_SW_BPF_OUTPUT;
-	stream->attr.sample_period = 1;
-	stream->attr.sample_type |= PERF_SAMPLE_RAW;
-	stream->attr.sample_type &= ~(uint64_t)PERF_SAMPLE_READ;
+	request->output = output;
+	request->desc.sampler = FG_SAMPLER_BPF;
+	request->desc.attr.type = PERF_TYPE_SOFTWARE;
+	request->desc.attr.config = PERF_COUNT_SW_BPF_OUTPUT;
+	request->desc.attr.sample_period = 1;
+	request->desc.attr.sample_type |= PERF_SAMPLE_RAW;
+	request->desc.attr.sample_type &= ~(uint64_t)PERF_SAMPLE_READ;
 }
 
 static const char *unique_name(struct fg_profile *profile, const char *wanted)
@@ -140,7 +141,7 @@ static struct fg_error *add_clock(struct fg_plan *plan, const struct fg_event_sp
 static struct fg_error *add_view(struct fg_plan *plan, const struct fg_event_spec *spec,
 				 struct progress *progress, struct fg_error **refusal)
 {
-	if (!plan->model->has_off_cpu && !progress->scheduler_refusal) {
+	if (!plan->model->off_cpu.source && !progress->scheduler_refusal) {
 		progress->scheduler_refusal = fg_plan_scheduler(plan, spec);
 		const struct fg_event_type *type = fg_catalogue_view(FG_VIEW_OFF_CPU);
 		if (!progress->scheduler_refusal)
@@ -237,13 +238,14 @@ static struct fg_error *open_rings(struct fg_plan *plan)
 		bytes_per_second += frequency_of(plan, spec) * sample_size;
 		bursts |= !fg_event_has_frequency(spec->type.class) || period_of(plan, spec);
 	}
-	plan->streams->unhurried = options->unhurried && !bursts && bytes_per_second <= CALM_BYTES;
+	plan->evlist->drains_seldom =
+		options->unhurried && !bursts && bytes_per_second <= CALM_BYTES;
 	/* Half of a ring should then hold a whole round. */
-	if (plan->streams->unhurried)
+	if (plan->evlist->drains_seldom)
 		bytes_per_second *= 3;
-	return fg_streams_open_rings(plan->streams,
-				     fg_rate_ring_size(plan->access->cpus.len, plan->for_rings,
-						       bytes_per_second, bursts));
+	return fg_evlist_open_rings(plan->evlist,
+				    fg_pace_ring_size(plan->access->cpus.len, plan->for_rings,
+						      bytes_per_second, bursts));
 }
 
 static void load_bpf(struct fg_plan *plan)
@@ -257,7 +259,7 @@ static void load_bpf(struct fg_plan *plan)
 		.keep_idle = options->idle,
 	};
 	fg_vec_each(spec, &options->events)
-		wishes.events += (filters && fg_plan_can_feed(plan, spec)) ||
+		wishes.events += (filters && fg_plan_can_sample_in_bpf(plan, spec)) ||
 				 spec->type.class == FG_EVENT_UPROBE;
 	if (options->no_bpf || !plan->access->host->may_use_bpf || !plan->access->system_wide ||
 	    !(filters || wishes.scheduler || wishes.events))
@@ -274,8 +276,8 @@ static void note_idle_flags(const struct fg_plan *plan)
 {
 	const struct fg_collector_options *options = plan->options;
 	bool frequency_used = false;
-	fg_vec_each(stream, &plan->streams->all)
-		frequency_used |= (*stream)->attr.freq;
+	fg_vec_each(evsel, &plan->evlist->all)
+		frequency_used |= (*evsel)->desc.attr.freq;
 	if (options->frequency && !frequency_used)
 		fg_profile_notice(
 			plan->profile, "frequency-unused", NULL,
@@ -293,13 +295,13 @@ static void note_idle_flags(const struct fg_plan *plan)
 static void claim_own_work(const struct fg_plan *plan)
 {
 	unsigned traits = FG_KERNEL_OWN_PROGRAM | FG_KERNEL_FOR_RECORDS;
-	fg_vec_each(stream, &plan->streams->all) {
-		const struct fg_event_spec *spec = (*stream)->spec;
-		if (spec && spec->type.class == FG_EVENT_SOFTWARE)
+	fg_vec_each(evsel, &plan->evlist->all) {
+		const struct fg_event_desc *desc = &(*evsel)->desc;
+		if (fg_event_is(desc, FG_EVENT_SOFTWARE))
 			traits |= FG_KERNEL_FOR_SOFTWARE_EVENT;
-		if (fg_stream_is_uprobe(*stream))
+		if (fg_event_is(desc, FG_EVENT_UPROBE))
 			traits |= FG_KERNEL_FOR_UPROBE;
-		if ((*stream)->attr.type == PERF_TYPE_BREAKPOINT)
+		if (fg_event_is(desc, FG_EVENT_WATCHPOINT))
 			traits |= FG_KERNEL_FOR_WATCHPOINT;
 	}
 	plan->model->unwinder.kernel.own_traits = traits;
@@ -317,6 +319,7 @@ struct fg_error *fg_plan_open(struct fg_plan *plan)
 		return nothing_to_record(plan, &progress);
 	note_idle_flags(plan);
 	claim_own_work(plan);
+	fg_plan_sideband(plan);
 	FG_AUTO_FREE char *graphs = fg_words_join(&progress.graphs, ",");
 	plan->profile->header.graphs = fg_profile_intern(plan->profile, graphs);
 	return NULL;

@@ -1,10 +1,11 @@
 /*
- * Turns what the user asked for into open streams and the profile's events, with a notice for each
+ * Turns what the user asked for into open events and the profile's events, with a notice for each
  * thing that had to be skipped or replaced.
  */
 #pragma once
 
 #include "../model.h"
+#include "../perf/evlist.h"
 #include <fgtrace/collector/collector.h>
 
 /* Borrows all that it points to. It loads model->bpf, which the caller then owns. */
@@ -12,7 +13,7 @@ struct fg_plan {
 	const struct fg_collector_options *options;
 	const struct fg_access *access;
 	struct fg_profile *profile;
-	struct fg_streams *streams;
+	struct fg_evlist *evlist;
 	struct fg_model *model;
 	size_t for_rings;  /* the most memory that they may take together */
 	char *bpf_failure; /* why there is no BPF, if it was wanted */
@@ -26,17 +27,19 @@ struct fg_error *fg_plan_open(struct fg_plan *plan);
 struct fg_error *fg_plan_concede(struct fg_plan *plan, const char *code, const char *subject,
 				 const char *remedy, const char *format, ...) FG_PRINTF(5, 6);
 /* Asks for stacks as --call-graph says, for this many samples a second; 0 if that is not known. */
-void fg_plan_stacks(const struct fg_plan *plan, struct fg_stream *stream, uint64_t rate);
-/* Makes the stream one that a BPF program writes to. */
-void fg_plan_feed(struct fg_stream *stream, struct fg_feeder *feeder);
+void fg_plan_stacks(const struct fg_plan *plan, struct fg_event_request *request, uint64_t rate);
+/* Makes the event one whose samples a BPF program chooses and writes. */
+void fg_plan_sample_in_bpf(struct fg_event_request *request, struct fg_bpf_output *output);
 struct fg_error *fg_plan_lbr_falls_back(struct fg_plan *plan, const char *name, const char *why);
 /* Whether it is a tracepoint whose samples a BPF program could choose. */
-bool fg_plan_can_feed(const struct fg_plan *plan, const struct fg_event_spec *spec);
+bool fg_plan_can_sample_in_bpf(const struct fg_plan *plan, const struct fg_event_spec *spec);
 /*
- * Opens the streams of the profile's next event. *refusal is why this host cannot have it; the
+ * Opens the events of the profile's next event. *refusal is why this host cannot have it; the
  * result is an error that ends everything.
  */
 struct fg_error *fg_plan_sampled(struct fg_plan *plan, const struct fg_event_spec *spec,
 				 const char *name, struct fg_error **refusal);
-/* Opens the streams of off-cpu, as the next of the profile's events. */
+/* Opens the events of off-cpu, as the next of the profile's events. */
 struct fg_error *fg_plan_scheduler(struct fg_plan *plan, const struct fg_event_spec *spec);
+/* Opens what this host has of the tracepoints that follow tasks, after all other events. */
+void fg_plan_sideband(const struct fg_plan *plan);

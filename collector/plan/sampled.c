@@ -1,10 +1,10 @@
 /*
- * Opens the streams of an event that is sampled, which is any but the scheduler's.
+ * Opens the events of an event that is sampled, which is any but the scheduler's.
  */
 #include "../bpf/messages.h"
 #include "../perf/attr.h"
-#include "specs.h"
 #include "../symbols/entries.h"
+#include "specs.h"
 #include <errno.h>
 #include <fgtrace/base/file.h>
 #include <fgtrace/base/units.h>
@@ -13,69 +13,70 @@
 /* The kernel's timer fires no more often than this, whatever the period. */
 #define SHORTEST_CLOCK_PERIOD (10 * FG_US)
 /* Each costs the kernel tens of milliseconds to detach. */
-#define MOST_FED_MATCHES 8
+#define MOST_MATCHES_IN_BPF 8
 
 static struct fg_error *pace_by_frequency(struct fg_plan *plan, const struct fg_event_spec *spec,
-					  struct fg_stream *stream)
+					  struct fg_event_request *request)
 {
 	uint64_t wanted = frequency_of(plan, spec);
 	uint64_t most = (uint64_t)fg_read_number(100000, "%s/sys/kernel/perf_event_max_sample_rate",
 						 plan->access->host->proc);
-	stream->pacing = FG_PACE_FREQUENCY;
-	stream->most_frequency = fg_min(fg_max(most, 1), FG_SECOND / SHORTEST_CLOCK_PERIOD);
-	stream->attr.freq = 1;
-	stream->attr.sample_freq = fg_min(wanted, most);
-	stream->attr.sample_type |= PERF_SAMPLE_PERIOD;
+	request->desc.pacing = FG_PACE_FREQUENCY;
+	request->desc.most_frequency = fg_min(fg_max(most, 1), FG_SECOND / SHORTEST_CLOCK_PERIOD);
+	request->desc.attr.freq = 1;
+	request->desc.attr.sample_freq = fg_min(wanted, most);
+	request->desc.attr.sample_type |= PERF_SAMPLE_PERIOD;
 	if (wanted <= most || wanted == FG_HIGHEST_FREQUENCY)
 		return NULL;
-	return fg_plan_concede(plan, "frequency-lowered", stream->name,
+	return fg_plan_concede(plan, "frequency-lowered", request->desc.name,
 			       "the limit is the sysctl kernel.perf_event_max_sample_rate",
 			       "%s is sampled at %" PRIu64
 			       " Hz, the kernel's limit, and not at %" PRIu64,
-			       stream->name, most, wanted);
+			       request->desc.name, most, wanted);
 }
 
 /* With a fixed period, PERF_SAMPLE_PERIOD would make software events sample every time. */
 static struct fg_error *pace(struct fg_plan *plan, const struct fg_event_spec *spec,
-			     struct fg_stream *stream)
+			     struct fg_event_request *request)
 {
 	uint64_t period = period_of(plan, spec);
 	if (!period && !is_counted(spec))
-		return pace_by_frequency(plan, spec, stream);
-	stream->pacing = period ? FG_PACE_FIXED : FG_PACE_ADAPTIVE;
+		return pace_by_frequency(plan, spec, request);
+	request->desc.pacing = period ? FG_PACE_FIXED : FG_PACE_ADAPTIVE;
 	bool too_short = spec->type.class == FG_EVENT_CLOCK && period < SHORTEST_CLOCK_PERIOD;
-	stream->period = stream->attr.sample_period = too_short ? SHORTEST_CLOCK_PERIOD : period ?: 1;
-	stream->makes_up_loss = is_counted(spec) && period <= 1;
+	request->desc.period = request->desc.attr.sample_period = too_short ? SHORTEST_CLOCK_PERIOD : period ?: 1;
+	request->desc.makes_up_loss = is_counted(spec) && period <= 1;
 	if (is_counted(spec))
-		stream->attr.sample_type |= PERF_SAMPLE_READ;
+		request->desc.attr.sample_type |= PERF_SAMPLE_READ;
 	if (!too_short)
 		return NULL;
-	return fg_plan_concede(plan, "frequency-lowered", stream->name,
+	return fg_plan_concede(plan, "frequency-lowered", request->desc.name,
 			       "a clock's period is in nanoseconds; -F gives a frequency",
 			       "%s is sampled every %s, the kernel's limit, and not every %s",
-			       stream->name, fg_show_time(stream->period).text,
+			       request->desc.name, fg_show_time(request->desc.period).text,
 			       fg_show_time(period).text);
 }
 
 /* Before Linux 6.15, a CPU's event has the LBR wiped at each switch, but a task's keeps it. */
-static int open_with_lbr(struct fg_plan *plan, struct fg_stream stream, const struct fg_ids *cpus)
+static int open_with_lbr(struct fg_plan *plan, struct fg_event_request request,
+			 const struct fg_ids *cpus)
 {
-	fg_attr_use_lbr(&stream.attr);
-	stream.fixed_copy = true;
-	stream.per_task = plan->model->tasks.command_pid;
-	int failure = fg_streams_add(plan->streams, &stream, cpus);
+	fg_attr_use_lbr(&request.desc.attr);
+	request.desc.fixed_copy = true;
+	request.desc.per_task = plan->model->tasks.command_pid;
+	int failure = fg_evlist_add(plan->evlist, &request, cpus);
 	/* A core type may lack only the LBR; all of them are then better served by auto. */
-	if (!failure && (*fg_vec_last(&plan->streams->all))->lanes.len < cpus->len) {
-		fg_streams_truncate(plan->streams, plan->streams->all.len - 1);
+	if (!failure && (*fg_vec_last(&plan->evlist->all))->cpus.len < cpus->len) {
+		fg_evlist_truncate(plan->evlist, plan->evlist->all.len - 1);
 		return EOPNOTSUPP;
 	}
-	if (!failure && !stream.per_task && plan->access->system_wide)
+	if (!failure && !request.desc.per_task && plan->access->system_wide)
 		fg_profile_notice(
-			plan->profile, "lbr-short", stream.name,
+			plan->profile, "lbr-short", request.desc.name,
 			"'fgtrace --call-graph lbr -- COMMAND' keeps them; so does --call-graph auto.",
 			"Kernels before 6.15 clear the LBR at every context switch when whole "
 			"CPUs are recorded, which shortens the stacks of %s.",
-			stream.name);
+			request.desc.name);
 	return failure;
 }
 
@@ -88,13 +89,13 @@ struct fg_error *fg_plan_lbr_falls_back(struct fg_plan *plan, const char *name, 
 			       why);
 }
 
-bool fg_plan_can_feed(const struct fg_plan *plan, const struct fg_event_spec *spec)
+bool fg_plan_can_sample_in_bpf(const struct fg_plan *plan, const struct fg_event_spec *spec)
 {
 	size_t matches = 0;
 	fg_vec_each(other, &plan->options->events)
 		matches += other->glob && spec->glob;
 	/* The kernel runs the program before it applies a filter. */
-	return spec->format && !spec->filter && matches <= MOST_FED_MATCHES &&
+	return spec->format && !spec->filter && matches <= MOST_MATCHES_IN_BPF &&
 	       (!spec->weight || fg_field_reach(spec->weight) <= FG_BPF_RECORD_SIZE) &&
 	       (!spec->leaf || fg_field_reach(spec->leaf) <= FG_BPF_RECORD_SIZE);
 }
@@ -105,7 +106,7 @@ static bool is_probe(const struct fg_event_spec *spec)
 }
 
 static void filter_in_kernel(struct fg_plan *plan, const struct fg_event_spec *spec,
-			     struct fg_stream *stream)
+			     struct fg_event_request *request)
 {
 	struct fg_bpf *bpf = plan->model->bpf;
 	/* A copy of a stack takes page faults, so samples of fgtrace's own would breed more. */
@@ -118,87 +119,91 @@ static void filter_in_kernel(struct fg_plan *plan, const struct fg_event_spec *s
 	if (!bpf || !worth_it || is_probe(spec) || is_timed(spec))
 		return;
 	if (spec->type.class != FG_EVENT_TRACEPOINT) {
-		stream->program = fg_bpf_filter(bpf);
+		request->filter_program = fg_bpf_filter(bpf);
+		request->desc.sampler = FG_SAMPLER_FILTERED_PERF;
 		return;
 	}
-	struct fg_feeder *feeder =
-		fg_plan_can_feed(plan, spec)
-			? fg_bpf_filter_tracepoint(bpf, spec->type.config, stream->period)
+	struct fg_bpf_output *output =
+		fg_plan_can_sample_in_bpf(plan, spec)
+			? fg_bpf_filter_tracepoint(bpf, spec->type.config, request->desc.period)
 			: NULL;
-	if (feeder)
-		fg_plan_feed(stream, feeder);
+	if (output)
+		fg_plan_sample_in_bpf(request, output);
 }
 
 /*
  * These tracepoints add nanoseconds to their counter, which then says nothing of how often they
  * fired. PERF_SAMPLE_PERIOD gets one sample for each.
  */
-static void take_each_statistic(const struct fg_event_spec *spec, struct fg_stream *stream)
+static void take_each_statistic(const struct fg_event_spec *spec, struct fg_event_request *request)
 {
-	if (stream->feeder || !spec->format || !fg_starts_with(spec->format->name, "sched_stat_"))
+	if (request->output || !spec->format || !fg_starts_with(spec->format->name, "sched_stat_"))
 		return;
-	stream->pacing = FG_PACE_FIXED;
-	stream->period = stream->attr.sample_period = 1;
-	stream->makes_up_loss = false;
-	stream->attr.sample_type &= ~(uint64_t)PERF_SAMPLE_READ;
-	stream->attr.sample_type |= PERF_SAMPLE_PERIOD;
+	request->desc.pacing = FG_PACE_FIXED;
+	request->desc.period = request->desc.attr.sample_period = 1;
+	request->desc.makes_up_loss = false;
+	request->desc.attr.sample_type &= ~(uint64_t)PERF_SAMPLE_READ;
+	request->desc.attr.sample_type |= PERF_SAMPLE_PERIOD;
 }
 
-static void ask_for_details(const struct fg_event_spec *spec, struct fg_stream *stream)
+static void ask_for_details(const struct fg_event_spec *spec, struct fg_event_request *request)
 {
 	const struct fg_arch *arch = fg_arch_native();
 	bool at_entry = spec->type.class == FG_EVENT_UPROBE;
 	if (spec->weight || spec->leaf)
-		stream->attr.sample_type |= PERF_SAMPLE_RAW;
+		request->desc.attr.sample_type |= PERF_SAMPLE_RAW;
 	/* With registers comes the word size, by which system calls are numbered. */
 	if (arch && (at_entry || (spec->leaf && fg_field_is_syscall(spec->leaf)))) {
-		stream->attr.sample_type |= PERF_SAMPLE_REGS_USER;
-		stream->attr.sample_regs_user |= at_entry ? arch->sample_mask : arch->argument_mask;
+		request->desc.attr.sample_type |= PERF_SAMPLE_REGS_USER;
+		request->desc.attr.sample_regs_user |=
+			at_entry ? arch->sample_mask : arch->argument_mask;
 	}
 	if (arch && at_entry) {
-		stream->least_copy = FG_ENTRY_COPY;
-		stream->copy = (uint32_t)fg_max(stream->copy, FG_ENTRY_COPY);
+		request->desc.least_copy = FG_ENTRY_COPY;
+		request->desc.copy = (uint32_t)fg_max(request->desc.copy, FG_ENTRY_COPY);
 	}
 }
 
 /* Only ORC tables, which x86-64 may have, lead from a function's first instruction to its caller.
  */
-static void ask_for_caller(const struct fg_plan *plan, struct fg_stream *stream)
+static void ask_for_caller(const struct fg_plan *plan, struct fg_event_request *request)
 {
 	const struct fg_arch *arch = fg_arch_native();
 	if (arch && arch->has_link_register) {
-		stream->attr.sample_type |= PERF_SAMPLE_REGS_INTR;
-		stream->attr.sample_regs_intr = UINT64_C(1) << arch->return_address;
-		stream->chain_skips_caller = true;
+		request->desc.attr.sample_type |= PERF_SAMPLE_REGS_INTR;
+		request->desc.attr.sample_regs_intr = UINT64_C(1) << arch->return_address;
+		request->desc.chain_skips_caller = true;
 		return;
 	}
 	FG_AUTO_ERROR struct fg_error *no_orc =
 		fg_entries_check_kernel(plan->access->host->proc, "unwind_init");
-	stream->chain_skips_caller = no_orc;
+	request->desc.chain_skips_caller = no_orc;
 }
 
 /* One event on its way to being open. */
 struct opening {
 	struct fg_plan *plan;
 	const struct fg_event_spec *spec;
-	struct fg_stream stream; /* what its codes have in common */
+	struct fg_event_request request; /* what its codes have in common */
 	size_t covered_cpus;
 	bool has_lbr;
 };
 
-static int open_stream(struct opening *opening, struct fg_stream stream, const struct fg_ids *cpus)
+static int open_request(struct opening *opening, struct fg_event_request request,
+			const struct fg_ids *cpus)
 {
 	struct fg_plan *plan = opening->plan;
 	opening->has_lbr = plan->options->call_graph == FG_CALL_GRAPH_LBR &&
 			   fg_event_needs_pmu(opening->spec->type.class) &&
-			   open_with_lbr(plan, stream, cpus) == 0;
+			   open_with_lbr(plan, request, cpus) == 0;
 	if (opening->has_lbr)
 		return 0;
-	fg_plan_stacks(plan, &stream,
-		       stream.attr.freq ? stream.attr.sample_freq * count_specs(plan, is_timed)
-					: 0);
-	ask_for_details(opening->spec, &stream);
-	return fg_streams_add(plan->streams, &stream, cpus);
+	fg_plan_stacks(plan, &request,
+		       request.desc.attr.freq
+			       ? request.desc.attr.sample_freq * count_specs(plan, is_timed)
+			       : 0);
+	ask_for_details(opening->spec, &request);
+	return fg_evlist_add(plan->evlist, &request, cpus);
 }
 
 static bool is_wanted(const struct fg_ids *list, uint32_t cpu)
@@ -215,20 +220,20 @@ static int open_code(struct opening *opening, const struct fg_event_code *code)
 			fg_vec_push(&cpus, *cpu);
 	if (!cpus.len)
 		return 0;
-	struct fg_stream stream = opening->stream;
-	if (!stream.feeder)
-		fg_attr_set_event(&stream.attr, opening->spec, code);
-	int failure = open_stream(opening, stream, &cpus);
-	while (failure && opening->spec->modifiers.most_precise && stream.attr.precise_ip) {
-		stream.attr.precise_ip--;
-		failure = open_stream(opening, stream, &cpus);
+	struct fg_event_request request = opening->request;
+	if (!request.output)
+		fg_attr_set_event(&request.desc.attr, opening->spec, code);
+	int failure = open_request(opening, request, &cpus);
+	while (failure && opening->spec->modifiers.most_precise && request.desc.attr.precise_ip) {
+		request.desc.attr.precise_ip--;
+		failure = open_request(opening, request, &cpus);
 	}
 	if (!failure)
-		opening->covered_cpus += (*fg_vec_last(&plan->streams->all))->lanes.len;
+		opening->covered_cpus += (*fg_vec_last(&plan->evlist->all))->cpus.len;
 	return failure;
 }
 
-/* The kernel reads a probe's name whenever a gear is opened, so the profile keeps it. */
+/* The kernel reads a probe's name whenever a variant is opened, so the profile keeps it. */
 static uint64_t lasting(struct fg_profile *profile, const char *text)
 {
 	return (uintptr_t)fg_profile_text(profile, fg_profile_intern(profile, text));
@@ -279,7 +284,7 @@ static struct fg_error *filter_refused(const struct fg_event_spec *spec)
 static struct fg_error *note_shortfalls(const struct opening *opening)
 {
 	struct fg_plan *plan = opening->plan;
-	const char *name = opening->stream.name;
+	const char *name = opening->request.desc.name;
 	size_t wanted = plan->options->filter.cpus.len ?: plan->access->cpus.len;
 	if (opening->covered_cpus < wanted && !opening->spec->names_pmu)
 		FG_TRY(fg_plan_concede(
@@ -309,42 +314,46 @@ static void probe_once(struct opening *opening, struct fg_event_codes *codes)
 		fg_vec_push(&probes, fg_attr_plain(0, 0, 0));
 		fg_attr_set_event(fg_vec_last(&probes), opening->spec, code);
 	}
-	struct fg_feeder *feeder =
-		fg_bpf_filter_uprobes(bpf, probes.items, probes.len, opening->stream.period);
-	if (!feeder)
+	struct fg_bpf_output *output =
+		fg_bpf_filter_uprobes(bpf, probes.items, probes.len, opening->request.desc.period);
+	if (!output)
 		return;
-	fg_plan_feed(&opening->stream, feeder);
+	fg_plan_sample_in_bpf(&opening->request, output);
 	codes->len = 1;
 	fg_access_say(opening->plan->access, "%s: one BPF program takes the calls on all CPUs",
-		      opening->stream.name);
+		      opening->request.desc.name);
 }
 
 static struct fg_error *prepare(struct opening *opening, const char *name)
 {
 	struct fg_plan *plan = opening->plan;
 	const struct fg_event_spec *spec = opening->spec;
-	struct fg_stream *stream = &opening->stream;
-	*stream = (struct fg_stream){ name, FG_ROLE_SAMPLES, (uint32_t)plan->profile->events.len,
-				      fg_attr_plain(plan->access->features, 0, 0) };
+	struct fg_event_request *request = &opening->request;
+	*request = (struct fg_event_request){
+		.desc = { .name = name,
+			  .role = FG_ROLE_SAMPLES,
+			  .event = (uint32_t)plan->profile->events.len,
+			  .attr = fg_attr_plain(plan->access->features, 0, 0) }
+	};
 	/* A clock that stands in for another event has a spec that does not last. */
-	stream->spec = spec->type.class == FG_EVENT_CLOCK ? NULL : spec;
-	stream->wants_all = is_counted(spec) && spec->type.class != FG_EVENT_SOFTWARE;
-	stream->required_filter = spec->filter;
-	stream->on_listed_cpus = plan->options->filter.cpus.len;
-	stream->attr.exclude_idle = spec->type.class == FG_EVENT_CLOCK && !plan->options->idle;
+	request->desc.spec = spec->type.class == FG_EVENT_CLOCK ? NULL : spec;
+	request->desc.wants_all = is_counted(spec) && spec->type.class != FG_EVENT_SOFTWARE;
+	request->desc.required_filter = spec->filter;
+	request->desc.on_listed_cpus = plan->options->filter.cpus.len;
+	request->desc.attr.exclude_idle =
+		spec->type.class == FG_EVENT_CLOCK && !plan->options->idle;
 	if (fg_event_needs_pmu(spec->type.class)) {
-		stream->attr.sample_type |= PERF_SAMPLE_READ;
-		stream->attr.read_format |=
+		request->desc.attr.sample_type |= PERF_SAMPLE_READ;
+		request->desc.attr.read_format |=
 			PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
 	}
-	struct fg_stream *last = *fg_vec_last(&plan->streams->all);
-	if (last->spec && fg_specs_share_glob(last->spec, spec))
-		stream->payer = last->payer;
-	FG_TRY(pace(plan, spec, stream));
-	filter_in_kernel(plan, spec, stream);
-	take_each_statistic(spec, stream);
+	const struct fg_event_spec *last = (*fg_vec_last(&plan->evlist->all))->desc.spec;
+	request->desc.shares_budget = last && fg_specs_share_glob(last, spec);
+	FG_TRY(pace(plan, spec, request));
+	filter_in_kernel(plan, spec, request);
+	take_each_statistic(spec, request);
 	if (spec->type.class == FG_EVENT_KPROBE)
-		ask_for_caller(plan, stream);
+		ask_for_caller(plan, request);
 	return NULL;
 }
 
@@ -359,7 +368,7 @@ struct fg_error *fg_plan_sampled(struct fg_plan *plan, const struct fg_event_spe
 	struct opening opening = { plan, spec };
 	FG_TRY(prepare(&opening, name));
 	probe_once(&opening, &codes);
-	size_t before = plan->streams->all.len;
+	size_t before = plan->evlist->all.len;
 	int failure = 0;
 	fg_vec_each(code, &codes) {
 		int result = open_code(&opening, code);
@@ -377,7 +386,7 @@ struct fg_error *fg_plan_sampled(struct fg_plan *plan, const struct fg_event_spe
 		return filter_refused(spec);
 	if (opening.covered_cpus)
 		return note_shortfalls(&opening);
-	fg_streams_truncate(plan->streams, before);
+	fg_evlist_truncate(plan->evlist, before);
 	fg_profile_withdraw_notice(plan->profile, "frequency-lowered", name);
 	*refusal = fg_access_explain_event(plan->access, spec, failure ?: ENODEV);
 	return NULL;

@@ -4,38 +4,41 @@
 #include <fgtrace/base/errand.h>
 #include <stdio.h>
 
-static struct fg_stream stream_for(const struct fg_plan *plan, const char *name, enum fg_role role,
-				   uint64_t tracepoint)
+static struct fg_event_request request_for(const struct fg_plan *plan, const char *name,
+					   enum fg_role role, uint64_t tracepoint)
 {
-	struct fg_stream stream = { name, role, (uint32_t)plan->profile->events.len, .period = 1 };
-	stream.attr = fg_attr_plain(plan->access->features, PERF_TYPE_TRACEPOINT, tracepoint);
-	stream.attr.sample_type |= PERF_SAMPLE_RAW;
-	stream.attr.sample_period = 1;
-	return stream;
+	struct fg_event_request request = { .desc = { .name = name,
+						      .role = role,
+						      .event = (uint32_t)plan->profile->events.len,
+						      .period = 1 } };
+	request.desc.attr = fg_attr_plain(plan->access->features, PERF_TYPE_TRACEPOINT, tracepoint);
+	request.desc.attr.sample_type |= PERF_SAMPLE_RAW;
+	request.desc.attr.sample_period = 1;
+	return request;
 }
 
 /* The first argument of the system call is the futex's address. */
-static void ask_for_stacks(const struct fg_plan *plan, struct fg_stream *stream)
+static void ask_for_stacks(const struct fg_plan *plan, struct fg_event_request *request)
 {
 	const struct fg_arch *arch = fg_arch_native();
-	fg_plan_stacks(plan, stream, 0);
-	if (arch && stream->role != FG_ROLE_WAKING) {
-		stream->attr.sample_type |= PERF_SAMPLE_REGS_USER;
-		stream->attr.sample_regs_user |= arch->argument_mask;
+	fg_plan_stacks(plan, request, 0);
+	if (arch && request->desc.role != FG_ROLE_WAKING) {
+		request->desc.attr.sample_type |= PERF_SAMPLE_REGS_USER;
+		request->desc.attr.sample_regs_user |= arch->argument_mask;
 	}
 }
 
 static int open_counting(struct fg_plan *plan, struct fg_bpf *bpf)
 {
-	struct fg_stream stacks = stream_for(plan, "off-cpu", FG_ROLE_BPF_STACKS, 0);
-	fg_plan_feed(&stacks, fg_bpf_output(bpf, FG_BPF_OUTPUT_STACKS));
-	stacks.pacing = FG_PACE_ADAPTIVE;
-	stacks.period = FG_BPF_QUANTUM;
+	struct fg_event_request stacks = request_for(plan, "off-cpu", FG_ROLE_BPF_STACKS, 0);
+	fg_plan_sample_in_bpf(&stacks, fg_bpf_sched_output(bpf, FG_BPF_OUTPUT_STACKS));
+	stacks.desc.pacing = FG_PACE_ADAPTIVE;
+	stacks.desc.period = FG_BPF_QUANTUM;
 	ask_for_stacks(plan, &stacks);
-	struct fg_stream totals = stream_for(plan, "thread totals", FG_ROLE_BPF_TOTALS, 0);
-	fg_plan_feed(&totals, fg_bpf_output(bpf, FG_BPF_OUTPUT_TOTALS));
-	return fg_streams_add(plan->streams, &stacks, NULL)
-		       ?: fg_streams_add(plan->streams, &totals, NULL);
+	struct fg_event_request totals = request_for(plan, "thread totals", FG_ROLE_BPF_TOTALS, 0);
+	fg_plan_sample_in_bpf(&totals, fg_bpf_sched_output(bpf, FG_BPF_OUTPUT_TOTALS));
+	return fg_evlist_add(plan->evlist, &stacks, NULL)
+		       ?: fg_evlist_add(plan->evlist, &totals, NULL);
 }
 
 /*
@@ -58,29 +61,31 @@ static int open_tracing(struct fg_plan *plan, struct fg_off_cpu *off_cpu)
 	const struct fg_sched_formats *formats = &off_cpu->formats;
 	off_cpu->has_switch_records = plan->access->features & FG_HAS_SWITCH_RECORDS;
 	leave_out_own_errands(off_cpu);
-	struct fg_stream switches =
-		stream_for(plan, "sched_switch", FG_ROLE_SWITCH, (uint64_t)formats->switching->id);
-	switches.pacing = FG_PACE_FIXED;
+	struct fg_event_request switches =
+		request_for(plan, "sched_switch", FG_ROLE_SWITCH, (uint64_t)formats->switching->id);
+	switches.desc.pacing = FG_PACE_FIXED;
 	ask_for_stacks(plan, &switches);
 	/* Without switch records, idle's switch-out is all that tells who has the CPU next. */
 	if (off_cpu->has_switch_records)
-		switches.filter = off_cpu->switch_filter;
-	int failure = fg_streams_add(plan->streams, &switches, NULL);
+		switches.desc.filter = off_cpu->switch_filter;
+	int failure = fg_evlist_add(plan->evlist, &switches, NULL);
 
 	if (!failure && formats->waking) {
-		struct fg_stream wakings = stream_for(plan, formats->waking->name, FG_ROLE_WAKING,
-						      (uint64_t)formats->waking->id);
-		wakings.pacing = FG_PACE_FIXED;
-		wakings.filter = off_cpu->waking_filter;
+		struct fg_event_request wakings = request_for(
+			plan, formats->waking->name, FG_ROLE_WAKING, (uint64_t)formats->waking->id);
+		wakings.desc.pacing = FG_PACE_FIXED;
+		wakings.desc.filter = off_cpu->waking_filter;
 		ask_for_stacks(plan, &wakings);
-		failure = fg_streams_add(plan->streams, &wakings, NULL);
+		failure = fg_evlist_add(plan->evlist, &wakings, NULL);
 	}
 	if (!failure && off_cpu->has_switch_records) {
-		struct fg_stream records = { "switch records", FG_ROLE_SWITCH_RECORDS,
-					     switches.event,
-					     fg_attr_dummy(plan->access->features) };
-		records.attr.context_switch = 1;
-		failure = fg_streams_add(plan->streams, &records, NULL);
+		struct fg_event_request records = { .desc = { .name = "switch records",
+							      .role = FG_ROLE_SWITCH_RECORDS,
+							      .event = switches.desc.event,
+							      .attr = fg_attr_dummy(
+								      plan->access->features) } };
+		records.desc.attr.context_switch = 1;
+		failure = fg_evlist_add(plan->evlist, &records, NULL);
 	}
 	return failure;
 }
@@ -97,13 +102,12 @@ static const char *try_counting(struct fg_plan *plan)
 	 * can. */
 	if (!fg_access_sees_kernel_symbols(plan->access))
 		return "the kernel's symbols are hidden";
-	size_t before = plan->streams->all.len;
+	size_t before = plan->evlist->all.len;
 	if (open_counting(plan, bpf) != 0) {
-		fg_streams_truncate(plan->streams, before);
+		fg_evlist_truncate(plan->evlist, before);
 		return "the kernel refused its output events";
 	}
 	plan->model->off_cpu.bpf = bpf;
-	plan->model->off_cpu.scheduler.counts_in_kernel = true;
 	return NULL;
 }
 
@@ -111,10 +115,10 @@ static struct fg_error *try_tracing(struct fg_plan *plan, const struct fg_event_
 {
 	struct fg_off_cpu *off_cpu = &plan->model->off_cpu;
 	FG_TRY(fg_sched_formats_init(&off_cpu->formats, plan->options->tracefs));
-	size_t before = plan->streams->all.len;
+	size_t before = plan->evlist->all.len;
 	int failure = open_tracing(plan, off_cpu);
 	if (failure) {
-		fg_streams_truncate(plan->streams, before);
+		fg_evlist_truncate(plan->evlist, before);
 		return fg_access_explain_event(plan->access, spec, failure);
 	}
 	if (!off_cpu->formats.waking ||
@@ -141,10 +145,8 @@ struct fg_error *fg_plan_scheduler(struct fg_plan *plan, const struct fg_event_s
 			"context switch, since BPF cannot be used: %s.",
 			why_not);
 	fg_access_say(plan->access, "off-cpu: the source is %s", why_not ? "tracepoints" : "BPF");
-	struct fg_scheduler *scheduler = &plan->model->off_cpu.scheduler;
-	scheduler->cpus = &plan->options->filter.cpus;
-	scheduler->no_stack = fg_profile_stack(
-		plan->profile, 0, fg_profile_marker(plan->profile, FG_MARKER_NO_STACK));
-	plan->model->has_off_cpu = true;
+	fg_off_cpu_start(&plan->model->off_cpu,
+			 why_not ? &fg_sched_by_tracepoints : &fg_sched_by_bpf,
+			 &plan->options->filter.cpus);
 	return NULL;
 }

@@ -91,3 +91,12 @@ static inline bool fg_perf_copy_was_cut(const struct fg_perf_sample *sample)
 	return sample->stack_space &&
 	       (!sample->stack_size || sample->stack_size == sample->stack_space);
 }
+
+/* A user register, by perf's number for it; 0 if the sample lacks it. */
+static inline uint64_t fg_perf_register(const struct fg_perf_sample *sample, unsigned number)
+{
+	uint64_t bit = UINT64_C(1) << number;
+	return sample->register_mask & bit
+		       ? sample->registers[__builtin_popcountll(sample->register_mask & (bit - 1))]
+		       : 0;
+}

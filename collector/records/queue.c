@@ -85,17 +85,23 @@ static bool start_chunk(struct fg_queue *queue, bool vital)
 	return true;
 }
 
-struct fg_entry *fg_queue_add(struct fg_queue *queue, size_t record_size, bool vital)
+void *fg_queue_push(struct fg_queue *queue, const struct fg_entry *entry, bool vital)
 {
-	size_t size = sizeof(struct fg_entry) + record_size;
+	size_t size = sizeof(struct fg_entry) + entry->size;
 	bool fits = queue->current && size <= CHUNK_SIZE - queue->current->used &&
 		    (vital || !queue->in_reserve);
 	if (!fits && !start_chunk(queue, vital))
 		return NULL;
-	struct fg_entry *entry = (void *)((char *)queue->current->entries + queue->current->used);
+	struct fg_entry *added = (void *)((char *)queue->current->entries + queue->current->used);
 	queue->current->used += size;
-	*entry = (struct fg_entry){ .size = (uint32_t)record_size };
-	return entry;
+	*added = *entry;
+	return added->record;
+}
+
+void fg_queue_push_gap(struct fg_queue *queue, uint64_t from, uint64_t until)
+{
+	fg_queue_push(queue, &(struct fg_entry){ .time = from, .until = until, .tag = FG_TAG_GAP },
+		      true);
 }
 
 void fg_queue_publish(struct fg_queue *queue, uint64_t horizon, bool nudge)

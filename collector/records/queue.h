@@ -4,37 +4,9 @@
  */
 #pragma once
 
-#include "../perf/evlist.h"
+#include "entry.h"
+#include <fgtrace/base/memory.h>
 #include <pthread.h>
-
-enum fg_entry_kind {
-	FG_ENTRY_RECORD,
-	FG_ENTRY_MARK, /* a reading of a gear's counters */
-	FG_ENTRY_GAP,  /* records of this CPU are missing from `time` to `until` */
-};
-
-struct fg_entry {
-	uint64_t time; /* on CLOCK_MONOTONIC */
-	const struct fg_gear *gear;
-	uint64_t period; /* the one in force */
-	/*
-	 * For a sample or a mark: the lane's events and lost samples so far, where they are known.
-	 */
-	uint64_t count, lost;
-	uint64_t until;
-	uint64_t
-		skipped; /* samples before this one that were left out; its period has theirs too */
-	uint32_t size;	 /* of the record */
-	uint16_t kind;
-	bool counted;	   /* `count` is known */
-	bool copy_was_cut; /* the stack went on beyond its copy */
-	uint64_t record[];
-};
-
-static inline const struct fg_entry *fg_entry_after(const struct fg_entry *entry)
-{
-	return (const void *)((const char *)entry->record + entry->size);
-}
 
 /* A run of entries. */
 struct fg_chunk {
@@ -63,10 +35,12 @@ void fg_queue_bound(struct fg_queue *queue, size_t bytes);
 void fg_queue_deinit(struct fg_queue *queue);
 
 /*
- * A zeroed entry with room for a record, or NULL if the queue is full. Vital ones have room of
- * their own, since every later sample depends on the mappings and names that they bring.
+ * Adds a copy of an entry, and returns the room for its `size` bytes of record; NULL if the queue
+ * is full. Vital ones have room of their own, since every later sample depends on the mappings and
+ * names that they bring.
  */
-struct fg_entry *fg_queue_add(struct fg_queue *queue, size_t record_size, bool vital);
+void *fg_queue_push(struct fg_queue *queue, const struct fg_entry *entry, bool vital);
+void fg_queue_push_gap(struct fg_queue *queue, uint64_t from, uint64_t until);
 /* Hands over what was added, and promises nothing earlier than `horizon` from now on. */
 void fg_queue_publish(struct fg_queue *queue, uint64_t horizon, bool nudge);
 /* Whether the reader has yet to take something that was handed over. */

@@ -218,15 +218,14 @@ static struct fg_error *flush(struct fg_player *player)
 {
 	uint64_t long_dead = fg_sub_capped(player->now, DEAD_STAY_FOR);
 	player->flushed_at = player->reading->profile->status.end = player->now;
-	if (player->model.has_off_cpu)
-		fg_off_cpu_flush(&player->model.off_cpu, player->now, long_dead);
+	fg_off_cpu_flush(&player->model.off_cpu, player->now, long_dead);
 	fg_tasks_bury(&player->model.tasks, long_dead);
 	return fg_sink_flush(player->reading->sink);
 }
 
 struct fg_error *fg_player_take(struct fg_player *player, struct fg_entry *entry)
 {
-	if (entry->kind == FG_ENTRY_GAP) {
+	if (entry->tag == FG_TAG_GAP) {
 		fg_model_take(&player->model, entry);
 		return NULL;
 	}
@@ -237,7 +236,7 @@ struct fg_error *fg_player_take(struct fg_player *player, struct fg_entry *entry
 		player->undecodable++;
 		return NULL;
 	}
-	player->tracks.ring.cpu = record.cpu = record.cpu < FG_PERF_MOST_CPUS ? record.cpu : 0;
+	record.cpu = record.cpu < FG_PERF_MOST_CPUS ? record.cpu : 0;
 	bool found = !entry->time && attr->sample_id_all && attr->sample_type & PERF_SAMPLE_TIME;
 	if (!player->begun && record.type == PERF_RECORD_SAMPLE)
 		begin(player, entry->time);
@@ -258,8 +257,7 @@ void fg_player_finish(struct fg_player *player)
 	fg_samples_release(&player->samples);
 	/* The window is open at its end, and must hold the last sample. */
 	model->end = model->off_cpu.scheduler.end = player->now + (player->now != 0);
-	if (model->has_off_cpu)
-		fg_off_cpu_finish(&model->off_cpu);
+	fg_off_cpu_finish(&model->off_cpu);
 	fg_symbols_refresh(model->tasks.symbols);
 	choose_graphs(player, true);
 	player->reading->profile->status.end = model->end;

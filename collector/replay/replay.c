@@ -49,9 +49,9 @@ static struct fg_error *end_round(struct fg_record_taker *taker)
 }
 
 /* When the queue is full, the earlier half of the time in it has to go. */
-static struct fg_error *add_entry(struct replay *replay, size_t size, struct fg_entry **entry)
+static struct fg_error *add_entry(struct replay *replay, const struct fg_entry *entry, void **bytes)
 {
-	for (uint64_t until = 0; !(*entry = fg_queue_add(&replay->queue, size, false));) {
+	for (uint64_t until = 0; !(*bytes = fg_queue_push(&replay->queue, entry, false));) {
 		FG_TRY(play_until(replay, until));
 		const struct fg_orderer *orderer = &replay->orderer;
 		uint64_t earliest = orderer->heap.len ? orderer->heap.items->next->time : 0;
@@ -74,11 +74,11 @@ static struct fg_error *note_time(struct replay *replay, const struct perf_event
 	replay->latest = fg_max(replay->latest, record->time);
 	if (record->type != PERF_RECORD_LOST)
 		return NULL;
-	struct fg_entry *gap;
-	FG_TRY(add_entry(replay, 0, &gap));
-	*gap = (struct fg_entry){ fg_min(from + 1, record->time), .until = record->time,
-				  .kind = FG_ENTRY_GAP };
-	return NULL;
+	struct fg_entry gap = { .time = fg_min(from + 1, record->time),
+				.until = record->time,
+				.tag = FG_TAG_GAP };
+	void *nothing;
+	return add_entry(replay, &gap, &nothing);
 }
 
 /* A stream has no date. If it is of this boot, its clock tells which binaries are newer than it. */
@@ -104,21 +104,26 @@ static struct fg_error *take(struct fg_record_taker *taker, struct fg_cursor byt
 	record.time = time;
 	/* If only the samples have times, the file's order is the best that there is. */
 	bool waits = time && event->attr.sample_id_all;
-	size_t size = (bytes.left + 7) & ~(size_t)7;
-	struct fg_entry *entry;
+	struct fg_entry head = { .time = time,
+				 .desc = &fg_track_of(&player->tracks, event)->desc,
+				 .layout = &event->attr,
+				 .size = (uint32_t)(bytes.left + 7) & ~7U,
+				 .tag = fg_tag_of_type(record.type) };
+	void *room = NULL;
 	if (waits) {
 		FG_TRY(note_time(replay, &event->attr, &record));
-		FG_TRY(add_entry(replay, size, &entry));
-	} else {
-		entry = memset(fg_buffer_room(&replay->untimed, sizeof(*entry) + size), 0,
-			       sizeof(*entry) + size);
+		FG_TRY(add_entry(replay, &head, &room));
 	}
 	if (!replay->dated && time && (record.type != PERF_RECORD_SAMPLE || !player->begun))
 		date_by_clock(replay, replay->latest ?: time);
-	*entry = (struct fg_entry){ time, fg_track_of(&player->tracks, event)->outlet.lane.gear,
-				    .size = (uint32_t)size };
+	if (room) {
+		memcpy(room, bytes.at, bytes.left);
+		return NULL;
+	}
+	struct fg_entry *entry = (void *)fg_buffer_room(&replay->untimed, sizeof(head) + head.size);
+	*entry = head;
 	memcpy(entry->record, bytes.at, bytes.left);
-	return waits ? NULL : fg_player_take(player, entry);
+	return fg_player_take(player, entry);
 }
 
 static void replay_deinit(struct replay *replay)

@@ -51,7 +51,6 @@ static void prepare(struct fg_model *model, const struct perf_event_attr *attr,
 	/* With perf's --user-regs there are registers, but no frames to go with them. */
 	if (!attr->sample_stack_user)
 		sample->abi = sample->register_mask = 0;
-	sample->reading.enabled = sample->reading.running = 0;
 	entry->copy_was_cut = fg_perf_copy_was_cut(sample);
 	model->unwinder.leaf_alone =
 		!(attr->sample_type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER));
@@ -65,7 +64,7 @@ static void count(struct fg_samples *samples, struct fg_track *track, const stru
 	fg_track_name(samples->tracks, track);
 	track->samples++;
 	struct fg_entry entry = *taken;
-	entry.gear = track->outlet.lane.gear;
+	entry.desc = &track->desc;
 	entry.period = track->fixed_weight ?: fg_max(weight, 1);
 	struct fg_perf_record placed = *record;
 	if (!(track->event->attr.sample_type & PERF_SAMPLE_CPU))

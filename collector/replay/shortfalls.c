@@ -49,7 +49,7 @@ static void note_loss(const struct fg_player *player, struct fg_profile *profile
 		if (!track || !track->name)
 			continue;
 		uint64_t lost = by_count >= in_rings ? track->lost_by_count : track->lost_in_ring;
-		profile->events.items[track->outlet.stream.event].lost = lost;
+		profile->events.items[track->desc.event].lost = lost;
 		if (track->event == player->switches.switching)
 			profile->events.items[player->switches.row].lost = lost;
 	}

@@ -110,14 +110,9 @@ void fg_switches_set_up(struct fg_switches *switches, struct fg_tracks *tracks)
 	}
 	const struct fg_event_type *type = fg_catalogue_view(FG_VIEW_OFF_CPU);
 	switches->row = fg_tracks_add_row(profile, type, type->name);
-	fg_outlet_init(&switches->switch_outlet, FG_ROLE_SWITCH, &tracks->ring);
-	fg_outlet_init(&switches->waking_outlet, FG_ROLE_WAKING, &tracks->ring);
 	static const struct fg_ids all_cpus;
-	struct fg_model *model = switches->model;
-	model->has_off_cpu = model->off_cpu.waits_for_sight = true;
-	model->off_cpu.scheduler.cpus = &all_cpus;
-	model->off_cpu.scheduler.no_stack =
-		fg_profile_stack(profile, 0, fg_profile_marker(profile, FG_MARKER_NO_STACK));
+	switches->model->off_cpu.waits_for_sight = true;
+	fg_off_cpu_start(&switches->model->off_cpu, &fg_sched_by_tracepoints, &all_cpus);
 	note_limits(switches, contents, profile);
 }
 
@@ -154,18 +149,18 @@ void fg_switches_take(struct fg_switches *switches, const struct fg_entry *entry
 	struct fg_switch_fields switched;
 	struct fg_waking_fields woken;
 	struct fg_entry own = *entry;
-	own.gear = switches->switch_outlet.lane.gear;
-	if (!model->has_off_cpu)
+	if (!model->off_cpu.source)
 		return;
 	if (record->type != PERF_RECORD_SAMPLE) {
 		if (record->type == PERF_RECORD_SWITCH_CPU_WIDE)
 			sight_other(switches, record->other.tid);
 	} else if (event == switches->waking &&
 		   fg_sched_read_waking(formats, sample->raw, sample->raw_size, &woken)) {
-		own.gear = switches->waking_outlet.lane.gear;
+		own.tag = FG_TAG_SCHED_WAKING;
 		sight_in_field(switches, woken.pid);
 	} else if (event == switches->switching &&
 		   fg_sched_read_switch(formats, sample->raw, sample->raw_size, &switched)) {
+		own.tag = FG_TAG_SCHED_SWITCH;
 		/* Fields have the host's ids, and samples those of perf's namespace. */
 		model->tasks.pid_namespace |=
 			record->tid != switched.prev_pid && record->tid != UINT32_MAX;
@@ -175,7 +170,7 @@ void fg_switches_take(struct fg_switches *switches, const struct fg_entry *entry
 	}
 	/* Without switch records its arrival may have been missed, so it need not have run all
 	 * along. */
-	if (own.gear->lane->stream->role == FG_ROLE_SWITCH)
+	if (own.tag != FG_TAG_SCHED_WAKING)
 		sight(model, fg_tasks_get(&model->tasks, record->pid, record->tid, entry->time),
 		      model->off_cpu.has_switch_records ? model->start : entry->time);
 	fg_model_take_record(model, &own, record);

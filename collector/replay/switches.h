@@ -10,7 +10,6 @@
 struct fg_switches {
 	struct fg_model *model;
 	const struct fg_perf_event *switching, *waking; /* NULL unless they feed the views */
-	struct fg_outlet switch_outlet, waking_outlet;
 	struct tep_format_field fields[5];
 	bool per_task; /* the switches of other tasks are not seen */
 	uint32_t row;  /* of off-cpu in the profile */

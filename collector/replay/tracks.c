@@ -19,16 +19,6 @@ static const struct fg_event_type summed_waits = {
 	.meaning = "Wide frames spend the most time off the CPU.",
 };
 
-void fg_outlet_init(struct fg_outlet *outlet, enum fg_role role, struct fg_cpu_ring *ring)
-{
-	outlet->stream.role = role;
-	outlet->stream.fixed_copy = true;
-	outlet->lane.stream = &outlet->stream;
-	outlet->lane.ring = ring;
-	outlet->lane.gear = outlet->lane.gears;
-	outlet->lane.gear->lane = &outlet->lane;
-}
-
 void fg_tracks_deinit(struct fg_tracks *tracks)
 {
 	fg_vec_each(track, &tracks->all)
@@ -43,7 +33,8 @@ struct fg_track *fg_track_of(struct fg_tracks *tracks, const struct fg_perf_even
 	if (!*track) {
 		*track = fg_new(struct fg_track);
 		(*track)->event = event;
-		fg_outlet_init(&(*track)->outlet, FG_ROLE_SAMPLES, &tracks->ring);
+		(*track)->desc =
+			(struct fg_event_desc){ .role = FG_ROLE_SAMPLES, .attr = event->attr };
 	}
 	return *track;
 }
@@ -144,7 +135,7 @@ void fg_track_name(struct fg_tracks *tracks, struct fg_track *track)
 	for (char *at = name; (at = strchr(at, ','));)
 		*at = ':';
 	choose_weight(track, &type, name);
-	uint32_t row = track->outlet.stream.event = fg_tracks_add_row(profile, &type, name);
+	uint32_t row = track->desc.event = fg_tracks_add_row(profile, &type, name);
 	track->name = fg_profile_text(profile, profile->events.items[row].name);
 }
 

@@ -4,20 +4,12 @@
  */
 #pragma once
 
-#include "../records/queue.h"
+#include "../records/entry.h"
 #include "contents.h"
 #include <fgtrace/profile/profile.h>
 
-/* A stream with one lane and one gear, of which nothing is open. It must not move. */
-struct fg_outlet {
-	struct fg_stream stream;
-	struct fg_lane lane;
-};
-
-void fg_outlet_init(struct fg_outlet *outlet, enum fg_role role, struct fg_cpu_ring *ring);
-
 struct fg_track {
-	struct fg_outlet outlet; /* its stream's event holds once `name` is set */
+	struct fg_event_desc desc; /* its `event` holds once `name` is set */
 	const struct fg_perf_event *event;
 	const char *name;      /* in the profile; NULL until it has a row there */
 	uint64_t fixed_weight; /* 0 if each sample has its own */
@@ -29,7 +21,6 @@ struct fg_track {
 struct fg_tracks {
 	const struct fg_contents *contents;
 	struct fg_profile *profile;
-	struct fg_cpu_ring ring; /* its CPU is that of the record at hand */
 	FG_VEC(struct fg_track *) all;
 	struct fg_map last_count; /* of each counter that samples read */
 };
@@ -48,7 +39,7 @@ uint64_t fg_tracks_advance(struct fg_tracks *tracks, const struct fg_perf_event 
 
 static inline struct fg_track *fg_track_of_entry(const struct fg_entry *entry)
 {
-	return fg_container_of(entry->gear->lane, struct fg_track, outlet.lane);
+	return fg_container_of(entry->desc, struct fg_track, desc);
 }
 
 /* One that only brings the records of tasks. */

@@ -1,4 +1,5 @@
 #include "fields.h"
+#include "../unwind/arch.h"
 
 /* A field such as a sector's number would otherwise make every sample a stack of its own. */
 #define MOST_LEAVES 4096
@@ -38,22 +39,22 @@ static void spell_leaf(struct fg_tasks *tasks, const struct fg_field *field,
 	out->len = fg_min(out->len, LONGEST_LEAF);
 }
 
-static uint32_t merged_leaf(struct fg_profile *profile, const struct fg_stream *stream)
+static uint32_t merged_leaf(struct fg_profile *profile, const struct fg_event_desc *desc)
 {
-	const char *field = fg_field_name(stream->spec->leaf);
+	const char *field = fg_field_name(desc->spec->leaf);
 	FG_AUTO_FREE char *text = fg_format("%s=[other]", field);
 	if (!fg_strings_find(&profile->strings, text, strlen(text)))
 		fg_profile_notice(profile, "leaves-merged", NULL,
 				  "Narrow the event with --filter, or choose another field.",
 				  "%s has more than %d values of %s; the later ones show as %s.",
-				  stream->name, MOST_LEAVES, field, text);
+				  desc->name, MOST_LEAVES, field, text);
 	return fg_profile_field_value(profile, text);
 }
 
 uint32_t fg_leaf_of(struct fg_leaves *leaves, struct fg_tasks *tasks,
-		    const struct fg_stream *stream, const struct fg_perf_sample *sample)
+		    const struct fg_event_desc *desc, const struct fg_perf_sample *sample)
 {
-	const struct fg_field *field = stream->spec->leaf;
+	const struct fg_field *field = desc->spec->leaf;
 	struct fg_profile *profile = tasks->profile;
 	uint64_t number;
 	bool by_number = sample->abi != PERF_SAMPLE_REGS_ABI_32 &&
@@ -65,7 +66,7 @@ uint32_t fg_leaf_of(struct fg_leaves *leaves, struct fg_tasks *tasks,
 	spell_leaf(tasks, field, sample, &text);
 	if (leaves->by_text.len >= MOST_LEAVES &&
 	    !fg_map_get(&leaves->by_text, fg_strings_find(&profile->strings, text.bytes, text.len)))
-		return merged_leaf(profile, stream);
+		return merged_leaf(profile, desc);
 	location = fg_profile_field_value(profile, fg_buffer_text(&text));
 	fg_map_put(&leaves->by_text, fg_strings_find(&profile->strings, text.bytes, text.len),
 		   location);
@@ -74,22 +75,13 @@ uint32_t fg_leaf_of(struct fg_leaves *leaves, struct fg_tasks *tasks,
 	return location;
 }
 
-/* By perf's number for it; 0 if the sample lacks it. */
-static uint64_t register_of(const struct fg_perf_sample *sample, unsigned number)
-{
-	uint64_t bit = UINT64_C(1) << number;
-	return sample->register_mask & bit
-		       ? sample->registers[__builtin_popcountll(sample->register_mask & (bit - 1))]
-		       : 0;
-}
-
 static uint64_t argument_of(const struct fg_perf_sample *sample, unsigned argument)
 {
 	/* rdi, rsi, rdx, rcx, r8 and r9; arm64 has x0 to x5. */
 	static const uint8_t x86_64[] = { 5, 4, 3, 2, 16, 17 };
 	if (sample->abi != PERF_SAMPLE_REGS_ABI_64)
 		return 0;
-	uint64_t value = register_of(
+	uint64_t value = fg_perf_register(
 		sample, fg_arch_native() == &fg_arch_x86_64 ? x86_64[argument - 1] : argument - 1);
 	return value <= INT64_MAX ? value : 0;
 }
@@ -102,63 +94,4 @@ uint64_t fg_amount_of(const struct fg_event_spec *spec, const struct fg_perf_sam
 	else if (spec->argument)
 		amount = argument_of(sample, spec->argument);
 	return spec->scale ? fg_scale(amount, spec->scale, 1) : amount;
-}
-
-static uint64_t return_address(const struct fg_arch *arch, const struct fg_perf_sample *sample)
-{
-	if (arch && arch->has_link_register)
-		return register_of(sample, arch->return_address);
-	struct fg_cursor top = fg_cursor_over(sample->stack, sample->stack_size);
-	return sample->abi == PERF_SAMPLE_REGS_ABI_64 ? fg_cursor_u64(&top) : fg_cursor_u32(&top);
-}
-
-struct chain {
-	uint64_t *items;
-	size_t len, cap;
-};
-
-/*
- * At a function's entry the frame pointer is still the caller's, so the chain skips that caller,
- * unless the kernel knew better. The result borrows `chain`.
- */
-static struct fg_perf_record with_caller(const struct fg_perf_record *record, uint64_t context,
-					 uint64_t caller, struct chain *chain)
-{
-	const struct fg_perf_sample *sample = &record->sample;
-	for (size_t i = 0; i < sample->chain_size; i++) {
-		fg_vec_push(chain, sample->chain[i]);
-		bool is_leaf = i && sample->chain[i - 1] == context;
-		if (is_leaf && (i + 1 == sample->chain_size || sample->chain[i + 1] != caller))
-			fg_vec_push(chain, caller);
-	}
-	struct fg_perf_record mended = *record;
-	mended.sample.chain = chain->items;
-	mended.sample.chain_size = chain->len;
-	return mended;
-}
-
-struct fg_unwound fg_unwind_entry(struct fg_unwinder *unwinder, struct fg_process *process,
-				  const struct fg_perf_record *record, bool copy_was_cut)
-{
-	const struct fg_perf_sample *sample = &record->sample;
-	uint64_t caller = return_address(unwinder->rules.arch, sample);
-	FG_AUTO_VEC struct chain chain = { 0 };
-	struct fg_perf_record mended =
-		caller ? with_caller(record, PERF_CONTEXT_USER, caller, &chain) : *record;
-	if (sample->stack_size <= FG_ENTRY_COPY) {
-		mended.sample.stack_size = 0;
-		copy_was_cut = false;
-	}
-	return fg_unwind_sample(unwinder, process, &mended, copy_was_cut, FG_FOR_ENTRY);
-}
-
-struct fg_unwound fg_unwind_kernel_entry(struct fg_unwinder *unwinder, struct fg_process *process,
-					 const struct fg_perf_record *record, bool copy_was_cut)
-{
-	const struct fg_perf_sample *sample = &record->sample;
-	/* Without a link register the caller is not known, and no address gives "[kernel]". */
-	uint64_t caller = sample->interrupted ? sample->interrupted[0] : 0;
-	FG_AUTO_VEC struct chain chain = { 0 };
-	struct fg_perf_record mended = with_caller(record, PERF_CONTEXT_KERNEL, caller, &chain);
-	return fg_unwind_sample(unwinder, process, &mended, copy_was_cut, FG_FOR_TRACEPOINT);
 }

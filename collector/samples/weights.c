@@ -14,18 +14,18 @@ static void pass_on(struct fg_weigher *weigher, struct fg_sample *sample, uint64
 /* Gives the last sample the events up to number `count`, and returns how many came before it. */
 static uint64_t settle(struct fg_weigher *weigher, const struct fg_entry *entry, uint64_t count)
 {
-	const struct fg_lane *lane = entry->gear->lane;
-	struct fg_lane_weights *weights = fg_vec_at(&weigher->lanes, lane->number);
-	size_t gear = (size_t)(entry->gear - lane->gears);
-	uint64_t *counted = &weights->counted[lane->stream->feeder ? 0 : gear];
-	uint64_t lost_events = fg_sub_capped(entry->lost, weights->lost[gear]) *
-			       fg_max(weights->period, entry->period);
-	weights->lost[gear] = fg_max(weights->lost[gear], entry->lost);
+	struct fg_counter_weights *weights = fg_vec_at(&weigher->counters, entry->counter);
+	enum fg_sampler sampler = entry->desc->sampler;
+	uint64_t *counted = &weights->counted[sampler == FG_SAMPLER_BPF ? 0 : entry->variant];
+	uint64_t *lost = &weights->lost[entry->variant];
+	uint64_t lost_events =
+		fg_sub_capped(entry->lost, *lost) * fg_max(weights->period, entry->period);
+	*lost = fg_max(*lost, entry->lost);
 	weights->allowance += lost_events;
 
 	uint64_t owed = entry->counted ? fg_sub_capped(count, *counted) : lost_events;
 	/* The counter also counts the events of tasks whose samples BPF has dropped. */
-	if (lane->stream->program)
+	if (sampler == FG_SAMPLER_FILTERED_PERF)
 		owed = fg_min(owed, weights->allowance);
 	weights->allowance = fg_sub_capped(weights->allowance, owed);
 	uint64_t in_gap = fg_min(owed, lost_events);
@@ -38,28 +38,18 @@ static uint64_t settle(struct fg_weigher *weigher, const struct fg_entry *entry,
 	return before;
 }
 
-void fg_weigh_mark(struct fg_weigher *weigher, const struct fg_entry *entry)
+void fg_weigh_reading(struct fg_weigher *weigher, const struct fg_entry *entry)
 {
-	const struct fg_lane *lane = entry->gear->lane;
-	const struct fg_lane_weights *weights = fg_vec_at(&weigher->lanes, lane->number);
-	struct fg_entry mark = *entry;
+	const struct fg_counter_weights *weights = fg_vec_at(&weigher->counters, entry->counter);
+	struct fg_entry reading = *entry;
 	/* The last event that it counts may have a sample on its way, with an amount of its own. */
-	if (lane->stream->wants_all && entry->period == 1 &&
-	    entry->lost <= weights->lost[entry->gear - lane->gears])
-		mark.count = fg_sub_capped(mark.count, 1);
-	settle(weigher, &mark, mark.count);
+	if (entry->desc->wants_all && entry->period == 1 &&
+	    entry->lost <= weights->lost[entry->variant])
+		reading.count = fg_sub_capped(reading.count, 1);
+	settle(weigher, &reading, reading.count);
 }
 
-/* When events outnumber counters, each is counted for only a part of the time. */
-static uint64_t undo_multiplexing(const struct fg_stream *stream,
-				  const struct fg_perf_sample *taken, uint64_t weight)
-{
-	uint64_t enabled = stream->per_task ? stream->enabled_ns : taken->reading.enabled;
-	uint64_t running = stream->per_task ? stream->running_ns : taken->reading.running;
-	return running && running < enabled ? fg_scale(weight, enabled, running) : weight;
-}
-
-static void extend_run(struct fg_lane_weights *weights, const struct fg_sample *sample,
+static void extend_run(struct fg_counter_weights *weights, const struct fg_sample *sample,
 		       uint64_t amount)
 {
 	if (sample->task != weights->last.task || sample->stack != weights->last.stack)
@@ -73,21 +63,17 @@ static void extend_run(struct fg_lane_weights *weights, const struct fg_sample *
 }
 
 void fg_weigh_sample(struct fg_weigher *weigher, const struct fg_entry *entry,
-		     const struct fg_perf_sample *taken, struct fg_sample *sample, uint64_t amount)
+		     struct fg_sample *sample, uint64_t amount)
 {
-	const struct fg_lane *lane = entry->gear->lane;
-	if (!lane->stream->makes_up_loss) {
-		sample->weight = undo_multiplexing(lane->stream, taken,
-						   entry->gear->attr.freq
-							   ? taken->period * (entry->skipped + 1)
-							   : entry->period);
+	if (!entry->desc->makes_up_loss) {
+		sample->weight = entry->period;
 		pass_on(weigher, sample, amount);
 		return;
 	}
-	/* A mark may have been read after this event, and yet be stamped before it. */
+	/* A reading may have been taken after this event, and yet be stamped before it. */
 	bool already_counted =
 		settle(weigher, entry, fg_sub_capped(entry->count, 1)) >= entry->count;
-	struct fg_lane_weights *weights = &weigher->lanes.items[lane->number];
+	struct fg_counter_weights *weights = &weigher->counters.items[entry->counter];
 	extend_run(weights, sample, amount);
 	weights->last = *sample;
 	weights->last.weight = entry->counted ? !already_counted : entry->period;
@@ -100,5 +86,5 @@ void fg_weigh_sample(struct fg_weigher *weigher, const struct fg_entry *entry,
 
 void fg_weigher_deinit(struct fg_weigher *weigher)
 {
-	fg_vec_deinit(&weigher->lanes);
+	fg_vec_deinit(&weigher->counters);
 }

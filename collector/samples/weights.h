@@ -8,21 +8,21 @@
  */
 #pragma once
 
-#include "../records/queue.h"
+#include "../records/entry.h"
 #include <fgtrace/profile/sink.h>
 
-struct fg_lane_weights {
+struct fg_counter_weights {
 	struct fg_sample last;	      /* its weight is what has not been passed on yet */
 	uint64_t period, amount;      /* of the last */
 	uint64_t run_sum, run_length; /* of the amounts of the samples in a row that were like it */
 	uint64_t allowance;	      /* how many more events the last can stand for */
-	uint64_t counted[FG_MOST_GEARS], lost[FG_MOST_GEARS];
+	uint64_t counted[FG_MOST_VARIANTS], lost[FG_MOST_VARIANTS];
 };
 
 /* Borrows the sink. Zero the rest. */
 struct fg_weigher {
 	struct fg_sink *sink;
-	FG_VEC(struct fg_lane_weights) lanes;
+	FG_VEC(struct fg_counter_weights) counters;
 };
 
 /*
@@ -30,6 +30,6 @@ struct fg_weigher {
  * here too: it ends the one before.
  */
 void fg_weigh_sample(struct fg_weigher *weigher, const struct fg_entry *entry,
-		     const struct fg_perf_sample *taken, struct fg_sample *sample, uint64_t amount);
-void fg_weigh_mark(struct fg_weigher *weigher, const struct fg_entry *entry);
+		     struct fg_sample *sample, uint64_t amount);
+void fg_weigh_reading(struct fg_weigher *weigher, const struct fg_entry *entry);
 void fg_weigher_deinit(struct fg_weigher *weigher);

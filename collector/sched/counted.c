@@ -133,8 +133,19 @@ void fg_sched_totals(struct fg_scheduler *scheduler, struct fg_sched_thread *thr
 	remember(thread, totals);
 }
 
-void fg_counted_close(struct fg_scheduler *scheduler, struct fg_sched_thread *thread, uint64_t time)
+/* Even a state that is known is left to the first totals, which count from the same moment. */
+static void begin(struct fg_sched_thread *thread, uint64_t time, enum fg_state state,
+		  enum fg_state likely)
 {
+	(void)state;
+	fg_ledger_become_undecided(thread, time, likely);
+}
+
+/* For the time from a thread's last totals on. */
+static void end(struct fg_scheduler *scheduler, struct fg_sched_thread *thread, uint64_t time,
+		uint64_t known_until)
+{
+	fg_ledger_take_stack(thread, known_until);
 	bool running = thread->state == FG_STATE_RUNNING;
 	if (!running && !thread->undecided && thread->captured_until <= thread->wait.start) {
 		struct fg_wait wait = fg_ledger_wait_until(thread, thread->times.to);
@@ -147,3 +158,19 @@ void fg_counted_close(struct fg_scheduler *scheduler, struct fg_sched_thread *th
 	bool exiting = running && time < scheduler->end && is_near(time, thread->times.to);
 	fg_ledger_account(scheduler, thread, exiting ? FG_STATE_RUNNING : FG_STATE_UNKNOWN, time);
 }
+
+/* The totals hold through a gap, but the waits that ended in it are missing. */
+static void note_gap(struct fg_scheduler *scheduler, uint64_t from, uint64_t until)
+{
+	struct fg_counter lost = {
+		.from = from, .to = until, .value = until - from, .kind = FG_COUNTER_WAITS_LOST
+	};
+	fg_sink_counter(scheduler->sink, &lost);
+}
+
+/* It has no `advance`: time moves on with the totals alone. */
+const struct fg_sched_accounting fg_accounting_by_totals = {
+	.begin = begin,
+	.end = end,
+	.gap = note_gap,
+};

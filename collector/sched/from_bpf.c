@@ -2,6 +2,7 @@
  * The source that counts in the kernel: see bpf/programs.bpf.c for what it sends, and when.
  */
 #include "../bpf/messages.h"
+#include "frozen.h"
 #include "off_cpu.h"
 #include <fgtrace/base/units.h>
 
@@ -51,7 +52,7 @@ static void take_runs(struct fg_cpu_history *cpu, const struct fg_bpf_wait *mess
 static void take_wait(struct fg_off_cpu *off_cpu, const struct fg_entry *entry,
 		      const struct fg_perf_record *record, const struct fg_bpf_wait *message)
 {
-	struct fg_cpu_history *cpu = fg_vec_at(&off_cpu->cpus, entry->gear->lane->ring->cpu);
+	struct fg_cpu_history *cpu = fg_vec_at(&off_cpu->cpus, record->cpu);
 	take_runs(cpu, message);
 	struct fg_live_thread *thread =
 		fg_tasks_get(off_cpu->tasks, record->pid, record->tid, entry->time);
@@ -95,32 +96,34 @@ static void take_totals(struct fg_off_cpu *off_cpu, struct fg_live_thread *threa
 		fg_off_cpu_forget(off_cpu, thread, message->time);
 }
 
-void fg_from_bpf_take(struct fg_off_cpu *off_cpu, const struct fg_entry *entry,
-		      const struct fg_perf_record *record)
+static void take(struct fg_off_cpu *off_cpu, const struct fg_entry *entry,
+		 const struct fg_perf_record *record)
 {
-	union {
-		struct fg_bpf_wait wait;
-		struct fg_bpf_waking waking;
-		struct fg_bpf_totals totals;
-	} message;
-	if (entry->gear->lane->stream->role == FG_ROLE_BPF_TOTALS) {
-		struct fg_live_thread *thread = NULL;
-		if (copy_message(record, &message.totals, sizeof(message.totals)))
-			thread = fg_tasks_find(off_cpu->tasks, message.totals.tid);
+	struct fg_bpf_wait wait;
+	struct fg_bpf_waking waking;
+	struct fg_bpf_totals totals;
+	if (entry->tag == FG_TAG_BPF_WAIT && copy_message(record, &wait, sizeof(wait)))
+		take_wait(off_cpu, entry, record, &wait);
+	if (entry->tag == FG_TAG_BPF_WAKING && copy_message(record, &waking, sizeof(waking)))
+		take_waking(off_cpu, entry, record, &waking);
+	if (entry->tag == FG_TAG_BPF_TOTALS && copy_message(record, &totals, sizeof(totals))) {
+		struct fg_live_thread *thread = fg_tasks_find(off_cpu->tasks, totals.tid);
 		if (thread)
-			take_totals(off_cpu, thread, &message.totals);
-	} else if (copy_message(record, &message.wait, sizeof(message.wait))) {
-		take_wait(off_cpu, entry, record, &message.wait);
-	} else if (copy_message(record, &message.waking, sizeof(message.waking))) {
-		take_waking(off_cpu, entry, record, &message.waking);
+			take_totals(off_cpu, thread, &totals);
 	}
 }
 
-void fg_from_bpf_read_totals(struct fg_off_cpu *off_cpu)
+/* When a process is renamed into the selection, only the thread that did it sends its totals. */
+static void followed_unseen(struct fg_off_cpu *off_cpu, const struct fg_live_thread *thread,
+			    uint64_t time)
 {
-	off_cpu->totals.len = 0;
-	if (off_cpu->bpf)
-		fg_bpf_read_threads(off_cpu->bpf, &off_cpu->totals);
+	if (time > off_cpu->scheduler.start && thread->tid != thread->process->pid)
+		off_cpu->wants_flush = true;
+}
+
+static void followed_waker(struct fg_off_cpu *off_cpu, const struct fg_live_thread *thread)
+{
+	fg_bpf_keep(off_cpu->bpf, thread->tid);
 }
 
 static const struct fg_bpf_thread *each_thread(const struct fg_off_cpu *off_cpu, size_t index)
@@ -129,7 +132,7 @@ static const struct fg_bpf_thread *each_thread(const struct fg_off_cpu *off_cpu,
 	return index < off_cpu->totals.len / sizeof(*threads) ? &threads[index] : NULL;
 }
 
-void fg_from_bpf_apply_totals(struct fg_off_cpu *off_cpu)
+static void apply_totals(struct fg_off_cpu *off_cpu)
 {
 	const struct fg_bpf_thread *message;
 	for (size_t i = 0; (message = each_thread(off_cpu, i)); i++) {
@@ -153,8 +156,14 @@ static bool needs_observing(const struct fg_sched_thread *sched, const struct fg
 	       sched->observed.from < totals->wait_start;
 }
 
-void fg_from_bpf_observe(struct fg_off_cpu *off_cpu, uint64_t before, uint64_t deadline)
+/* Reads every thread's totals, and observes those that they show in a wait. */
+static void observe(struct fg_off_cpu *off_cpu, uint64_t before, uint64_t deadline)
 {
+	uint64_t began = fg_clock_ns(CLOCK_MONOTONIC);
+	off_cpu->totals.len = 0;
+	fg_bpf_read_threads(off_cpu->bpf, &off_cpu->totals);
+	deadline += fg_clock_ns(CLOCK_MONOTONIC) - began;
+	fg_frozen_find(off_cpu->tasks, before == off_cpu->scheduler.start ? before : 0);
 	const struct fg_arch *arch = off_cpu->unwinder->rules.arch;
 	const struct fg_bpf_thread *message;
 	for (size_t i = 0; (message = each_thread(off_cpu, i)); i++) {
@@ -179,3 +188,14 @@ void fg_from_bpf_observe(struct fg_off_cpu *off_cpu, uint64_t before, uint64_t d
 			thread->sched->observed = seen;
 	}
 }
+
+/* It has no `exited`: a thread's last totals end its life, and may come after its exit record. */
+const struct fg_sched_source fg_sched_by_bpf = {
+	.accounting = &fg_accounting_by_totals,
+	.take = take,
+	.followed_unseen = followed_unseen,
+	.followed_waker = followed_waker,
+	.observe = observe,
+	.catch_up = apply_totals,
+	.flushes_for_records = true,
+};

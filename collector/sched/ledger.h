@@ -30,6 +30,6 @@ void fg_ledger_take_stack(struct fg_sched_thread *thread, uint64_t end);
 struct fg_wait fg_ledger_wait_until(const struct fg_sched_thread *thread, uint64_t time);
 void fg_ledger_name_waker(struct fg_wait *wait, const struct fg_waker *waker);
 
-/* What the source that counts does for the time from a thread's last totals to `time`. */
-void fg_counted_close(struct fg_scheduler *scheduler, struct fg_sched_thread *thread,
-		      uint64_t time);
+/* From this time on its state is not known; `likely` is what /proc has said of it. */
+void fg_ledger_become_undecided(struct fg_sched_thread *thread, uint64_t time,
+				enum fg_state likely);

@@ -41,7 +41,7 @@ static void begin_wait(struct fg_sched_thread *thread, uint64_t time, enum fg_st
 	thread->wait.futex = 0;
 }
 
-static void become_undecided(struct fg_sched_thread *thread, uint64_t time, enum fg_state likely)
+void fg_ledger_become_undecided(struct fg_sched_thread *thread, uint64_t time, enum fg_state likely)
 {
 	begin_wait(thread, time, FG_STATE_UNKNOWN);
 	thread->undecided = true;
@@ -195,7 +195,7 @@ static void enter_gap(struct fg_scheduler *scheduler, struct fg_sched_thread *th
 	forget_old_waking(thread, from);
 	if (!may_be_woken(thread))
 		end_wait(scheduler, thread, from, FG_WAIT_OPEN_END, NULL);
-	become_undecided(thread, until, FG_STATE_UNKNOWN);
+	fg_ledger_become_undecided(thread, until, FG_STATE_UNKNOWN);
 }
 
 /*
@@ -216,16 +216,12 @@ static void catch_up(struct fg_scheduler *scheduler, struct fg_sched_thread *thr
 
 void fg_sched_gap(struct fg_scheduler *scheduler, uint64_t from, uint64_t until)
 {
-	if (from >= until)
-		return;
-	if (scheduler->counts_in_kernel) {
-		struct fg_counter lost = { .from = from,
-					   .to = until,
-					   .value = until - from,
-					   .kind = FG_COUNTER_WAITS_LOST };
-		fg_sink_counter(scheduler->sink, &lost);
-		return;
-	}
+	if (from < until)
+		scheduler->accounting->gap(scheduler, from, until);
+}
+
+static void note_gap(struct fg_scheduler *scheduler, uint64_t from, uint64_t until)
+{
 	/* Rings overflow in any order. A thread reads one gap's start and the last one's end. */
 	for (size_t i = scheduler->gaps.len; i && scheduler->gaps.items[i - 1].from > from; i--)
 		scheduler->gaps.items[i - 1].from = from;
@@ -357,24 +353,15 @@ void fg_sched_follow(struct fg_scheduler *scheduler, struct fg_sched_thread *thr
 	thread->times = (struct fg_thread_times){ .from = time, .to = time };
 	memset(thread->total, 0, sizeof(thread->total));
 	memset(thread->in_waits, 0, sizeof(thread->in_waits));
-	if (state == FG_STATE_UNKNOWN || scheduler->counts_in_kernel)
-		become_undecided(thread, time, likely);
-	else
-		begin_wait(thread, time, state);
+	scheduler->accounting->begin(thread, time, state, likely);
 }
 
 void fg_sched_flush(struct fg_scheduler *scheduler, struct fg_sched_thread *thread, uint64_t time)
 {
 	if (!thread->followed)
 		return;
-	/* Where the kernel counts, time moves on with its totals alone. */
-	if (!scheduler->counts_in_kernel) {
-		catch_up(scheduler, thread, time);
-		use_observation(scheduler, thread, time);
-		forget_old_waking(thread, time);
-		if (!thread->undecided && !may_be_woken(thread))
-			fg_ledger_account(scheduler, thread, thread->state, time);
-	}
+	if (scheduler->accounting->advance)
+		scheduler->accounting->advance(scheduler, thread, time);
 	if (thread->times.to == thread->followed_from)
 		return;
 	if (thread->changed)
@@ -391,14 +378,7 @@ void fg_sched_unfollow(struct fg_scheduler *scheduler, struct fg_sched_thread *t
 	/* At the window's end, all that has been told or observed since then has been taken in. */
 	uint64_t known_until = time >= scheduler->end ? UINT64_MAX : time;
 	time = fg_max(fg_min(time, scheduler->end), thread->times.to);
-	if (scheduler->counts_in_kernel) {
-		fg_ledger_take_stack(thread, known_until);
-		fg_counted_close(scheduler, thread, time);
-	} else {
-		catch_up(scheduler, thread, known_until);
-		use_observation(scheduler, thread, known_until);
-		end_wait(scheduler, thread, time, FG_WAIT_OPEN_END, NULL);
-	}
+	scheduler->accounting->end(scheduler, thread, time, known_until);
 	fg_ledger_write_times(scheduler, thread, false);
 	fg_ledger_write_remainder(scheduler, thread);
 	/* One that has run since then has brought its stack itself. */
@@ -423,3 +403,36 @@ bool fg_sched_wants_observing(struct fg_scheduler *scheduler, struct fg_sched_th
 	return (!thread->wait.stack || thread->stack_is_short) && !idling &&
 	       !thread->last_wait_told;
 }
+
+static void begin(struct fg_sched_thread *thread, uint64_t time, enum fg_state state,
+		  enum fg_state likely)
+{
+	if (state == FG_STATE_UNKNOWN)
+		fg_ledger_become_undecided(thread, time, likely);
+	else
+		begin_wait(thread, time, state);
+}
+
+static void advance(struct fg_scheduler *scheduler, struct fg_sched_thread *thread, uint64_t time)
+{
+	catch_up(scheduler, thread, time);
+	use_observation(scheduler, thread, time);
+	forget_old_waking(thread, time);
+	if (!thread->undecided && !may_be_woken(thread))
+		fg_ledger_account(scheduler, thread, thread->state, time);
+}
+
+static void end(struct fg_scheduler *scheduler, struct fg_sched_thread *thread, uint64_t time,
+		uint64_t known_until)
+{
+	catch_up(scheduler, thread, known_until);
+	use_observation(scheduler, thread, known_until);
+	end_wait(scheduler, thread, time, FG_WAIT_OPEN_END, NULL);
+}
+
+const struct fg_sched_accounting fg_accounting_by_switches = {
+	.begin = begin,
+	.advance = advance,
+	.end = end,
+	.gap = note_gap,
+};

@@ -11,13 +11,35 @@
 
 #define FG_KNOWN_STATES FG_STATE_UNKNOWN
 
-/* Set `sink`, `start` and `no_stack`, and `end` to UINT64_MAX until it is known. Zero the rest. */
+struct fg_scheduler;
+struct fg_sched_thread;
+
+/* How the time of a thread moves on: with each of its switches, or with the kernel's totals. */
+struct fg_sched_accounting {
+	/* A thread is followed from a time, in a state that may be FG_STATE_UNKNOWN. */
+	void (*begin)(struct fg_sched_thread *thread, uint64_t time, enum fg_state state,
+		      enum fg_state likely);
+	/* Accounts for as much of the time up to a flush as is certain. */
+	void (*advance)(struct fg_scheduler *scheduler, struct fg_sched_thread *thread,
+			uint64_t time);
+	/* Accounts for all of it up to `time`, by what is known as of `known_until`. */
+	void (*end)(struct fg_scheduler *scheduler, struct fg_sched_thread *thread, uint64_t time,
+		    uint64_t known_until);
+	void (*gap)(struct fg_scheduler *scheduler, uint64_t from, uint64_t until);
+};
+
+extern const struct fg_sched_accounting fg_accounting_by_switches, fg_accounting_by_totals;
+
+/*
+ * Set `sink`, `accounting`, `start` and `no_stack`, and `end` to UINT64_MAX until it is known. Zero
+ * the rest.
+ */
 struct fg_scheduler {
 	struct fg_sink *sink;
 	uint64_t start, end;
 	uint32_t no_stack;	   /* the stack for a wait that has none */
 	const struct fg_ids *cpus; /* if not empty, the waits that begin on others are context */
-	bool counts_in_kernel;
+	const struct fg_sched_accounting *accounting;
 	uint64_t anomalies;
 	uint64_t unobserved; /* threads that were passed over, and so left without a stack */
 	uint64_t alive_ns, unknown_ns; /* of all that has been written */

@@ -4,7 +4,17 @@
 
 /* How far the chain of who woke whom is followed out of the selection. */
 #define MOST_HOPS 3
-#define TIME_FOR_STATES FG_SECOND
+
+void fg_off_cpu_start(struct fg_off_cpu *off_cpu, const struct fg_sched_source *source,
+		      const struct fg_ids *cpus)
+{
+	struct fg_profile *profile = off_cpu->tasks->profile;
+	off_cpu->source = source;
+	off_cpu->scheduler.accounting = source->accounting;
+	off_cpu->scheduler.cpus = cpus;
+	off_cpu->scheduler.no_stack =
+		fg_profile_stack(profile, 0, fg_profile_marker(profile, FG_MARKER_NO_STACK));
+}
 
 void fg_off_cpu_deinit(struct fg_off_cpu *off_cpu)
 {
@@ -74,20 +84,20 @@ void fg_off_cpu_review(struct fg_off_cpu *off_cpu, struct fg_live_thread *thread
 		fg_off_cpu_thread(thread)->hops = 0;
 	bool begins = !fg_off_cpu_thread(thread)->followed;
 	follow(off_cpu, thread, time, state);
-	/* Only the thread that was renamed has sent its totals; the others of its process have not.
-	 */
-	if (off_cpu->bpf && begins && state == FG_STATE_UNKNOWN && time > scheduler->start &&
-	    thread->tid != thread->process->pid)
-		off_cpu->wants_flush = true;
+	if (begins && state == FG_STATE_UNKNOWN && off_cpu->source->followed_unseen)
+		off_cpu->source->followed_unseen(off_cpu, thread, time);
 }
 
 void fg_off_cpu_exit(struct fg_off_cpu *off_cpu, struct fg_live_thread *thread, uint64_t time)
 {
-	/* Its last totals end its life instead. Some kernels send them after the exit record. */
-	if (!thread->sched || off_cpu->bpf)
-		return;
-	fg_sched_exiting(thread->sched, time);
-	fg_off_cpu_forget(off_cpu, thread, time);
+	if (thread->sched && off_cpu->source->exited)
+		off_cpu->source->exited(off_cpu, thread, time);
+}
+
+void fg_off_cpu_gap(struct fg_off_cpu *off_cpu, uint64_t from, uint64_t until)
+{
+	if (off_cpu->source)
+		fg_sched_gap(&off_cpu->scheduler, from, until);
 }
 
 void fg_off_cpu_forget(struct fg_off_cpu *off_cpu, struct fg_live_thread *thread, uint64_t time)
@@ -149,8 +159,8 @@ struct fg_waker fg_off_cpu_waker(struct fg_off_cpu *off_cpu, const struct fg_sch
 	if (!followed && woken->hops < MOST_HOPS && can_be_followed(off_cpu, thread)) {
 		fg_off_cpu_thread(thread)->hops = woken->hops + 1;
 		follow(off_cpu, thread, entry->time, FG_STATE_RUNNING);
-		if (off_cpu->bpf)
-			fg_bpf_keep(off_cpu->bpf, thread->tid);
+		if (off_cpu->source->followed_waker)
+			off_cpu->source->followed_waker(off_cpu, thread);
 	}
 	return waker;
 }
@@ -169,48 +179,24 @@ bool fg_off_cpu_unwind_wait(struct fg_off_cpu *off_cpu, struct fg_live_thread *t
 	return unwound.ending == FG_ENDING_ROOT;
 }
 
-static void observe_traced(struct fg_off_cpu *off_cpu, struct fg_live_thread *thread,
-			   uint64_t before, uint64_t deadline)
-{
-	struct fg_scheduler *scheduler = &off_cpu->scheduler;
-	struct fg_sched_thread *sched = thread->sched;
-	bool wanted = fg_sched_wants_observing(scheduler, sched, before);
-	bool first_look = before == scheduler->start;
-	struct fg_observation seen;
-	if (fg_sched_wants_proof(scheduler, sched) &&
-	    fg_observe_state(off_cpu->tasks->proc, thread, &seen))
-		fg_sched_look_again(scheduler, sched, &seen);
-	bool observed = false;
-	if (fg_observe_is_due(sched, wanted, deadline)) {
-		observed = fg_observe(off_cpu->unwinder, thread, NULL, 0, &seen);
-	} else if (wanted && first_look &&
-		   fg_clock_ns(CLOCK_MONOTONIC) < deadline + TIME_FOR_STATES) {
-		/* Its stack can wait, but until its state is seen, its time is unknown. */
-		observed = fg_observe_state(off_cpu->tasks->proc, thread, &seen);
-		off_cpu->wants_flush = true;
-	}
-	if (observed)
-		sched->observed = seen;
-}
-
 void fg_off_cpu_observe(struct fg_off_cpu *off_cpu, uint64_t before, uint64_t deadline)
 {
-	off_cpu->scheduler.unobserved = 0;
-	fg_frozen_find(off_cpu->tasks, before == off_cpu->scheduler.start ? before : 0);
-	if (off_cpu->bpf) {
-		fg_from_bpf_observe(off_cpu, before, deadline);
+	if (!off_cpu->source)
 		return;
-	}
-	fg_map_each(slot, &off_cpu->tasks->threads) {
-		struct fg_live_thread *thread = fg_map_slot_pointer(slot);
-		if (thread->sched)
-			observe_traced(off_cpu, thread, before, deadline);
-	}
+	off_cpu->wants_flush = false;
+	off_cpu->scheduler.unobserved = 0;
+	off_cpu->source->observe(off_cpu, before, deadline);
+}
+
+static void catch_up(struct fg_off_cpu *off_cpu)
+{
+	if (off_cpu->source && off_cpu->source->catch_up)
+		off_cpu->source->catch_up(off_cpu);
 }
 
 void fg_off_cpu_flush(struct fg_off_cpu *off_cpu, uint64_t time, uint64_t buried_before)
 {
-	fg_from_bpf_apply_totals(off_cpu);
+	catch_up(off_cpu);
 	close_the_dead(off_cpu, buried_before);
 	fg_map_each(slot, &off_cpu->tasks->threads) {
 		const struct fg_live_thread *thread = fg_map_slot_pointer(slot);
@@ -221,7 +207,7 @@ void fg_off_cpu_flush(struct fg_off_cpu *off_cpu, uint64_t time, uint64_t buried
 
 void fg_off_cpu_finish(struct fg_off_cpu *off_cpu)
 {
-	fg_from_bpf_apply_totals(off_cpu);
+	catch_up(off_cpu);
 	close_the_dead(off_cpu, UINT64_MAX);
 	fg_map_each(slot, &off_cpu->tasks->threads) {
 		const struct fg_live_thread *thread = fg_map_slot_pointer(slot);

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "../bpf/bpf.h"
-#include "../records/queue.h"
+#include "../records/entry.h"
 #include "formats.h"
 #include "observe.h"
 #include "runs.h"
@@ -18,8 +18,33 @@ struct fg_cpu_history {
 	uint64_t left_at;
 };
 
-/* Borrows the tasks, the unwinder and the BPF programs, which are NULL for the other source. */
+struct fg_off_cpu;
+
+/* A way of learning what threads do. It leaves NULL what it need not hear of. */
+struct fg_sched_source {
+	const struct fg_sched_accounting *accounting;
+	/* An entry with one of its own tags. */
+	void (*take)(struct fg_off_cpu *off_cpu, const struct fg_entry *entry,
+		     const struct fg_perf_record *record);
+	/* A thread is followed from this time on, and what it is doing is not known. */
+	void (*followed_unseen)(struct fg_off_cpu *off_cpu, const struct fg_live_thread *thread,
+				uint64_t time);
+	/* A thread outside the selection is followed from now on, since it has woken one within. */
+	void (*followed_waker)(struct fg_off_cpu *off_cpu, const struct fg_live_thread *thread);
+	void (*exited)(struct fg_off_cpu *off_cpu, struct fg_live_thread *thread, uint64_t time);
+	/* See fg_off_cpu_observe(). What it reads from the host is applied by `catch_up`. */
+	void (*observe)(struct fg_off_cpu *off_cpu, uint64_t before, uint64_t deadline);
+	void (*catch_up)(struct fg_off_cpu *off_cpu);
+	/* It asks for a flush as it takes records, and not as it observes. */
+	bool flushes_for_records;
+};
+
+/* In traced.c and from_bpf.c. */
+extern const struct fg_sched_source fg_sched_by_tracepoints, fg_sched_by_bpf;
+
+/* Borrows the tasks, the unwinder and the BPF programs. Without a source, nothing is followed. */
 struct fg_off_cpu {
+	const struct fg_sched_source *source;
 	struct fg_tasks *tasks;
 	struct fg_unwinder *unwinder;
 	struct fg_bpf *bpf;
@@ -27,7 +52,7 @@ struct fg_off_cpu {
 
 	struct fg_sched_formats formats;
 	bool has_switch_records;
-	char switch_filter[96], waking_filter[96]; /* their streams borrow these */
+	char switch_filter[96], waking_filter[96]; /* their events borrow these */
 	/*
 	 * For another tool's recording. /proc cannot say what a thread that never runs is doing, so
 	 * one that is older than the window is followed only once it has machine state.
@@ -40,6 +65,9 @@ struct fg_off_cpu {
 	struct fg_buffer totals; /* of all threads, read from BPF and not applied yet */
 };
 
+/* Before the window begins. If `cpus` is not empty, waits that begin on others are in no graph. */
+void fg_off_cpu_start(struct fg_off_cpu *off_cpu, const struct fg_sched_source *source,
+		      const struct fg_ids *cpus);
 void fg_off_cpu_deinit(struct fg_off_cpu *off_cpu);
 
 /* The machine's state for a thread, which is made if there is none. */
@@ -58,17 +86,14 @@ bool fg_off_cpu_unwind_wait(struct fg_off_cpu *off_cpu, struct fg_live_thread *t
 			    const struct fg_entry *entry, const struct fg_perf_record *record,
 			    struct fg_wait *wait);
 
-/* The two sources, in traced.c and from_bpf.c. */
-void fg_traced_take(struct fg_off_cpu *off_cpu, const struct fg_entry *entry,
-		    const struct fg_perf_record *record);
-void fg_from_bpf_take(struct fg_off_cpu *off_cpu, const struct fg_entry *entry,
-		      const struct fg_perf_record *record);
-/* Reads every thread's totals now, and applies them later, when the records have caught up. */
-void fg_from_bpf_read_totals(struct fg_off_cpu *off_cpu);
-void fg_from_bpf_apply_totals(struct fg_off_cpu *off_cpu);
-/* Observes the threads that those totals show in a wait that began before a time. */
-void fg_from_bpf_observe(struct fg_off_cpu *off_cpu, uint64_t before, uint64_t deadline);
+static inline void fg_off_cpu_take(struct fg_off_cpu *off_cpu, const struct fg_entry *entry,
+				   const struct fg_perf_record *record)
+{
+	off_cpu->source->take(off_cpu, entry, record);
+}
 
+/* Records are missing in this time. */
+void fg_off_cpu_gap(struct fg_off_cpu *off_cpu, uint64_t from, uint64_t until);
 /* Takes the stacks of the waits that began before a time and have none, until the deadline. */
 void fg_off_cpu_observe(struct fg_off_cpu *off_cpu, uint64_t before, uint64_t deadline);
 /* Threads that exited before `buried_before` are about to be freed. */

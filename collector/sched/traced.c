@@ -2,7 +2,11 @@
  * The source that works everywhere: the stack and state come from sched_switch as a thread leaves
  * the CPU, the waker from sched_waking, and the end of the wait from a switch record.
  */
+#include "frozen.h"
 #include "off_cpu.h"
+#include <fgtrace/base/units.h>
+
+#define TIME_FOR_STATES FG_SECOND
 
 struct finder {
 	struct fg_preemptor_finder finder;
@@ -69,7 +73,7 @@ static void take_switch(struct fg_off_cpu *off_cpu, struct fg_cpu_history *cpu,
 		struct fg_wait wait = { .cpu = record->cpu, .state = fields.state };
 		bool whole = fg_off_cpu_unwind_wait(off_cpu, thread, entry, record, &wait);
 		fg_sched_switch_out(&off_cpu->scheduler, thread->sched, entry->time, &wait);
-		if (!whole && entry->gear->attr.sample_stack_user < entry->gear->lane->stream->copy)
+		if (!whole && entry->copy_was_shrunk)
 			fg_sched_stack_fell_short(thread->sched);
 	}
 	if (dead)
@@ -137,16 +141,63 @@ static void take_own_switch_record(struct fg_off_cpu *off_cpu, const struct fg_e
 		leave_unsampled(off_cpu, thread, entry->time, record);
 }
 
-void fg_traced_take(struct fg_off_cpu *off_cpu, const struct fg_entry *entry,
-		    const struct fg_perf_record *record)
+static void take(struct fg_off_cpu *off_cpu, const struct fg_entry *entry,
+		 const struct fg_perf_record *record)
 {
-	struct fg_cpu_history *cpu = fg_vec_at(&off_cpu->cpus, entry->gear->lane->ring->cpu);
+	struct fg_cpu_history *cpu = fg_vec_at(&off_cpu->cpus, record->cpu);
 	if (record->type == PERF_RECORD_SWITCH_CPU_WIDE)
 		take_switch_record(off_cpu, cpu, entry, record);
 	else if (record->type == PERF_RECORD_SWITCH)
 		take_own_switch_record(off_cpu, entry, record);
-	else if (entry->gear->lane->stream->role == FG_ROLE_SWITCH)
+	else if (entry->tag == FG_TAG_SCHED_SWITCH)
 		take_switch(off_cpu, cpu, entry, record);
 	else
 		take_waking(off_cpu, entry, record);
 }
+
+static void exited(struct fg_off_cpu *off_cpu, struct fg_live_thread *thread, uint64_t time)
+{
+	fg_sched_exiting(thread->sched, time);
+	fg_off_cpu_forget(off_cpu, thread, time);
+}
+
+static void observe_thread(struct fg_off_cpu *off_cpu, struct fg_live_thread *thread,
+			   uint64_t before, uint64_t deadline)
+{
+	struct fg_scheduler *scheduler = &off_cpu->scheduler;
+	struct fg_sched_thread *sched = thread->sched;
+	bool wanted = fg_sched_wants_observing(scheduler, sched, before);
+	bool first_look = before == scheduler->start;
+	struct fg_observation seen;
+	if (fg_sched_wants_proof(scheduler, sched) &&
+	    fg_observe_state(off_cpu->tasks->proc, thread, &seen))
+		fg_sched_look_again(scheduler, sched, &seen);
+	bool observed = false;
+	if (fg_observe_is_due(sched, wanted, deadline)) {
+		observed = fg_observe(off_cpu->unwinder, thread, NULL, 0, &seen);
+	} else if (wanted && first_look &&
+		   fg_clock_ns(CLOCK_MONOTONIC) < deadline + TIME_FOR_STATES) {
+		/* Its stack can wait, but until its state is seen, its time is unknown. */
+		observed = fg_observe_state(off_cpu->tasks->proc, thread, &seen);
+		off_cpu->wants_flush = true;
+	}
+	if (observed)
+		sched->observed = seen;
+}
+
+static void observe(struct fg_off_cpu *off_cpu, uint64_t before, uint64_t deadline)
+{
+	fg_frozen_find(off_cpu->tasks, before == off_cpu->scheduler.start ? before : 0);
+	fg_map_each(slot, &off_cpu->tasks->threads) {
+		struct fg_live_thread *thread = fg_map_slot_pointer(slot);
+		if (thread->sched)
+			observe_thread(off_cpu, thread, before, deadline);
+	}
+}
+
+const struct fg_sched_source fg_sched_by_tracepoints = {
+	.accounting = &fg_accounting_by_switches,
+	.take = take,
+	.exited = exited,
+	.observe = observe,
+};

@@ -1,6 +1,6 @@
 #include "renew.h"
-#include "carry.h"
 #include "../sched/renew.h"
+#include "carry.h"
 #include <fgtrace/base/units.h>
 
 /* The two clocks keep step, but for when one is set or the host has been suspended. */
@@ -83,10 +83,10 @@ static void carry_scheduler(struct fg_model *model, struct fg_carrier *carrier,
 /* The last sample of a counted event may yet be given the events that follow it. */
 static void carry_weights(struct fg_weigher *weigher, struct fg_carrier *carrier, uint64_t time)
 {
-	fg_vec_each(lane, &weigher->lanes) {
-		lane->last.time = time;
-		lane->last.task = fg_carry_task(carrier, lane->last.task);
-		lane->last.stack = fg_carry_stack(carrier, lane->last.stack);
+	fg_vec_each(counter, &weigher->counters) {
+		counter->last.time = time;
+		counter->last.task = fg_carry_task(carrier, counter->last.task);
+		counter->last.stack = fg_carry_stack(carrier, counter->last.stack);
 	}
 }
 
@@ -111,9 +111,9 @@ static void renew_thread(struct fg_tasks *tasks, struct fg_live_thread *thread,
 static void empty_caches(struct fg_model *model)
 {
 	fg_unwinder_deinit(&model->unwinder);
-	fg_vec_each(watch, &model->watches) {
-		watch->throttles = 0;
-		fg_leaves_deinit(&watch->leaves);
+	fg_vec_each(event, &model->events) {
+		event->throttles = 0;
+		fg_leaves_deinit(&event->leaves);
 	}
 }
 
@@ -128,7 +128,7 @@ void fg_model_renew(struct fg_model *model, struct fg_renewal *renewal, uint64_t
 
 	FG_AUTO_VEC struct thread_list threads = { 0 };
 	list_threads(tasks, &threads);
-	if (model->has_off_cpu)
+	if (model->off_cpu.source)
 		carry_scheduler(model, &carrier, &threads, time);
 	carry_weights(&model->weigher, &carrier, time);
 	FG_AUTO(fg_map_deinit) struct fg_map images = { 0 };

@@ -12,7 +12,7 @@
 struct fg_renewal {
 	size_t lasting_notices; /* the first so many hold for every segment */
 	struct fg_symbols_age age;
-	struct fg_strings first_strings; /* the streams have borrowed names from them */
+	struct fg_strings first_strings; /* the events have borrowed names from them */
 };
 
 /* Writes all that is still open as of a time, up to which the records have been taken. */

@@ -9,7 +9,7 @@ seam_dep = declare_dependency(
 )
 
 foreach name : [
-  'access', 'command', 'decode', 'kernels', 'lbr', 'lbr_corpus', 'loss', 'maps', 'rate',
+  'access', 'command', 'decode', 'kernels', 'lbr', 'lbr_corpus', 'loss', 'maps', 'pacing',
   'timers', 'transport', 'weights',
 ]
   unit_tests += executable('collector-' + name.replace('_', '-'), name + '_test.c',

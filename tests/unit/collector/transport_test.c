@@ -68,10 +68,15 @@ TEST(a_header_with_an_impossible_size_is_passed_over)
 }
 
 /* Returns the bytes that it took. */
+static void *push(struct fg_queue *queue, size_t record_size, bool vital)
+{
+	return fg_queue_push(queue, &(struct fg_entry){ .size = (uint32_t)record_size }, vital);
+}
+
 static size_t fill(struct fg_queue *queue, size_t record_size, bool vital)
 {
 	size_t bytes = 0;
-	while (bytes < 256 * MIB && fg_queue_add(queue, record_size, vital))
+	while (bytes < 256 * MIB && push(queue, record_size, vital))
 		bytes += record_size;
 	return bytes;
 }
@@ -96,7 +101,7 @@ TEST(copying_a_sample_into_the_queue_takes_no_page_fault)
 {
 	FG_AUTO(fg_queue_deinit) struct fg_queue queue;
 	fg_queue_init(&queue);
-	char *last = (char *)fg_queue_add(&queue, LARGE, false)->record + LARGE - 1;
+	char *last = (char *)push(&queue, LARGE, false) + LARGE - 1;
 	unsigned char present = 0;
 	assert_int_equal(mincore(last - (uintptr_t)last % (size_t)getpagesize(), 1, &present), 0);
 	assert_true(present & 1);
@@ -109,7 +114,7 @@ TEST(samples_cannot_use_up_the_room_of_vital_records)
 	for (int i = 0; i < 5000; i++) {
 		fill(&queue, LARGE, false);
 		fill(&queue, 64, false);
-		assert_non_null(fg_queue_add(&queue, 128, true));
+		assert_non_null(push(&queue, 128, true));
 	}
 }
 
@@ -119,7 +124,7 @@ TEST(the_horizon_waits_for_entries_that_are_held_back)
 	fg_queue_init(&queue);
 	FG_AUTO(fg_orderer_deinit) struct fg_orderer orderer = { &queue };
 	for (uint64_t time = 10; time <= 20; time += 10) {
-		fg_queue_add(&queue, 0, false)->time = time;
+		fg_queue_push(&queue, &(struct fg_entry){ .time = time }, false);
 		fg_queue_publish(&queue, time + 5, false);
 	}
 	uint64_t horizon;
@@ -137,10 +142,10 @@ TEST(entries_come_out_once_each_by_time_and_then_by_arrival)
 	uint64_t added = 0, taken = 0, last = 0;
 	for (uint64_t seed = 7, round = 1; round <= 200; round++) {
 		for (uint64_t left = unit_random(&seed) % 300; left; left--) {
-			struct fg_entry *entry =
-				fg_queue_add(&queue, unit_random(&seed) % 400 * 8, false);
-			entry->time = round * 100 + 1 + unit_random(&seed) % 250;
-			entry->count = ++added;
+			struct fg_entry entry = { .size = unit_random(&seed) % 400 * 8,
+						  .count = ++added };
+			entry.time = round * 100 + 1 + unit_random(&seed) % 250;
+			fg_queue_push(&queue, &entry, false);
 		}
 		fg_queue_publish(&queue, round == 200 ? UINT64_MAX : (round + 1) * 100, false);
 		uint64_t horizon;
@@ -163,9 +168,9 @@ TEST(a_task_record_for_which_the_queue_has_no_room_counts_as_lost)
 	fake_init(&fake);
 	FG_AUTO(fg_access_deinit) struct fg_access access;
 	assert_ok(fg_access_init(&access, &fake.host, NULL));
-	FG_AUTO(fg_streams_deinit) struct fg_streams streams = { &access };
-	assert_ok(fg_streams_open_rings(&streams, MIB));
-	fg_stream_enable(&streams, streams.all.items[0], true);
+	FG_AUTO(fg_evlist_deinit) struct fg_evlist evlist = { &access };
+	assert_ok(fg_evlist_open_rings(&evlist, MIB));
+	fg_evsel_enable(&evlist, evlist.all.items[0], true);
 	FG_AUTO(fg_queue_deinit) struct fg_queue queue;
 	fg_queue_init(&queue);
 	fill(&queue, LARGE, true);
@@ -173,10 +178,10 @@ TEST(a_task_record_for_which_the_queue_has_no_room_counts_as_lost)
 	emit_task(&fake, 0, PERF_RECORD_FORK, CHILD, CHILD, SERVER);
 	emit_comm(&fake, 1, CHILD, CHILD, "job", true);
 
-	struct fg_drain drain = { &streams, &queue };
+	struct fg_drain drain = { &evlist, &queue };
 	assert_ok(fg_drain_start(&drain));
 	fg_drain_stop(&drain);
-	assert_int_equal(streams.all.items[0]->lost, 2);
+	assert_int_equal(evlist.all.items[0]->stats.lost, 2);
 }
 
 RUN_TESTS(cmocka_unit_test(copying_a_sample_into_the_queue_takes_no_page_fault),

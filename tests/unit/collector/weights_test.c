@@ -1,14 +1,14 @@
 /*
  * The weights of a counted event's samples. Each sample here is of a task of its own.
  */
+#include "collector/perf/reader.h"
 #include "collector/samples/weights.h"
 #include "unit.h"
 
 struct scales {
 	struct fg_sink sink;
 	struct fg_weigher weigher;
-	struct fg_stream stream;
-	struct fg_lane lane;
+	struct fg_event_desc desc;
 	uint64_t of_task[4];
 	uint64_t amount; /* of the next samples; 0 for 1 */
 	bool uncounted;	 /* as inherited events are */
@@ -23,8 +23,6 @@ static void add_up(struct fg_sink *sink, struct fg_record record)
 static void scales_init(struct scales *scales)
 {
 	*scales = (struct scales){ { add_up }, { &scales->sink }, { .makes_up_loss = true } };
-	scales->lane.stream = &scales->stream;
-	scales->lane.gears[0].lane = &scales->lane;
 }
 
 static void scales_deinit(struct scales *scales)
@@ -35,21 +33,21 @@ static void scales_deinit(struct scales *scales)
 #define SCALES(name)                                                                               \
 	FG_AUTO(scales_deinit) struct scales name;                                                 \
 	scales_init(&name)
-#define MARK UINT32_MAX
+#define READING UINT32_MAX
 
 static void weigh(struct scales *scales, uint32_t task, uint64_t period, uint64_t count,
 		  uint64_t lost)
 {
-	struct fg_entry entry = { .gear = scales->lane.gears,
-				  period,
-				  scales->uncounted ? 0 : count,
-				  lost,
+	struct fg_entry entry = { .desc = &scales->desc,
+				  .period = period,
+				  .count = scales->uncounted ? 0 : count,
+				  .lost = lost,
 				  .counted = !scales->uncounted };
-	if (task == MARK)
-		fg_weigh_mark(&scales->weigher, &entry);
+	if (task == READING)
+		fg_weigh_reading(&scales->weigher, &entry);
 	else
-		fg_weigh_sample(&scales->weigher, &entry, &(struct fg_perf_sample){ 0 },
-				&(struct fg_sample){ .task = task }, scales->amount ?: 1);
+		fg_weigh_sample(&scales->weigher, &entry, &(struct fg_sample){ .task = task },
+				scales->amount ?: 1);
 }
 
 static void assert_weights(const struct scales *scales, uint64_t a, uint64_t b, uint64_t c)
@@ -66,7 +64,7 @@ TEST(the_end_of_a_burst_stays_with_the_burst_when_the_period_falls)
 	weigh(&scales, 1, 1, 1, 0);
 	weigh(&scales, 2, 100, 2, 0);
 	weigh(&scales, 2, 100, 102, 0);
-	weigh(&scales, MARK, 100, 160, 0);
+	weigh(&scales, READING, 100, 160, 0);
 	weigh(&scales, 3, 1, 161, 0);
 	assert_weights(&scales, 1, 159, 1);
 }
@@ -80,22 +78,22 @@ TEST(the_events_that_a_sample_stands_for_have_its_amount_and_not_the_next_ones)
 	weigh(&scales, 2, 10, 2, 0);
 	scales.amount = 3;
 	weigh(&scales, 3, 10, 12, 0);
-	weigh(&scales, MARK, 10, 15, 0);
+	weigh(&scales, READING, 10, 15, 0);
 	assert_weights(&scales, 7, 1000, 12);
 }
 
-TEST(a_mark_that_overtakes_a_sample_leaves_it_its_amount_and_stack)
+TEST(a_reading_that_overtakes_a_sample_leaves_it_its_amount_and_stack)
 {
 	SCALES(scales);
-	scales.stream.wants_all = true;
+	scales.desc.wants_all = true;
 	scales.amount = 7;
 	weigh(&scales, 1, 1, 1, 0);
-	weigh(&scales, MARK, 1, 2, 0);
+	weigh(&scales, READING, 1, 2, 0);
 	scales.amount = 100;
 	weigh(&scales, 2, 1, 2, 0);
-	weigh(&scales, MARK, 1, 2, 0);
+	weigh(&scales, READING, 1, 2, 0);
 	assert_weights(&scales, 7, 100, 0);
-	weigh(&scales, MARK, 1, 5, 3);
+	weigh(&scales, READING, 1, 5, 3);
 	assert_weights(&scales, 7, 400, 0);
 }
 
@@ -105,15 +103,15 @@ TEST(an_unwanted_sample_ends_the_one_before_and_keeps_its_own_events)
 	weigh(&scales, 1, 10, 1, 0);
 	weigh(&scales, 0, 10, 11, 0);
 	weigh(&scales, 2, 10, 21, 0);
-	weigh(&scales, MARK, 10, 24, 0);
+	weigh(&scales, READING, 10, 24, 0);
 	assert_weights(&scales, 10, 4, 0);
 }
 
-TEST(an_event_that_a_mark_has_counted_is_not_counted_again)
+TEST(an_event_that_a_reading_has_counted_is_not_counted_again)
 {
 	SCALES(scales);
 	weigh(&scales, 1, 1, 1, 0);
-	weigh(&scales, MARK, 1, 2, 0);
+	weigh(&scales, READING, 1, 2, 0);
 	weigh(&scales, 2, 1, 2, 0);
 	weigh(&scales, 3, 1, 3, 0);
 	assert_weights(&scales, 2, 0, 1);
@@ -127,7 +125,7 @@ TEST(lost_events_go_to_the_sample_before_the_gap_with_or_without_counts)
 		weigh(&scales, 1, 1, 1, 0);
 		weigh(&scales, 2, 1, 52, 50);
 		weigh(&scales, 3, 1, 53, 50);
-		weigh(&scales, MARK, 1, 60, 57);
+		weigh(&scales, READING, 1, 60, 57);
 		assert_weights(&scales, 51, 1, 8);
 	}
 }
@@ -154,42 +152,42 @@ TEST(the_mean_amount_for_a_gap_follows_a_change)
 		scales.amount = count <= half ? 1000 : 10;
 		weigh(&scales, 1, 1, count, 0);
 	}
-	weigh(&scales, MARK, 1, 2 * half + 100, 100);
+	weigh(&scales, READING, 1, 2 * half + 100, 100);
 	assert_weights(&scales, half * 1010 + 1000, 0, 0);
 }
 
 TEST(behind_a_bpf_filter_a_sample_stands_for_no_more_than_its_period_and_losses)
 {
 	SCALES(scales);
-	scales.stream.program = 5;
+	scales.desc.sampler = FG_SAMPLER_FILTERED_PERF;
 	weigh(&scales, 1, 10, 1, 0);
-	weigh(&scales, MARK, 10, 5000, 0);
+	weigh(&scales, READING, 10, 5000, 0);
 	weigh(&scales, 2, 10, 9000, 0);
 	weigh(&scales, 3, 10, 20000, 3);
-	weigh(&scales, MARK, 10, 20003, 3);
+	weigh(&scales, READING, 10, 20003, 3);
 	assert_weights(&scales, 10, 40, 4);
 }
 
-TEST(a_tasks_multiplexed_event_is_scaled_by_the_streams_times)
+TEST(a_tasks_multiplexed_event_is_scaled_by_its_times_on_all_cpus)
 {
-	SCALES(scales);
-	scales.stream =
-		(struct fg_stream){ .per_task = true, .enabled_ns = 900, .running_ns = 300 };
-	weigh(&scales, 1, 1000, 0, 0);
-	assert_weights(&scales, 3000, 0, 0);
+	struct fg_evsel evsel = { .desc.per_task = true,
+				  .stats = { .enabled_ns = 900, .running_ns = 300 } };
+	struct fg_cpu_event cpu_event = { .evsel = &evsel };
+	struct fg_variant variant = { .cpu_event = &cpu_event, .attr.sample_period = 1000 };
+	assert_int_equal(fg_period_of_sample(&variant, &(struct fg_perf_record){ 0 }), 3000);
 }
 
 RUN_TESTS(
-	cmocka_unit_test(a_mark_that_overtakes_a_sample_leaves_it_its_amount_and_stack),
+	cmocka_unit_test(a_reading_that_overtakes_a_sample_leaves_it_its_amount_and_stack),
 
 	cmocka_unit_test(the_end_of_a_burst_stays_with_the_burst_when_the_period_falls),
 	cmocka_unit_test(the_events_that_a_sample_stands_for_have_its_amount_and_not_the_next_ones),
 	cmocka_unit_test(an_unwanted_sample_ends_the_one_before_and_keeps_its_own_events),
-	cmocka_unit_test(an_event_that_a_mark_has_counted_is_not_counted_again),
+	cmocka_unit_test(an_event_that_a_reading_has_counted_is_not_counted_again),
 	cmocka_unit_test(lost_events_go_to_the_sample_before_the_gap_with_or_without_counts),
 	cmocka_unit_test(
 		lost_events_have_the_mean_amount_of_the_samples_like_the_one_before_the_gap),
 	cmocka_unit_test(the_mean_amount_for_a_gap_follows_a_change),
 	cmocka_unit_test(
 		behind_a_bpf_filter_a_sample_stands_for_no_more_than_its_period_and_losses),
-	cmocka_unit_test(a_tasks_multiplexed_event_is_scaled_by_the_streams_times))
+	cmocka_unit_test(a_tasks_multiplexed_event_is_scaled_by_its_times_on_all_cpus))

@@ -52,7 +52,7 @@ static const char *leaf_for(struct fg_leaves *leaves, struct fg_tasks *tasks,
 	struct disk_record own = record;
 	snprintf(own.rwbs, sizeof(own.rwbs), "%x", number & 0xffff);
 	uint32_t leaf =
-		fg_leaf_of(leaves, tasks, &(struct fg_stream){ "disk", .spec = spec },
+		fg_leaf_of(leaves, tasks, &(struct fg_event_desc){ .name = "disk", .spec = spec },
 			   &(struct fg_perf_sample){ .raw = &own, .raw_size = sizeof(own) });
 	return fg_profile_function(tasks->profile, leaf);
 }

@@ -15,8 +15,11 @@ struct rig *rig_create(bool counts_in_kernel)
 {
 	struct rig *rig = fg_new(struct rig);
 	rig->sink.put = keep;
-	rig->scheduler = (struct fg_scheduler){ &rig->sink, START, UINT64_MAX, NO_STACK,
-						.counts_in_kernel = counts_in_kernel };
+	rig->scheduler =
+		(struct fg_scheduler){ &rig->sink, START, UINT64_MAX, NO_STACK,
+				       .accounting = counts_in_kernel
+							     ? &fg_accounting_by_totals
+							     : &fg_accounting_by_switches };
 	return rig;
 }
 

@@ -19,9 +19,9 @@ struct rig {
 	struct snapshot *snapshot;
 	struct pair *pair;
 	struct fg_model model;
-	struct fg_stream stream;
-	struct fg_lane lane;
-	struct fg_gear gear;
+	struct fg_event_desc desc;
+	struct fg_event_pacing pacing;
+	struct fg_pacer pacer;
 };
 
 static FRAME void spin(void)
@@ -40,12 +40,12 @@ static int set_up(void **state)
 	rig->model.tasks =
 		(struct fg_tasks){ "/proc", tasks->profile, tasks->symbols, tasks->filter };
 	fg_model_init(&rig->model);
-	rig->stream.role = FG_ROLE_SAMPLES;
-	rig->lane.stream = &rig->stream;
-	rig->gear.lane = &rig->lane;
-	rig->gear.attr.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_CALLCHAIN |
+	rig->pacing.desc = &rig->desc;
+	fg_vec_push(&rig->pacer.events, &rig->pacing);
+	rig->model.pacer = &rig->pacer;
+	rig->desc.attr.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_CALLCHAIN |
 				     PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
-	rig->gear.attr.sample_regs_user = fg_arch_native()->sample_mask;
+	rig->desc.attr.sample_regs_user = fg_arch_native()->sample_mask;
 	return 0;
 }
 
@@ -53,6 +53,7 @@ static int tear_down(void **state)
 {
 	struct rig *rig = *state;
 	fg_model_deinit(&rig->model);
+	fg_vec_deinit(&rig->pacer.events);
 	pair_destroy(rig->pair);
 	free(rig->snapshot);
 	free(rig);
@@ -72,7 +73,7 @@ static uint32_t feed(struct rig *rig, enum sample_kind kind, int count)
 	for (size_t i = 0; i < chain_size; i++)
 		*at++ = rig->pair->addresses.items[i] + (i > 0);
 	*at++ = PERF_SAMPLE_REGS_ABI_64;
-	for (int i = 0; i < __builtin_popcountll(rig->gear.attr.sample_regs_user); i++)
+	for (int i = 0; i < __builtin_popcountll(rig->desc.attr.sample_regs_user); i++)
 		*at++ = rig->snapshot->registers[i];
 	*at++ = copy_size;
 	at = mempcpy(at, rig->snapshot->stack, copy_size);
@@ -81,12 +82,13 @@ static uint32_t feed(struct rig *rig, enum sample_kind kind, int count)
 	struct perf_event_header header = { PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER,
 					    (uint16_t)entry->size };
 	memcpy(entry->record, &header, sizeof(header));
-	entry->kind = FG_ENTRY_RECORD;
-	entry->gear = &rig->gear;
+	entry->tag = FG_TAG_SAMPLE;
+	entry->desc = &rig->desc;
+	entry->layout = &rig->desc.attr;
 	entry->copy_was_cut = kind == SHORT_CHAIN_AND_COPY;
 	while (count--)
 		fg_model_take(&rig->model, entry);
-	return rig->stream.enough_copy;
+	return rig->pacing.enough_copy;
 }
 
 static void copies_shrink_after_many_whole_chains(void **state)
@@ -113,7 +115,7 @@ static void copies_grow_at_a_cut_stack_and_then_need_more_proof(void **state)
 
 static void a_size_that_the_user_chose_stays(void **state)
 {
-	((struct rig *)*state)->stream.fixed_copy = true;
+	((struct rig *)*state)->desc.fixed_copy = true;
 	assert_int_equal(feed(*state, WHOLE_CHAIN, MANY), 0);
 }
 

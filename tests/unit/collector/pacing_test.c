@@ -1,8 +1,8 @@
 /*
- * The rate controller, on a fake host and at made-up times.
+ * The pacing policy and the events that follow it, on a fake host and at made-up times.
  */
 #include "collector/perf/attr.h"
-#include "collector/pacing/policy.h"
+#include "collector/perf/pace.h"
 #include "fake.h"
 #include "unit.h"
 #include <fgtrace/base/units.h>
@@ -12,9 +12,9 @@
 struct bench {
 	struct fake fake;
 	struct fg_access access;
-	struct fg_streams streams;
+	struct fg_evlist evlist;
 	struct fg_queue queue;
-	struct fg_rate_controller controller;
+	struct fg_pace_applier applier;
 	uint64_t now, unsampled;
 };
 
@@ -23,24 +23,30 @@ static void bench_init(struct bench *bench, enum fg_pacing pacing, bool per_task
 	*bench = (struct bench){ .now = FG_SECOND };
 	fake_init(&bench->fake);
 	assert_ok(fg_access_init(&bench->access, &bench->fake.host, NULL));
-	bench->streams.access = &bench->access;
-	fg_vec_push(&bench->streams.targets, 77);
-	assert_ok(fg_streams_open_rings(&bench->streams, 8 << 20));
-	struct fg_stream stream = { "faults",	 FG_ROLE_SAMPLES, .pacing = pacing,
-				    .period = 1, .copy = 32768,	  .per_task = per_task };
-	stream.attr = fg_attr_plain(FG_HAS_ALL, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS);
-	stream.attr.sample_period = 1;
-	assert_int_equal(fg_streams_add(&bench->streams, &stream, NULL), 0);
-	fg_stream_enable(&bench->streams, bench->streams.all.items[1], true);
+	bench->evlist.access = &bench->access;
+	fg_vec_push(&bench->evlist.targets, 77);
+	assert_ok(fg_evlist_open_rings(&bench->evlist, 8 << 20));
+	struct fg_event_request request = { .desc = { .name = "faults",
+						      .role = FG_ROLE_SAMPLES,
+						      .pacing = pacing,
+						      .period = 1,
+						      .copy = 32768,
+						      .per_task = per_task } };
+	request.desc.attr =
+		fg_attr_plain(FG_HAS_ALL, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS);
+	request.desc.attr.sample_period = 1;
+	assert_int_equal(fg_evlist_add(&bench->evlist, &request, NULL), 0);
+	fg_evsel_enable(&bench->evlist, bench->evlist.all.items[1], true);
 	fg_queue_init(&bench->queue);
-	bench->controller = (struct fg_rate_controller){ &bench->streams, &bench->queue };
-	fg_rate_review(&bench->controller, bench->now);
+	bench->applier =
+		(struct fg_pace_applier){ .evlist = &bench->evlist, .queue = &bench->queue };
+	fg_pace_apply(&bench->applier, bench->now);
 }
 
 static void bench_deinit(struct bench *bench)
 {
 	fg_queue_deinit(&bench->queue);
-	fg_streams_deinit(&bench->streams);
+	fg_evlist_deinit(&bench->evlist);
 	fg_access_deinit(&bench->access);
 	fake_deinit(&bench->fake);
 }
@@ -63,10 +69,11 @@ static uint64_t pass(struct bench *bench, uint64_t seconds, uint64_t events_per_
 		bench->unsampled += events_per_second * STEP / FG_SECOND;
 		uint64_t samples = bench->unsampled / in_force(bench)->sample_period;
 		bench->unsampled %= in_force(bench)->sample_period;
-		fg_rate_count(bench->streams.all.items[1]->lanes.items, bench->now, samples);
+		fg_cpu_pacing_count(&bench->evlist.all.items[1]->cpus.items[0]->pacing, bench->now,
+				    samples);
 		total += samples;
 		bench->now += STEP;
-		fg_rate_review(&bench->controller, bench->now);
+		fg_pace_apply(&bench->applier, bench->now);
 	}
 	return total;
 }
@@ -98,7 +105,7 @@ TEST(a_storm_of_calls_leaves_a_period_of_one_without_a_throttle)
 {
 	FG_AUTO(bench_deinit) struct bench bench;
 	bench_init(&bench, FG_PACE_ADAPTIVE, false);
-	bench.streams.all.items[1]->wants_all = true;
+	bench.evlist.all.items[1]->desc.wants_all = true;
 	pass(&bench, 20, 1000000);
 	assert_true(in_force(&bench)->sample_period > 1);
 	assert_int_equal(bench.fake.throttles, 0);
@@ -116,7 +123,7 @@ TEST(a_fixed_period_stays_while_the_copies_shrink_and_grow_again)
 	assert_int_equal(in_force(&bench)->sample_stack_user, 0);
 	pass(&bench, 2, 200);
 	assert_int_equal(in_force(&bench)->sample_stack_user, 32768);
-	assert_int_equal(bench.streams.all.items[1]->smallest_copy, 0);
+	assert_int_equal(bench.evlist.all.items[1]->stats.smallest_copy, 0);
 }
 
 TEST(an_inherited_event_changes_period_among_descriptors_opened_beforehand)
@@ -135,45 +142,45 @@ TEST(waits_that_no_quantum_thins_do_not_raise_it_without_end)
 {
 	FG_AUTO(bench_deinit) struct bench bench;
 	bench_init(&bench, FG_PACE_ADAPTIVE, false);
-	struct fg_stream *stream = bench.streams.all.items[1];
-	stream->role = FG_ROLE_BPF_STACKS;
+	struct fg_evsel *evsel = bench.evlist.all.items[1];
+	evsel->desc.role = FG_ROLE_BPF_STACKS;
 	for (int i = 0; i < 100; i++) {
-		fg_rate_count(stream->lanes.items, bench.now, 50000);
+		fg_cpu_pacing_count(&evsel->cpus.items[0]->pacing, bench.now, 50000);
 		bench.now += 100 * FG_MS;
-		fg_rate_review(&bench.controller, bench.now);
+		fg_pace_apply(&bench.applier, bench.now);
 	}
-	assert_in_range(stream->highest_period, FG_SECOND, 5 * FG_SECOND);
+	assert_in_range(evsel->stats.highest_period, FG_SECOND, 5 * FG_SECOND);
 }
 
-TEST(the_governor_lets_a_burst_pass_steps_down_after_it_and_recovers)
+TEST(the_cpu_limit_lets_a_burst_pass_steps_down_after_it_and_recovers)
 {
-	struct fg_governor governor = { .share = 0.5 };
+	struct fg_cpu_limit limit = { .share = 0.5 };
 	uint64_t cpu_ns = 0;
 	for (uint64_t tick = 1; tick <= 150; tick++) {
 		/* A whole CPU for eight seconds, and then none. */
 		cpu_ns += tick <= 40 ? 200 * FG_MS : 0;
-		fg_governor_review(&governor, tick * 200 * FG_MS, cpu_ns);
-		uint32_t slowdown = fg_governor_slowdown(&governor, 1000);
+		fg_cpu_limit_review(&limit, tick * 200 * FG_MS, cpu_ns);
+		uint32_t slowdown = fg_cpu_limit_slowdown(&limit, 1000);
 		if (tick <= 20 || tick == 150)
 			assert_int_equal(slowdown, 1);
 		if (tick == 40)
-			assert_true(slowdown == 257 && fg_governor_slowdown(&governor, 11) == 5);
+			assert_true(slowdown == 257 && fg_cpu_limit_slowdown(&limit, 11) == 5);
 	}
 }
 
 TEST(rings_share_a_budget_and_never_begin_with_small_copies)
 {
 	for (size_t cpus = 1; cpus <= 512; cpus++) {
-		size_t size = fg_rate_ring_size(cpus, SIZE_MAX, UINT64_MAX, true);
+		size_t size = fg_pace_ring_size(cpus, SIZE_MAX, UINT64_MAX, true);
 		assert_true(size * cpus <= 256 << 20);
 		assert_int_equal(size & (size - 1), 0);
 		for (uint64_t rate = 0; rate < 1000000; rate = rate * 10 + 99)
-			assert_in_range(fg_rate_first_copy(size, rate), 24576, 65528);
+			assert_in_range(fg_pace_first_copy(size, rate), 24576, 65528);
 	}
 }
 
 RUN_TESTS(cmocka_unit_test(waits_that_no_quantum_thins_do_not_raise_it_without_end),
-	  cmocka_unit_test(the_governor_lets_a_burst_pass_steps_down_after_it_and_recovers),
+	  cmocka_unit_test(the_cpu_limit_lets_a_burst_pass_steps_down_after_it_and_recovers),
 	  cmocka_unit_test(a_modest_rate_is_taken_whole),
 	  cmocka_unit_test(a_storm_raises_the_period_to_a_prime_and_calm_brings_it_back),
 	  cmocka_unit_test(a_storm_of_calls_leaves_a_period_of_one_without_a_throttle),

@@ -1,0 +1,75 @@
+/*
+ * The description of one event: what is sampled, and how. It is fixed once the event is open, so
+ * any thread may read it. It holds no descriptor and no counter; the source that opened the event
+ * has those. It borrows its texts and its spec.
+ */
+#pragma once
+
+#include "../records/abi.h"
+#include <fgtrace/events/spec.h>
+
+/* What an event is for. */
+enum fg_role {
+	FG_ROLE_TASKS,		/* forks, exits, renames and mappings; it owns the rings */
+	FG_ROLE_SAMPLES,	/* an event that the user asked for */
+	FG_ROLE_SWITCH,		/* sched_switch */
+	FG_ROLE_WAKING,		/* sched_waking */
+	FG_ROLE_SWITCH_RECORDS, /* PERF_RECORD_SWITCH_CPU_WIDE */
+	FG_ROLE_BPF_STACKS,	/* waits and wakings that BPF has chosen */
+	FG_ROLE_BPF_TOTALS,	/* a thread's totals, at its exit or renaming */
+	FG_ROLE_CGROUP_MOVES,	/* cgroup_attach_task */
+	FG_ROLE_EXECS,		/* sched_process_exec; it only wakes the draining thread */
+};
+
+/* Who decides which occurrences of an event become samples. */
+enum fg_sampler {
+	FG_SAMPLER_PERF,
+	FG_SAMPLER_FILTERED_PERF, /* perf, and then a BPF program drops those of other tasks */
+	FG_SAMPLER_BPF, /* a BPF program, which counts the events and writes the samples */
+};
+
+/* What gives way when an event comes too fast. */
+enum fg_pacing {
+	FG_PACE_NONE,
+	FG_PACE_FREQUENCY, /* nothing need: it has a steady rate */
+	FG_PACE_FIXED,	   /* the stack copies shrink, and the period stays */
+	FG_PACE_ADAPTIVE,  /* the period rises */
+};
+
+struct fg_event_desc {
+	const char *name;
+	enum fg_role role;
+	uint32_t event;			  /* its row in the profile */
+	uint32_t number;		  /* among the open events */
+	const struct fg_event_spec *spec; /* NULL for clocks and the scheduler */
+
+	struct perf_event_attr attr;
+	enum fg_sampler sampler;
+	const char *filter; /* for a tracepoint; it only saves work, so it may be refused */
+	const char *required_filter; /* the user's */
+	bool per_task;		     /* it is opened on threads, and not on whole CPUs */
+	bool on_listed_cpus;	     /* the user has named them, so it is opened on no others */
+
+	enum fg_pacing pacing;
+	uint64_t period;	 /* at rest */
+	uint64_t most_frequency; /* the kernel's limit */
+	bool shares_budget;	 /* with the event before it, as the matches of a glob do */
+	bool wants_all; /* its samples differ in more than their stacks, or are counts of calls */
+	bool makes_up_loss; /* events whose samples are missing go to the sample before them */
+
+	uint32_t copy,
+		least_copy;	 /* the bytes of stack that a sample takes: at most, and at least */
+	bool fixed_copy;	 /* the user chose that */
+	bool chain_skips_caller; /* a kprobe's, where the kernel walks frame pointers */
+};
+
+static inline bool fg_event_is(const struct fg_event_desc *desc, enum fg_event_class class)
+{
+	return desc->spec && desc->spec->type.class == class;
+}
+
+/* A clock that is sampled by frequency: see pacing/timers.h. */
+static inline bool fg_event_has_timers(const struct fg_event_desc *desc)
+{
+	return desc->attr.freq && desc->attr.type == PERF_TYPE_SOFTWARE;
+}
