@@ -4,7 +4,7 @@ base_dep = declare_dependency(
     'arena.c',
     'buffer.c',
     'cursor.c',
-    'errand.c',
+    'timed_call.c',
     'error.c',
     'file.c',
     'json.c',

@@ -110,9 +110,9 @@ static struct fg_error *add_diff(const struct fg_comparison *comparison, struct 
 }
 
 /* NULL unless the input has just one event. */
-static const char *only_event(const struct fg_study *study)
+static const char *only_event(const struct fg_pipeline *pipeline)
 {
-	const struct fg_profile *profile = &study->profile;
+	const struct fg_profile *profile = &pipeline->profile;
 	if (profile->events.len != 1)
 		return NULL;
 	const struct fg_event *event = &profile->events.items[0];
@@ -147,7 +147,7 @@ static struct fg_error *pair_asked(const struct fg_comparison *comparison, struc
 }
 
 static void name_unpaired(const struct fg_words *names, const char *label,
-			  const struct fg_study *other)
+			  const struct fg_pipeline *other)
 {
 	fg_vec_each(name, names)
 		if (!fg_graph_name_for(&other->profile, *name))
@@ -187,10 +187,10 @@ static struct fg_error *pair_recorded(const struct fg_comparison *comparison, st
 	return error;
 }
 
-static void remark_on(struct fg_study *study, const struct fg_words *names,
+static void remark_on(struct fg_pipeline *pipeline, const struct fg_words *names,
 		      struct fg_outputs *outputs)
 {
-	fg_view_remark(&study->profile, &study->selector, study->tally, names);
+	fg_view_remark(&pipeline->profile, &pipeline->selector, pipeline->tally, names);
 	fg_vec_each(name, names)
 		fg_words_add(&outputs->shown, *name);
 }

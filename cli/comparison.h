@@ -1,13 +1,13 @@
 /*
- * The diff of two studies: pairs their events, and writes it in the formats that can hold one.
+ * The diff of two pipelines: pairs their events, and writes it in the formats that can hold one.
  */
 #pragma once
 
 #include "outputs.h"
 
-/* All of it is borrowed. The studies are connected and have been read. */
+/* All of it is borrowed. The pipelines are connected and have been read. */
 struct fg_comparison {
-	struct fg_study *before, *after;
+	struct fg_pipeline *before, *after;
 	const char *before_label, *after_label;
 	bool raw;
 	size_t most_rows; /* of text; 0 for the usual */

@@ -9,9 +9,9 @@
 
 #define COPY_SIZE ((size_t)1 << 20)
 
-/* One reading of the command line. Each side has its own, since a study owns its view. */
+/* One reading of the command line. Each side has its own, since a pipeline owns its view. */
 struct side {
-	struct fg_study study;
+	struct fg_pipeline pipeline;
 	struct fg_outputs outputs;
 	struct fg_drawing drawing;
 	struct fg_words times;
@@ -43,7 +43,7 @@ static const struct fg_flag flags[] = {
 static void side_deinit(struct side *side)
 {
 	fg_outputs_deinit(&side->outputs);
-	fg_study_deinit(&side->study);
+	fg_pipeline_deinit(&side->pipeline);
 	fg_drawing_deinit(&side->drawing);
 	fg_words_deinit(&side->times);
 	free(side->label);
@@ -53,12 +53,12 @@ static struct fg_error *parse(struct side *side, const struct fg_invocation *inv
 {
 	const struct fg_flag_group own[] = { { flags, side }, { fg_look_flags, &side->drawing } };
 	side->outputs.look = &side->drawing.look;
-	return fg_study_parse(&side->study, invocation, own, FG_COUNT(own));
+	return fg_pipeline_parse(&side->pipeline, invocation, own, FG_COUNT(own));
 }
 
 static struct fg_error *check_counts(const struct side *side)
 {
-	size_t inputs = side->study.inputs.len;
+	size_t inputs = side->pipeline.inputs.len;
 	if (side->times.len > 2)
 		return fg_error_new(FG_ERROR_USAGE, "--time is given more than twice");
 	if (inputs == 2 || (inputs == 1 && side->times.len == 2))
@@ -72,7 +72,7 @@ static struct fg_error *check_counts(const struct side *side)
 /* Leaves the side with its own input and range: the first of each, or the last. */
 static struct fg_error *take_side(struct side *side, bool last)
 {
-	struct fg_words *inputs = &side->study.inputs;
+	struct fg_words *inputs = &side->pipeline.inputs;
 	char *input = fg_strdup(last ? *fg_vec_last(inputs) : inputs->items[0]);
 	fg_words_deinit(inputs);
 	fg_vec_push(inputs, input);
@@ -82,7 +82,8 @@ static struct fg_error *take_side(struct side *side, bool last)
 		time = last ? *fg_vec_last(&side->times) : side->times.items[0];
 	side->label =
 		side->times.len == 2 ? fg_format("%s --time %s", name, time) : fg_strdup(name);
-	return time ? fg_error_within(fg_view_set_time(&side->study.view, time), "--time") : NULL;
+	return time ? fg_error_within(fg_view_set_time(&side->pipeline.view, time), "--time")
+		    : NULL;
 }
 
 static bool can_be_read_twice(const char *path)
@@ -121,45 +122,45 @@ static struct fg_error *spool(const char *path, int *copy)
 static struct fg_error *read_side(struct side *side, int copy)
 {
 	if (copy >= 0) {
-		fg_words_deinit(&side->study.inputs);
-		fg_vec_push(&side->study.inputs, fg_format("/proc/self/fd/%d", copy));
+		fg_words_deinit(&side->pipeline.inputs);
+		fg_vec_push(&side->pipeline.inputs, fg_format("/proc/self/fd/%d", copy));
 	}
-	FG_TRY(fg_drawing_start(&side->drawing, &side->study.view));
-	fg_study_connect(&side->study, false);
-	return fg_study_read(&side->study);
+	FG_TRY(fg_drawing_start(&side->drawing, &side->pipeline.view));
+	fg_pipeline_connect(&side->pipeline, false);
+	return fg_pipeline_read(&side->pipeline);
 }
 
 struct fg_error *fg_run_diff(struct fg_invocation *invocation)
 {
 	FG_AUTO(side_deinit) struct side before = { 0 };
 	FG_AUTO(side_deinit) struct side after = { 0 };
-	fg_study_init(&before.study);
-	fg_study_init(&after.study);
+	fg_pipeline_init(&before.pipeline);
+	fg_pipeline_init(&after.pipeline);
 	FG_TRY(parse(&before, invocation));
-	if (!before.study.inputs.len)
+	if (!before.pipeline.inputs.len)
 		return NULL;
 	FG_TRY(check_counts(&before));
 	FG_TRY(parse(&after, invocation));
-	fg_vec_each(input, &before.study.inputs)
+	fg_vec_each(input, &before.pipeline.inputs)
 		fg_words_add(&after.outputs.inputs, *input);
 	FG_TRY(take_side(&before, false));
 	FG_TRY(take_side(&after, true));
 	FG_TRY(fg_comparison_plan(&after.outputs));
 
-	const char *path = before.study.inputs.items[0];
-	bool same_input = fg_text_equal(path, after.study.inputs.items[0]);
+	const char *path = before.pipeline.inputs.items[0];
+	bool same_input = fg_text_equal(path, after.pipeline.inputs.items[0]);
 	FG_AUTO_CLOSE int copy = -1;
 	if (same_input && !can_be_read_twice(path))
 		FG_TRY(spool(path, &copy));
 	FG_TRY(read_side(&before, copy));
 	FG_TRY(read_side(&after, copy));
-	struct fg_comparison comparison = { &before.study, &after.study, before.label,
-					    after.label,   after.raw,	 after.most_rows };
+	struct fg_comparison comparison = { &before.pipeline, &after.pipeline, before.label,
+					    after.label,      after.raw,       after.most_rows };
 	FG_TRY(fg_comparison_write(&comparison, &after.outputs));
 	/* They follow the text where both go to one place. */
 	fflush(stdout);
 	if (!same_input)
-		fg_outputs_tell_notices(&after.outputs, &before.study, before.label);
-	fg_outputs_tell_notices(&after.outputs, &after.study, after.label);
+		fg_outputs_tell_notices(&after.outputs, &before.pipeline, before.label);
+	fg_outputs_tell_notices(&after.outputs, &after.pipeline, after.label);
 	return fg_drawing_finish(&after.drawing, fg_outputs_mode(&after.outputs));
 }

@@ -27,16 +27,16 @@ static const struct fg_flag flags[] = {
 	{ 0 },
 };
 
-static struct fg_error *settle(const struct folding *folding, struct fg_study *study)
+static struct fg_error *settle(const struct folding *folding, struct fg_pipeline *pipeline)
 {
 	if (folding->pid || folding->tid) {
 		enum fg_grouping by = folding->tid ? FG_BY_TID : FG_BY_PID;
-		if (study->view.by != FG_BY_PROCESS && study->view.by != by)
+		if (pipeline->view.by != FG_BY_PROCESS && pipeline->view.by != by)
 			return fg_error_new(FG_ERROR_USAGE, "--by and --%s ask for different roots",
 					    folding->tid ? "tid" : "pid");
-		study->view.by = by;
+		pipeline->view.by = by;
 	}
-	struct fg_script_style *style = &study->reading.script;
+	struct fg_script_style *style = &pipeline->reading.script;
 	style->context = folding->context;
 	style->addresses = folding->addresses;
 	style->source_lines = folding->source_lines;
@@ -56,31 +56,32 @@ static struct fg_error *explain(struct fg_error *error, const struct folding *fo
 	return error;
 }
 
-static struct fg_error *fold(const struct folding *folding, struct fg_study *study)
+static struct fg_error *fold(const struct folding *folding, struct fg_pipeline *pipeline)
 {
 	FG_AUTO(fg_outputs_deinit) struct fg_outputs outputs = { .format_name = "folded" };
 	fg_words_add(&outputs.paths, "-");
 	FG_TRY(fg_outputs_plan(&outputs));
-	fg_study_connect(study, false);
-	FG_TRY(fg_outputs_prepare(&outputs, study));
-	FG_TRY(explain(fg_study_read(study), folding, &study->inputs));
+	fg_pipeline_connect(pipeline, false);
+	FG_TRY(fg_outputs_prepare(&outputs, pipeline));
+	FG_TRY(explain(fg_pipeline_read(pipeline), folding, &pipeline->inputs));
 	if (folding->kernel || folding->all)
-		fg_annotate_frames(&study->profile, FG_LOCATION_KERNEL);
+		fg_annotate_frames(&pipeline->profile, FG_LOCATION_KERNEL);
 	if (folding->jit || folding->all)
-		fg_annotate_frames(&study->profile, FG_LOCATION_JIT);
-	FG_TRY(fg_outputs_finish(&outputs, study));
-	fg_outputs_tell_notices(&outputs, study, NULL);
+		fg_annotate_frames(&pipeline->profile, FG_LOCATION_JIT);
+	FG_TRY(fg_outputs_finish(&outputs, pipeline));
+	fg_outputs_tell_notices(&outputs, pipeline, NULL);
 	return NULL;
 }
 
 struct fg_error *fg_run_fold(struct fg_invocation *invocation)
 {
-	FG_AUTO(fg_study_deinit) struct fg_study study;
-	fg_study_init(&study);
+	FG_AUTO(fg_pipeline_deinit) struct fg_pipeline pipeline;
+	fg_pipeline_init(&pipeline);
 	struct folding folding = { 0 };
-	FG_TRY(fg_study_parse(&study, invocation, &(struct fg_flag_group){ flags, &folding }, 1));
-	if (!study.inputs.len)
+	FG_TRY(fg_pipeline_parse(&pipeline, invocation, &(struct fg_flag_group){ flags, &folding },
+				 1));
+	if (!pipeline.inputs.len)
 		return NULL;
-	FG_TRY(settle(&folding, &study));
-	return fold(&folding, &study);
+	FG_TRY(settle(&folding, &pipeline));
+	return fold(&folding, &pipeline);
 }

@@ -7,29 +7,29 @@ static struct fg_words chosen_names(const struct fg_writing *writing)
 	return (struct fg_words){ writing->names->items, writing->chosen };
 }
 
-static struct fg_export export_of(const struct fg_study *study, const struct fg_words *names)
+static struct fg_export export_of(const struct fg_pipeline *pipeline, const struct fg_words *names)
 {
-	return (struct fg_export){ &study->profile, &study->view, study->tally, names };
+	return (struct fg_export){ &pipeline->profile, &pipeline->view, pipeline->tally, names };
 }
 
 static struct fg_error *write_pprof(const struct fg_writing *writing)
 {
 	struct fg_words names = chosen_names(writing);
-	struct fg_export export = export_of(writing->study, &names);
+	struct fg_export export = export_of(writing->pipeline, &names);
 	fg_pprof_write(writing->out, &export);
 	return NULL;
 }
 
-static void *start_speedscope(struct fg_study *study, const struct fg_look *look)
+static void *start_speedscope(struct fg_pipeline *pipeline, const struct fg_look *look)
 {
 	(void)look;
-	return fg_speedscope_create(study->tally);
+	return fg_speedscope_create(pipeline->tally);
 }
 
 static struct fg_error *write_speedscope(const struct fg_writing *writing)
 {
 	struct fg_words names = chosen_names(writing);
-	struct fg_export export = export_of(writing->study, &names);
+	struct fg_export export = export_of(writing->pipeline, &names);
 	fg_speedscope_write(writing->state, writing->out, &export);
 	return NULL;
 }

@@ -8,17 +8,17 @@
 /* Folded stacks with two counts stay a diff, unless -e picks one. False if these are not such. */
 static bool pair_counts(const struct fg_writing *writing, struct fg_graph *pair)
 {
-	const struct fg_study *study = writing->study;
+	const struct fg_pipeline *pipeline = writing->pipeline;
 	const struct fg_graph *graph = writing->graph;
 	if (!fg_text_equal(graph->name, FG_SECOND_COUNT) || graph->baseline.before ||
-	    graph->ratio.name || study->view.events.len)
+	    graph->ratio.name || pipeline->view.events.len)
 		return false;
-	const char *name = fg_graph_name_for(&study->profile, FG_FIRST_COUNT);
+	const char *name = fg_graph_name_for(&pipeline->profile, FG_FIRST_COUNT);
 	if (!name)
 		return false;
 	FG_AUTO(fg_graph_deinit) struct fg_graph first;
-	fg_tally_graph(study->tally, name, &first);
-	fg_tally_graph(study->tally, FG_SECOND_COUNT, pair);
+	fg_tally_graph(pipeline->tally, name, &first);
+	fg_tally_graph(pipeline->tally, FG_SECOND_COUNT, pair);
 	fg_graph_compare(pair, &first, FG_FIRST_COUNT, FG_SECOND_COUNT, true);
 	return true;
 }
@@ -50,17 +50,17 @@ static struct fg_error *write_folded(const struct fg_writing *writing)
 	return NULL;
 }
 
-static void *start_chart(struct fg_study *study, const struct fg_look *look)
+static void *start_chart(struct fg_pipeline *pipeline, const struct fg_look *look)
 {
 	(void)look;
-	return fg_chart_create(study->tally, &study->profile);
+	return fg_chart_create(pipeline->tally, &pipeline->profile);
 }
 
 static struct fg_error *write_chart(const struct fg_writing *writing)
 {
 	/* It borrows all but its tree. */
 	struct fg_graph graph = *writing->graph;
-	fg_chart_draw(writing->state, writing->graph, writing->study->view.by, &graph.tree);
+	fg_chart_draw(writing->state, writing->graph, writing->pipeline->view.by, &graph.tree);
 	draw(writing, &graph, writing->look);
 	fg_tree_deinit(&graph.tree);
 	return NULL;

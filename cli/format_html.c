@@ -3,20 +3,20 @@
 #include <fgtrace/render/html.h>
 #include <fgtrace/render/look.h>
 
-static void *start_html(struct fg_study *study, const struct fg_look *look)
+static void *start_html(struct fg_pipeline *pipeline, const struct fg_look *look)
 {
 	(void)look;
-	fg_study_want_summary(study);
-	return fg_history_create(study->tally, &study->profile, &study->view);
+	fg_pipeline_want_summary(pipeline);
+	return fg_history_create(pipeline->tally, &pipeline->profile, &pipeline->view);
 }
 
-static struct fg_error *summarise(struct fg_study *study, char **text)
+static struct fg_error *summarise(struct fg_pipeline *pipeline, char **text)
 {
 	size_t size;
 	FILE *stream = open_memstream(text, &size);
 	if (!stream)
 		return fg_error_os(errno, "cannot summarise");
-	struct fg_error *error = fg_study_summarise(study, stream, FG_SUMMARY_JSON);
+	struct fg_error *error = fg_pipeline_summarise(pipeline, stream, FG_SUMMARY_JSON);
 	if (fclose(stream) != 0 && !error)
 		return fg_error_os(errno, "cannot summarise");
 	return error;
@@ -25,11 +25,11 @@ static struct fg_error *summarise(struct fg_study *study, char **text)
 static struct fg_error *write_html(const struct fg_writing *writing)
 {
 	FG_AUTO_FREE char *summary = NULL;
-	FG_TRY(summarise(writing->study, &summary));
+	FG_TRY(summarise(writing->pipeline, &summary));
 	size_t count = writing->names->len;
 	FG_AUTO_FREE struct fg_graph *graphs = fg_alloc(count, sizeof(*graphs));
 	for (size_t i = 0; i < count; i++)
-		fg_tally_graph(writing->study->tally, writing->names->items[i], &graphs[i]);
+		fg_tally_graph(writing->pipeline->tally, writing->names->items[i], &graphs[i]);
 	struct fg_html_report report = { graphs, count, writing->state, summary };
 	if (writing->look) {
 		report.title = writing->look->title;

@@ -21,7 +21,7 @@ cli_dep = declare_dependency(
     'render.c',
     'report.c',
     'rescue.c',
-    'study.c',
+    'pipeline.c',
     'triage.c',
     'view.c',
     'watch.c',

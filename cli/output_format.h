@@ -3,14 +3,14 @@
  */
 #pragma once
 
-#include "study.h"
+#include "pipeline.h"
 
 struct fg_look;
 
 /* What a format is given to write one file. All of it is borrowed. */
 struct fg_writing {
 	FILE *out; /* the caller checks it for errors */
-	struct fg_study *study;
+	struct fg_pipeline *pipeline;
 	const struct fg_look *look;   /* the drawing flags; NULL if the command has none */
 	void *state;		      /* what start() returned */
 	const struct fg_words *names; /* of the graphs: those chosen, then others that have data */
@@ -23,8 +23,8 @@ struct fg_output_format {
 	const char *name, *ending; /* without an ending, only --format names it */
 	bool binary;		   /* not for a terminal */
 	bool whole;		   /* one file holds every graph */
-	/* Called before any record, to join the study's tee or watch its tally. May be NULL. */
-	void *(*start)(struct fg_study *study, const struct fg_look *look);
+	/* Called before any record, to join the pipeline's tee or watch its tally. May be NULL. */
+	void *(*start)(struct fg_pipeline *pipeline, const struct fg_look *look);
 	struct fg_error *(*write)(const struct fg_writing *writing);
 	/* Frees the state. May be NULL. */
 	void (*stop)(void *state);

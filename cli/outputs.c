@@ -51,39 +51,39 @@ mode_t fg_outputs_mode(const struct fg_outputs *outputs)
 }
 
 /* If not, a directory that is its own input has only its graphs drawn anew. */
-static bool adds_to_recording(const struct fg_study *study)
+static bool adds_to_recording(const struct fg_pipeline *pipeline)
 {
-	FG_AUTO_FREE char *selection = fg_view_describe(&study->view);
-	return study->inputs.len > 1 ||
-	       (!*selection && (study->view.inlines || study->naming.debug_dirs.len));
+	FG_AUTO_FREE char *selection = fg_view_describe(&pipeline->view);
+	return pipeline->inputs.len > 1 ||
+	       (!*selection && (pipeline->view.inlines || pipeline->naming.debug_dirs.len));
 }
 
 static struct fg_error *prepare_recording(const struct fg_outputs *outputs,
-					  struct fg_output *output, struct fg_study *study)
+					  struct fg_output *output, struct fg_pipeline *pipeline)
 {
 	FG_AUTO_FREE char *path =
 		output->in_directory ? fg_path_within(output->path, FG_RECORDING_NAME) : NULL;
-	if (path && is_input(outputs, path) && !adds_to_recording(study))
+	if (path && is_input(outputs, path) && !adds_to_recording(pipeline))
 		return NULL;
 	FG_AUTO_FREE char *old = fg_format("%s.old", path ?: output->path);
 	if (!fg_output_is_stdout(output) && access(path ?: output->path, F_OK) == 0)
 		FG_TRY(spare_input(outputs, old));
 	if (fg_output_is_stdout(output)) {
 		output->writer =
-			fg_fgt_writer_create(&study->profile, STDOUT_FILENO, "standard output");
+			fg_fgt_writer_create(&pipeline->profile, STDOUT_FILENO, "standard output");
 	} else {
 		FG_TRY(fg_new_file_open(&output->recording, path ?: output->path, FG_PRIVATE));
 		output->writer = fg_fgt_writer_create(
-			&study->profile, fileno(output->recording.stream), path ?: output->path);
+			&pipeline->profile, fileno(output->recording.stream), path ?: output->path);
 	}
-	fg_fgt_writer_narrow(output->writer, &study->view);
-	fg_tee_add(&study->tee, fg_fgt_writer_sink(output->writer));
+	fg_fgt_writer_narrow(output->writer, &pipeline->view);
+	fg_tee_add(&pipeline->tee, fg_fgt_writer_sink(output->writer));
 	return NULL;
 }
 
-struct fg_error *fg_outputs_prepare(struct fg_outputs *outputs, struct fg_study *study)
+struct fg_error *fg_outputs_prepare(struct fg_outputs *outputs, struct fg_pipeline *pipeline)
 {
-	fg_vec_each(input, &study->inputs)
+	fg_vec_each(input, &pipeline->inputs)
 		if (!fg_words_contain(&outputs->inputs, *input))
 			fg_words_add(&outputs->inputs, *input);
 	fg_vec_each(output, &outputs->items) {
@@ -92,12 +92,12 @@ struct fg_error *fg_outputs_prepare(struct fg_outputs *outputs, struct fg_study 
 			FG_TRY(fg_make_directory(output->path, fg_outputs_mode(outputs),
 						 &output->made_directory));
 		if (!output->format->write)
-			FG_TRY(prepare_recording(outputs, output, study));
+			FG_TRY(prepare_recording(outputs, output, pipeline));
 		else if (!fg_output_is_stdout(output) && !output->in_directory)
 			FG_TRY(spare_input(outputs, output->path)
 				       ?: fg_new_file_open(&trial, output->path, FG_PRIVATE));
 		if (output->format->start)
-			output->state = output->format->start(study, outputs->look);
+			output->state = output->format->start(pipeline, outputs->look);
 	}
 	return NULL;
 }
@@ -202,30 +202,31 @@ static bool was_skipped(const struct fg_profile *profile, const char *word)
 	return false;
 }
 
-struct fg_error *fg_outputs_check(struct fg_outputs *outputs, struct fg_study *study)
+struct fg_error *fg_outputs_check(struct fg_outputs *outputs, struct fg_pipeline *pipeline)
 {
 	const char *name;
 	if (!outputs->per)
 		return NULL;
 	FG_AUTO_ERROR struct fg_error *error =
-		fg_graph_name_require(&study->profile, outputs->per, &name);
-	if (!error || study->inputs.len || !was_skipped(&study->profile, outputs->per))
+		fg_graph_name_require(&pipeline->profile, outputs->per, &name);
+	if (!error || pipeline->inputs.len || !was_skipped(&pipeline->profile, outputs->per))
 		return fg_error_within(fg_steal(error), "--per");
-	fg_profile_notice(&study->profile, "no-ratio", NULL, NULL,
+	fg_profile_notice(&pipeline->profile, "no-ratio", NULL, NULL,
 			  "Without %s, the graphs have no ratio.", outputs->per);
 	outputs->per = NULL;
 	return NULL;
 }
 
 /* Leaves the graph empty without --per. Another event takes the first place from it. */
-static struct fg_error *make_divisor(const struct fg_outputs *outputs, const struct fg_study *study,
-				     struct fg_words *names, struct fg_graph *divisor)
+static struct fg_error *make_divisor(const struct fg_outputs *outputs,
+				     const struct fg_pipeline *pipeline, struct fg_words *names,
+				     struct fg_graph *divisor)
 {
 	const char *name = NULL;
 	if (!outputs->per)
 		return NULL;
-	FG_TRY(fg_graph_name_require(&study->profile, outputs->per, &name));
-	fg_tally_graph(study->tally, name, divisor);
+	FG_TRY(fg_graph_name_require(&pipeline->profile, outputs->per, &name));
+	fg_tally_graph(pipeline->tally, name, divisor);
 	if (names->len > 1 && fg_text_equal(names->items[0], name)) {
 		char *first = names->items[0];
 		names->items[0] = names->items[1];
@@ -269,12 +270,12 @@ static void list_shown(struct fg_outputs *outputs, const struct fg_words *names,
 	}
 }
 
-static bool bears_on(const struct fg_outputs *outputs, const struct fg_study *study,
+static bool bears_on(const struct fg_outputs *outputs, const struct fg_pipeline *pipeline,
 		     const struct fg_notice *notice)
 {
-	struct fg_graph graph = { .profile = &study->profile };
+	struct fg_graph graph = { .profile = &pipeline->profile };
 	if (outputs->per)
-		graph.ratio.name = fg_graph_name_for(&study->profile, outputs->per);
+		graph.ratio.name = fg_graph_name_for(&pipeline->profile, outputs->per);
 	fg_vec_each(name, &outputs->shown) {
 		graph.name = *name;
 		if (fg_graph_has_notice(&graph, notice))
@@ -283,31 +284,31 @@ static bool bears_on(const struct fg_outputs *outputs, const struct fg_study *st
 	return false;
 }
 
-void fg_outputs_tell_notices(const struct fg_outputs *outputs, const struct fg_study *study,
+void fg_outputs_tell_notices(const struct fg_outputs *outputs, const struct fg_pipeline *pipeline,
 			     const char *label)
 {
-	fg_vec_each(notice, &study->profile.notices)
-		if (bears_on(outputs, study, notice))
+	fg_vec_each(notice, &pipeline->profile.notices)
+		if (bears_on(outputs, pipeline, notice))
 			fg_tell_notice(label, notice);
 }
 
-struct fg_error *fg_outputs_finish(struct fg_outputs *outputs, struct fg_study *study)
+struct fg_error *fg_outputs_finish(struct fg_outputs *outputs, struct fg_pipeline *pipeline)
 {
 	FG_AUTO_WORDS struct fg_words names = { 0 };
-	FG_TRY(fg_graph_names_choose(&study->profile, &study->view, &names));
+	FG_TRY(fg_graph_names_choose(&pipeline->profile, &pipeline->view, &names));
 	size_t chosen = names.len;
 	FG_AUTO(fg_graph_deinit) struct fg_graph divisor = { 0 };
-	FG_TRY(make_divisor(outputs, study, &names, &divisor));
-	if (!study->view.events.len)
-		fg_tally_add_views_with_data(study->tally, &names);
+	FG_TRY(make_divisor(outputs, pipeline, &names, &divisor));
+	if (!pipeline->view.events.len)
+		fg_tally_add_views_with_data(pipeline->tally, &names);
 	list_shown(outputs, &names, chosen);
-	fg_view_remark(&study->profile, &study->selector, study->tally, &outputs->shown);
+	fg_view_remark(&pipeline->profile, &pipeline->selector, pipeline->tally, &outputs->shown);
 
 	struct fg_error *error = NULL;
 	fg_vec_each(output, &outputs->items)
 		if (output->recording.stream)
 			error = fg_error_first(error, fg_new_file_finish(&output->recording));
-	struct fg_writing writing = { NULL, study, outputs->look, NULL, &names, chosen };
+	struct fg_writing writing = { NULL, pipeline, outputs->look, NULL, &names, chosen };
 	fg_vec_each(output, &outputs->items)
 		if (output->format->whole && output->format->write)
 			error = fg_error_first(error, write_file(outputs, output, writing, NULL));
@@ -319,7 +320,7 @@ struct fg_error *fg_outputs_finish(struct fg_outputs *outputs, struct fg_study *
 			if (!wants_graph(output, i, chosen))
 				continue;
 			if (!graph.profile)
-				fg_tally_graph(study->tally, names.items[i], &graph);
+				fg_tally_graph(pipeline->tally, names.items[i], &graph);
 			if (divisor.name && !graph.ratio.name &&
 			    !fg_text_equal(divisor.name, graph.name))
 				fg_graph_divide(&graph, &divisor);
@@ -335,7 +336,7 @@ struct fg_error *fg_outputs_finish(struct fg_outputs *outputs, struct fg_study *
 	return error;
 }
 
-struct fg_error *fg_outputs_write_diffs(struct fg_outputs *outputs, struct fg_study *study,
+struct fg_error *fg_outputs_write_diffs(struct fg_outputs *outputs, struct fg_pipeline *pipeline,
 					const struct fg_graph *diffs, size_t count)
 {
 	FG_AUTO_WORDS struct fg_words names = { 0 };
@@ -346,9 +347,8 @@ struct fg_error *fg_outputs_write_diffs(struct fg_outputs *outputs, struct fg_st
 		fg_vec_push(&files, file_name_for(diffs[i].name, &taken));
 	}
 	struct fg_error *error = NULL;
-	struct fg_writing writing = {
-		NULL, study, outputs->look, NULL, &names, count, NULL, diffs
-	};
+	struct fg_writing writing = { NULL,   pipeline, outputs->look, NULL,
+				      &names, count,	NULL,	       diffs };
 	fg_vec_each(output, &outputs->items) {
 		bool whole = output->format->whole;
 		for (size_t i = 0;
@@ -364,7 +364,7 @@ struct fg_error *fg_outputs_write_diffs(struct fg_outputs *outputs, struct fg_st
 	return error;
 }
 
-struct fg_error *fg_outputs_convert(struct fg_outputs *outputs, struct fg_study *study,
+struct fg_error *fg_outputs_convert(struct fg_outputs *outputs, struct fg_pipeline *pipeline,
 				    const char *usual_format)
 {
 	if (!outputs->paths.len)
@@ -372,17 +372,17 @@ struct fg_error *fg_outputs_convert(struct fg_outputs *outputs, struct fg_study 
 	if (fg_outputs_use_stdout(outputs) && !outputs->format_name)
 		outputs->format_name = usual_format;
 	FG_TRY(fg_outputs_plan(outputs));
-	fg_study_connect(study, false);
-	FG_TRY(fg_outputs_prepare(outputs, study));
-	FG_TRY(fg_study_read(study));
+	fg_pipeline_connect(pipeline, false);
+	FG_TRY(fg_outputs_prepare(outputs, pipeline));
+	FG_TRY(fg_pipeline_read(pipeline));
 
 	/* An event that the input lacks must be refused before any file is replaced. */
 	FG_AUTO_WORDS struct fg_words names = { 0 };
-	FG_TRY(fg_graph_names_choose(&study->profile, &study->view, &names));
-	FG_TRY(fg_outputs_check(outputs, study));
+	FG_TRY(fg_graph_names_choose(&pipeline->profile, &pipeline->view, &names));
+	FG_TRY(fg_outputs_check(outputs, pipeline));
 	FG_TRY(fg_outputs_publish(outputs));
-	FG_TRY(fg_outputs_finish(outputs, study));
-	fg_outputs_tell_notices(outputs, study, NULL);
+	FG_TRY(fg_outputs_finish(outputs, pipeline));
+	fg_outputs_tell_notices(outputs, pipeline, NULL);
 	return NULL;
 }
 

@@ -31,7 +31,7 @@ struct fg_outputs {
 	const struct fg_output_format *instead_of_svg; /* another way to draw a graph, or NULL */
 	const struct fg_output_format *const *formats; /* not the usual ones; ends with NULL */
 	FG_VEC(struct fg_output) items;
-	struct fg_words inputs; /* which no output may replace; preparing adds the study's */
+	struct fg_words inputs; /* which no output may replace; preparing adds the pipeline's */
 	struct fg_words shown;	/* the graphs that were written */
 	struct fg_words written;
 };
@@ -42,24 +42,24 @@ extern const struct fg_flag fg_output_flags[];
 /* Finds each path's format. Touches nothing. */
 struct fg_error *fg_outputs_plan(struct fg_outputs *outputs);
 bool fg_outputs_use_stdout(const struct fg_outputs *outputs);
-/* Makes sure that all can be written, and adds the recordings to the study's tee. */
-struct fg_error *fg_outputs_prepare(struct fg_outputs *outputs, struct fg_study *study);
+/* Makes sure that all can be written, and adds the recordings to the pipeline's tee. */
+struct fg_error *fg_outputs_prepare(struct fg_outputs *outputs, struct fg_pipeline *pipeline);
 /* Then: the mode of the graphs. Those of a live recording or of a private input are private. */
 mode_t fg_outputs_mode(const struct fg_outputs *outputs);
 /* Refuses a --per that the profile has no event for, or drops one that the host cannot count. */
-struct fg_error *fg_outputs_check(struct fg_outputs *outputs, struct fg_study *study);
+struct fg_error *fg_outputs_check(struct fg_outputs *outputs, struct fg_pipeline *pipeline);
 /* Puts the recordings under their names, and any that were there under NAME.old. */
 struct fg_error *fg_outputs_publish(struct fg_outputs *outputs);
 /* Closes the recordings and writes the graphs. A failure does not stop the other outputs. */
-struct fg_error *fg_outputs_finish(struct fg_outputs *outputs, struct fg_study *study);
+struct fg_error *fg_outputs_finish(struct fg_outputs *outputs, struct fg_pipeline *pipeline);
 /* Then prints the notices that bear on those graphs. `label` names the input, or is NULL. */
-void fg_outputs_tell_notices(const struct fg_outputs *outputs, const struct fg_study *study,
+void fg_outputs_tell_notices(const struct fg_outputs *outputs, const struct fg_pipeline *pipeline,
 			     const char *label);
-/* Writes diffs, in place of the study's own graphs, to outputs that are planned and prepared. */
-struct fg_error *fg_outputs_write_diffs(struct fg_outputs *outputs, struct fg_study *study,
+/* Writes diffs, in place of the pipeline's own graphs, to outputs that are planned and prepared. */
+struct fg_error *fg_outputs_write_diffs(struct fg_outputs *outputs, struct fg_pipeline *pipeline,
 					const struct fg_graph *diffs, size_t count);
-/* All of the above, for a study that has inputs. Without -o, it writes to standard output. */
-struct fg_error *fg_outputs_convert(struct fg_outputs *outputs, struct fg_study *study,
+/* All of the above, for a pipeline that has inputs. Without -o, it writes to standard output. */
+struct fg_error *fg_outputs_convert(struct fg_outputs *outputs, struct fg_pipeline *pipeline,
 				    const char *usual_format);
 /* Removes what was prepared and never published. */
 void fg_outputs_deinit(struct fg_outputs *outputs);

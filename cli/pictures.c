@@ -4,10 +4,10 @@
 #include <locale.h>
 #include <unistd.h>
 
-static void *start_heatmap(struct fg_study *study, const struct fg_look *look)
+static void *start_heatmap(struct fg_pipeline *pipeline, const struct fg_look *look)
 {
 	(void)look;
-	return fg_heatmap_create(study->tally, &study->profile, &study->view);
+	return fg_heatmap_create(pipeline->tally, &pipeline->profile, &pipeline->view);
 }
 
 static struct fg_error *write_heatmap(const struct fg_writing *writing)

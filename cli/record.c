@@ -22,21 +22,22 @@ struct fg_error *fg_run_record(struct fg_invocation *invocation)
 	FG_AUTO(fg_recorder_deinit) struct fg_recorder recorder;
 	fg_recorder_init(&recorder, invocation);
 	struct fg_capture *capture = &recorder.capture;
-	struct fg_study *study = &recorder.study;
+	struct fg_pipeline *pipeline = &recorder.pipeline;
 	bool helped = false;
 	FG_TRY(fg_recorder_parse(&recorder, invocation,
 				 (struct fg_flag_group){ what_flags, capture }, &helped));
 	if (helped)
 		return NULL;
 	FG_TRY(fg_capture_settle(capture, "cpu-clock,off-cpu"));
-	fg_study_connect(study, !capture->quiet);
+	fg_pipeline_connect(pipeline, !capture->quiet);
 	FG_TRY(fg_recorder_run(&recorder, invocation));
 
-	struct fg_error *error = fg_outputs_finish(&recorder.outputs, study);
+	struct fg_error *error = fg_outputs_finish(&recorder.outputs, pipeline);
 	if (capture->quiet) {
-		fg_notices_print(&study->profile);
+		fg_notices_print(&pipeline->profile);
 	} else {
-		error = fg_error_first(error, fg_study_summarise(study, stderr, FG_SUMMARY_BRIEF));
+		error = fg_error_first(error,
+				       fg_pipeline_summarise(pipeline, stderr, FG_SUMMARY_BRIEF));
 		fg_recorder_print_files(&recorder);
 	}
 	return fg_recorder_conclude(&recorder, invocation, error);

@@ -11,14 +11,14 @@ void fg_recorder_init(struct fg_recorder *recorder, const struct fg_invocation *
 {
 	*recorder = (struct fg_recorder){ 0 };
 	fg_capture_init(&recorder->capture, invocation);
-	fg_study_init(&recorder->study);
+	fg_pipeline_init(&recorder->pipeline);
 }
 
 void fg_recorder_deinit(struct fg_recorder *recorder)
 {
 	fg_collector_destroy(recorder->collector);
 	fg_outputs_deinit(&recorder->outputs);
-	fg_study_deinit(&recorder->study);
+	fg_pipeline_deinit(&recorder->pipeline);
 	fg_capture_deinit(&recorder->capture);
 	fg_error_destroy(recorder->cut);
 	fg_error_destroy(recorder->outcome.strict_error);
@@ -111,21 +111,21 @@ static bool runs_on(struct fg_command *command)
 
 struct fg_error *fg_recorder_run(struct fg_recorder *recorder, struct fg_invocation *invocation)
 {
-	struct fg_study *study = &recorder->study;
+	struct fg_pipeline *pipeline = &recorder->pipeline;
 	const struct fg_collector_options *options = &recorder->capture.options;
-	FG_TRY(fg_outputs_prepare(&recorder->outputs, study));
-	FG_TRY(fg_collector_create(options, &study->profile, &recorder->collector));
-	FG_TRY(fg_outputs_check(&recorder->outputs, study));
+	FG_TRY(fg_outputs_prepare(&recorder->outputs, pipeline));
+	FG_TRY(fg_collector_create(options, &pipeline->profile, &recorder->collector));
+	FG_TRY(fg_outputs_check(&recorder->outputs, pipeline));
 	/*
 	 * A closed pipe or a limit on file size is then an error, which the other outputs survive.
 	 */
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
 	recorder->progress = (struct fg_progress){ { count_record, show_progress },
-						   &study->profile,
+						   &pipeline->profile,
 						   options->duration };
 	if (!recorder->capture.quiet && isatty(STDERR_FILENO))
-		fg_tee_add(&study->tee, &recorder->progress.sink);
+		fg_tee_add(&pipeline->tee, &recorder->progress.sink);
 
 	struct fg_command *command = fg_collector_command(recorder->collector);
 	struct fg_error *error = fg_collector_start(recorder->collector);
@@ -140,10 +140,10 @@ struct fg_error *fg_recorder_run(struct fg_recorder *recorder, struct fg_invocat
 	if (error)
 		return fg_recorder_conclude(recorder, invocation, error);
 	fg_vec_each(output, &recorder->outputs.items)
-		if (output->recording.stream && !study->recording)
-			study->recording = output->path;
+		if (output->recording.stream && !pipeline->recording)
+			pipeline->recording = output->path;
 	struct fg_system *system =
-		fg_system_create(options->host, &study->profile, &study->tee.sink);
+		fg_system_create(options->host, &pipeline->profile, &pipeline->tee.sink);
 	recorder->cut =
 		fg_collector_run(recorder->collector, fg_system_sink(system), &recorder->outcome);
 	fg_system_destroy(system);
@@ -153,7 +153,7 @@ struct fg_error *fg_recorder_run(struct fg_recorder *recorder, struct fg_invocat
 	if (command->asked_to_end)
 		fg_rescue_cancel(invocation->rescue);
 	if (recorder->cut)
-		fg_profile_notice(&study->profile, "recording-cut", NULL,
+		fg_profile_notice(&pipeline->profile, "recording-cut", NULL,
 				  "Choose a place with more room with -o.",
 				  "The recording ended early, since writing it failed.");
 	return NULL;
@@ -168,9 +168,9 @@ static void give_back_everything(struct fg_recorder *recorder)
 	if (fflush(stdout) == 0 && nothing >= 0)
 		dup2(nothing, STDOUT_FILENO);
 	fg_outputs_deinit(&recorder->outputs);
-	fg_study_deinit(&recorder->study);
+	fg_pipeline_deinit(&recorder->pipeline);
 	recorder->outputs = (struct fg_outputs){ 0 };
-	fg_study_init(&recorder->study);
+	fg_pipeline_init(&recorder->pipeline);
 	fg_memory_trim();
 }
 

@@ -16,7 +16,7 @@ struct fg_progress {
 /* Owns all of its members, which point to each other, so it must not move. */
 struct fg_recorder {
 	struct fg_capture capture;
-	struct fg_study study;
+	struct fg_pipeline pipeline;
 	struct fg_outputs outputs;
 	struct fg_progress progress;
 	struct fg_collector *collector;
@@ -35,7 +35,7 @@ struct fg_error *fg_recorder_parse(struct fg_recorder *recorder,
 				   const struct fg_invocation *invocation, struct fg_flag_group own,
 				   bool *helped);
 /*
- * Records into the study, which the caller has connected. After an error nothing was recorded.
+ * Records into the pipeline, which the caller has connected. After an error nothing was recorded.
  * Otherwise the caller goes on to fg_outputs_finish() and fg_recorder_conclude().
  */
 struct fg_error *fg_recorder_run(struct fg_recorder *recorder, struct fg_invocation *invocation);

@@ -19,8 +19,8 @@ static struct fg_error *choose_chart(struct fg_outputs *outputs, struct fg_view 
 
 struct fg_error *fg_run_render(struct fg_invocation *invocation)
 {
-	FG_AUTO(fg_study_deinit) struct fg_study study;
-	fg_study_init(&study);
+	FG_AUTO(fg_pipeline_deinit) struct fg_pipeline pipeline;
+	fg_pipeline_init(&pipeline);
 	FG_AUTO(fg_drawing_deinit) struct fg_drawing drawing = { 0 };
 	FG_AUTO(fg_outputs_deinit) struct fg_outputs outputs = { .look = &drawing.look };
 	bool chart = false;
@@ -30,13 +30,13 @@ struct fg_error *fg_run_render(struct fg_invocation *invocation)
 		{ chart_flags, &chart },
 		{ fg_look_flags, &drawing },
 	};
-	FG_TRY(fg_study_parse(&study, invocation, own, FG_COUNT(own)));
-	if (!study.inputs.len)
+	FG_TRY(fg_pipeline_parse(&pipeline, invocation, own, FG_COUNT(own)));
+	if (!pipeline.inputs.len)
 		return NULL;
 	if (chart)
-		FG_TRY(choose_chart(&outputs, &study.view));
+		FG_TRY(choose_chart(&outputs, &pipeline.view));
 	FG_TRY(fg_pictures_choose(&outputs));
-	FG_TRY(fg_drawing_start(&drawing, &study.view));
-	FG_TRY(fg_outputs_convert(&outputs, &study, "svg"));
+	FG_TRY(fg_drawing_start(&drawing, &pipeline.view));
+	FG_TRY(fg_outputs_convert(&outputs, &pipeline, "svg"));
 	return fg_drawing_finish(&drawing, fg_outputs_mode(&outputs));
 }

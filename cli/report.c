@@ -1,4 +1,4 @@
-#include "study.h"
+#include "pipeline.h"
 #include <fgtrace/profile/remarks.h>
 
 struct fg_error *fg_run_report(struct fg_invocation *invocation)
@@ -7,16 +7,17 @@ struct fg_error *fg_run_report(struct fg_invocation *invocation)
 		{ 0, "json", NULL, "write JSON, for scripts", fg_flag_true },
 		{ 0 },
 	};
-	FG_AUTO(fg_study_deinit) struct fg_study study;
-	fg_study_init(&study);
+	FG_AUTO(fg_pipeline_deinit) struct fg_pipeline pipeline;
+	fg_pipeline_init(&pipeline);
 	bool json = false;
-	FG_TRY(fg_study_parse(&study, invocation, &(struct fg_flag_group){ flags, &json }, 1));
-	if (!study.inputs.len)
+	FG_TRY(fg_pipeline_parse(&pipeline, invocation, &(struct fg_flag_group){ flags, &json },
+				 1));
+	if (!pipeline.inputs.len)
 		return NULL;
-	fg_study_connect(&study, true);
-	FG_TRY(fg_study_read(&study));
+	fg_pipeline_connect(&pipeline, true);
+	FG_TRY(fg_pipeline_read(&pipeline));
 	FG_AUTO_WORDS struct fg_words names = { 0 };
-	FG_TRY(fg_graph_names_choose(&study.profile, &study.view, &names));
-	fg_view_remark(&study.profile, &study.selector, study.tally, &names);
-	return fg_study_summarise(&study, stdout, json ? FG_SUMMARY_JSON : FG_SUMMARY_FULL);
+	FG_TRY(fg_graph_names_choose(&pipeline.profile, &pipeline.view, &names));
+	fg_view_remark(&pipeline.profile, &pipeline.selector, pipeline.tally, &names);
+	return fg_pipeline_summarise(&pipeline, stdout, json ? FG_SUMMARY_JSON : FG_SUMMARY_FULL);
 }

@@ -53,15 +53,15 @@ struct fg_error *fg_run_triage(struct fg_invocation *invocation)
 		capture->options.duration = USUAL_DURATION;
 	FG_AUTO_FREE char *events = choose_events(&capture->options);
 	FG_TRY(fg_capture_settle(capture, events));
-	fg_study_connect(&recorder.study, true);
+	fg_pipeline_connect(&recorder.pipeline, true);
 	FG_TRY(fg_recorder_run(&recorder, invocation));
 
 	/* The answer comes first: the graphs take longer, and a sick host's disk may take for ever.
 	 */
 	FILE *out = capture->options.output_is_taken ? stderr : stdout;
-	struct fg_error *error = fg_study_summarise(&recorder.study, out, FG_SUMMARY_TRIAGE);
+	struct fg_error *error = fg_pipeline_summarise(&recorder.pipeline, out, FG_SUMMARY_TRIAGE);
 	fflush(out);
-	error = fg_error_first(error, fg_outputs_finish(&recorder.outputs, &recorder.study));
+	error = fg_error_first(error, fg_outputs_finish(&recorder.outputs, &recorder.pipeline));
 	if (!capture->quiet)
 		fg_recorder_print_files(&recorder);
 	return fg_recorder_conclude(&recorder, invocation, error);

@@ -1,4 +1,4 @@
-#include "study.h"
+#include "pipeline.h"
 #include <fgtrace/profile/remarks.h>
 #include <fgtrace/render/terminal.h>
 #include <locale.h>
@@ -12,26 +12,26 @@ static const struct fg_flag flags[] = {
 
 struct fg_error *fg_run_view(struct fg_invocation *invocation)
 {
-	FG_AUTO(fg_study_deinit) struct fg_study study;
-	fg_study_init(&study);
+	FG_AUTO(fg_pipeline_deinit) struct fg_pipeline pipeline;
+	fg_pipeline_init(&pipeline);
 	struct fg_terminal_style style = { .colour = fg_may_use_bold(STDOUT_FILENO),
 					   .icicle = true };
 	const struct fg_flag_group own[] = { { flags, &style } };
-	FG_TRY(fg_study_parse(&study, invocation, own, FG_COUNT(own)));
-	if (!study.inputs.len)
+	FG_TRY(fg_pipeline_parse(&pipeline, invocation, own, FG_COUNT(own)));
+	if (!pipeline.inputs.len)
 		return NULL;
 	FG_TRY(fg_terminal_check());
-	fg_study_connect(&study, false);
-	FG_TRY(fg_study_read(&study));
+	fg_pipeline_connect(&pipeline, false);
+	FG_TRY(fg_pipeline_read(&pipeline));
 
 	FG_AUTO_WORDS struct fg_words names = { 0 };
-	FG_TRY(fg_graph_names_choose(&study.profile, &study.view, &names));
-	fg_view_remark(&study.profile, &study.selector, study.tally, &names);
-	if (!study.view.events.len)
-		fg_tally_add_views_with_data(study.tally, &names);
+	FG_TRY(fg_graph_names_choose(&pipeline.profile, &pipeline.view, &names));
+	fg_view_remark(&pipeline.profile, &pipeline.selector, pipeline.tally, &names);
+	if (!pipeline.view.events.len)
+		fg_tally_add_views_with_data(pipeline.tally, &names);
 	setlocale(LC_CTYPE, "");
 	int ended_by = 0;
-	FG_TRY(fg_terminal_explore(study.tally, &names, style, &ended_by));
+	FG_TRY(fg_terminal_explore(pipeline.tally, &names, style, &ended_by));
 	invocation->status = ended_by ? 128 + ended_by : 0;
 	return NULL;
 }

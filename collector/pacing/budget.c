@@ -80,11 +80,11 @@ void fg_budget_share_out(struct fg_budget *budget, struct fg_drain *drain)
 	drain->evlist->pacer.cpu.share = budget->cpu_share;
 }
 
-/* What the rings and the couriers leave. */
+/* What the rings and the remote readers leave. */
 static uint64_t heap_of(const struct fg_budget *budget)
 {
 	return budget->memory - fg_min(budget->rings, fg_budget_for_rings(budget)) -
-	       fg_min(budget->couriers, budget->memory / 4);
+	       fg_min(budget->remote_readers, budget->memory / 4);
 }
 
 static uint64_t ceiling_of(const struct fg_budget *budget)
@@ -117,7 +117,7 @@ enum fg_memory_state fg_budget_review(struct fg_budget *budget, const struct fg_
 {
 	if (!budget->options->rotation)
 		budget->for_drawing = model->tasks.profile->stacks.len * DRAWING_PER_STACK;
-	budget->couriers = fg_symbols_children_memory(model->tasks.symbols);
+	budget->remote_readers = fg_symbols_children_memory(model->tasks.symbols);
 	if (fg_clock_ns(CLOCK_MONOTONIC) >= budget->next_look_at_cgroups)
 		fit_into_cgroups(budget);
 	budget->used = fg_memory_used();

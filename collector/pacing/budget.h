@@ -21,7 +21,7 @@ struct fg_budget {
 	uint64_t memory;
 	bool set_by_cgroup;
 	uint64_t began, next_look_at_cgroups;
-	uint64_t rings, couriers;
+	uint64_t rings, remote_readers;
 	uint64_t used;	      /* at the last review */
 	uint64_t for_drawing; /* what the outputs will take beyond that */
 	uint64_t first_floor;

@@ -1,7 +1,7 @@
 #include "../bpf/messages.h"
 #include "../perf/attr.h"
 #include "plan.h"
-#include <fgtrace/base/errand.h>
+#include <fgtrace/base/timed_call.h>
 #include <stdio.h>
 
 static struct fg_event_request request_for(const struct fg_plan *plan, const char *name,
@@ -42,25 +42,26 @@ static int open_counting(struct fg_plan *plan, struct fg_bpf *bpf)
 }
 
 /*
- * Each look at a waiting thread takes fgtrace to its errand thread and back. Sampled with stacks,
- * a few thousand such looks would fill the queue. In a pid namespace, its own id is not known.
+ * Each look at a waiting thread takes fgtrace to its timed-call thread and back. Sampled with
+ * stacks, a few thousand such looks would fill the queue. In a pid namespace, its own id is not
+ * known.
  */
-static void leave_out_own_errands(struct fg_off_cpu *off_cpu)
+static void leave_out_own_calls(struct fg_off_cpu *off_cpu)
 {
 	int own = (int)off_cpu->tasks->own_pid;
 	int on_host = off_cpu->tasks->pid_namespace ? 0 : own;
 	snprintf(off_cpu->switch_filter, sizeof(off_cpu->switch_filter),
-		 "prev_pid != 0 && prev_pid != %d && prev_comm != \"" FG_ERRAND_THREAD "\"",
+		 "prev_pid != 0 && prev_pid != %d && prev_comm != \"" FG_TIMED_CALL_THREAD "\"",
 		 on_host, own);
 	snprintf(off_cpu->waking_filter, sizeof(off_cpu->waking_filter),
-		 "pid != %d && comm != \"" FG_ERRAND_THREAD "\"", on_host, own);
+		 "pid != %d && comm != \"" FG_TIMED_CALL_THREAD "\"", on_host, own);
 }
 
 static int open_tracing(struct fg_plan *plan, struct fg_off_cpu *off_cpu)
 {
 	const struct fg_sched_formats *formats = &off_cpu->formats;
 	off_cpu->has_switch_records = plan->access->features & FG_HAS_SWITCH_RECORDS;
-	leave_out_own_errands(off_cpu);
+	leave_out_own_calls(off_cpu);
 	struct fg_event_request switches =
 		request_for(plan, "sched_switch", FG_ROLE_SWITCH, (uint64_t)formats->switching->id);
 	switches.desc.pacing = FG_PACE_FIXED;

@@ -1,5 +1,5 @@
 #include "queue.h"
-#include <fgtrace/base/errand.h>
+#include <fgtrace/base/timed_call.h>
 #include <sys/mman.h>
 
 #define CHUNK_SIZE ((size_t)256 << 10)

@@ -16,7 +16,7 @@ void fg_contents_deinit(struct fg_contents *contents)
 	fg_map_deinit(&contents->event_of_id);
 	fg_tracing_deinit(&contents->tracing);
 	fg_words_deinit(&contents->command);
-	fg_past_deinit(&contents->past);
+	fg_recorded_host_deinit(&contents->recorded);
 }
 
 struct fg_error *fg_contents_add_event(struct fg_contents *contents, struct fg_cursor attr,
@@ -42,7 +42,7 @@ static const char *keep_padded(struct fg_contents *contents, struct fg_cursor ro
 		return NULL;
 	FG_AUTO_FREE char *text =
 		fg_strndup((const char *)room.at, fg_min(room.left, LONGEST_NAME));
-	return fg_past_keep(&contents->past, text);
+	return fg_recorded_host_keep(&contents->recorded, text);
 }
 
 static const char *take_string(struct fg_contents *contents, struct fg_cursor *data)
@@ -82,19 +82,19 @@ static void read_build_ids(struct fg_contents *contents, struct fg_cursor data)
 		if (!(misc & BUILD_ID_HAS_SIZE) || id_size > BUILD_ID_ROOM)
 			id_size = BUILD_ID_ROOM;
 		if (!entry.overrun && mode <= PERF_RECORD_MISC_USER)
-			fg_past_add_build_id(&contents->past, path, mode == PERF_RECORD_MISC_KERNEL,
-					     id, id_size);
+			fg_recorded_host_add_build_id(&contents->recorded, path,
+						      mode == PERF_RECORD_MISC_KERNEL, id, id_size);
 	}
 }
 
 static void read_host(struct fg_contents *contents, struct fg_cursor data)
 {
-	contents->past.host = take_string(contents, &data);
+	contents->recorded.host = take_string(contents, &data);
 }
 
 static void read_release(struct fg_contents *contents, struct fg_cursor data)
 {
-	contents->past.release = take_string(contents, &data);
+	contents->recorded.release = take_string(contents, &data);
 }
 
 static void read_machine(struct fg_contents *contents, struct fg_cursor data)

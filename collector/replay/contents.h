@@ -5,7 +5,7 @@
 #pragma once
 
 #include "../records/abi.h"
-#include "../symbols/past.h"
+#include "../symbols/recorded_host.h"
 #include "format.h"
 #include "tracing.h"
 #include <fgtrace/base/text.h>
@@ -16,9 +16,9 @@ struct fg_perf_event {
 	const char *name; /* as perf showed it; NULL if the file does not say */
 };
 
-/* Set up `past`, and zero the rest. */
+/* Set up `recorded`, and zero the rest. */
 struct fg_contents {
-	struct fg_past past;
+	struct fg_recorded_host recorded;
 	FG_VEC(struct fg_perf_event *) events;
 	struct fg_map event_of_id;
 	struct fg_tracing tracing;

@@ -21,7 +21,7 @@ void fg_player_init(struct fg_player *player, const struct fg_reading *reading,
 	};
 	model->tasks = (struct fg_tasks){
 		.profile = reading->profile,
-		.symbols = fg_symbols_create_for(reading->profile, &contents->past),
+		.symbols = fg_symbols_create_for(reading->profile, &contents->recorded),
 		.filter = &everything,
 		.idle = true,
 	};
@@ -94,8 +94,8 @@ static void write_header(struct fg_profile *profile, const struct fg_contents *c
 	}
 	fg_buffer_add_text(&command, shown < contents->command.len ? " ..." : "");
 	struct fg_header *header = &profile->header;
-	header->host = fg_profile_intern(profile, contents->past.host);
-	header->kernel = fg_profile_intern(profile, contents->past.release);
+	header->host = fg_profile_intern(profile, contents->recorded.host);
+	header->kernel = fg_profile_intern(profile, contents->recorded.release);
 	header->machine = fg_profile_intern(profile, contents->machine);
 	header->command = fg_profile_intern(profile, fg_buffer_text(&command));
 	if (fg_contents_is_per_task(contents))
@@ -127,11 +127,13 @@ static void take_mapping(struct fg_player *player, const struct fg_entry *entry,
 			 const struct fg_perf_record *record)
 {
 	const struct fg_perf_mmap *mmap = &record->mmap;
-	struct fg_past *past = &player->contents->past;
+	struct fg_recorded_host *recorded = &player->contents->recorded;
 	unsigned mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
 	if (mode == PERF_RECORD_MISC_KERNEL) {
-		fg_past_add_kernel_mapping(past, mmap->path, mmap->start, mmap->size, mmap->offset);
-		fg_past_add_build_id(past, mmap->path, true, mmap->build_id, mmap->build_id_size);
+		fg_recorded_host_add_kernel_mapping(recorded, mmap->path, mmap->start, mmap->size,
+						    mmap->offset);
+		fg_recorded_host_add_build_id(recorded, mmap->path, true, mmap->build_id,
+					      mmap->build_id_size);
 	} else if (mode <= PERF_RECORD_MISC_USER && !(record->misc & PERF_RECORD_MISC_MMAP_DATA)) {
 		fg_tasks_get(&player->model.tasks, record->pid, record->tid, entry->time)
 			->process->kernel = false;

@@ -26,7 +26,7 @@ struct replay {
 	uint64_t latest, round_latest; /* of all records so far, and up to the last round's end */
 	uint64_t settled;	       /* up to the end of the round before that */
 	FG_VEC(uint64_t) latest_on_cpu;
-	bool dated;	      /* past.not_after is the file's own time */
+	bool dated;	      /* recorded.not_after is the file's own time */
 	int64_t clock_offset; /* of our time namespace, which perf's timestamps lack */
 };
 
@@ -84,10 +84,10 @@ static struct fg_error *note_time(struct replay *replay, const struct perf_event
 /* A stream has no date. If it is of this boot, its clock tells which binaries are newer than it. */
 static void date_by_clock(struct replay *replay, uint64_t time)
 {
-	struct fg_past *past = &replay->player.contents->past;
+	struct fg_recorded_host *recorded = &replay->player.contents->recorded;
 	uint64_t now = fg_clock_ns(CLOCK_MONOTONIC) - (uint64_t)replay->clock_offset;
 	uint64_t age = fg_sub_capped(now, time + CLOCK_SLACK);
-	past->not_after = fg_clock_ns(CLOCK_REALTIME) - age;
+	recorded->not_after = fg_clock_ns(CLOCK_REALTIME) - age;
 }
 
 static struct fg_error *take(struct fg_record_taker *taker, struct fg_cursor bytes)
@@ -135,14 +135,14 @@ static void replay_deinit(struct replay *replay)
 	fg_vec_deinit(&replay->latest_on_cpu);
 }
 
-static bool date_by_file(struct fg_past *past, const struct fg_input *input)
+static bool date_by_file(struct fg_recorded_host *recorded, const struct fg_input *input)
 {
 	struct stat status;
 	if (input->fd < 0 || fstat(input->fd, &status) != 0 || !S_ISREG(status.st_mode))
 		return false;
-	past->not_after =
+	recorded->not_after =
 		(uint64_t)status.st_mtim.tv_sec * FG_SECOND + (uint64_t)status.st_mtim.tv_nsec;
-	past->owner = status.st_uid;
+	recorded->owner = status.st_uid;
 	return true;
 }
 
@@ -151,12 +151,12 @@ static struct fg_error *read_perf_data(struct fg_input *input, const struct fg_r
 	static const struct fg_replay_settings defaults;
 	const struct fg_replay_settings *settings = reading->extra_settings ?: &defaults;
 	FG_AUTO(fg_contents_deinit) struct fg_contents contents = { 0 };
-	FG_TRY(fg_past_init(&contents.past, settings->symfs, settings->kallsyms));
+	FG_TRY(fg_recorded_host_init(&contents.recorded, settings->symfs, settings->kallsyms));
 	FG_AUTO(fg_perf_file_deinit) struct fg_perf_file file = { 0 };
 	FG_TRY(fg_perf_file_open(&file, input, &contents));
 
 	FG_AUTO(replay_deinit) struct replay replay = { { take, end_round } };
-	replay.dated = date_by_file(&contents.past, input);
+	replay.dated = date_by_file(&contents.recorded, input);
 	replay.clock_offset = fg_time_namespace_offset("/proc");
 	replay.orderer.queue = &replay.queue;
 	fg_queue_init(&replay.queue);

@@ -128,7 +128,7 @@ void fg_note_shortfalls(const struct fg_player *player, const struct fg_record_f
 			"%s samples have copies of stacks that are not of x86 or arm64 "
 			"programs, which fgtrace cannot unwind.",
 			fg_show_count(player->samples.not_unwound).text);
-	if (player->contents->past.took_on_trust)
+	if (player->contents->recorded.took_on_trust)
 		fg_profile_notice(profile, "binaries-unchecked", NULL,
 				  "Record with `perf record --buildid-mmap`.",
 				  "The recording has no build ids for some files, so their copies "

@@ -24,17 +24,17 @@ static bool parse_syscall(const char *text, const struct fg_arch *arch,
 	return true;
 }
 
-struct copy_errand {
-	struct fg_errand errand;
+struct copy_call {
+	struct fg_timed_call call;
 	uint32_t tid;
 	struct fg_stack_copy copy;
 	uint8_t bytes[MOST_PAGES * PAGE];
 };
 
 /* A read stops between its pieces, so with a piece for each page it ends where the stack does. */
-static void copy_stack(struct fg_errand *errand)
+static void copy_stack(struct fg_timed_call *call)
 {
-	struct copy_errand *job = fg_container_of(errand, struct copy_errand, errand);
+	struct copy_call *job = fg_container_of(call, struct copy_call, call);
 	struct iovec pieces[MOST_PAGES];
 	uint64_t at = job->copy.base;
 	fg_array_each(piece, pieces) {
@@ -47,20 +47,20 @@ static void copy_stack(struct fg_errand *errand)
 	job->copy.was_full = job->copy.size == local.iov_len;
 }
 
-static void destroy_copy_errand(struct fg_errand *errand)
+static void destroy_copy_call(struct fg_timed_call *call)
 {
-	free(fg_container_of(errand, struct copy_errand, errand));
+	free(fg_container_of(call, struct copy_call, call));
 }
 
 /* NULL if the process does not give up its memory in time. The caller frees the result. */
-static struct copy_errand *ask_for_stack(struct fg_tasks *tasks, struct fg_live_thread *thread,
-					 uint64_t sp)
+static struct copy_call *ask_for_stack(struct fg_tasks *tasks, struct fg_live_thread *thread,
+				       uint64_t sp)
 {
-	struct copy_errand *job = fg_realloc(NULL, 1, sizeof(*job));
-	job->errand = (struct fg_errand){ copy_stack, destroy_copy_errand };
+	struct copy_call *job = fg_realloc(NULL, 1, sizeof(*job));
+	job->call = (struct fg_timed_call){ copy_stack, destroy_copy_call };
 	job->tid = thread->tid;
 	job->copy = (struct fg_stack_copy){ sp, job->bytes };
-	return fg_tasks_ask(tasks, thread->process, &job->errand) ? job : NULL;
+	return fg_tasks_ask(tasks, thread->process, &job->call) ? job : NULL;
 }
 
 bool fg_observe_is_due(struct fg_sched_thread *thread, bool wanted, uint64_t deadline)
@@ -115,7 +115,7 @@ bool fg_observe(struct fg_unwinder *unwinder, struct fg_live_thread *thread,
 	}
 	if (process->kernel)
 		registers = NULL;
-	FG_AUTO_FREE struct copy_errand *job =
+	FG_AUTO_FREE struct copy_call *job =
 		registers
 			? ask_for_stack(unwinder->rules.tasks, thread, registers->values[arch->sp])
 			: NULL;

@@ -13,10 +13,10 @@
 /* What xz -9 asks for; it touches no more of that than it has put out. */
 #define MOST_XZ_MEMORY (66 << 20)
 
-static bool open_with_id(struct fg_couriers *couriers, struct fg_elf *debug, int root,
+static bool open_with_id(struct fg_remote_readers *remote_readers, struct fg_elf *debug, int root,
 			 const char *path, const char *build_id, const char *section)
 {
-	if (fg_elf_open_by(couriers, debug, root, path) == 0 && *build_id &&
+	if (fg_elf_open_by(remote_readers, debug, root, path) == 0 && *build_id &&
 	    fg_text_equal(debug->build_id.text, build_id)) {
 		fg_elf_load_sections(debug);
 		/* Old linkers rename a section when they compress it. */
@@ -77,7 +77,7 @@ static bool open_linked(struct fg_elf *debug, int root, const char *path,
 			const struct fg_elf *binary, uint32_t checksum)
 {
 	/* A link may hold the binary's own name, to be found in another directory. */
-	if (fg_elf_open_by(binary->file.couriers, debug, root, path) == 0 &&
+	if (fg_elf_open_by(binary->file.remote_readers, debug, root, path) == 0 &&
 	    !(debug->file.size == binary->file.size && debug->head_hash == binary->head_hash)) {
 		bool by_id = binary->build_id.text[0] && debug->build_id.text[0];
 		if (by_id ? fg_text_equal(binary->build_id.text, debug->build_id.text)
@@ -98,7 +98,8 @@ bool fg_debug_open_for(struct fg_elf *debug, int root, const char *path, struct 
 
 	const char *id = binary->build_id.text;
 	FG_AUTO_FREE char *installed = is_build_id(id) ? path_in_tree(INSTALLED, id) : NULL;
-	if (installed && open_with_id(binary->file.couriers, debug, root, installed, id, NULL))
+	if (installed &&
+	    open_with_id(binary->file.remote_readers, debug, root, installed, id, NULL))
 		return true;
 	fg_elf_load_sections(binary);
 	FG_AUTO_BUFFER struct fg_buffer bytes = { 0 };

@@ -127,11 +127,12 @@ bool fg_elf_init(struct fg_elf *elf, struct fg_foreign *file)
 	return usable;
 }
 
-int fg_elf_open_by(struct fg_couriers *couriers, struct fg_elf *elf, int root, const char *path)
+int fg_elf_open_by(struct fg_remote_readers *remote_readers, struct fg_elf *elf, int root,
+		   const char *path)
 {
 	*elf = (struct fg_elf){ 0 };
 	struct fg_foreign file;
-	int failure = fg_foreign_open_by(couriers, &file, root, path);
+	int failure = fg_foreign_open_by(remote_readers, &file, root, path);
 	if (failure)
 		return failure;
 	if (fg_elf_init(elf, &file))

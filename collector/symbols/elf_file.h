@@ -51,7 +51,8 @@ struct fg_elf {
 /* Takes over the file, also when it returns false because that is no usable ELF file. */
 bool fg_elf_init(struct fg_elf *elf, struct fg_foreign *file);
 /* As fg_foreign_open(); ENOEXEC if it is no usable ELF file. */
-int fg_elf_open_by(struct fg_couriers *couriers, struct fg_elf *elf, int root, const char *path);
+int fg_elf_open_by(struct fg_remote_readers *remote_readers, struct fg_elf *elf, int root,
+		   const char *path);
 
 static inline int fg_elf_open(struct fg_elf *elf, int root, const char *path)
 {

@@ -25,7 +25,7 @@ enum place {
 
 struct search {
 	const struct fg_wanted *wanted;
-	struct fg_couriers *couriers;
+	struct fg_remote_readers *remote_readers;
 	struct fg_elf found;
 	enum fit fit;
 	bool usable, ambiguous;
@@ -45,7 +45,7 @@ void fg_finder_deinit(struct fg_finder *finder)
 		fg_close_at(&root->fd);
 	fg_vec_deinit(&finder->roots);
 	free(finder->our_mounts);
-	fg_couriers_deinit(&finder->couriers);
+	fg_remote_readers_deinit(&finder->remote_readers);
 }
 
 /* A service with private mounts has our root directory, but other things under it. */
@@ -102,7 +102,7 @@ void fg_finder_release(struct fg_finder *finder)
 uint64_t fg_finder_note_root(struct fg_finder *finder, const struct fg_mapped *mapped)
 {
 	uint64_t key;
-	FG_AUTO_CLOSE int fd = finder->past ? -1 : open_nearest_root(finder, mapped, &key);
+	FG_AUTO_CLOSE int fd = finder->recorded ? -1 : open_nearest_root(finder, mapped, &key);
 	if (fd < 0 || key == finder->our_root)
 		return 0;
 	struct fg_root *place = NULL;
@@ -185,7 +185,7 @@ static void try_path(struct search *search, int root, const char *path, enum pla
 	if (search->fit == FIT_CERTAIN)
 		return;
 	FG_AUTO_ELF struct fg_elf elf;
-	int failure = fg_elf_open_by(search->couriers, &elf, root, path);
+	int failure = fg_elf_open_by(search->remote_readers, &elf, root, path);
 	if (failure && failure != ENOEXEC) {
 		/* That a link in /proc is refused says nothing about the file. */
 		if (place == PLACE_PATH || failure == ETIMEDOUT || fg_lacks_descriptor(failure))
@@ -271,36 +271,36 @@ static void search_present(struct search *search, const struct fg_finder *finder
 	}
 }
 
-static void search_past_by_id(struct search *search, const struct fg_past *past)
+static void search_recorded_by_id(struct search *search, const struct fg_recorded_host *recorded)
 {
 	const struct fg_wanted *wanted = search->wanted;
-	if (past->root != FG_OUR_ROOT)
-		try_path(search, past->root, wanted->mapped.path, PLACE_PATH);
+	if (recorded->root != FG_OUR_ROOT)
+		try_path(search, recorded->root, wanted->mapped.path, PLACE_PATH);
 	int failure = search->failure;
 	try_path(search, FG_OUR_ROOT, wanted->mapped.path, PLACE_PATH);
 	/* That this host has another file there says nothing about another host's. */
-	if (!fg_past_is_ours(past) && !fg_lacks_descriptor(search->failure))
+	if (!fg_recorded_host_is_ours(recorded) && !fg_lacks_descriptor(search->failure))
 		search->failure = failure;
 	if (search->fit == FIT_NONE &&
-	    fg_past_open_cached(past, &search->found, wanted->build_id.text, "elf")) {
+	    fg_recorded_host_open_cached(recorded, &search->found, wanted->build_id.text, "elf")) {
 		search->fit = FIT_CERTAIN;
 		search->usable = true;
 	}
 }
 
 /* Without a build id there is the user's word, and on the host itself the inode and the time. */
-static void search_past_by_path(struct search *search, struct fg_past *past)
+static void search_recorded_by_path(struct search *search, struct fg_recorded_host *recorded)
 {
 	const struct fg_wanted *wanted = search->wanted;
-	if (past->root != FG_OUR_ROOT) {
+	if (recorded->root != FG_OUR_ROOT) {
 		struct fg_wanted vouched = { .deleted = wanted->deleted };
 		search->wanted = &vouched;
-		try_path(search, past->root, wanted->mapped.path, PLACE_PATH);
+		try_path(search, recorded->root, wanted->mapped.path, PLACE_PATH);
 		search->wanted = wanted;
-		past->took_on_trust |= search->usable;
+		recorded->took_on_trust |= search->usable;
 	}
-	bool ours = fg_past_is_ours(past);
-	if (ours || (!past->host && wanted->mapped.inode))
+	bool ours = fg_recorded_host_is_ours(recorded);
+	if (ours || (!recorded->host && wanted->mapped.inode))
 		try_path(search, FG_OUR_ROOT, wanted->mapped.path, PLACE_PATH);
 	if (!ours)
 		search->failure = ENOKEY;
@@ -308,13 +308,13 @@ static void search_past_by_path(struct search *search, struct fg_past *past)
 
 int fg_finder_open(struct fg_finder *finder, const struct fg_wanted *wanted, struct fg_elf *elf)
 {
-	struct search search = { wanted, finder->past ? NULL : &finder->couriers };
-	if (!finder->past)
+	struct search search = { wanted, finder->recorded ? NULL : &finder->remote_readers };
+	if (!finder->recorded)
 		search_present(&search, finder);
 	else if (wanted->build_id.text[0])
-		search_past_by_id(&search, finder->past);
+		search_recorded_by_id(&search, finder->recorded);
 	else
-		search_past_by_path(&search, finder->past);
+		search_recorded_by_path(&search, finder->recorded);
 	if (search.ambiguous || !search.usable)
 		fg_elf_deinit(&search.found);
 	*elf = search.found;

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "past.h"
+#include "recorded_host.h"
 #include <fgtrace/collector/symbols.h>
 
 struct fg_root {
@@ -20,8 +20,8 @@ struct fg_finder {
 	FG_VEC(struct fg_root) roots; /* those of containers and the like */
 	size_t most_roots;
 	uint64_t clock; /* counts the times that a root was noted */
-	struct fg_couriers couriers;
-	struct fg_past *past; /* borrowed; if it is set, no process is asked */
+	struct fg_remote_readers remote_readers;
+	struct fg_recorded_host *recorded; /* borrowed; if it is set, no process is asked */
 };
 
 /* What is known of the file: a mapping whose path has no " (deleted)". */

@@ -19,7 +19,7 @@
 
 static struct fg_served as_served(const struct fg_foreign *file)
 {
-	return (struct fg_served){ file->couriers, file->fd, file->mount, file->inode };
+	return (struct fg_served){ file->remote_readers, file->fd, file->mount, file->inode };
 }
 
 static int read_status(const struct fg_foreign *file, struct stat *status)
@@ -44,17 +44,17 @@ static void describe(struct fg_foreign *file, const struct stat *status)
 	file->owner = status->st_uid;
 }
 
-int fg_foreign_open_by(struct fg_couriers *couriers, struct fg_foreign *file, int root,
+int fg_foreign_open_by(struct fg_remote_readers *remote_readers, struct fg_foreign *file, int root,
 		       const char *path)
 {
-	*file = (struct fg_foreign){ .couriers = couriers };
-	FG_AUTO_CLOSE int place = file->fd = fg_resolve(couriers, root, path);
+	*file = (struct fg_foreign){ .remote_readers = remote_readers };
+	FG_AUTO_CLOSE int place = file->fd = fg_resolve(remote_readers, root, path);
 	struct fg_glance glance = { 0 };
 	int failure = place < 0 ? errno : fg_glance_at(place, &glance);
 	if (failure || !S_ISREG(glance.type))
 		return failure ?: EBADFD;
 	file->mount = glance.device;
-	file->served = couriers && fg_is_served(glance.device);
+	file->served = remote_readers && fg_is_served(glance.device);
 	struct stat status;
 	failure = read_status(file, &status);
 	if (failure)
@@ -131,7 +131,7 @@ bool fg_foreign_update(struct fg_foreign *file)
 
 bool fg_foreign_is_silent(const struct fg_foreign *file)
 {
-	return file->served && fg_couriers_wait_for(file->couriers, file->mount);
+	return file->served && fg_remote_readers_wait_for(file->remote_readers, file->mount);
 }
 
 char *fg_foreign_path(const struct fg_foreign *file)
@@ -212,9 +212,10 @@ Elf *fg_foreign_elf(const struct fg_foreign *file)
 			   : elf_begin(file->fd, ELF_C_READ, NULL);
 }
 
-int fg_foreign_directory(struct fg_couriers *couriers, int root, const char *path, uint64_t *key)
+int fg_foreign_directory(struct fg_remote_readers *remote_readers, int root, const char *path,
+			 uint64_t *key)
 {
-	int fd = fg_resolve(couriers, root, path);
+	int fd = fg_resolve(remote_readers, root, path);
 	if (fd < 0)
 		return -1;
 	struct fg_glance glance;

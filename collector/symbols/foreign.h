@@ -1,7 +1,7 @@
 /*
  * The only way to the files and directories that strangers control. Nothing here maps a file,
- * waits on a FIFO or opens a device. With couriers, which may be NULL, nothing waits for long on
- * the server of a file system either. The caller owns what it opens.
+ * waits on a FIFO or opens a device. With remote readers, which may be NULL, nothing waits for long
+ * on the server of a file system either. The caller owns what it opens.
  */
 #pragma once
 
@@ -21,9 +21,9 @@ struct fg_foreign {
 	uint64_t modified, changed; /* mtime and ctime, in nanoseconds since the epoch */
 	uint32_t owner;
 
-	struct fg_couriers *couriers; /* borrowed; those that it was opened by */
-	bool served;		      /* a courier reads it, and `fd` is only its place */
-	uint64_t mount;		      /* the device by which they know its file system */
+	struct fg_remote_readers *remote_readers; /* borrowed; those that it was opened by */
+	bool served;	/* a remote reader reads it, and `fd` is only its place */
+	uint64_t mount; /* the device by which they know its file system */
 	int fetched; /* if it is served: a sparse file in memory, with the parts that libelf reads
 		      */
 };
@@ -46,7 +46,7 @@ static inline bool fg_lacks_descriptor(int failure)
  * Opens a path as a process with that root directory would; no link leads out of it. Returns 0, or
  * errno: EBADFD for what is not a regular file, and ENODATA for an empty one.
  */
-int fg_foreign_open_by(struct fg_couriers *couriers, struct fg_foreign *file, int root,
+int fg_foreign_open_by(struct fg_remote_readers *remote_readers, struct fg_foreign *file, int root,
 		       const char *path);
 
 static inline int fg_foreign_open(struct fg_foreign *file, int root, const char *path)
@@ -76,6 +76,7 @@ Elf *fg_foreign_elf(const struct fg_foreign *file);
 bool fg_foreign_fetch(const struct fg_foreign *file, uint64_t offset, uint64_t size);
 
 /* A descriptor that can serve as a root, and a key for that directory; or -1 with errno set. */
-int fg_foreign_directory(struct fg_couriers *couriers, int root, const char *path, uint64_t *key);
+int fg_foreign_directory(struct fg_remote_readers *remote_readers, int root, const char *path,
+			 uint64_t *key);
 /* The key alone, of a directory in our root; 0 if there is none. */
 uint64_t fg_foreign_key(const char *path);

@@ -45,14 +45,15 @@ static bool is_readable(struct fg_image *image)
 static bool open_debug_file(struct fg_image *image, struct fg_elf *debug)
 {
 	const char *path = image->wanted.mapped.path;
-	const struct fg_past *past = image->symbols->past;
+	const struct fg_recorded_host *recorded = image->symbols->recorded;
 	struct fg_finder *finder = &image->symbols->finder;
 	image->root = fg_finder_note_root(finder, &image->wanted.mapped) ?: image->root;
-	int root = past ? past->root : fg_finder_root(finder, image->root);
+	int root = recorded ? recorded->root : fg_finder_root(finder, image->root);
 	if (fg_debug_open_for(debug, FG_OUR_ROOT, path, &image->elf) ||
 	    (root != FG_OUR_ROOT && fg_debug_open_for(debug, root, path, &image->elf)))
 		return true;
-	if (!past || !fg_past_open_cached(past, debug, image->elf.build_id.text, "debug"))
+	if (!recorded ||
+	    !fg_recorded_host_open_cached(recorded, debug, image->elf.build_id.text, "debug"))
 		return false;
 	fg_elf_load_sections(debug);
 	return true;

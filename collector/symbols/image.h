@@ -60,8 +60,8 @@ struct fg_sighting {
 
 struct fg_symbols {
 	struct fg_profile *profile;
-	struct fg_past *past; /* NULL while recording */
-	uint64_t now;	      /* the time of the samples that are being handled */
+	struct fg_recorded_host *recorded; /* NULL while recording */
+	uint64_t now;			   /* the time of the samples that are being handled */
 	struct fg_finder finder;
 	struct fg_troubles troubles;
 	struct fg_kernel_names kernel;

@@ -65,7 +65,7 @@ static void succeed(struct fg_jit_process *older, struct fg_jit_process *newer, 
 static void meet_process(struct fg_jits *jits, struct fg_jit *jit, const struct fg_mapped *mapped)
 {
 	fg_jit_process_init(&jit->process, jits->proc, mapped->pid,
-			    mapped->wall_time ?: jits->began, jits->couriers);
+			    mapped->wall_time ?: jits->began, jits->remote_readers);
 	fg_vec_each(older, &jits->active)
 		succeed(&(*older)->process, &jit->process,
 			mapped->wall_time ?: fg_clock_ns(CLOCK_REALTIME));
@@ -75,15 +75,16 @@ struct fg_jit *fg_jits_add(struct fg_jits *jits, const struct fg_mapped *mapped,
 			   const char *program)
 {
 	struct fg_jit *jit = fg_new(struct fg_jit);
-	FG_AUTO_FREE char *link = jits->past ? NULL
-					     : fg_read_link("%s/%u/exe", jits->proc,
-							    fg_proc_entry(jits->proc, mapped->pid));
+	FG_AUTO_FREE char *link = jits->recorded
+					  ? NULL
+					  : fg_read_link("%s/%u/exe", jits->proc,
+							 fg_proc_entry(jits->proc, mapped->pid));
 	jit->unsure_from = UINT64_MAX;
 	const char *name = fg_base_name(link ?: program);
 	jit->program = fg_strndup(
 		name, strlen(name) - (fg_ends_with(name, FG_DELETED) ? strlen(FG_DELETED) : 0));
-	if (jits->past)
-		fg_jit_process_recall(&jit->process, jits->past, mapped->pid);
+	if (jits->recorded)
+		fg_jit_process_recall(&jit->process, jits->recorded, mapped->pid);
 	else
 		meet_process(jits, jit, mapped);
 
@@ -170,7 +171,7 @@ static uint64_t written_by(const struct fg_foreign *file)
 static void read_map(struct fg_jits *jits, struct fg_jit *jit)
 {
 	/* Another tool's recording is over, and nothing tells where in it a line belongs. */
-	jit->read_at = jits->past ? UINT64_MAX : fg_clock_ns(CLOCK_MONOTONIC);
+	jit->read_at = jits->recorded ? UINT64_MAX : fg_clock_ns(CLOCK_MONOTONIC);
 	FG_AUTO_FOREIGN struct fg_foreign file;
 	jit->failure = fg_jit_process_open_map(&jit->process, &file);
 	if (jit->failure == ETIME) {
@@ -188,10 +189,10 @@ static void read_map(struct fg_jits *jits, struct fg_jit *jit)
 	struct fg_jit_news news = fg_jit_map_read(&jit->map, &file);
 	if (!news.any)
 		return;
-	news.belated |= jits->past != NULL;
+	news.belated |= jits->recorded != NULL;
 	/* Lines that are still unsure stay so: a flush may read ahead of the samples. */
 	jit->unsure_from = fg_min(jit->unsure_from, news.from);
-	jit->unsure_until = jits->past ? UINT64_MAX : written_by(&jit->map.file);
+	jit->unsure_until = jits->recorded ? UINT64_MAX : written_by(&jit->map.file);
 	jit->revision++;
 	review(jits, jit, news);
 }
@@ -295,7 +296,7 @@ void fg_jits_refresh(struct fg_jits *jits)
 {
 	fg_vec_each(each, &jits->active) {
 		struct fg_jit *jit = *each;
-		if (!jits->past)
+		if (!jits->recorded)
 			fg_jit_process_update(&jit->process);
 		if (!jit->sampled.len)
 			continue;

@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "past.h"
+#include "recorded_host.h"
 #include "troubles.h"
 #include <fgtrace/collector/symbols.h>
 
@@ -16,9 +16,9 @@ struct fg_jits {
 	struct fg_profile *profile;
 	struct fg_troubles *troubles;
 	const char *proc;
-	uint64_t began;		      /* in nanoseconds since the epoch */
-	const struct fg_past *past;   /* borrowed; NULL while recording */
-	struct fg_couriers *couriers; /* borrowed */
+	uint64_t began;				  /* in nanoseconds since the epoch */
+	const struct fg_recorded_host *recorded;  /* borrowed; NULL while recording */
+	struct fg_remote_readers *remote_readers; /* borrowed */
 	FG_VEC(struct fg_jit *) all;
 	FG_VEC(struct fg_jit *) active; /* those whose maps may still be of use */
 };

@@ -53,8 +53,8 @@ static void open_tmp(struct fg_jit_process *process)
 	 * The directory itself: once a namespace has ended, its root no longer leads to its mounts.
 	 */
 	if (root >= 0)
-		process->tmp =
-			fg_foreign_directory(process->couriers, root, "/tmp", &process->tmp_key);
+		process->tmp = fg_foreign_directory(process->remote_readers, root, "/tmp",
+						    &process->tmp_key);
 	else if (process->inner_pid == process->pid)
 		process->tmp_key = our_key;
 	process->our_tmp = our_key && process->tmp_key == our_key;
@@ -63,11 +63,11 @@ static void open_tmp(struct fg_jit_process *process)
 }
 
 void fg_jit_process_init(struct fg_jit_process *process, const char *proc, uint32_t pid,
-			 uint64_t earliest, struct fg_couriers *couriers)
+			 uint64_t earliest, struct fg_remote_readers *remote_readers)
 {
 	*process = (struct fg_jit_process){
 		.proc = proc,
-		.couriers = couriers,
+		.remote_readers = remote_readers,
 		.pid = pid,
 		.inner_pid = pid,
 		.users = { getuid(), geteuid() },
@@ -80,15 +80,16 @@ void fg_jit_process_init(struct fg_jit_process *process, const char *proc, uint3
 	open_tmp(process);
 }
 
-void fg_jit_process_recall(struct fg_jit_process *process, const struct fg_past *past, uint32_t pid)
+void fg_jit_process_recall(struct fg_jit_process *process, const struct fg_recorded_host *recorded,
+			   uint32_t pid)
 {
 	*process = (struct fg_jit_process){
 		.pid = pid,
 		.inner_pid = pid,
-		.users = { getuid(), past->owner },
+		.users = { getuid(), recorded->owner },
 		.gone = true,
-		.our_tmp = fg_past_is_ours(past),
-		.past = past,
+		.our_tmp = fg_recorded_host_is_ours(recorded),
+		.recorded = recorded,
 		.tmp = -1,
 		.not_before = wall_time_of(0),
 		.not_after = UINT64_MAX,
@@ -119,9 +120,9 @@ static bool may_own(const struct fg_jit_process *process, uint32_t user)
 int fg_jit_process_open_map(struct fg_jit_process *process, struct fg_foreign *file)
 {
 	*file = (struct fg_foreign){ 0 };
-	if (process->past && process->past->root != FG_OUR_ROOT) {
+	if (process->recorded && process->recorded->root != FG_OUR_ROOT) {
 		FG_AUTO_FREE char *path = fg_format("/tmp/perf-%u.map", process->pid);
-		if (fg_foreign_open(file, process->past->root, path) == 0)
+		if (fg_foreign_open(file, process->recorded->root, path) == 0)
 			return 0;
 	}
 	uint64_t key;
@@ -132,7 +133,7 @@ int fg_jit_process_open_map(struct fg_jit_process *process, struct fg_foreign *f
 		return ENOENT;
 	/* With /tmp as the root, a link that someone has laid there leads nowhere else. */
 	FG_AUTO_FREE char *name = fg_format("perf-%u.map", process->inner_pid);
-	int failure = fg_foreign_open_by(process->couriers, file, tmp, name);
+	int failure = fg_foreign_open_by(process->remote_readers, file, tmp, name);
 	if (failure)
 		return failure;
 	if (file->modified + FG_STAMP_LAG < process->not_before ||

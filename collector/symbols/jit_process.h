@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "past.h"
+#include "recorded_host.h"
 #include <fgtrace/base/units.h>
 #include <fgtrace/collector/symbols.h>
 
@@ -13,14 +13,14 @@
 
 struct fg_jit_process {
 	const char *proc;
-	struct fg_couriers *couriers; /* borrowed; may be NULL */
+	struct fg_remote_readers *remote_readers; /* borrowed; may be NULL */
 	uint32_t pid, inner_pid;
 	uint32_t users[2]; /* real and effective */
 	uint64_t start_ticks;
 	bool gone;
 	bool our_tmp;
-	const struct fg_past *past; /* borrowed; NULL while recording */
-	int tmp;		    /* -1 if it is ours, or out of reach */
+	const struct fg_recorded_host *recorded; /* borrowed; NULL while recording */
+	int tmp;				 /* -1 if it is ours, or out of reach */
 	uint64_t tmp_key;
 	uint64_t not_before,
 		not_after; /* when it can have written, in nanoseconds since the epoch */
@@ -28,9 +28,9 @@ struct fg_jit_process {
 
 /* `earliest` stands for the start of a process that has gone already. */
 void fg_jit_process_init(struct fg_jit_process *process, const char *proc, uint32_t pid,
-			 uint64_t earliest, struct fg_couriers *couriers);
+			 uint64_t earliest, struct fg_remote_readers *remote_readers);
 /* For a process in another tool's recording: its map is under --symfs, or on its own host. */
-void fg_jit_process_recall(struct fg_jit_process *process, const struct fg_past *past,
+void fg_jit_process_recall(struct fg_jit_process *process, const struct fg_recorded_host *recorded,
 			   uint32_t pid);
 void fg_jit_process_deinit(struct fg_jit_process *process);
 /* Sees whether it is still there. */

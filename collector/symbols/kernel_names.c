@@ -25,7 +25,7 @@ void fg_kernel_names_deinit(struct fg_kernel_names *kernel)
 	fg_vec_deinit(&kernel->code);
 	fg_strings_deinit(&kernel->unplaced);
 	fg_live_kernel_deinit(&kernel->live);
-	fg_kallsyms_deinit(&kernel->past_table.table);
+	fg_kallsyms_deinit(&kernel->recorded_table.table);
 }
 
 static void explain_failure(struct fg_kernel_names *kernel)
@@ -55,8 +55,8 @@ static struct fg_build_id read_build_id(const struct fg_kernel_names *kernel,
 					const struct fg_kernel_function *function)
 {
 	const char *module = function->part == FG_KERNEL_CORE ? NULL : function->module;
-	return kernel->past ? fg_past_kernel_build_id(kernel->past, module)
-			    : fg_running_build_id(kernel->sys, module);
+	return kernel->recorded ? fg_recorded_host_kernel_build_id(kernel->recorded, module)
+				: fg_running_build_id(kernel->sys, module);
 }
 
 static uint32_t binary_of(struct fg_kernel_names *kernel, const struct fg_kernel_function *function)
@@ -105,12 +105,12 @@ static const struct fg_kernel_code *latest_code(const struct fg_kernel_names *ke
 static bool find_function(struct fg_kernel_names *kernel, uint64_t address, uint64_t time,
 			  struct fg_kernel_function *function)
 {
-	if (!kernel->past)
+	if (!kernel->recorded)
 		return fg_live_kernel_find(&kernel->live, address, time, function);
 	const struct fg_kernel_code *code = latest_code(kernel, address);
 	if (!code || !code->name)
-		return fg_past_table_find(&kernel->past_table, kernel->past, kernel->profile,
-					  address, function);
+		return fg_recorded_kernel_find(&kernel->recorded_table, kernel->recorded,
+					       kernel->profile, address, function);
 	*function = (struct fg_kernel_function){ FG_KERNEL_PROGRAM, code->name, "", code->span,
 						 code->span.start };
 	return true;
@@ -121,8 +121,8 @@ static uint32_t locate_unknown(struct fg_kernel_names *kernel, uint64_t address)
 {
 	if (kernel->live.failure && !kernel->locations.len && !kernel->passing.len)
 		explain_failure(kernel);
-	const struct fg_past_module *module =
-		kernel->past ? fg_past_module_at(kernel->past, address) : NULL;
+	const struct fg_recorded_host_module *module =
+		kernel->recorded ? fg_recorded_host_module_at(kernel->recorded, address) : NULL;
 	FG_AUTO_FREE char *name = fg_format("[%s]", module ? module->name : "kernel");
 	struct fg_kernel_function function = {
 		.part = module ? FG_KERNEL_MODULE : FG_KERNEL_CORE,
@@ -138,7 +138,7 @@ uint32_t fg_kernel_names_locate(struct fg_kernel_names *kernel, uint64_t address
 	uint32_t location = (uint32_t)fg_map_get(&kernel->locations, address);
 	if (location)
 		return location;
-	if (!kernel->past && fg_live_kernel_catch_up(&kernel->live, time))
+	if (!kernel->recorded && fg_live_kernel_catch_up(&kernel->live, time))
 		fg_map_deinit(&kernel->passing);
 	location = (uint32_t)fg_map_get(&kernel->passing, address);
 	if (location)
@@ -147,7 +147,7 @@ uint32_t fg_kernel_names_locate(struct fg_kernel_names *kernel, uint64_t address
 	bool found = find_function(kernel, address, time, &function);
 	location = found ? locate_in(kernel, &function, address) : locate_unknown(kernel, address);
 	bool hopeless = kernel->live.failure && !fg_lacks_descriptor(kernel->live.failure);
-	bool lasts = kernel->past || hopeless || (found && function.part == FG_KERNEL_CORE);
+	bool lasts = kernel->recorded || hopeless || (found && function.part == FG_KERNEL_CORE);
 	struct fg_map *cache = lasts ? &kernel->locations : &kernel->passing;
 	if (cache->len >= MOST_CACHED)
 		fg_map_deinit(cache);

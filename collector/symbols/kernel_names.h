@@ -4,7 +4,7 @@
 #pragma once
 
 #include "live_kernel.h"
-#include "past_kernel.h"
+#include "recorded_kernel.h"
 #include <fgtrace/profile/profile.h>
 
 struct fg_kernel_code {
@@ -17,8 +17,9 @@ struct fg_kernel_names {
 	struct fg_profile *profile;
 	const char *sys;
 	struct fg_live_kernel live;
-	struct fg_past *past; /* if it is set, the running kernel is not the one to ask */
-	struct fg_past_table past_table;
+	struct fg_recorded_host
+		*recorded; /* if it is set, the running kernel is not the one to ask */
+	struct fg_recorded_kernel recorded_table;
 	/* By address: what holds for good, and what holds until the running kernel is next looked
 	 * at. */
 	struct fg_map locations, passing;

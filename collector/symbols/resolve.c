@@ -20,7 +20,7 @@ struct stop {
 
 /* ".." goes back along the way that was taken, so a directory that moves cannot lead outside. */
 struct walk {
-	struct fg_couriers *couriers;
+	struct fg_remote_readers *remote_readers;
 	bool ours; /* there is no outside */
 	struct stop trail[MOST_DEPTH];
 	size_t depth;
@@ -48,13 +48,13 @@ static int arrive(struct walk *walk, int fd)
 	if (walk->depth++ && stop[-1].glance.device == stop->glance.device)
 		stop->served = stop[-1].served;
 	else
-		stop->served = walk->couriers && fg_is_served(stop->glance.device);
+		stop->served = walk->remote_readers && fg_is_served(stop->glance.device);
 	return 0;
 }
 
 static struct fg_served served(const struct walk *walk, const struct stop *stop)
 {
-	return (struct fg_served){ walk->couriers, stop->fd, stop->glance.device };
+	return (struct fg_served){ walk->remote_readers, stop->fd, stop->glance.device };
 }
 
 /* The text of a link such as /proc/PID/exe does not tell where it leads. */
@@ -103,9 +103,9 @@ static int take_step(struct walk *walk, const char *name)
 	return failure ?: S_ISLNK(here[1].glance.type) ? follow_link(walk, name) : 0;
 }
 
-int fg_resolve_by_steps(struct fg_couriers *couriers, int root, const char *path)
+int fg_resolve_by_steps(struct fg_remote_readers *remote_readers, int root, const char *path)
 {
-	struct walk walk = { couriers, root == FG_OUR_ROOT, .path = fg_strdup(path) };
+	struct walk walk = { remote_readers, root == FG_OUR_ROOT, .path = fg_strdup(path) };
 	walk.rest = walk.path;
 	int failure = arrive(&walk, walk.ours ? open(*path == '/' ? "/" : ".", O_PATH | O_CLOEXEC)
 					      : fcntl(root, F_DUPFD_CLOEXEC, 0));
@@ -119,14 +119,14 @@ int fg_resolve_by_steps(struct fg_couriers *couriers, int root, const char *path
 	return fd;
 }
 
-int fg_resolve(struct fg_couriers *couriers, int root, const char *path)
+int fg_resolve(struct fg_remote_readers *remote_readers, int root, const char *path)
 {
-	if (root == FG_OUR_ROOT && !couriers)
+	if (root == FG_OUR_ROOT && !remote_readers)
 		return open(path, O_PATH | O_CLOEXEC);
 	struct open_how how = {
 		.flags = O_PATH | O_CLOEXEC,
 		.resolve = (root == FG_OUR_ROOT ? 0 : RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS) |
-			   (couriers ? RESOLVE_CACHED : 0),
+			   (remote_readers ? RESOLVE_CACHED : 0),
 	};
 	int fd = (int)syscall(SYS_openat2, root, path, &how, sizeof(how));
 	/*
@@ -134,6 +134,6 @@ int fg_resolve(struct fg_couriers *couriers, int root, const char *path)
 	 * a name that is not cached, or a rename somewhere during a "..".
 	 */
 	if (fd < 0 && (errno == ENOSYS || errno == EPERM || errno == EINVAL || errno == EAGAIN))
-		return fg_resolve_by_steps(couriers, root, path);
+		return fg_resolve_by_steps(remote_readers, root, path);
 	return fd;
 }

@@ -9,12 +9,12 @@
 
 /* The kernel's symbols and the queue will take this much, if they have not yet. */
 #define LEAST_USED (UINT64_C(10) << 20)
-/* A courier's stack, and its own copy of the data that the dynamic linker has written to. */
-#define COURIER_MEMORY (UINT64_C(2) << 20)
+/* A remote reader's stack, and its own copy of the data that the dynamic linker has written to. */
+#define READER_MEMORY (UINT64_C(2) << 20)
 
 uint64_t fg_symbols_children_memory(const struct fg_symbols *symbols)
 {
-	return symbols->finder.couriers.all.len * COURIER_MEMORY;
+	return symbols->finder.remote_readers.all.len * READER_MEMORY;
 }
 
 void fg_symbols_limit_memory(struct fg_symbols *symbols, uint64_t most)

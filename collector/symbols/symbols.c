@@ -30,18 +30,19 @@ struct fg_symbols *fg_symbols_create(struct fg_profile *profile, const char *pro
 	symbols->kernel = (struct fg_kernel_names){ profile, sys, { proc } };
 	symbols->jits =
 		(struct fg_jits){ profile, &symbols->troubles, proc, fg_clock_ns(CLOCK_REALTIME) };
-	symbols->jits.couriers = &symbols->finder.couriers;
+	symbols->jits.remote_readers = &symbols->finder.remote_readers;
 	symbols->most_held = fg_most_held();
 	fg_finder_init(&symbols->finder, proc, share_of_descriptors(16, MOST_ROOTS));
 	return symbols;
 }
 
-struct fg_symbols *fg_symbols_create_for(struct fg_profile *profile, struct fg_past *past)
+struct fg_symbols *fg_symbols_create_for(struct fg_profile *profile,
+					 struct fg_recorded_host *recorded)
 {
 	struct fg_symbols *symbols = fg_symbols_create(profile, NULL, NULL);
-	symbols->past = symbols->finder.past = symbols->kernel.past = past;
-	symbols->jits.past = past;
-	symbols->troubles.past = true;
+	symbols->recorded = symbols->finder.recorded = symbols->kernel.recorded = recorded;
+	symbols->jits.recorded = recorded;
+	symbols->troubles.recorded = true;
 	return symbols;
 }
 
@@ -295,12 +296,12 @@ static void copy_our_vdso(struct fg_image *image)
 		fg_elf_deinit(&image->elf);
 }
 
-static void find_past_vdso(struct fg_image *image, bool like_ours)
+static void find_recorded_vdso(struct fg_image *image, bool like_ours)
 {
-	const struct fg_past *past = image->symbols->past;
+	const struct fg_recorded_host *recorded = image->symbols->recorded;
 	const char *id = image->wanted.build_id.text;
-	image->known = fg_past_open_cached(past, &image->elf, id, "vdso");
-	if (image->known || !like_ours || !fg_past_ran_our_kernel(past))
+	image->known = fg_recorded_host_open_cached(recorded, &image->elf, id, "vdso");
+	if (image->known || !like_ours || !fg_recorded_host_ran_our_kernel(recorded))
 		return;
 	copy_our_vdso(image);
 	if (*id && !fg_is_recorded_id(id, image->elf.build_id.text)) {
@@ -321,8 +322,8 @@ static struct fg_image *kernel_made_image(struct fg_symbols *symbols, struct fg_
 	struct fg_image *image = fg_map_get_pointer(&symbols->by_identity, key);
 	if (!image) {
 		image = add_image(symbols, FG_IMAGE_KERNEL_MADE, wanted, key);
-		if (symbols->past)
-			find_past_vdso(image, ours);
+		if (symbols->recorded)
+			find_recorded_vdso(image, ours);
 		else if (ours)
 			copy_our_vdso(image);
 	}
@@ -398,10 +399,10 @@ struct fg_image *fg_symbols_image(struct fg_symbols *symbols, const struct fg_ma
 		fg_strndup(given, strlen(given) - (wanted.deleted ? strlen(FG_DELETED) : 0));
 	wanted.mapped.path = path;
 
-	if (symbols->past) {
-		wanted.mapped.wall_time = symbols->past->not_after;
+	if (symbols->recorded) {
+		wanted.mapped.wall_time = symbols->recorded->not_after;
 		if (!wanted.build_id.text[0])
-			wanted.build_id = fg_past_build_id(symbols->past, given);
+			wanted.build_id = fg_recorded_host_build_id(symbols->recorded, given);
 	}
 
 	struct fg_sighting *sighting = sight(symbols, mapped);

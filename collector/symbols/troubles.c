@@ -7,7 +7,7 @@
 
 static const struct {
 	const char *code, *one, *many, *cause, *remedy;
-	const char *past_remedy, *root_remedy; /* NULL where `remedy` will do */
+	const char *recorded_remedy, *root_remedy; /* NULL where `remedy` will do */
 } kinds[FG_TROUBLE_COUNT] = {
 	[FG_TROUBLE_MISSING] = {
 		"binary-missing", "binary", "binaries", "could not be found",
@@ -71,7 +71,7 @@ static void tell(struct fg_troubles *troubles, enum fg_trouble_kind kind)
 		return;
 	}
 	bool one = examples->len == 1;
-	const char *remedy = troubles->past ? kinds[kind].past_remedy : NULL;
+	const char *remedy = troubles->recorded ? kinds[kind].recorded_remedy : NULL;
 	remedy = remedy ?: fg_user_or_root(NULL, kinds[kind].root_remedy);
 	fg_profile_notice(
 		troubles->profile, kinds[kind].code, NULL, remedy ?: kinds[kind].remedy,

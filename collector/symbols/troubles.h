@@ -26,7 +26,7 @@ enum fg_trouble_kind {
 /* Set the profile, and zero the rest. */
 struct fg_troubles {
 	struct fg_profile *profile;
-	bool past; /* the recording is another tool's, which changes the remedies */
+	bool recorded; /* the recording is another tool's, which changes the remedies */
 	struct fg_ids examples[FG_TROUBLE_COUNT]; /* text, one for each file */
 };
 

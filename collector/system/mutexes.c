@@ -18,7 +18,7 @@ struct mutex {
 #define CONTENDED 2
 
 struct question {
-	struct fg_errand errand;
+	struct fg_timed_call call;
 	const char *proc;
 	uint32_t pid, tid;
 	bool on_mutex;
@@ -26,7 +26,7 @@ struct question {
 };
 
 /* A wait with a timeout ends by itself, so it is no part of a deadlock. */
-static void find_owner(struct fg_errand *errand)
+static void find_owner(struct fg_timed_call *call)
 {
 	enum {
 		ADDRESS = 1,
@@ -35,11 +35,11 @@ static void find_owner(struct fg_errand *errand)
 		TIMEOUT,
 		WORDS = 9
 	};
-	struct question *question = fg_container_of(errand, struct question, errand);
-	FG_AUTO_FREE char *call =
+	struct question *question = fg_container_of(call, struct question, call);
+	FG_AUTO_FREE char *syscall =
 		fg_read_text("%s/%u/task/%u/syscall", question->proc, question->pid, question->tid);
 	uint64_t words[WORDS];
-	if (fg_scan_numbers(call, words, WORDS) < WORDS || words[TIMEOUT])
+	if (fg_scan_numbers(syscall, words, WORDS) < WORDS || words[TIMEOUT])
 		return;
 	int operation = (int)words[OPERATION] & FUTEX_CMD_MASK;
 	uint32_t expected = (uint32_t)words[EXPECTED];
@@ -57,9 +57,9 @@ static void find_owner(struct fg_errand *errand)
 		question->owner = mutex.owner;
 }
 
-static void destroy_question(struct fg_errand *errand)
+static void destroy_question(struct fg_timed_call *call)
 {
-	free(fg_container_of(errand, struct question, errand));
+	free(fg_container_of(call, struct question, call));
 }
 
 /* A thread's id in its own pid namespace; 0 if the process has no such thread. */
@@ -141,7 +141,7 @@ static bool ask(struct fg_mutexes *mutexes, struct fg_meter *meter, uint32_t tas
 		{ find_owner, destroy_question }, meter->host->proc, thread->pid, thread->tid
 	};
 	uint64_t now = fg_clock_ns(CLOCK_MONOTONIC);
-	if (!fg_errand_run(&mutexes->errands, &question->errand, PATIENCE)) {
+	if (!fg_call_with_timeout(&mutexes->timed_calls, &question->call, PATIENCE)) {
 		fg_map_put(&mutexes->stuck_pids, thread->pid, 1);
 		fg_profile_notice(
 			meter->profile, "owners-unread", NULL, NULL,
@@ -175,7 +175,7 @@ void fg_mutexes_read(struct fg_mutexes *mutexes, struct fg_meter *meter)
 
 void fg_mutexes_deinit(struct fg_mutexes *mutexes)
 {
-	fg_errands_deinit(&mutexes->errands);
+	fg_timed_calls_deinit(&mutexes->timed_calls);
 	fg_map_deinit(&mutexes->waiters);
 	fg_map_deinit(&mutexes->stuck_pids);
 	fg_vec_deinit(&mutexes->turns);

@@ -6,8 +6,8 @@
 
 #include "diag.h"
 #include "meter.h"
-#include <fgtrace/base/errand.h>
 #include <fgtrace/base/text.h>
+#include <fgtrace/base/timed_call.h>
 
 /* machine.c: CPUs, pressure, memory and disks. */
 void fg_machine_read(struct fg_meter *meter);
@@ -77,7 +77,7 @@ struct fg_mutexes {
 	struct fg_map sighted; /* a tid to its place in `sightings`, plus 1 */
 	FG_VEC(struct fg_mutex_sighting) sightings;
 	struct fg_map stuck_pids;
-	struct fg_errands errands;
+	struct fg_timed_calls timed_calls;
 };
 
 void fg_mutexes_see(struct fg_mutexes *mutexes, const struct fg_profile *profile,

@@ -10,20 +10,20 @@
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 
-struct maps_errand {
-	struct fg_errand errand;
+struct maps_call {
+	struct fg_timed_call call;
 	char *path, *text;
 };
 
-static void fetch_maps(struct fg_errand *errand)
+static void fetch_maps(struct fg_timed_call *call)
 {
-	struct maps_errand *job = fg_container_of(errand, struct maps_errand, errand);
+	struct maps_call *job = fg_container_of(call, struct maps_call, call);
 	job->text = fg_read_text("%s", job->path);
 }
 
-static void destroy_maps_errand(struct fg_errand *errand)
+static void destroy_maps_call(struct fg_timed_call *call)
 {
-	struct maps_errand *job = fg_container_of(errand, struct maps_errand, errand);
+	struct maps_call *job = fg_container_of(call, struct maps_call, call);
 	free(job->path);
 	free(job->text);
 	free(job);
@@ -36,13 +36,13 @@ static void destroy_maps_errand(struct fg_errand *errand)
 static bool read_maps(struct fg_tasks *tasks, struct fg_process *process, uint32_t pid,
 		      struct fg_maps *maps)
 {
-	struct maps_errand *job = fg_new(struct maps_errand);
-	job->errand = (struct fg_errand){ fetch_maps, destroy_maps_errand };
+	struct maps_call *job = fg_new(struct maps_call);
+	job->call = (struct fg_timed_call){ fetch_maps, destroy_maps_call };
 	job->path = fg_format("%s/%u/maps", tasks->proc, fg_proc_entry(tasks->proc, pid));
-	if (!fg_tasks_ask(tasks, process, &job->errand))
+	if (!fg_tasks_ask(tasks, process, &job->call))
 		return false;
 	FG_AUTO_FREE char *text = fg_steal(job->text);
-	destroy_maps_errand(&job->errand);
+	destroy_maps_call(&job->call);
 	FG_AUTO_FREE char *executable = fg_proc_executable(tasks->proc, pid);
 	if (!text || !*text || !executable ||
 	    (*process->executable && !fg_text_equal(executable, process->executable)))
@@ -125,23 +125,23 @@ void fg_tasks_hold_files(struct fg_tasks *tasks, struct fg_process *process)
 }
 
 /* Looks mappings up by their bounds, which costs the process far less than listing them all. */
-struct bounds_errand {
-	struct fg_errand errand;
+struct bounds_call {
+	struct fg_timed_call call;
 	struct fg_words links; /* in /proc/PID/map_files */
 	bool any_missing;
 };
 
-static void look_up_bounds(struct fg_errand *errand)
+static void look_up_bounds(struct fg_timed_call *call)
 {
-	struct bounds_errand *job = fg_container_of(errand, struct bounds_errand, errand);
+	struct bounds_call *job = fg_container_of(call, struct bounds_call, call);
 	struct stat status;
 	fg_vec_each(link, &job->links)
 		job->any_missing |= lstat(*link, &status) != 0 && errno == ENOENT;
 }
 
-static void destroy_bounds_errand(struct fg_errand *errand)
+static void destroy_bounds_call(struct fg_timed_call *call)
 {
-	struct bounds_errand *job = fg_container_of(errand, struct bounds_errand, errand);
+	struct bounds_call *job = fg_container_of(call, struct bounds_call, call);
 	fg_words_deinit(&job->links);
 	free(job);
 }
@@ -182,13 +182,13 @@ static bool has_lost_a_mapping(struct fg_tasks *tasks, struct fg_process *proces
 	}
 	if (!links.len)
 		return false;
-	struct bounds_errand *job = fg_new(struct bounds_errand);
-	*job = (struct bounds_errand){ { look_up_bounds, destroy_bounds_errand }, links };
+	struct bounds_call *job = fg_new(struct bounds_call);
+	*job = (struct bounds_call){ { look_up_bounds, destroy_bounds_call }, links };
 	links = (struct fg_words){ 0 };
-	if (!fg_tasks_ask(tasks, process, &job->errand))
+	if (!fg_tasks_ask(tasks, process, &job->call))
 		return false;
 	bool missing = job->any_missing;
-	destroy_bounds_errand(&job->errand);
+	destroy_bounds_call(&job->call);
 	return missing;
 }
 

@@ -86,14 +86,14 @@ uint32_t fg_tasks_row(struct fg_tasks *tasks, struct fg_live_thread *thread)
 	return thread->task_row = fg_profile_task(profile, &task);
 }
 
-bool fg_tasks_ask(struct fg_tasks *tasks, struct fg_process *process, struct fg_errand *errand)
+bool fg_tasks_ask(struct fg_tasks *tasks, struct fg_process *process, struct fg_timed_call *call)
 {
 	if (process->stuck) {
-		errand->destroy(errand);
+		call->destroy(call);
 		return false;
 	}
-	errand->subject = process->address_space;
-	process->stuck = !fg_errand_run(&tasks->errands, errand, PATIENCE);
+	call->subject = process->address_space;
+	process->stuck = !fg_call_with_timeout(&tasks->timed_calls, call, PATIENCE);
 	if (process->stuck)
 		fg_profile_notice(
 			tasks->profile, "process-stuck", NULL,
@@ -102,7 +102,7 @@ bool fg_tasks_ask(struct fg_tasks *tasks, struct fg_process *process, struct fg_
 			"The memory of %s (pid %u)%s could not be read in time, so some user "
 			"stacks are missing.",
 			process->name, process->pid,
-			tasks->errands.abandoned > 1 ? " and of other processes" : "");
+			tasks->timed_calls.abandoned > 1 ? " and of other processes" : "");
 	return !process->stuck;
 }
 

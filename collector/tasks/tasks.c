@@ -72,7 +72,7 @@ void fg_tasks_deinit(struct fg_tasks *tasks)
 	}
 	fg_tasks_bury(tasks, UINT64_MAX);
 	fg_vec_deinit(&tasks->dead);
-	fg_errands_deinit(&tasks->errands);
+	fg_timed_calls_deinit(&tasks->timed_calls);
 	fg_map_deinit(&tasks->threads);
 	fg_map_deinit(&tasks->processes);
 	fg_strings_deinit(&tasks->names_seen);

@@ -8,7 +8,7 @@
 
 #include "maps.h"
 #include "proc.h"
-#include <fgtrace/base/errand.h>
+#include <fgtrace/base/timed_call.h>
 #include <fgtrace/profile/filter.h>
 
 struct fg_process {
@@ -55,7 +55,7 @@ struct fg_task_observer {
 
 /* The first group of members is borrowed, and set by the creator. Zero the rest. */
 struct fg_tasks {
-	const char *proc; /* NULL for records of the past, of which /proc knows nothing */
+	const char *proc; /* NULL for another tool's records, of which /proc knows nothing */
 	struct fg_profile *profile;
 	struct fg_symbols *symbols;
 	const struct fg_task_filter *filter;
@@ -65,7 +65,7 @@ struct fg_tasks {
 
 	struct fg_map threads, processes;
 	FG_VEC(struct fg_live_thread *) dead;
-	struct fg_errands errands;
+	struct fg_timed_calls timed_calls;
 	uint64_t address_spaces;
 	bool hears_of_moves; /* between cgroups, from a tracepoint */
 	bool any_selected;
@@ -108,10 +108,10 @@ void fg_tasks_check_cgroups(struct fg_tasks *tasks, struct fg_live_thread *threa
 /* The thread's row in the profile's tasks, under its present names. */
 uint32_t fg_tasks_row(struct fg_tasks *tasks, struct fg_live_thread *thread);
 /*
- * As fg_errand_run(), for a read that waits on a process: on its memory map's lock, on swap, or on
+ * As fg_call_run(), for a read that waits on a process: on its memory map's lock, on swap, or on
  * a userfaultfd. One that is given up on gets a notice, and the process is not asked again.
  */
-bool fg_tasks_ask(struct fg_tasks *tasks, struct fg_process *process, struct fg_errand *errand);
+bool fg_tasks_ask(struct fg_tasks *tasks, struct fg_process *process, struct fg_timed_call *call);
 /* Whether any target of -p or -t still lives. */
 bool fg_tasks_targets_live(const struct fg_tasks *tasks);
 /* Adds a notice, with similar names, if the filter has never matched. */

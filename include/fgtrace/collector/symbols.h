@@ -41,8 +41,9 @@ struct fg_mapped {
 /* `proc` and `sys` are where those file systems are; all three arguments are borrowed. */
 struct fg_symbols *fg_symbols_create(struct fg_profile *profile, const char *proc, const char *sys);
 /* For another tool's recording, which is borrowed. What it tells may grow until the first name. */
-struct fg_past;
-struct fg_symbols *fg_symbols_create_for(struct fg_profile *profile, struct fg_past *past);
+struct fg_recorded_host;
+struct fg_symbols *fg_symbols_create_for(struct fg_profile *profile,
+					 struct fg_recorded_host *recorded);
 void fg_symbols_destroy(struct fg_symbols *symbols);
 
 /*

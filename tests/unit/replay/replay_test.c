@@ -1,7 +1,7 @@
 /*
  * perf.data files whose right reading is known to the nanosecond, and damaged ones.
  */
-#include "cli/study.h"
+#include "cli/pipeline.h"
 #include "collector/replay/tracing.h"
 #include "forge.h"
 #include "unit.h"
@@ -30,23 +30,23 @@ static struct fg_error *read_bytes(const void *bytes, size_t size, const char *g
 {
 	FG_AUTO_CLOSE int fd = memfd_create("perf.data", MFD_CLOEXEC);
 	assert_int_equal(fg_write_all(fd, bytes, size), 0);
-	FG_AUTO(fg_study_deinit) struct fg_study study;
-	fg_study_init(&study);
-	study.replay = settings;
-	assert_ok(fg_view_set_grouping(&study.view, grouping));
-	fg_vec_push(&study.inputs, fg_format("/proc/self/fd/%d", fd));
-	fg_study_connect(&study, true);
-	FG_TRY(fg_study_read(&study));
+	FG_AUTO(fg_pipeline_deinit) struct fg_pipeline pipeline;
+	fg_pipeline_init(&pipeline);
+	pipeline.replay = settings;
+	assert_ok(fg_view_set_grouping(&pipeline.view, grouping));
+	fg_vec_push(&pipeline.inputs, fg_format("/proc/self/fd/%d", fd));
+	fg_pipeline_connect(&pipeline, true);
+	FG_TRY(fg_pipeline_read(&pipeline));
 	size_t text_size;
 	FILE *out = open_memstream(text, &text_size);
 	const char *name;
 	if (graph_name) {
-		assert_ok(fg_graph_name_require(&study.profile, graph_name, &name));
+		assert_ok(fg_graph_name_require(&pipeline.profile, graph_name, &name));
 		FG_AUTO(fg_graph_deinit) struct fg_graph graph;
-		fg_tally_graph(study.tally, name, &graph);
+		fg_tally_graph(pipeline.tally, name, &graph);
 		fg_folded_write(out, &graph);
 	}
-	struct fg_error *error = fg_study_summarise(&study, out, FG_SUMMARY_JSON);
+	struct fg_error *error = fg_pipeline_summarise(&pipeline, out, FG_SUMMARY_JSON);
 	fclose(out);
 	return error;
 }

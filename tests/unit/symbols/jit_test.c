@@ -1,4 +1,4 @@
-#include "../../../collector/symbols/past.h"
+#include "../../../collector/symbols/recorded_host.h"
 #include "rig.h"
 #include <fcntl.h>
 #include <fgtrace/base/file.h>
@@ -216,10 +216,10 @@ RIG_TEST(another_tools_recording_gets_no_name_for_a_reused_address)
 {
 	unit_write_text(rig->directory, MAP,
 			"1000 10 one\n2000 10 twice\n1000 10 two\n2000 10 twice\n");
-	FG_AUTO(fg_past_deinit) struct fg_past past;
-	assert_null(fg_past_init(&past, rig_path(rig, "root"), NULL));
+	FG_AUTO(fg_recorded_host_deinit) struct fg_recorded_host recorded;
+	assert_null(fg_recorded_host_init(&recorded, rig_path(rig, "root"), NULL));
 	fg_symbols_destroy(rig->symbols);
-	rig->symbols = fg_symbols_create_for(&rig->profile, &past);
+	rig->symbols = fg_symbols_create_for(&rig->profile, &recorded);
 	struct fg_image *image = rig_image(rig, (struct fg_mapped){ .pid = 7 });
 	assert_string_equal(name_at(rig, image, 0x1000), "");
 	assert_string_equal(name_at(rig, image, 0x2000), "twice");

@@ -1,4 +1,4 @@
-#include "../../../collector/symbols/past.h"
+#include "../../../collector/symbols/recorded_host.h"
 #include "rig.h"
 #include <fgtrace/base/file.h>
 #include <linux/bpf.h>
@@ -131,10 +131,10 @@ RIG_TEST(code_of_unknown_size_is_named_only_on_a_page_of_its_own)
 
 RIG_TEST(the_programs_in_another_tools_recording_are_named_while_they_are_loaded)
 {
-	FG_AUTO(fg_past_deinit) struct fg_past past;
-	assert_null(fg_past_init(&past, NULL, NULL));
+	FG_AUTO(fg_recorded_host_deinit) struct fg_recorded_host recorded;
+	assert_null(fg_recorded_host_init(&recorded, NULL, NULL));
 	fg_symbols_destroy(rig->symbols);
-	rig->symbols = fg_symbols_create_for(&rig->profile, &past);
+	rig->symbols = fg_symbols_create_for(&rig->profile, &recorded);
 	fg_symbols_kernel_code(rig->symbols, MODULES, 0x40, "bpf_prog_old");
 	uint32_t old = at(rig, MODULES + 8);
 	assert_place(rig, old, "[bpf_prog_old]", 8, 0);

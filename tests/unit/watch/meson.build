@@ -1,2 +1,2 @@
 unit_tests += executable('watch', 'watch_test.c', dependencies: [cli_dep, unit_dep])
-unit_tests += executable('errand', 'errand_test.c', dependencies: [cli_dep, unit_dep])
+unit_tests += executable('timed_call', 'timed_call_test.c', dependencies: [cli_dep, unit_dep])

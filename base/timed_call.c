@@ -1,10 +1,10 @@
-#include <fgtrace/base/errand.h>
+#include <fgtrace/base/timed_call.h>
 #include <fgtrace/base/units.h>
 #include <stdio.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
-/* Each errand that is given up on costs the caller's patience, so a run of them brings a pause. */
+/* Each call that is given up on costs the caller's patience, so a run of them brings a pause. */
 #define OVERDUE_BEFORE_PAUSE 8
 #define PAUSE_PER_PATIENCE 10
 /* Each costs a thread too. */
@@ -15,7 +15,7 @@ struct fg_runner {
 	pthread_mutex_t lock;
 	pthread_cond_t changed;
 	pthread_t thread;
-	struct fg_errand *errand; /* NULL when it is done */
+	struct fg_timed_call *call; /* NULL when it is done */
 	uint64_t subject;
 	bool abandoned, dismissed;
 };
@@ -46,29 +46,29 @@ static void *serve(void *argument)
 {
 	struct fg_runner *runner = argument;
 	char name[32];
-	snprintf(name, sizeof(name), FG_ERRAND_THREAD, getpid());
+	snprintf(name, sizeof(name), FG_TIMED_CALL_THREAD, getpid());
 	pthread_setname_np(pthread_self(), name);
 	/* A wait for a CPU must not pass for a stuck call. */
 	setpriority(PRIO_PROCESS, 0, PRIO_MIN);
 	pthread_mutex_lock(&runner->lock);
 	while (!runner->dismissed) {
-		struct fg_errand *errand = runner->errand;
-		if (!errand) {
+		struct fg_timed_call *call = runner->call;
+		if (!call) {
 			pthread_cond_wait(&runner->changed, &runner->lock);
 			continue;
 		}
 		pthread_mutex_unlock(&runner->lock);
-		errand->run(errand);
+		call->run(call);
 		pthread_mutex_lock(&runner->lock);
 		if (runner->abandoned)
-			errand->destroy(errand);
-		runner->errand = NULL;
+			call->destroy(call);
+		runner->call = NULL;
 		pthread_cond_signal(&runner->changed);
 	}
 	pthread_mutex_unlock(&runner->lock);
 	/* It was dismissed before it had begun. */
-	if (runner->errand)
-		runner->errand->destroy(runner->errand);
+	if (runner->call)
+		runner->call->destroy(runner->call);
 	destroy_runner(runner);
 	return NULL;
 }
@@ -84,12 +84,12 @@ static struct fg_runner *hire(void)
 	return NULL;
 }
 
-/* Does not wait for an errand that is under way. */
+/* Does not wait for a call that is under way. */
 static void dismiss(struct fg_runner *runner)
 {
 	pthread_mutex_lock(&runner->lock);
 	pthread_t thread = runner->thread;
-	bool busy = runner->errand;
+	bool busy = runner->call;
 	runner->dismissed = true;
 	pthread_cond_signal(&runner->changed);
 	pthread_mutex_unlock(&runner->lock);
@@ -99,63 +99,64 @@ static void dismiss(struct fg_runner *runner)
 		pthread_join(thread, NULL);
 }
 
-static void dismiss_those_that_returned(struct fg_errands *errands)
+static void dismiss_those_that_returned(struct fg_timed_calls *timed_calls)
 {
 	size_t kept = 0;
-	fg_vec_each(runner, &errands->overdue) {
+	fg_vec_each(runner, &timed_calls->overdue) {
 		pthread_mutex_lock(&(*runner)->lock);
-		bool busy = (*runner)->errand;
+		bool busy = (*runner)->call;
 		pthread_mutex_unlock(&(*runner)->lock);
 		if (busy)
-			errands->overdue.items[kept++] = *runner;
+			timed_calls->overdue.items[kept++] = *runner;
 		else
 			dismiss(*runner);
 	}
-	errands->overdue.len = kept;
+	timed_calls->overdue.len = kept;
 }
 
-static bool may_run(const struct fg_errands *errands, const struct fg_errand *errand)
+static bool may_run(const struct fg_timed_calls *timed_calls, const struct fg_timed_call *call)
 {
-	fg_vec_each(runner, &errands->overdue)
-		if (errand->subject && (*runner)->subject == errand->subject)
+	fg_vec_each(runner, &timed_calls->overdue)
+		if (call->subject && (*runner)->subject == call->subject)
 			return false;
-	return errands->overdue.len < OVERDUE_BEFORE_PAUSE ||
-	       (errands->overdue.len < MOST_OVERDUE &&
-		fg_clock_ns(CLOCK_MONOTONIC) >= errands->refused_until);
+	return timed_calls->overdue.len < OVERDUE_BEFORE_PAUSE ||
+	       (timed_calls->overdue.len < MOST_OVERDUE &&
+		fg_clock_ns(CLOCK_MONOTONIC) >= timed_calls->refused_until);
 }
 
-bool fg_errand_run(struct fg_errands *errands, struct fg_errand *errand, uint64_t patience_ns)
+bool fg_call_with_timeout(struct fg_timed_calls *timed_calls, struct fg_timed_call *call,
+			  uint64_t patience_ns)
 {
-	dismiss_those_that_returned(errands);
+	dismiss_those_that_returned(timed_calls);
 	struct fg_runner *runner = NULL;
-	if (may_run(errands, errand))
-		runner = errands->runner = errands->runner ?: hire();
+	if (may_run(timed_calls, call))
+		runner = timed_calls->runner = timed_calls->runner ?: hire();
 	if (!runner) {
-		errand->destroy(errand);
+		call->destroy(call);
 		return false;
 	}
 	uint64_t deadline = fg_clock_ns(CLOCK_MONOTONIC) + patience_ns;
 	pthread_mutex_lock(&runner->lock);
-	runner->errand = errand;
-	runner->subject = errand->subject;
+	runner->call = call;
+	runner->subject = call->subject;
 	pthread_cond_signal(&runner->changed);
-	while (runner->errand && fg_cond_wait_until(&runner->changed, &runner->lock, deadline))
+	while (runner->call && fg_cond_wait_until(&runner->changed, &runner->lock, deadline))
 		continue;
-	bool late = runner->abandoned = runner->errand;
+	bool late = runner->abandoned = runner->call;
 	pthread_mutex_unlock(&runner->lock);
 	if (late) {
-		errands->abandoned++;
-		errands->refused_until = deadline + PAUSE_PER_PATIENCE * patience_ns;
-		fg_vec_push(&errands->overdue, fg_steal(errands->runner));
+		timed_calls->abandoned++;
+		timed_calls->refused_until = deadline + PAUSE_PER_PATIENCE * patience_ns;
+		fg_vec_push(&timed_calls->overdue, fg_steal(timed_calls->runner));
 	}
 	return !late;
 }
 
-void fg_errands_deinit(struct fg_errands *errands)
+void fg_timed_calls_deinit(struct fg_timed_calls *timed_calls)
 {
-	if (errands->runner)
-		dismiss(fg_steal(errands->runner));
-	fg_vec_each(runner, &errands->overdue)
+	if (timed_calls->runner)
+		dismiss(fg_steal(timed_calls->runner));
+	fg_vec_each(runner, &timed_calls->overdue)
 		dismiss(*runner);
-	fg_vec_deinit(&errands->overdue);
+	fg_vec_deinit(&timed_calls->overdue);
 }

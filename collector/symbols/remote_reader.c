@@ -1,4 +1,4 @@
-#include "courier.h"
+#include "remote_reader.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <fgtrace/base/text.h>
@@ -17,9 +17,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define NAME "fgtrace-courier"
+#define NAME "fgtrace-reader"
 #define TIME_TO_START (5 * FG_SECOND)
-#define MOST_COURIERS 16
+#define MOST_READERS 16
 #define LARGEST_PIECE 65536
 /* Each answer earns some patience back, so a server that is only very slow runs out of it too. */
 #define PATIENCE FG_SECOND
@@ -28,7 +28,7 @@
 /* An open file keeps its mount busy. */
 #define KEEP_OPEN (500 * FG_MS)
 
-struct fg_courier {
+struct fg_remote_reader {
 	uint64_t device;
 	pid_t pid;
 	int socket;
@@ -50,7 +50,7 @@ struct request {
 };
 
 /* A message is a head, some bytes and perhaps a descriptor. */
-struct parcel {
+struct packet {
 	struct iovec parts[2];
 	int fd;
 };
@@ -84,38 +84,38 @@ bool fg_is_served(uint64_t device)
 	return access(path, F_OK) == 0;
 }
 
-static bool send_parcel(int socket, struct parcel *parcel)
+static bool send_packet(int socket, struct packet *packet)
 {
 	union rights rights = { .bytes = { 0 } };
-	struct msghdr message = { .msg_iov = parcel->parts, .msg_iovlen = 2 };
-	if (parcel->fd >= 0) {
+	struct msghdr message = { .msg_iov = packet->parts, .msg_iovlen = 2 };
+	if (packet->fd >= 0) {
 		rights.header = (struct cmsghdr){ CMSG_LEN(sizeof(int)), SOL_SOCKET, SCM_RIGHTS };
-		memcpy(rights.bytes + CMSG_LEN(0), &parcel->fd, sizeof(int));
+		memcpy(rights.bytes + CMSG_LEN(0), &packet->fd, sizeof(int));
 		message.msg_control = &rights;
 		message.msg_controllen = sizeof(rights);
 	}
 	return sendmsg(socket, &message, MSG_NOSIGNAL) > 0;
 }
 
-static bool receive_parcel(int socket, struct parcel *parcel)
+static bool receive_packet(int socket, struct packet *packet)
 {
 	union rights rights = { .bytes = { 0 } };
-	struct msghdr message = { .msg_iov = parcel->parts,
+	struct msghdr message = { .msg_iov = packet->parts,
 				  .msg_iovlen = 2,
 				  .msg_control = &rights,
 				  .msg_controllen = sizeof(rights) };
 	ssize_t size = recvmsg(socket, &message, MSG_CMSG_CLOEXEC);
-	parcel->fd = -1;
-	if (size < (ssize_t)parcel->parts[0].iov_len)
+	packet->fd = -1;
+	if (size < (ssize_t)packet->parts[0].iov_len)
 		return false;
-	parcel->parts[1].iov_len = (size_t)size - parcel->parts[0].iov_len;
+	packet->parts[1].iov_len = (size_t)size - packet->parts[0].iov_len;
 	if (message.msg_controllen && rights.header.cmsg_type == SCM_RIGHTS)
-		memcpy(&parcel->fd, rights.bytes + CMSG_LEN(0), sizeof(int));
+		memcpy(&packet->fd, rights.bytes + CMSG_LEN(0), sizeof(int));
 	return true;
 }
 
-/* What the courier's process keeps between requests. */
-struct desk {
+/* What the remote reader's process keeps between requests. */
+struct server {
 	int file;
 	uint64_t inode, read_at;
 	union {
@@ -125,27 +125,28 @@ struct desk {
 };
 
 /* Returns the number of bytes for the answer, or -1 with errno set. */
-static ssize_t make_call(struct desk *desk, const struct request *request, int place, int *found)
+static ssize_t make_call(struct server *server, const struct request *request, int place,
+			 int *found)
 {
 	if (request->call == CALL_LOOK_UP) {
 		*found = openat(place, request->name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
 		return *found < 0 ? -1 : 0;
 	}
 	if (request->call == CALL_READ_LINK)
-		return readlinkat(place, "", desk->bytes, request->size);
+		return readlinkat(place, "", server->bytes, request->size);
 	if (request->call == CALL_STAT)
-		return fstat(place, &desk->status) == 0 ? (ssize_t)sizeof(desk->status) : -1;
-	if (desk->file < 0 || desk->inode != request->inode) {
+		return fstat(place, &server->status) == 0 ? (ssize_t)sizeof(server->status) : -1;
+	if (server->file < 0 || server->inode != request->inode) {
 		char path[32];
 		snprintf(path, sizeof(path), "/proc/self/fd/%d", place);
-		fg_close_at(&desk->file);
-		desk->file = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-		desk->inode = request->inode;
+		fg_close_at(&server->file);
+		server->file = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+		server->inode = request->inode;
 	}
-	desk->read_at = fg_clock_ns(CLOCK_MONOTONIC);
-	return desk->file < 0
+	server->read_at = fg_clock_ns(CLOCK_MONOTONIC);
+	return server->file < 0
 		       ? -1
-		       : pread(desk->file, desk->bytes, request->size, (off_t)request->offset);
+		       : pread(server->file, server->bytes, request->size, (off_t)request->offset);
 }
 
 static bool is_readable_within(int socket, uint64_t patience)
@@ -154,26 +155,26 @@ static bool is_readable_within(int socket, uint64_t patience)
 	return ppoll(&(struct pollfd){ socket, POLLIN }, 1, &time, NULL) > 0;
 }
 
-/* The socket is standard input. Its first message says that the courier has started. */
+/* The socket is standard input. Its first message says that the remote reader has started. */
 static _Noreturn void serve(void)
 {
 	prctl(PR_SET_NAME, NAME);
 	send(0, "", 1, MSG_NOSIGNAL);
-	for (struct desk desk = { -1 };;) {
+	for (struct server server = { -1 };;) {
 		uint64_t left =
-			fg_sub_capped(desk.read_at + KEEP_OPEN, fg_clock_ns(CLOCK_MONOTONIC));
-		if (desk.file >= 0 && !(left && is_readable_within(0, left)))
-			fg_close_at(&desk.file);
+			fg_sub_capped(server.read_at + KEEP_OPEN, fg_clock_ns(CLOCK_MONOTONIC));
+		if (server.file >= 0 && !(left && is_readable_within(0, left)))
+			fg_close_at(&server.file);
 		struct request request;
-		struct parcel asked = { { { &request, sizeof(request) } } };
-		if (!receive_parcel(0, &asked))
+		struct packet asked = { { { &request, sizeof(request) } } };
+		if (!receive_packet(0, &asked))
 			_exit(0);
 		int failure = 0;
-		struct parcel answer = { { { &failure, sizeof(failure) }, { desk.bytes } }, -1 };
-		ssize_t size = make_call(&desk, &request, asked.fd, &answer.fd);
+		struct packet answer = { { { &failure, sizeof(failure) }, { server.bytes } }, -1 };
+		ssize_t size = make_call(&server, &request, asked.fd, &answer.fd);
 		failure = size < 0 ? errno : 0;
 		answer.parts[1].iov_len = size < 0 ? 0 : (size_t)size;
-		if (!send_parcel(0, &answer))
+		if (!send_packet(0, &answer))
 			_exit(0);
 		fg_close_at(&asked.fd);
 		fg_close_at(&answer.fd);
@@ -182,16 +183,16 @@ static _Noreturn void serve(void)
 
 /*
  * This comes before the main() of whatever program links this file. With file capabilities it must
- * not, or anyone could start a courier and read with them.
+ * not, or anyone could start a remote reader and read with them.
  */
-static __attribute__((constructor)) void serve_if_courier(void)
+static __attribute__((constructor)) void serve_if_remote_reader(void)
 {
 	if (fg_text_equal(program_invocation_name, NAME) && !getauxval(AT_SECURE))
 		serve();
 }
 
 /* If it gets stuck, it must not keep an event open, nor a pipe that someone reads to its end. */
-static _Noreturn void become_courier(int socket)
+static _Noreturn void become_remote_reader(int socket)
 {
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	/* A wait for a CPU must not pass for a silent server. */
@@ -208,70 +209,72 @@ static _Noreturn void become_courier(int socket)
 }
 
 /* One that cannot be killed stays until its server answers or dies. */
-static void dismiss(struct fg_courier *courier)
+static void dismiss(struct fg_remote_reader *remote_reader)
 {
-	kill(courier->pid, SIGKILL);
-	if (poll(&(struct pollfd){ courier->socket, 0 }, 1, 20) > 0)
-		for (int i = 0; i < 20 && !waitpid(courier->pid, NULL, WNOHANG); i++)
+	kill(remote_reader->pid, SIGKILL);
+	if (poll(&(struct pollfd){ remote_reader->socket, 0 }, 1, 20) > 0)
+		for (int i = 0; i < 20 && !waitpid(remote_reader->pid, NULL, WNOHANG); i++)
 			usleep(1000);
-	fg_close_at(&courier->socket);
+	fg_close_at(&remote_reader->socket);
 }
 
-void fg_couriers_deinit(struct fg_couriers *couriers)
+void fg_remote_readers_deinit(struct fg_remote_readers *remote_readers)
 {
-	fg_vec_each(courier, &couriers->all)
-		dismiss(courier);
-	fg_vec_deinit(&couriers->all);
+	fg_vec_each(remote_reader, &remote_readers->all)
+		dismiss(remote_reader);
+	fg_vec_deinit(&remote_readers->all);
 }
 
-static struct fg_courier *find(const struct fg_couriers *couriers, uint64_t device)
+static struct fg_remote_reader *find(const struct fg_remote_readers *remote_readers,
+				     uint64_t device)
 {
-	fg_vec_each(courier, &couriers->all)
-		if (courier->device == device)
-			return courier;
+	fg_vec_each(remote_reader, &remote_readers->all)
+		if (remote_reader->device == device)
+			return remote_reader;
 	return NULL;
 }
 
-bool fg_couriers_wait_for(const struct fg_couriers *couriers, uint64_t device)
+bool fg_remote_readers_wait_for(const struct fg_remote_readers *remote_readers, uint64_t device)
 {
-	const struct fg_courier *courier = find(couriers, device);
-	return courier && courier->overdue;
+	const struct fg_remote_reader *remote_reader = find(remote_readers, device);
+	return remote_reader && remote_reader->overdue;
 }
 
-static void drop(struct fg_couriers *couriers, struct fg_courier *courier)
+static void drop(struct fg_remote_readers *remote_readers, struct fg_remote_reader *remote_reader)
 {
-	dismiss(courier);
-	*courier = couriers->all.items[--couriers->all.len];
+	dismiss(remote_reader);
+	*remote_reader = remote_readers->all.items[--remote_readers->all.len];
 }
 
 /* NULL with errno set, if there can be none. */
-static struct fg_courier *hire(struct fg_couriers *couriers, uint64_t device)
+static struct fg_remote_reader *hire(struct fg_remote_readers *remote_readers, uint64_t device)
 {
-	struct fg_courier *idlest = NULL;
-	fg_vec_each(courier, &couriers->all)
-		if ((!courier->overdue || is_readable_within(courier->socket, 0)) &&
-		    (!idlest || courier->asked_at < idlest->asked_at))
-			idlest = courier;
-	if (couriers->all.len == MOST_COURIERS && idlest)
-		drop(couriers, idlest);
+	struct fg_remote_reader *idlest = NULL;
+	fg_vec_each(remote_reader, &remote_readers->all)
+		if ((!remote_reader->overdue || is_readable_within(remote_reader->socket, 0)) &&
+		    (!idlest || remote_reader->asked_at < idlest->asked_at))
+			idlest = remote_reader;
+	if (remote_readers->all.len == MOST_READERS && idlest)
+		drop(remote_readers, idlest);
 	int ends[2];
 	errno = ETIMEDOUT;
-	if (couriers->all.len == MOST_COURIERS ||
+	if (remote_readers->all.len == MOST_READERS ||
 	    socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
 		return NULL;
 	pid_t pid = fork();
 	if (!pid)
-		become_courier(ends[1]);
+		become_remote_reader(ends[1]);
 	fg_close_at(&ends[1]);
 	if (pid < 0) {
 		fg_close_at(&ends[0]);
 		return NULL;
 	}
-	fg_vec_push(&couriers->all, (struct fg_courier){ device, pid, ends[0], PATIENCE });
+	fg_vec_push(&remote_readers->all,
+		    (struct fg_remote_reader){ device, pid, ends[0], PATIENCE });
 	char started;
 	if (is_readable_within(ends[0], TIME_TO_START) && read(ends[0], &started, 1) == 1)
-		return fg_vec_last(&couriers->all);
-	drop(couriers, fg_vec_last(&couriers->all));
+		return fg_vec_last(&remote_readers->all);
+	drop(remote_readers, fg_vec_last(&remote_readers->all));
 	errno = ETIMEDOUT;
 	return NULL;
 }
@@ -280,30 +283,31 @@ static struct fg_courier *hire(struct fg_couriers *couriers, uint64_t device)
 static int ask(struct fg_served file, struct request *request, void *into, int *found)
 {
 	uint64_t now = fg_clock_ns(CLOCK_MONOTONIC);
-	struct fg_courier *courier = find(file.couriers, file.device);
-	if (courier && courier->overdue) {
-		if (now < courier->asked_at + SECOND_CHANCE_AFTER ||
-		    !is_readable_within(courier->socket, 0))
+	struct fg_remote_reader *remote_reader = find(file.remote_readers, file.device);
+	if (remote_reader && remote_reader->overdue) {
+		if (now < remote_reader->asked_at + SECOND_CHANCE_AFTER ||
+		    !is_readable_within(remote_reader->socket, 0))
 			return ETIMEDOUT;
-		drop(file.couriers, fg_steal(courier));
+		drop(file.remote_readers, fg_steal(remote_reader));
 	}
-	courier = courier ?: hire(file.couriers, file.device);
-	if (!courier)
+	remote_reader = remote_reader ?: hire(file.remote_readers, file.device);
+	if (!remote_reader)
 		return errno;
 	request->inode = file.inode;
-	courier->asked_at = now;
-	struct parcel asked = { { { request, sizeof(*request) } }, file.fd };
-	bool sent = send_parcel(courier->socket, &asked);
-	courier->overdue = sent && !is_readable_within(courier->socket, courier->patience);
-	if (courier->overdue)
+	remote_reader->asked_at = now;
+	struct packet asked = { { { request, sizeof(*request) } }, file.fd };
+	bool sent = send_packet(remote_reader->socket, &asked);
+	remote_reader->overdue =
+		sent && !is_readable_within(remote_reader->socket, remote_reader->patience);
+	if (remote_reader->overdue)
 		return ETIMEDOUT;
 	uint64_t waited = fg_clock_ns(CLOCK_MONOTONIC) - now;
-	courier->patience =
-		fg_min(fg_sub_capped(courier->patience, waited) + EARNED_BY_ANSWER, PATIENCE);
+	remote_reader->patience =
+		fg_min(fg_sub_capped(remote_reader->patience, waited) + EARNED_BY_ANSWER, PATIENCE);
 	int failure = 0;
-	struct parcel answer = { { { &failure, sizeof(failure) }, { into, request->size } } };
-	if (!sent || !receive_parcel(courier->socket, &answer)) {
-		drop(file.couriers, courier);
+	struct packet answer = { { { &failure, sizeof(failure) }, { into, request->size } } };
+	if (!sent || !receive_packet(remote_reader->socket, &answer)) {
+		drop(file.remote_readers, remote_reader);
 		return EIO;
 	}
 	request->size = answer.parts[1].iov_len;

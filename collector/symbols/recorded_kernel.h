@@ -5,16 +5,16 @@
 #pragma once
 
 #include "kallsyms.h"
-#include "past.h"
+#include "recorded_host.h"
 #include <fgtrace/profile/profile.h>
 
-struct fg_past_table {
+struct fg_recorded_kernel {
 	struct fg_kallsyms table;
 	bool loaded;
 	uint64_t shift; /* from a recorded address to the table's, which is of another boot */
 };
 
 /* The function is given at its recorded place. What keeps names away becomes a notice. */
-bool fg_past_table_find(struct fg_past_table *kernel, const struct fg_past *past,
-			struct fg_profile *profile, uint64_t address,
-			struct fg_kernel_function *function);
+bool fg_recorded_kernel_find(struct fg_recorded_kernel *kernel,
+			     const struct fg_recorded_host *recorded, struct fg_profile *profile,
+			     uint64_t address, struct fg_kernel_function *function);

@@ -1,69 +1,74 @@
-#include "past_kernel.h"
+#include "recorded_kernel.h"
 #include <fgtrace/base/text.h>
 
 #define REMEDY                                                                                     \
 	"Save /proc/kallsyms on the recorded host, with CAP_SYSLOG so that it shows addresses, and give it with --kallsyms."
 
 /* Each boot puts the kernel somewhere else. False if nothing says where this one did. */
-static bool place(struct fg_past_table *kernel, const struct fg_past *past)
+static bool place(struct fg_recorded_kernel *kernel, const struct fg_recorded_host *recorded)
 {
-	uint64_t mark = past->kernel_mark ? fg_kallsyms_mark(&kernel->table, past->kernel_mark) : 0;
-	kernel->shift = mark ? mark - past->kernel_mark_address : 0;
+	uint64_t mark =
+		recorded->kernel_mark ? fg_kallsyms_mark(&kernel->table, recorded->kernel_mark) : 0;
+	kernel->shift = mark ? mark - recorded->kernel_mark_address : 0;
 	return mark;
 }
 
-static bool try_copy(struct fg_past_table *kernel, const struct fg_past *past, const char *path)
+static bool try_copy(struct fg_recorded_kernel *kernel, const struct fg_recorded_host *recorded,
+		     const char *path)
 {
-	if (path && fg_kallsyms_load_copy(&kernel->table, path) == 0 && place(kernel, past))
+	if (path && fg_kallsyms_load_copy(&kernel->table, path) == 0 && place(kernel, recorded))
 		return true;
 	fg_kallsyms_deinit(&kernel->table);
 	return false;
 }
 
-static void load_given(struct fg_past_table *kernel, const struct fg_past *past,
+static void load_given(struct fg_recorded_kernel *kernel, const struct fg_recorded_host *recorded,
 		       struct fg_profile *profile)
 {
-	int failure = fg_kallsyms_load_copy(&kernel->table, past->kallsyms);
+	int failure = fg_kallsyms_load_copy(&kernel->table, recorded->kallsyms);
 	const char *why = failure == ENODATA ? "it lists no functions" : strerror(failure);
 	if (failure)
 		fg_profile_notice(profile, "kernel-symbols", NULL, REMEDY,
 				  "Kernel functions are shown as [kernel]: cannot use %s: %s.",
-				  past->kallsyms,
+				  recorded->kallsyms,
 				  failure == EADDRNOTAVAIL ? "its addresses are hidden" : why);
 	else
-		place(kernel, past);
+		place(kernel, recorded);
 }
 
-static void load(struct fg_past_table *kernel, const struct fg_past *past,
+static void load(struct fg_recorded_kernel *kernel, const struct fg_recorded_host *recorded,
 		 struct fg_profile *profile)
 {
 	kernel->loaded = true;
-	if (past->kallsyms) {
-		load_given(kernel, past, profile);
+	if (recorded->kallsyms) {
+		load_given(kernel, recorded, profile);
 		return;
 	}
-	bool ours = fg_past_ran_our_kernel(past);
-	FG_AUTO_FREE char *cached =
-		fg_past_cached_path(past, fg_past_kernel_build_id(past, NULL).text, "kallsyms");
-	if ((ours && try_copy(kernel, past, "/proc/kallsyms")) || try_copy(kernel, past, cached))
+	bool ours = fg_recorded_host_ran_our_kernel(recorded);
+	FG_AUTO_FREE char *cached = fg_recorded_host_cached_path(
+		recorded, fg_recorded_host_kernel_build_id(recorded, NULL).text, "kallsyms");
+	if ((ours && try_copy(kernel, recorded, "/proc/kallsyms")) ||
+	    try_copy(kernel, recorded, cached))
 		return;
 	const char *why = "the recording is not of this host and kernel";
-	if (!past->host)
+	if (!recorded->host)
 		why = "the recording does not name its host";
 	else if (ours)
-		why = past->kernel_mark ? "/proc/kallsyms hides its addresses from this user"
-					: "the recording does not say where the kernel was loaded";
+		why = recorded->kernel_mark
+			      ? "/proc/kallsyms hides its addresses from this user"
+			      : "the recording does not say where the kernel was loaded";
 	fg_profile_notice(profile, "kernel-symbols", NULL, REMEDY,
 			  "Kernel functions are shown as [kernel]: %s.", why);
 }
 
-bool fg_past_table_find(struct fg_past_table *kernel, const struct fg_past *past,
-			struct fg_profile *profile, uint64_t address,
-			struct fg_kernel_function *function)
+bool fg_recorded_kernel_find(struct fg_recorded_kernel *kernel,
+			     const struct fg_recorded_host *recorded, struct fg_profile *profile,
+			     uint64_t address, struct fg_kernel_function *function)
 {
 	if (!kernel->loaded)
-		load(kernel, past, profile);
-	const struct fg_past_module *module = fg_past_module_at(past, address);
+		load(kernel, recorded, profile);
+	const struct fg_recorded_host_module *module =
+		fg_recorded_host_module_at(recorded, address);
 	/* Modules move apart from the kernel, so only a table of the same boot has them. */
 	if ((module && kernel->shift) ||
 	    !fg_kallsyms_find(&kernel->table, address + kernel->shift, function))
@@ -75,7 +80,7 @@ bool fg_past_table_find(struct fg_past_table *kernel, const struct fg_past *past
 	if (function->part == FG_KERNEL_PROGRAM || kernel->shift)
 		return false;
 	if (!module)
-		return past->kallsyms;
+		return recorded->kallsyms;
 	/* Its first function is on its first page, unless it has been loaded elsewhere since. */
 	return fg_text_equal(module->name, function->module) &&
 	       function->base - module->start < 4096;

@@ -11,11 +11,11 @@
 #include <sys/stat.h>
 
 /* One for each file system, started when it is first needed. A zeroed set is ready. */
-struct fg_couriers {
-	FG_VEC(struct fg_courier) all;
+struct fg_remote_readers {
+	FG_VEC(struct fg_remote_reader) all;
 };
 
-void fg_couriers_deinit(struct fg_couriers *couriers);
+void fg_remote_readers_deinit(struct fg_remote_readers *remote_readers);
 
 /* What the kernel knows of a file without asking anyone. */
 struct fg_glance {
@@ -30,7 +30,7 @@ bool fg_is_served(uint64_t device);
 
 /* An O_PATH descriptor on a file system that is served. Borrows both. */
 struct fg_served {
-	struct fg_couriers *couriers;
+	struct fg_remote_readers *remote_readers;
 	int fd;
 	uint64_t device, inode;
 };
@@ -45,4 +45,4 @@ int fg_served_stat(struct fg_served file, struct stat *status);
 int fg_served_read(struct fg_served file, uint64_t offset, void *into, size_t size);
 
 /* Whether an answer about this device is overdue. */
-bool fg_couriers_wait_for(const struct fg_couriers *couriers, uint64_t device);
+bool fg_remote_readers_wait_for(const struct fg_remote_readers *remote_readers, uint64_t device);

@@ -1,4 +1,4 @@
-#include "study.h"
+#include "pipeline.h"
 #include <fgtrace/collector/inliner.h>
 #include <fgtrace/events/spec.h>
 #include <fgtrace/profile/inputs.h>
@@ -66,105 +66,107 @@ static struct fg_error *add_rename(void *transform, const char *value)
 	return fg_transform_add(transform, FG_RULE_RENAME, value);
 }
 
-#define STUDY(member) offsetof(struct fg_study, member)
+#define PIPELINE(member) offsetof(struct fg_pipeline, member)
 
 static const struct fg_flag view_flags[] = {
 	{ 'e', "event", "EVENT[,...]",
 	  "an event, or off-cpu, runq, wakeup, off-wake, preemptors or wall", add_events,
-	  STUDY(view.events) },
-	{ 0, "event-filter", "EVENT", NULL, add_events, STUDY(view.events) },
+	  PIPELINE(view.events) },
+	{ 0, "event-filter", "EVENT", NULL, add_events, PIPELINE(view.events) },
 	{ 0, "by", "WHAT", "root frames: process, thread, pid, tid, cgroup, cpu, host or none",
-	  set_grouping, STUDY(view) },
+	  set_grouping, PIPELINE(view) },
 	{ 0, "time", "FROM,TO",
 	  "+1.5,+3 from the start; 03:10,03:15 or dates by the clock; timestamps", set_time,
-	  STUDY(view) },
+	  PIPELINE(view) },
 	{ 0, "include", "RE", "only stacks that have a matching frame", add_include,
-	  STUDY(view.transform) },
+	  PIPELINE(view.transform) },
 	{ 0, "exclude", "RE", "no stacks that have a matching frame", add_exclude,
-	  STUDY(view.transform) },
+	  PIPELINE(view.transform) },
 	{ 0, "focus", "RE", "start stacks at their first matching frame", add_focus,
-	  STUDY(view.transform) },
-	{ 0, "hide", "RE", "remove matching frames", add_hide, STUDY(view.transform) },
+	  PIPELINE(view.transform) },
+	{ 0, "hide", "RE", "remove matching frames", add_hide, PIPELINE(view.transform) },
 	{ 0, "rename", "RE=NAME", "merge matching frames under one name", add_rename,
-	  STUDY(view.transform) },
+	  PIPELINE(view.transform) },
 	{ 0, "collapse-recursion", NULL, "merge direct recursion", fg_flag_true,
-	  STUDY(view.transform.collapse_recursion) },
+	  PIPELINE(view.transform.collapse_recursion) },
 	{ 0, "strip-offsets", NULL, "remove suffixes such as +0x1f", fg_flag_true,
-	  STUDY(view.transform.strip_offsets) },
+	  PIPELINE(view.transform.strip_offsets) },
 	{ 0, "weight", "samples", "count samples, not their weight", set_weight,
-	  STUDY(view.count_samples) },
+	  PIPELINE(view.count_samples) },
 	{ 0, "inline", NULL, "show inlined functions, where debug information can be found",
-	  fg_flag_true, STUDY(view.inlines) },
+	  fg_flag_true, PIPELINE(view.inlines) },
 	{ 0, "debug-dir", "DIR", "name unnamed frames from the debug files there, by build id",
-	  fg_flag_words, STUDY(naming.debug_dirs) },
+	  fg_flag_words, PIPELINE(naming.debug_dirs) },
 	{ 0, "symfs", "DIR", "for perf.data: a copy of the recorded host's files", fg_flag_text,
-	  STUDY(replay.symfs) },
+	  PIPELINE(replay.symfs) },
 	{ 0, "kallsyms", "FILE", "for perf.data: a copy of the recorded host's /proc/kallsyms",
-	  fg_flag_text, STUDY(replay.kallsyms) },
+	  fg_flag_text, PIPELINE(replay.kallsyms) },
 	{ 0, "no-size-limit", NULL, "read an input that unpacks to thousands of times its size",
-	  fg_flag_true, STUDY(view.no_size_limit) },
+	  fg_flag_true, PIPELINE(view.no_size_limit) },
 	{ 0, "state", "LIST", "only waits that are sleeping, uninterruptible, stopped or runnable",
-	  add_states, STUDY(view) },
+	  add_states, PIPELINE(view) },
 	{ 0, "min-wait", "TIME", "only waits at least this long", fg_flag_duration,
-	  STUDY(view.min_wait) },
+	  PIPELINE(view.min_wait) },
 	{ 0, "max-wait", "TIME", "only waits at most this long", fg_flag_duration,
-	  STUDY(view.max_wait) },
+	  PIPELINE(view.max_wait) },
 	{ 0 },
 };
 
-void fg_study_init(struct fg_study *study)
+void fg_pipeline_init(struct fg_pipeline *pipeline)
 {
-	*study = (struct fg_study){ 0 };
-	fg_profile_init(&study->profile);
-	fg_tee_init(&study->tee);
-	fg_selector_init(&study->selector, &study->view, &study->profile, &study->tee.sink);
-	study->reading =
-		(struct fg_reading){ &study->profile, &study->selector.sink, &study->view };
-	study->reading.extra = &fg_perf_data_reader;
-	study->reading.extra_settings = &study->replay;
+	*pipeline = (struct fg_pipeline){ 0 };
+	fg_profile_init(&pipeline->profile);
+	fg_tee_init(&pipeline->tee);
+	fg_selector_init(&pipeline->selector, &pipeline->view, &pipeline->profile,
+			 &pipeline->tee.sink);
+	pipeline->reading = (struct fg_reading){ &pipeline->profile, &pipeline->selector.sink,
+						 &pipeline->view };
+	pipeline->reading.extra = &fg_perf_data_reader;
+	pipeline->reading.extra_settings = &pipeline->replay;
 }
 
-void fg_study_deinit(struct fg_study *study)
+void fg_pipeline_deinit(struct fg_pipeline *pipeline)
 {
-	if (study->waits)
-		fg_wait_analysis_destroy(study->waits);
-	fg_triage_destroy(study->triage);
-	fg_inliner_destroy(study->reading.script.inliner);
-	fg_tally_destroy(study->tally);
-	fg_tee_deinit(&study->tee);
-	fg_selector_deinit(&study->selector);
-	fg_words_deinit(&study->naming.debug_dirs);
-	fg_words_deinit(&study->inputs);
-	fg_view_deinit(&study->view);
-	fg_profile_deinit(&study->profile);
+	if (pipeline->waits)
+		fg_wait_analysis_destroy(pipeline->waits);
+	fg_triage_destroy(pipeline->triage);
+	fg_inliner_destroy(pipeline->reading.script.inliner);
+	fg_tally_destroy(pipeline->tally);
+	fg_tee_deinit(&pipeline->tee);
+	fg_selector_deinit(&pipeline->selector);
+	fg_words_deinit(&pipeline->naming.debug_dirs);
+	fg_words_deinit(&pipeline->inputs);
+	fg_view_deinit(&pipeline->view);
+	fg_profile_deinit(&pipeline->profile);
 }
 
-void fg_study_want_summary(struct fg_study *study)
+void fg_pipeline_want_summary(struct fg_pipeline *pipeline)
 {
-	if (study->waits)
+	if (pipeline->waits)
 		return;
-	study->waits = fg_wait_analysis_create(&study->profile);
-	fg_tee_add(&study->tee, fg_wait_analysis_sink(study->waits));
-	study->triage = fg_triage_create(&study->profile);
-	fg_tee_add(&study->tee, fg_triage_sink(study->triage));
+	pipeline->waits = fg_wait_analysis_create(&pipeline->profile);
+	fg_tee_add(&pipeline->tee, fg_wait_analysis_sink(pipeline->waits));
+	pipeline->triage = fg_triage_create(&pipeline->profile);
+	fg_tee_add(&pipeline->tee, fg_triage_sink(pipeline->triage));
 }
 
-void fg_study_connect(struct fg_study *study, bool for_summary)
+void fg_pipeline_connect(struct fg_pipeline *pipeline, bool for_summary)
 {
-	study->tally = fg_tally_create(&study->profile, &study->view);
-	fg_tee_add(&study->tee, fg_tally_sink(study->tally));
+	pipeline->tally = fg_tally_create(&pipeline->profile, &pipeline->view);
+	fg_tee_add(&pipeline->tee, fg_tally_sink(pipeline->tally));
 	if (for_summary)
-		fg_study_want_summary(study);
+		fg_pipeline_want_summary(pipeline);
 }
 
-struct fg_error *fg_study_parse(struct fg_study *study, const struct fg_invocation *invocation,
-				const struct fg_flag_group *own, size_t own_count)
+struct fg_error *fg_pipeline_parse(struct fg_pipeline *pipeline,
+				   const struct fg_invocation *invocation,
+				   const struct fg_flag_group *own, size_t own_count)
 {
 	FG_AUTO_VEC FG_VEC(struct fg_flag_group) groups = { 0 };
 	for (size_t i = 0; i < own_count; i++)
 		fg_vec_push(&groups, own[i]);
-	fg_vec_push(&groups, (struct fg_flag_group){ view_flags, study });
-	fg_vec_push(&groups, (struct fg_flag_group){ fg_task_flags, &study->view.tasks });
+	fg_vec_push(&groups, (struct fg_flag_group){ view_flags, pipeline });
+	fg_vec_push(&groups, (struct fg_flag_group){ fg_task_flags, &pipeline->view.tasks });
 	struct fg_operands operands;
 	FG_TRY(fg_flags_parse(invocation, groups.items, groups.len, false, &operands));
 	if (operands.helped)
@@ -173,87 +175,91 @@ struct fg_error *fg_study_parse(struct fg_study *study, const struct fg_invocati
 		return fg_error_advise(
 			fg_error_new(FG_ERROR_USAGE, "there is no input"),
 			"name a recording, the directory that holds one, or another tool's profile");
-	if (study->view.max_wait && study->view.min_wait > study->view.max_wait)
+	if (pipeline->view.max_wait && pipeline->view.min_wait > pipeline->view.max_wait)
 		return fg_error_new(FG_ERROR_USAGE, "--min-wait is above --max-wait");
 	for (int i = 0; i < operands.count; i++) {
-		if (fg_text_equal(operands.words[i], "-") && fg_words_contain(&study->inputs, "-"))
+		if (fg_text_equal(operands.words[i], "-") &&
+		    fg_words_contain(&pipeline->inputs, "-"))
 			return fg_error_new(FG_ERROR_USAGE, "standard input can be read only once");
-		fg_words_add(&study->inputs, operands.words[i]);
+		fg_words_add(&pipeline->inputs, operands.words[i]);
 	}
 	if (!operands.count)
-		fg_words_add(&study->inputs, "-");
+		fg_words_add(&pipeline->inputs, "-");
 	return NULL;
 }
 
-struct fg_error *fg_study_read(struct fg_study *study)
+struct fg_error *fg_pipeline_read(struct fg_pipeline *pipeline)
 {
 	bool estimated;
-	struct fg_script_style *script = &study->reading.script;
-	if (study->view.inlines)
-		script->inliner = fg_inliner_create(&study->naming.debug_dirs, script->context);
-	FG_TRY(fg_read_inputs(&study->inputs, &study->reading, &estimated));
+	struct fg_script_style *script = &pipeline->reading.script;
+	if (pipeline->view.inlines)
+		script->inliner = fg_inliner_create(&pipeline->naming.debug_dirs, script->context);
+	FG_TRY(fg_read_inputs(&pipeline->inputs, &pipeline->reading, &estimated));
 	if (script->inliner)
-		fg_inliner_tell(script->inliner, &study->profile);
-	if (estimated && study->waits)
+		fg_inliner_tell(script->inliner, &pipeline->profile);
+	if (estimated && pipeline->waits)
 		fg_profile_notice(
-			&study->profile, "times-apportioned", NULL,
+			&pipeline->profile, "times-apportioned", NULL,
 			"The graphs and the waits are exact.",
 			"Thread times are kept by the second, so those at the ends of --time are apportioned.");
-	study->naming.inlines = study->view.inlines;
-	if (!study->naming.inlines && !study->naming.debug_dirs.len)
+	pipeline->naming.inlines = pipeline->view.inlines;
+	if (!pipeline->naming.inlines && !pipeline->naming.debug_dirs.len)
 		return NULL;
-	FG_TRY(fg_symbols_name_later(&study->profile, &study->naming));
+	FG_TRY(fg_symbols_name_later(&pipeline->profile, &pipeline->naming));
 	/* A recording that is being written takes the new names too. */
-	return fg_sink_flush(&study->tee.sink);
+	return fg_sink_flush(&pipeline->tee.sink);
 }
 
-static const struct fg_diagnosis *diagnose(struct fg_study *study)
+static const struct fg_diagnosis *diagnose(struct fg_pipeline *pipeline)
 {
-	if (!study->analysed)
-		fg_wait_analysis_finish(study->waits);
-	study->analysed = true;
-	const struct fg_words *inputs = &study->inputs;
-	const struct fg_task_filter *filter = &study->view.tasks;
+	if (!pipeline->analysed)
+		fg_wait_analysis_finish(pipeline->waits);
+	pipeline->analysed = true;
+	const struct fg_words *inputs = &pipeline->inputs;
+	const struct fg_task_filter *filter = &pipeline->view.tasks;
 	bool has_path = inputs->len == 1 && !fg_text_equal(inputs->items[0], "-");
-	/* Only a study that records has no inputs. */
-	const char *path = has_path ? inputs->items[0] : inputs->len ? "INPUT" : study->recording;
+	/* Only a pipeline that records has no inputs. */
+	const char *path = has_path	 ? inputs->items[0]
+			   : inputs->len ? "INPUT"
+					 : pipeline->recording;
 	struct fg_triage_setting setting = {
-		fg_wait_analysis_report(study->waits),
+		fg_wait_analysis_report(pipeline->waits),
 		path,
 		fg_task_filter_names_tasks(filter) || filter->cpus.len,
-		study->view.time.text,
+		pipeline->view.time.text,
 	};
-	return fg_triage_finish(study->triage, &setting);
+	return fg_triage_finish(pipeline->triage, &setting);
 }
 
-struct fg_error *fg_study_summarise(struct fg_study *study, FILE *out, enum fg_summary_form form)
+struct fg_error *fg_pipeline_summarise(struct fg_pipeline *pipeline, FILE *out,
+				       enum fg_summary_form form)
 {
-	const struct fg_profile *profile = &study->profile;
+	const struct fg_profile *profile = &pipeline->profile;
 	FG_AUTO_WORDS struct fg_words names = { 0 };
-	if (form == FG_SUMMARY_JSON && !study->view.events.len)
+	if (form == FG_SUMMARY_JSON && !pipeline->view.events.len)
 		fg_vec_each(event, &profile->events)
 			fg_words_add(&names, event->waits ? "off-cpu"
 							  : fg_profile_text(profile, event->name));
 	else if (form != FG_SUMMARY_TRIAGE)
-		FG_TRY(fg_graph_names_choose(&study->profile, &study->view, &names));
+		FG_TRY(fg_graph_names_choose(&pipeline->profile, &pipeline->view, &names));
 	FG_AUTO_FREE struct fg_graph *graphs = fg_alloc(names.len, sizeof(*graphs));
 	for (size_t i = 0; i < names.len; i++)
-		fg_tally_graph(study->tally, names.items[i], &graphs[i]);
+		fg_tally_graph(pipeline->tally, names.items[i], &graphs[i]);
 	FG_AUTO_VEC struct fg_ids tasks = { 0 };
 	for (uint32_t task = 1; task < profile->tasks.len; task++)
 		if (profile->tasks.items[task].selected &&
-		    fg_selector_wants_task(&study->selector, task))
+		    fg_selector_wants_task(&pipeline->selector, task))
 			fg_vec_push(&tasks, task);
 
 	struct fg_summary summary = {
 		profile,
 		graphs,
 		names.len,
-		study->waits,
+		pipeline->waits,
 		&tasks,
 		form == FG_SUMMARY_BRIEF,
 		fg_may_use_bold(fileno(out)),
-		diagnose(study),
+		diagnose(pipeline),
 	};
 	if (form == FG_SUMMARY_TRIAGE)
 		fg_summary_triage(out, &summary);

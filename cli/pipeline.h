@@ -13,7 +13,7 @@
 #include <stdio.h>
 
 /* Owns all of its members, which point to each other, so it must not move. */
-struct fg_study {
+struct fg_pipeline {
 	struct fg_profile profile;
 	struct fg_view view;
 	struct fg_words inputs;
@@ -29,21 +29,22 @@ struct fg_study {
 	bool analysed;
 };
 
-void fg_study_init(struct fg_study *study);
-void fg_study_deinit(struct fg_study *study);
+void fg_pipeline_init(struct fg_pipeline *pipeline);
+void fg_pipeline_deinit(struct fg_pipeline *pipeline);
 /* Makes the consumers, once the flags are parsed. More may then be added to the tee. */
-void fg_study_connect(struct fg_study *study, bool for_summary);
+void fg_pipeline_connect(struct fg_pipeline *pipeline, bool for_summary);
 /* Adds the consumers that a summary needs, unless it has them. No record may have come yet. */
-void fg_study_want_summary(struct fg_study *study);
+void fg_pipeline_want_summary(struct fg_pipeline *pipeline);
 
 /*
  * Parses the command's own flags, the VIEW flags and the inputs. Of two flags with one spelling,
  * the command's wins. There are no inputs afterwards only if help was printed.
  */
-struct fg_error *fg_study_parse(struct fg_study *study, const struct fg_invocation *invocation,
-				const struct fg_flag_group *own, size_t own_count);
+struct fg_error *fg_pipeline_parse(struct fg_pipeline *pipeline,
+				   const struct fg_invocation *invocation,
+				   const struct fg_flag_group *own, size_t own_count);
 /* Reads and merges the inputs. */
-struct fg_error *fg_study_read(struct fg_study *study);
+struct fg_error *fg_pipeline_read(struct fg_pipeline *pipeline);
 
 enum fg_summary_form {
 	FG_SUMMARY_BRIEF,
@@ -52,4 +53,5 @@ enum fg_summary_form {
 	FG_SUMMARY_TRIAGE,
 };
 
-struct fg_error *fg_study_summarise(struct fg_study *study, FILE *out, enum fg_summary_form form);
+struct fg_error *fg_pipeline_summarise(struct fg_pipeline *pipeline, FILE *out,
+				       enum fg_summary_form form);
