@@ -72,6 +72,7 @@ collector_dep = declare_dependency(
     'system/system.c',
     'targets.c',
     'tasks/files.c',
+    'tasks/jvm.c',
     'tasks/maps.c',
     'tasks/proc.c',
     'tasks/select.c',

@@ -15,7 +15,6 @@
 #include <string.h>
 
 #define MOST_NAMED 4
-#define LONGEST_COMMAND (4 << 20)
 
 void fg_process_facts_deinit(struct fg_process_facts *facts)
 {
@@ -171,23 +170,11 @@ static void check_jit_map(const struct fg_host *host, const struct fg_runtime *r
 		      remedy);
 }
 
-/* `file` is "cmdline" or "environ". */
-static bool was_started_with(const char *proc, uint32_t pid, const char *file, const char *flag)
-{
-	FG_AUTO_FREE char *path = fg_format("%s/%u/%s", proc, fg_proc_entry(proc, pid), file);
-	FG_AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
-	FG_AUTO_BUFFER struct fg_buffer words = { 0 };
-	return fd >= 0 && fg_read_fd(fd, LONGEST_COMMAND, &words) == 0 &&
-	       memmem(fg_buffer_text(&words), words.len, flag, strlen(flag));
-}
-
 /* Its flags may also come from a file, so their absence here proves nothing. */
 static void check_jvm(const char *proc, const struct fg_runtime *runtime,
 		      struct fg_process_facts *facts)
 {
-	static const char flag[] = "-XX:+PreserveFramePointer";
-	if (was_started_with(proc, facts->pid, "cmdline", flag) ||
-	    was_started_with(proc, facts->pid, "environ", flag))
+	if (fg_proc_jvm_keeps_frame_pointers(proc, facts->pid))
 		fg_checks_add(&facts->checks, "JIT stacks", FG_HEALTH_GOOD,
 			      "the JVM was told to keep frame pointers", NULL, NULL);
 	else

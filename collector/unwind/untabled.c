@@ -236,6 +236,17 @@ static bool region_keeps_frame_pointers(const struct fg_site *site, int64_t vote
 	return kept > 1;
 }
 
+/* Where a loop leaves the same stale records each time, they would win the vote. */
+static bool was_told_to_keep_frame_pointers(struct fg_walk *walk)
+{
+	struct fg_code *code = walk->site.mapping->code;
+	if (!code->has_asked_jvm)
+		code->jvm_keeps_frame_pointers =
+			fg_tasks_jvm_keeps_frame_pointers(walk->rules->tasks, walk->process);
+	code->has_asked_jvm = true;
+	return code->jvm_keeps_frame_pointers;
+}
+
 static bool skips_in_generated_code(struct fg_walk *walk, const struct fg_position *position,
 				    uint64_t fp, enum between between)
 {
@@ -243,7 +254,7 @@ static bool skips_in_generated_code(struct fg_walk *walk, const struct fg_positi
 	if (position->interrupted && between != ONLY_DATA &&
 	    may_lack_its_record(walk, position, fp))
 		return true;
-	if (between == UNLINKED_RECORD) {
+	if (between == UNLINKED_RECORD && !was_told_to_keep_frame_pointers(walk)) {
 		/* A leaf has no vote: each instruction of a hot loop would have the same stale
 		 * record. */
 		bool first = !rule->has_voted && !position->interrupted;
