@@ -76,6 +76,7 @@ collector_dep = declare_dependency(
     'tasks/cgroup_moves.c',
     'tasks/command.c',
     'tasks/files.c',
+    'tasks/jvm.c',
     'tasks/maps.c',
     'tasks/proc.c',
     'tasks/select.c',
