@@ -83,8 +83,8 @@ static struct fg_unwound unwind(struct fg_model *model, const struct fg_entry *e
 		return fg_unwind_entry(unwinder, process, record, entry->copy_was_cut);
 	if (desc->chain_skips_caller)
 		return fg_unwind_kernel_entry(unwinder, process, record, entry->copy_was_cut);
-	bool traced = desc->attr.type == PERF_TYPE_TRACEPOINT || desc->sampler == FG_SAMPLER_BPF ||
-		      fg_event_is(desc, FG_EVENT_KPROBE);
+	bool traced = desc->attr.type == PERF_TYPE_TRACEPOINT ||
+		      fg_event_is(desc, FG_EVENT_TRACEPOINT) || fg_event_is(desc, FG_EVENT_KPROBE);
 	return fg_unwind_sample(unwinder, process, record, entry->copy_was_cut,
 				traced ? FG_FOR_TRACEPOINT : FG_FOR_SAMPLE);
 }
@@ -94,7 +94,7 @@ static uint32_t stack_of(struct fg_model *model, const struct fg_entry *entry,
 {
 	const struct fg_event_desc *desc = entry->desc;
 	struct fg_unwound unwound = unwind(model, entry, record, process);
-	if (model->pacer && unwound.has_user_frames)
+	if (model->pacer && unwound.has_user_frames && !unwound.walked_in_kernel)
 		fg_pacer_note_stack(model->pacer->events.items[desc->number],
 				    unwound.chain_would_do, unwound.ending == FG_ENDING_TRUNCATED);
 	if (!desc->spec || !desc->spec->leaf)

@@ -31,14 +31,14 @@ struct fg_bpf_output *fg_bpf_sched_output(struct fg_bpf *bpf, uint32_t output)
 	abort();
 }
 
-struct fg_bpf_output *fg_bpf_filter_tracepoint(struct fg_bpf *bpf, uint64_t id, uint64_t period)
+struct fg_bpf_rule_set *fg_bpf_rules(const struct fg_bpf *bpf)
 {
 	abort();
 }
 
-struct fg_bpf_output *fg_bpf_filter_uprobes(struct fg_bpf *bpf,
-					    const struct perf_event_attr *probes, size_t count,
-					    uint64_t period)
+struct fg_bpf_output *fg_bpf_sample(struct fg_bpf *bpf, enum fg_event_class class,
+				    const struct perf_event_attr *events, size_t count,
+				    uint64_t period)
 {
 	abort();
 }

@@ -1,7 +1,9 @@
 #include "bpf.h"
 #include "../perf/attr.h"
 #include "../perf/clock.h"
+#include "../unwind/arch.h"
 #include "messages.h"
+#include "user_reads.h"
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 #include <errno.h>
@@ -18,14 +20,18 @@ extern const size_t fg_bpf_object_size;
 #define LEAST_THREADS 131072
 #define LEAST_PREALLOCATED_THREADS 16384
 
+#define RULES_SIZE (FG_BPF_RULE_SETS * sizeof(struct fg_bpf_rule_set))
+
 /* Programs are loaded in groups, of which a kernel may take only some. */
 enum part {
 	FILTER = 1 << 0,
 	CGROUPS = 1 << 1,
-	EVENTS = 1 << 2,
+	TRACEPOINTS = 1 << 2,
 	SCHEDULER = 1 << 3,
 	RESUME_BY_TRACEPOINT = 1 << 4,
 	RESUME_BY_PROBE = 1 << 5,
+	UPROBES = 1 << 6,
+	SOFTWARE = 1 << 7,
 };
 
 static const struct program {
@@ -36,8 +42,9 @@ static const struct program {
 	{ "fg_filter", FILTER, false },
 	{ "fg_renamed", FILTER, true },
 	{ "fg_moved", CGROUPS, true },
-	{ "fg_tracepoint", EVENTS, false },
-	{ "fg_uprobe", EVENTS, false },
+	{ "fg_tracepoint", TRACEPOINTS, false },
+	{ "fg_uprobe", UPROBES, false },
+	{ "fg_software", SOFTWARE, false },
 	{ "fg_resumed", RESUME_BY_TRACEPOINT, true },
 	{ "fg_resumed_probe", RESUME_BY_PROBE, false },
 	{ "fg_freed", SCHEDULER, true },
@@ -58,7 +65,8 @@ struct output {
 	struct fg_bpf_output base;
 	struct fg_bpf *bpf;
 	uint32_t number;
-	struct links links; /* of the programs that write only to it */
+	struct perf_event_attr software; /* the event that it samples, if it is one of those */
+	struct links links;		 /* of the programs that write only to it */
 };
 
 struct fg_bpf {
@@ -71,6 +79,8 @@ struct fg_bpf {
 	int verdicts, events;
 	volatile struct fg_bpf_settings *settings;
 	volatile struct fg_bpf_pace *paces;
+	struct fg_bpf_rule_set *rules;
+	bool walks;
 	uint32_t cpus, output_count, outputs_used;
 	struct output outputs[];
 };
@@ -81,11 +91,20 @@ static volatile struct fg_bpf_pace *pace_of(struct fg_bpf_output *base, uint32_t
 	return &output->bpf->paces[output->number * output->bpf->cpus + cpu];
 }
 
-static void connect_event(struct fg_bpf_output *base, uint32_t cpu, int fd)
+static void connect_event(struct fg_bpf_output *base, uint32_t cpu, int fd, uint32_t copy)
 {
 	const struct output *output = fg_container_of(base, struct output, base);
 	uint32_t slot = output->number * output->bpf->cpus + cpu;
 	bpf_map_update_elem(output->bpf->events, &slot, &fd, BPF_ANY);
+	pace_of(base, cpu)->copy = copy;
+}
+
+static void connect_walks(struct fg_bpf_output *base, uint32_t cpu, int fd)
+{
+	const struct output *output = fg_container_of(base, struct output, base);
+	const struct fg_bpf *bpf = output->bpf;
+	uint32_t slot = (bpf->output_count + output->number) * bpf->cpus + cpu;
+	pace_of(base, cpu)->walks = bpf_map_update_elem(bpf->events, &slot, &fd, BPF_ANY) == 0;
 }
 
 static void set_period(struct fg_bpf_output *base, uint32_t cpu, uint64_t period)
@@ -132,6 +151,8 @@ static void unload(struct fg_bpf *bpf)
 		munmap((void *)fg_steal(bpf->settings), sizeof(*bpf->settings));
 	if (bpf->paces)
 		munmap((void *)fg_steal(bpf->paces), paces_size(bpf));
+	if (bpf->rules)
+		munmap(fg_steal(bpf->rules), RULES_SIZE);
 	bpf_object__close(fg_steal(bpf->object));
 }
 
@@ -227,7 +248,11 @@ static struct fg_error *load(struct fg_bpf *bpf, unsigned parts)
 	fg_array_each(program, programs)
 		bpf_program__set_autoload(program_named(bpf, program->name), parts & program->part);
 	size_thread_table(bpf);
-	bpf_map__set_max_entries(map_named(bpf, "outputs"), bpf->output_count * bpf->cpus);
+	bpf_map__set_max_entries(map_named(bpf, "outputs"), 2 * bpf->output_count * bpf->cpus);
+	/* A CPU that comes online later takes copies. */
+	uint32_t walkers = bpf->walks ? *fg_vec_last(&bpf->access->cpus) + 1 : 1;
+	bpf_map__set_max_entries(map_named(bpf, "walkers"), walkers);
+	bpf_map__set_max_entries(map_named(bpf, "rules"), bpf->walks ? FG_BPF_RULE_SETS : 1);
 	bpf_map__set_max_entries(map_named(bpf, "paces"), bpf->output_count * bpf->cpus);
 	if (bpf_object__load(bpf->object) != 0)
 		return fg_error_os(errno, "the kernel refused the programs");
@@ -236,6 +261,7 @@ static struct fg_error *load(struct fg_bpf *bpf, unsigned parts)
 	bpf->events = bpf_map__fd(map_named(bpf, "outputs"));
 	bpf->settings = map_memory(bpf, ".bss", sizeof(*bpf->settings));
 	bpf->paces = map_memory(bpf, "paces", paces_size(bpf));
+	bpf->rules = bpf->walks ? map_memory(bpf, "rules", RULES_SIZE) : NULL;
 	if (!bpf->settings || !bpf->paces)
 		return fg_error_os(errno, "cannot share memory with the programs");
 	return attach(bpf);
@@ -269,11 +295,12 @@ static bool load_scheduler(struct fg_bpf *bpf, unsigned parts)
 static struct fg_error *load_most(struct fg_bpf *bpf, const struct fg_bpf_wishes *wishes)
 {
 	unsigned least = FILTER | (wishes->cgroups ? CGROUPS : 0);
+	unsigned parts = least | (wishes->tracepoints ? TRACEPOINTS : 0) |
+			 (wishes->uprobes ? UPROBES : 0) | (wishes->software ? SOFTWARE : 0);
 	/* An event's program finds its output by a cookie, which came in Linux 5.15. */
-	bool events =
-		wishes->events && libbpf_probe_bpf_helper(BPF_PROG_TYPE_TRACEPOINT,
-							  BPF_FUNC_get_attach_cookie, NULL) > 0;
-	unsigned parts = least | (events ? EVENTS : 0);
+	if (parts != least && libbpf_probe_bpf_helper(BPF_PROG_TYPE_TRACEPOINT,
+						      BPF_FUNC_get_attach_cookie, NULL) <= 0)
+		parts = least;
 	if (wishes->scheduler && load_scheduler(bpf, parts))
 		return NULL;
 	struct fg_error *error = try_parts(bpf, parts);
@@ -286,6 +313,8 @@ static struct fg_error *load_most(struct fg_bpf *bpf, const struct fg_bpf_wishes
 static void settle(struct fg_bpf *bpf, const struct fg_bpf_wishes *wishes)
 {
 	bpf->settings->cpus = bpf->cpus;
+	bpf->settings->outputs = bpf->output_count;
+	bpf->settings->address_mask = fg_arch_native() ? fg_arch_native()->address_mask : 0;
 	bpf->settings->keep_idle = wishes->keep_idle;
 	bpf->settings->clock_offset = (__u64)fg_measure_clock_offset(bpf->access);
 	bpf->settings->own_pid = (uint32_t)getpid();
@@ -294,8 +323,11 @@ static void settle(struct fg_bpf *bpf, const struct fg_bpf_wishes *wishes)
 	if (bpf->access->pid_namespace && stat(path, &namespace) == 0)
 		bpf->settings->pid_namespace = (uint32_t) namespace.st_ino;
 	for (uint32_t number = 0; number < bpf->output_count; number++)
-		bpf->outputs[number] =
-			(struct output){ { connect_event, set_period }, bpf, number };
+		bpf->outputs[number] = (struct output){ .base = { .connect = connect_event,
+								  .connect_walks = connect_walks,
+								  .set_period = set_period },
+							.bpf = bpf,
+							.number = number };
 	for (uint32_t cpu = 0; cpu < bpf->cpus; cpu++)
 		set_period(&bpf->outputs[FG_BPF_OUTPUT_STACKS].base, cpu, FG_BPF_QUANTUM);
 }
@@ -309,10 +341,12 @@ struct fg_error *fg_bpf_load(const struct fg_access *access, const struct fg_bpf
 	int cpus = libbpf_num_possible_cpus();
 	if (cpus <= 0)
 		return fg_error_os(-cpus, "cannot count the CPUs");
-	uint32_t output_count = FG_BPF_OUTPUT_FIRST_EVENT + wishes->events;
+	uint32_t output_count = FG_BPF_OUTPUT_FIRST_EVENT + wishes->tracepoints + wishes->uprobes +
+				wishes->software;
 	struct fg_bpf *bpf = fg_alloc(1, sizeof(*bpf) + output_count * sizeof(*bpf->outputs));
 	bpf->access = access;
 	bpf->cpus = (uint32_t)cpus;
+	bpf->walks = wishes->walks && fg_arch_native() && fg_bpf_may_read_user(access->host->proc);
 	bpf->output_count = output_count;
 	bpf->outputs_used = FG_BPF_OUTPUT_FIRST_EVENT;
 	struct fg_error *error = load_most(bpf, wishes);
@@ -344,59 +378,74 @@ struct fg_bpf_output *fg_bpf_sched_output(struct fg_bpf *bpf, uint32_t output)
 	return &bpf->outputs[output].base;
 }
 
-/* A program on one CPU's event runs for that tracepoint or probe on all of them. */
-static bool attach_to_event(struct output *output, const char *program, struct perf_event_attr attr)
+struct fg_bpf_rule_set *fg_bpf_rules(const struct fg_bpf *bpf)
+{
+	return bpf->rules;
+}
+
+/* Returns 0, or errno. */
+static int attach_to_event(struct output *output, const char *program, struct perf_event_attr attr,
+			   uint32_t cpu)
 {
 	const struct fg_bpf *bpf = output->bpf;
-	int fd = fg_access_open(bpf->access, &attr, -1, bpf->access->cpus.items[0]);
+	FG_AUTO_CLOSE int fd = fg_access_open(bpf->access, &attr, -1, cpu);
 	if (fd < 0)
-		return false;
+		return errno;
 	LIBBPF_OPTS(bpf_perf_event_opts, options, .bpf_cookie = output->number);
 	struct bpf_link *link =
 		bpf_program__attach_perf_event_opts(program_named(bpf, program), fd, &options);
-	if (link)
-		fg_vec_push(&output->links, link);
-	else
-		close(fd);
-	return link;
+	if (!link)
+		return errno;
+	fg_vec_push(&output->links, link);
+	fd = -1;
+	return 0;
 }
 
-static struct fg_bpf_output *filter_events(struct fg_bpf *bpf, const char *program,
-					   const struct perf_event_attr *events, size_t count,
-					   uint64_t period)
+static int attach_on_cpu(struct fg_bpf_output *base, uint32_t cpu)
 {
-	if (!(bpf->parts & EVENTS) || bpf->outputs_used == bpf->output_count)
-		return NULL;
-	struct output *output = &bpf->outputs[bpf->outputs_used];
+	struct output *output = fg_container_of(base, struct output, base);
+	return attach_to_event(output, "fg_software", output->software, cpu);
+}
+
+static bool attach_output(struct output *output, enum fg_event_class class,
+			  const struct perf_event_attr *events, size_t count)
+{
+	const struct fg_bpf *bpf = output->bpf;
+	if (class == FG_EVENT_SOFTWARE) {
+		output->software = events[0];
+		output->software.sample_period = 1;
+		output->software.sample_type = 0;
+		output->base.attach_on_cpu = bpf->parts & SOFTWARE ? attach_on_cpu : NULL;
+		return bpf->parts & SOFTWARE;
+	}
+	bool is_uprobe = class == FG_EVENT_UPROBE;
+	if (!(bpf->parts & (is_uprobe ? UPROBES : TRACEPOINTS)))
+		return false;
+	/* A program on one CPU's event runs for that tracepoint or probe on all of them. */
 	for (size_t i = 0; i < count; i++) {
-		if (!attach_to_event(output, program, events[i])) {
+		if (attach_to_event(output, is_uprobe ? "fg_uprobe" : "fg_tracepoint", events[i],
+				    bpf->access->cpus.items[0])) {
 			destroy_links(&output->links);
-			return NULL;
+			return false;
 		}
 	}
+	output->base.calls = is_uprobe ? count_calls : NULL;
+	output->base.detach = is_uprobe ? detach : NULL;
+	return true;
+}
+
+struct fg_bpf_output *fg_bpf_sample(struct fg_bpf *bpf, enum fg_event_class class,
+				    const struct perf_event_attr *events, size_t count,
+				    uint64_t period)
+{
+	struct output *output = &bpf->outputs[bpf->outputs_used];
+	if (bpf->outputs_used == bpf->output_count || !attach_output(output, class, events, count))
+		return NULL;
 	bpf->outputs_used++;
 	output->base.count = count_events;
 	for (uint32_t cpu = 0; cpu < bpf->cpus; cpu++)
 		set_period(&output->base, cpu, period);
 	return &output->base;
-}
-
-struct fg_bpf_output *fg_bpf_filter_tracepoint(struct fg_bpf *bpf, uint64_t id, uint64_t period)
-{
-	struct perf_event_attr attr = fg_attr_plain(0, PERF_TYPE_TRACEPOINT, id);
-	return filter_events(bpf, "fg_tracepoint", &attr, 1, period);
-}
-
-struct fg_bpf_output *fg_bpf_filter_uprobes(struct fg_bpf *bpf,
-					    const struct perf_event_attr *probes, size_t count,
-					    uint64_t period)
-{
-	struct fg_bpf_output *base = filter_events(bpf, "fg_uprobe", probes, count, period);
-	if (base) {
-		base->calls = count_calls;
-		base->detach = detach;
-	}
-	return base;
 }
 
 void fg_bpf_set_window(struct fg_bpf *bpf, uint64_t start, uint64_t end)
@@ -413,6 +462,7 @@ void fg_bpf_drop(struct fg_bpf *bpf, uint32_t tid, uint64_t as_of)
 void fg_bpf_keep(struct fg_bpf *bpf, uint32_t tid)
 {
 	bpf_map_delete_elem(bpf->verdicts, &tid);
+	bpf->settings->changes_told++;
 }
 
 void fg_bpf_read_threads(struct fg_bpf *bpf, struct fg_buffer *threads)

@@ -13,7 +13,8 @@ struct fg_bpf_wishes {
 	bool scheduler;
 	bool cgroups; /* the filter depends on them */
 	bool keep_idle;
-	uint32_t events; /* how many tracepoints and uprobes are to be filtered */
+	bool walks;
+	uint32_t tracepoints, uprobes, software; /* how many events of each kind it is to sample */
 };
 
 /* Loads the filter, and as much of the rest as the kernel takes. */
@@ -27,12 +28,15 @@ const char *fg_bpf_scheduler_failure(const struct fg_bpf *bpf);
 int fg_bpf_filter(const struct fg_bpf *bpf);
 /* FG_BPF_OUTPUT_STACKS or FG_BPF_OUTPUT_TOTALS. `bpf` owns all outputs. */
 struct fg_bpf_output *fg_bpf_sched_output(struct fg_bpf *bpf, uint32_t output);
-/* Begins to filter a tracepoint. NULL if that cannot be done. */
-struct fg_bpf_output *fg_bpf_filter_tracepoint(struct fg_bpf *bpf, uint64_t id, uint64_t period);
-/* The same for the uprobes of one event, each of which is an event that counts. */
-struct fg_bpf_output *fg_bpf_filter_uprobes(struct fg_bpf *bpf,
-					    const struct perf_event_attr *probes, size_t count,
-					    uint64_t period);
+/* The table of unwind rules; NULL if the programs walk no stacks. */
+struct fg_bpf_rule_set *fg_bpf_rules(const struct fg_bpf *bpf);
+/*
+ * Has a program choose and write the samples of a tracepoint, a software event, or all the uprobes
+ * of one function. NULL if that cannot be done.
+ */
+struct fg_bpf_output *fg_bpf_sample(struct fg_bpf *bpf, enum fg_event_class class,
+				    const struct perf_event_attr *events, size_t count,
+				    uint64_t period);
 
 /* Any thread may call this. `end` is 0 until it is known. */
 void fg_bpf_set_window(struct fg_bpf *bpf, uint64_t start, uint64_t end);

@@ -13,6 +13,7 @@
 #include <bpf/bpf_helpers.h>
 
 #define MOST_VERDICTS 32768
+#define REMEMBERED_DROPS 8
 #define DEEPEST_NAMESPACE 8
 /* A change is stamped here a moment before the record that tells the collector of it. */
 #define RECORD_DELAY 20000000
@@ -34,6 +35,13 @@ struct {
 	__type(key, __u32);
 	__type(value, __u64);
 } changes SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
+	__uint(max_entries, REMEMBERED_DROPS);
+	__type(key, __u32);
+	__type(value, __u64);
+} recent_drops SEC(".maps");
 
 /* These two are sized at load time, and indexed by output * settings.cpus + CPU. */
 struct {
@@ -104,11 +112,30 @@ static __noinline int is_dropped(const struct task_struct *task)
 	       local_tid(BPF_CORE_READ(task, group_leader)) == settings.own_pid;
 }
 
+/* Nearly all events of unwanted tasks come to this, so it remembers its last few answers. */
+static __always_inline int is_current_dropped(void)
+{
+	__u64 id = bpf_get_current_pid_tgid();
+	__u64 task = bpf_get_current_task();
+	__u64 changes_so_far = settings.changes_seen + settings.changes_told;
+	__u32 place = id % REMEMBERED_DROPS;
+	__u64 *remembered = bpf_map_lookup_elem(&recent_drops, &place);
+	__u64 fingerprint = fg_bpf_mix(id ^ fg_bpf_mix(task ^ fg_bpf_mix(changes_so_far)));
+	if (remembered && *remembered == fingerprint)
+		return 1;
+	if (!is_dropped((const void *)task))
+		return 0;
+	if (remembered)
+		*remembered = fingerprint;
+	return 1;
+}
+
 static __always_inline void note_change(const struct task_struct *task)
 {
 	__u32 process = BPF_CORE_READ(task, tgid);
 	__u64 now = clock_now();
 	bpf_map_update_elem(&changes, &process, &now, BPF_ANY);
+	__sync_fetch_and_add(&settings.changes_seen, 1);
 }
 
 /* An exec renames too. */
@@ -130,66 +157,5 @@ int fg_moved(struct bpf_raw_tracepoint_args *context)
 SEC("perf_event")
 int fg_filter(void *context __attribute__((unused)))
 {
-	return !is_dropped((const void *)bpf_get_current_task());
-}
-
-/* The output's pace on this CPU; NULL outside the window. */
-static __always_inline struct fg_bpf_pace *pace_of(__u32 slot)
-{
-	return settings.start && !settings.end ? bpf_map_lookup_elem(&paces, &slot) : NULL;
-}
-
-static __always_inline int is_due(struct fg_bpf_pace *pace, __u64 count)
-{
-	__u64 period = pace->period;
-	if (period != pace->last_period) {
-		pace->next = pace->last_period ? count : period;
-		pace->last_period = period;
-	}
-	if (count < pace->next)
-		return 0;
-	pace->next = count + period;
-	return 1;
-}
-
-/*
- * On a tracepoint, 0 would silence it for every perf user of the host. So this always returns 1,
- * sits on an event that takes no samples, and writes the wanted ones itself.
- */
-SEC("tracepoint")
-int fg_tracepoint(void *context)
-{
-	if (is_dropped((const void *)bpf_get_current_task()))
-		return 1;
-	__u32 slot = slot_of((__u32)bpf_get_attach_cookie(context));
-	struct fg_bpf_pace *pace = pace_of(slot);
-	if (!pace)
-		return 1;
-	__u64 count = ++pace->count;
-	if (is_due(pace, count)) {
-		/* The count takes the place of the common fields, so the others keep theirs. */
-		__u64 record[FG_BPF_RECORD_SIZE / sizeof(count)] = { count };
-		bpf_probe_read_kernel(record + 1, sizeof(record) - sizeof(count),
-				      (const char *)context + sizeof(count));
-		bpf_perf_event_output(context, &outputs, slot, record, sizeof(record));
-	}
-	return 1;
-}
-
-/* This one stays on its CPU, but another caller may preempt it there. */
-SEC("uprobe")
-int fg_uprobe(void *context)
-{
-	__u32 slot = slot_of((__u32)bpf_get_attach_cookie(context));
-	struct fg_bpf_pace *pace = pace_of(slot);
-	if (!pace)
-		return 0;
-	__sync_fetch_and_add(&pace->calls, 1);
-	if (is_dropped((const void *)bpf_get_current_task()))
-		return 0;
-	__sync_fetch_and_add(&pace->count, 1);
-	__u64 count = pace->count;
-	if (is_due(pace, count))
-		bpf_perf_event_output(context, &outputs, slot, &count, sizeof(count));
-	return 0;
+	return !is_current_dropped();
 }

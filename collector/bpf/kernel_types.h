@@ -51,6 +51,8 @@ struct task_struct {
 	unsigned frozen : 1;
 	int pid, tgid;
 	void *stack;
+	struct mm_struct *mm;
+	__u64 self_exec_id;
 	struct vm_struct *stack_vm_area;
 	__u64 start_time;
 	struct pid *thread_pid;

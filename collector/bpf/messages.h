@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include <linux/types.h>
+#include "rules.h"
 
 /* As enum fg_state. */
 enum {
@@ -18,7 +18,7 @@ enum {
 #define FG_BPF_BUCKETS 128
 #define FG_BPF_RUNS 16
 
-/* Each output has a perf event on every CPU, and a pace. Tracepoints and uprobes have the rest. */
+/* Each output has a perf event on every CPU, and a pace. Those of the user's events follow. */
 enum {
 	FG_BPF_OUTPUT_STACKS,
 	FG_BPF_OUTPUT_TOTALS,
@@ -37,6 +37,10 @@ struct fg_bpf_settings {
 	__u32 cpus;
 	__u32 keep_idle;
 	__u32 own_pid;
+	__u32 outputs;	    /* output N has its walked stacks written to N + outputs */
+	__u64 address_mask; /* takes the authentication code off a return address */
+	/* How often something may have changed whose samples are wanted: from either side. */
+	__u64 changes_seen, changes_told;
 };
 
 /* For an output on a CPU. It fills a cache line, since every CPU writes to its own. */
@@ -44,7 +48,9 @@ struct fg_bpf_pace {
 	__u64 period; /* the pacing policy's; for stacks, the quantum */
 	__u64 count, next, last_period;
 	__u64 calls; /* of a uprobe, by any task */
-	__u64 padding[3];
+	__u32 walks; /* whether stacks are walked */
+	__u32 copy;  /* the size of the copy that a sample otherwise takes */
+	__u64 padding[2];
 };
 
 /* Each message of FG_BPF_OUTPUT_STACKS begins with its kind. */
@@ -73,6 +79,8 @@ struct fg_bpf_wait {
 	__u64 newest_run;
 };
 
+_Static_assert(sizeof(struct fg_bpf_wait) <= FG_BPF_PAYLOAD_SIZE, "a wait can have a walk");
+
 /* See struct fg_totals. */
 struct fg_bpf_totals {
 	__u64 origin, time;
@@ -84,8 +92,12 @@ struct fg_bpf_totals {
 	__u32 waits[FG_BPF_BUCKETS];
 };
 
+struct fg_bpf_registers {
+	__u64 pc, sp, fp, link, argument;
+};
+
 /* What the iterator gives for each thread. The registers are the user's, unless it is running. */
 struct fg_bpf_thread {
 	struct fg_bpf_totals totals;
-	__u64 pc, sp, fp, link, argument;
+	struct fg_bpf_registers registers;
 };

@@ -11,6 +11,7 @@
  * No program may allocate or take a lock where the scheduler's locks are held. tests/cli/bpf.test
  * lists the locks under which each runs, and holds it to the helpers that are safe there.
  */
+#include "events.bpf.h"
 #include "threads.bpf.h"
 
 /* In each such period, a thread may have this many waits, and a CPU capture as many, for free. */
@@ -181,8 +182,7 @@ int fg_waking(__u64 *context)
 					.tid = thread->tid,
 					.time = now,
 					.by_idle = !(__u32)bpf_get_current_pid_tgid() };
-	bpf_perf_event_output(context, &outputs, slot_of(FG_BPF_OUTPUT_STACKS), &waking,
-			      sizeof(waking));
+	send_sample(context, FG_BPF_OUTPUT_STACKS, &waking, sizeof(waking));
 	return 0;
 }
 
@@ -309,8 +309,7 @@ int fg_switch(__u64 *context)
 static __always_inline void send_wait(void *context, struct cpu *cpu)
 {
 	if (cpu->pending && cpu->task == bpf_get_current_task())
-		bpf_perf_event_output(context, &outputs, slot_of(FG_BPF_OUTPUT_STACKS), &cpu->wait,
-				      sizeof(cpu->wait));
+		send_sample(context, FG_BPF_OUTPUT_STACKS, &cpu->wait, sizeof(cpu->wait));
 	cpu->pending = 0;
 }
 
@@ -424,40 +423,6 @@ int fg_renaming(__u64 *context)
 	return send_totals(context, task, FOR_RENAME);
 }
 
-/* The user's registers are saved at the top of the kernel stack. The helper came in Linux 5.15. */
-static __always_inline const void *user_registers(struct task_struct *task)
-{
-	if (bpf_core_enum_value_exists(enum bpf_func_id, BPF_FUNC_task_pt_regs))
-		return (const void *)bpf_task_pt_regs(task);
-	/* A mapped stack's area includes a guard page. */
-	__u64 size = KERNEL_STACK_SIZE;
-	if (bpf_core_field_exists(task->stack_vm_area)) {
-		__u64 area = BPF_CORE_READ(task, stack_vm_area, size);
-		size = area - area / (BPF_CORE_READ(task, stack_vm_area, nr_pages) + 1);
-	}
-	return (const char *)BPF_CORE_READ(task, stack) + size -
-	       bpf_core_type_size(struct pt_regs___any);
-}
-
-static __always_inline void read_registers(struct task_struct *task, struct fg_bpf_thread *out)
-{
-	const struct pt_regs___x86 *x86 = user_registers(task);
-	const struct pt_regs___arm64 *arm64 = (const void *)x86;
-	out->pc = 0;
-	if (bpf_core_field_exists(x86->bp)) {
-		out->pc = BPF_CORE_READ(x86, ip);
-		out->sp = BPF_CORE_READ(x86, sp);
-		out->fp = BPF_CORE_READ(x86, bp);
-		out->argument = BPF_CORE_READ(x86, di);
-	} else if (bpf_core_field_exists(arm64->pstate)) {
-		out->pc = BPF_CORE_READ(arm64, pc);
-		out->sp = BPF_CORE_READ(arm64, sp);
-		out->fp = BPF_CORE_READ(arm64, regs[29]);
-		out->link = BPF_CORE_READ(arm64, regs[30]);
-		out->argument = BPF_CORE_READ(arm64, regs[0]);
-	}
-}
-
 SEC("iter/task")
 int fg_threads(struct bpf_iter__task *context)
 {
@@ -468,7 +433,7 @@ int fg_threads(struct bpf_iter__task *context)
 	struct fg_bpf_thread *out = is_dropped(task) ? NULL : report(task, FOR_ITERATOR);
 	if (!out)
 		return 0;
-	read_registers(task, out);
+	read_registers(task, &out->registers);
 	bpf_seq_write(context->meta->seq, out, sizeof(*out));
 	return 0;
 }

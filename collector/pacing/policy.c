@@ -144,6 +144,16 @@ struct review {
 	uint64_t now;
 };
 
+static double copied_share(const struct fg_cpu_pacing *cpu)
+{
+	return cpu->walked ? 1 - fg_share(cpu->walked, cpu->samples) : 1;
+}
+
+static uint32_t mean_copy(const struct fg_cpu_pacing *cpu)
+{
+	return (uint32_t)(cpu->in_force.copy * copied_share(cpu));
+}
+
 static uint64_t least_period(const struct fg_event_desc *desc, const struct fg_cpu_pacing *cpu)
 {
 	return fg_max(desc->period,
@@ -164,7 +174,7 @@ static uint64_t fitting_period(const struct review *review, const struct fg_cpu_
 {
 	const struct fg_event_desc *desc = review->desc;
 	uint64_t current = cpu->in_force.period;
-	double ring_takes = ring_allowance(cpu->ring_size, cpu->in_force.copy);
+	double ring_takes = ring_allowance(cpu->ring_size, mean_copy(cpu));
 	double allowed = review->allowed < ring_takes ? review->allowed : ring_takes;
 	double fitting = (double)current * rate / allowed;
 	uint64_t most = desc->role == FG_ROLE_BPF_STACKS ? LONGEST_QUANTUM : LONGEST_PERIOD;
@@ -241,7 +251,7 @@ static void review_cpu(const struct review *review, struct fg_cpu_pacing *cpu)
 	const struct fg_event_desc *desc = review->desc;
 	bool raised = cpu->in_force.period > desc->period && !review->event->is_slowed;
 	/* Fewer samples than the ring holds are a burst that can be had whole. */
-	bool flooded = cpu->samples >= cpu->ring_size / (cpu->in_force.copy + SAMPLE_BYTES);
+	bool flooded = cpu->samples >= cpu->ring_size / (mean_copy(cpu) + SAMPLE_BYTES);
 	uint64_t elapsed = fg_sub_capped(review->now, cpu->window_start);
 	cpu->is_decided = flooded || elapsed >= (raised ? QUICK_WINDOW : SLOW_WINDOW);
 	if (!cpu->is_decided)
@@ -251,7 +261,7 @@ static void review_cpu(const struct review *review, struct fg_cpu_pacing *cpu)
 				 flooded ? fg_sub_capped(review->now, cpu->first_sample) : elapsed);
 	cpu->wanted.period = cpu->in_force.period;
 	if (desc->pacing != FG_PACE_ADAPTIVE)
-		fit_copy(review, cpu, rate);
+		fit_copy(review, cpu, rate * copied_share(cpu));
 	else if (!keeps_burst(review, cpu))
 		cpu->wanted.period = fitting_period(review, cpu, rate);
 	keep_to_cpu_limit(review, cpu, rate);
@@ -263,7 +273,7 @@ static void review_cpu(const struct review *review, struct fg_cpu_pacing *cpu)
 			rate >
 			MOST_WAKINGS_WITH_KERNEL_FRAMES * (cpu->wanted.user_frames_only ? 0.5 : 1);
 	review->budget->credit -= (double)cpu->samples * cost_of_sample(desc, cpu->in_force.copy);
-	cpu->samples = 0;
+	cpu->samples = cpu->walked = 0;
 	cpu->window_start = review->now;
 }
 

@@ -23,7 +23,8 @@ struct fg_pace {
 	uint64_t timer_period; /* of a clock that is */
 	uint32_t slowdown;     /* what the event's frequency is divided by */
 	uint32_t copy;
-	bool user_frames_only; /* the kernel's stack is not walked */
+	bool kernel_frames_only; /* BPF walks the user's */
+	bool user_frames_only;	 /* the kernel's stack is not walked */
 };
 
 /* One event on one CPU. */
@@ -32,6 +33,7 @@ struct fg_cpu_pacing {
 	size_t ring_size;
 	struct fg_pace in_force;
 	uint64_t samples, first_sample; /* since the last decision, and when the first was taken */
+	uint64_t walked;		/* of those samples: the ones that needed no copy */
 	uint64_t events_per_second;	/* of all tasks, where a BPF filter drops samples */
 	bool has_lost;
 

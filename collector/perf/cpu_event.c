@@ -103,6 +103,7 @@ static struct perf_event_attr attr_for(const struct fg_cpu_event *cpu_event,
 	}
 	fg_attr_set_copy(&attr, pace->copy);
 	attr.exclude_callchain_kernel |= pace->user_frames_only;
+	attr.exclude_callchain_user |= pace->kernel_frames_only;
 	if (pace->timer_period) {
 		attr.freq = 0;
 		attr.sample_period = pace->timer_period;
@@ -112,7 +113,9 @@ static struct perf_event_attr attr_for(const struct fg_cpu_event *cpu_event,
 		attr.sample_period = pace->period;
 	}
 	if (desc->pacing != FG_PACE_NONE)
-		attr.wakeup_events = fg_pace_wakeup(desc, cpu_event->ring->ring.size, pace->copy);
+		attr.wakeup_events =
+			fg_pace_wakeup(desc, cpu_event->ring->ring.size,
+				       pace->kernel_frames_only ? FG_SMALL_COPY / 2 : pace->copy);
 	return attr;
 }
 
@@ -168,7 +171,29 @@ static void connect_to_bpf(const struct fg_cpu_event *cpu_event)
 {
 	struct fg_bpf_output *output = cpu_event->evsel->output;
 	if (output)
-		output->connect(output, cpu_event->ring->cpu, cpu_event->active->fds.items[0]);
+		output->connect(output, cpu_event->ring->cpu, cpu_event->active->fds.items[0],
+				cpu_event->active->pace.copy);
+}
+
+/* Whenever its descriptors are new. */
+static int join_bpf(const struct fg_cpu_event *cpu_event)
+{
+	struct fg_bpf_output *output = cpu_event->evsel->output;
+	uint32_t cpu = cpu_event->ring->cpu;
+	connect_to_bpf(cpu_event);
+	if (cpu_event->walked)
+		output->connect_walks(output, cpu, cpu_event->walked->fds.items[0]);
+	return output && output->attach_on_cpu ? output->attach_on_cpu(output, cpu) : 0;
+}
+
+/* If it cannot be opened, every sample takes a copy. */
+static void add_walked_variant(struct fg_evlist *evlist, struct fg_cpu_event *cpu_event)
+{
+	struct fg_pace pace = cpu_event->pacing.in_force;
+	pace.copy = 0;
+	pace.kernel_frames_only = true;
+	if (add_variant(evlist, cpu_event, pace) == 0)
+		cpu_event->walked = cpu_event->variants[cpu_event->variant_count - 1];
 }
 
 /* Reading such a sample could fault on several of the ring's pages, and each fault make another. */
@@ -202,8 +227,9 @@ int fg_cpu_event_open(struct fg_evlist *evlist, struct fg_evsel *evsel, struct f
 		fg_ring_prefault(&ring->ring);
 	if (desc->per_task && !evlist->no_spare_variants)
 		add_spare_variants(evlist, cpu_event);
-	connect_to_bpf(cpu_event);
-	return 0;
+	if (desc->walks_in_bpf)
+		add_walked_variant(evlist, cpu_event);
+	return join_bpf(cpu_event);
 }
 
 void fg_cpu_event_close(struct fg_cpu_event *cpu_event)
@@ -230,6 +256,8 @@ static void enable_variant(const struct fg_evlist *evlist, struct fg_variant *va
 void fg_cpu_event_enable(const struct fg_evlist *evlist, struct fg_cpu_event *cpu_event, bool on)
 {
 	enable_variant(evlist, cpu_event->active, on);
+	if (cpu_event->walked)
+		enable_variant(evlist, cpu_event->walked, on);
 }
 
 /* The ring lives on in the dead event that mapped it, and the new ones write to that. */
@@ -262,16 +290,16 @@ int fg_cpu_event_reopen(struct fg_evlist *evlist, struct fg_cpu_event *cpu_event
 		if (failure)
 			return failure;
 	}
-	enable_variant(evlist, cpu_event->active, true);
-	connect_to_bpf(cpu_event);
-	return 0;
+	fg_cpu_event_enable(evlist, cpu_event, true);
+	return join_bpf(cpu_event);
 }
 
 /* Whether two paces are the same in all that is fixed at opening. */
 static bool share_variant(const struct fg_pace *a, const struct fg_pace *b)
 {
 	return a->copy == b->copy && a->slowdown == b->slowdown &&
-	       a->timer_period == b->timer_period && a->user_frames_only == b->user_frames_only;
+	       a->timer_period == b->timer_period && a->user_frames_only == b->user_frames_only &&
+	       a->kernel_frames_only == b->kernel_frames_only;
 }
 
 /* Spare variants come in order of falling cost: take the first that is cheap enough. */

@@ -22,7 +22,11 @@
 
 /* Where a BPF program writes the samples that it has chosen. */
 struct fg_bpf_output {
-	void (*connect)(struct fg_bpf_output *output, uint32_t cpu, int fd);
+	/* To the event for samples with a copy of this size; and to that for walked stacks. */
+	void (*connect)(struct fg_bpf_output *output, uint32_t cpu, int fd, uint32_t copy);
+	void (*connect_walks)(struct fg_bpf_output *output, uint32_t cpu, int fd);
+	/* Where the program must be attached on each CPU, and else NULL. Returns 0, or errno. */
+	int (*attach_on_cpu)(struct fg_bpf_output *output, uint32_t cpu);
 	void (*set_period)(struct fg_bpf_output *output, uint32_t cpu, uint64_t period);
 	/* The events so far. Each sample's raw data begins with this too. NULL if none is kept. */
 	uint64_t (*count)(struct fg_bpf_output *output, uint32_t cpu);
@@ -59,6 +63,7 @@ struct fg_cpu_event {
 	struct fg_variant *variants[FG_MOST_VARIANTS];
 	size_t variant_count;
 	struct fg_variant *active;
+	struct fg_variant *walked; /* enabled beside that, for the stacks that BPF walks; or NULL */
 	struct fg_cpu_pacing pacing;
 	/* A sample that lies in the ring before `changed_at` was taken with the old period. */
 	uint64_t old_period, changed_at;
@@ -72,6 +77,7 @@ struct fg_event_stats {
 	_Atomic uint32_t smallest_copy;
 	_Atomic bool lost_kernel_frames;
 	uint64_t lost_earlier, lost_noted; /* the main thread's: in earlier segments, and in this */
+	uint64_t enabled_earlier_ns, running_earlier_ns; /* the main thread's: in earlier segments */
 };
 
 struct fg_evsel {

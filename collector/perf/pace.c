@@ -51,8 +51,12 @@ static void read_evsel(struct fg_pace_applier *applier, struct fg_evsel *evsel, 
 	struct fg_counters total = { 0 };
 	fg_vec_each(each, &evsel->cpus) {
 		struct fg_cpu_event *cpu_event = *each;
+		uint64_t period = cpu_event->pacing.in_force.period;
 		if (is_worth_reading(cpu_event))
-			read_variant(applier, cpu_event->active, cpu_event->pacing.in_force.period);
+			read_variant(applier, cpu_event->active, period);
+		/* It shares the count of the active one, and can add only its losses. */
+		if (cpu_event->walked && cpu_event->ring->was_full)
+			read_variant(applier, cpu_event->walked, period);
 		struct fg_counters sum = sum_readings(cpu_event);
 		if (desc->sampler == FG_SAMPLER_FILTERED_PERF && desc->pacing == FG_PACE_ADAPTIVE)
 			cpu_event->pacing.events_per_second =
@@ -88,7 +92,8 @@ static void report_to_policy(struct fg_evsel *evsel)
 		evsel->pacing.calls = evsel->output->calls(evsel->output);
 	fg_vec_each(cpu_event, &evsel->cpus)
 		(*cpu_event)->pacing.has_lost =
-			(*cpu_event)->ring->was_full || (*cpu_event)->active->dropped;
+			(*cpu_event)->ring->was_full || (*cpu_event)->active->dropped ||
+			((*cpu_event)->walked && (*cpu_event)->walked->dropped);
 }
 
 static void apply_to_cpu(struct fg_pace_applier *applier, struct fg_cpu_event *cpu_event)

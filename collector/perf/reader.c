@@ -133,6 +133,8 @@ static bool take_sample(struct fg_ring_reader *reader, struct fg_variant *varian
 		return true;
 	}
 	fg_cpu_pacing_count(&cpu_event->pacing, record->time, 1);
+	cpu_event->pacing.walked +=
+		variant == cpu_event->walked && header->size < 2 * FG_SMALL_COPY;
 	if (cpu_event->skipped + 1 < cpu_event->pacing.stride) {
 		cpu_event->skipped++;
 		return true;
@@ -141,7 +143,7 @@ static bool take_sample(struct fg_ring_reader *reader, struct fg_variant *varian
 		fg_variant_entry(variant, tag_of_sample(desc->role, sample), record->time);
 	entry.period = fg_period_of_sample(variant, record);
 	entry.copy_was_cut = fg_perf_copy_was_cut(sample);
-	entry.copy_was_shrunk = variant->pace.copy < desc->copy;
+	entry.copy_was_shrunk = variant->pace.copy < desc->copy && variant != cpu_event->walked;
 	note_counts(&entry, variant, sample);
 	cpu_event->skipped = 0;
 	bool queued = queue_sample(reader->queue, &entry, header, sample);
@@ -159,6 +161,8 @@ static void take_loss(struct fg_ring_reader *reader, struct fg_cpu_ring *ring,
 	if (!likely)
 		return;
 	fg_cpu_pacing_count(&likely->cpu_event->pacing, ring->last_time, record->lost);
+	if (likely == likely->cpu_event->walked)
+		likely->cpu_event->pacing.walked += record->lost;
 	if (!(likely->attr.read_format & FG_FORMAT_LOST))
 		likely->lost_by_record += record->lost;
 }

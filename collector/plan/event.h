@@ -60,6 +60,7 @@ struct fg_event_desc {
 	uint32_t copy,
 		least_copy;	 /* the bytes of stack that a sample takes: at most, and at least */
 	bool fixed_copy;	 /* the user chose that */
+	bool walks_in_bpf;	 /* and takes a copy only of what its program has no rules for */
 	bool chain_skips_caller; /* a kprobe's, where the kernel walks frame pointers */
 };
 

@@ -44,6 +44,7 @@ void fg_plan_stacks(const struct fg_plan *plan, struct fg_event_request *request
 	request->desc.fixed_copy = options->call_graph == FG_CALL_GRAPH_DWARF;
 	request->desc.copy =
 		options->copy_size ?: fg_pace_first_copy(fg_evlist_ring_size(plan->evlist), rate);
+	request->desc.walks_in_bpf = request->output && fg_bpf_rules(plan->model->bpf);
 }
 
 void fg_plan_sample_in_bpf(struct fg_event_request *request, struct fg_bpf_output *output)
@@ -258,18 +259,30 @@ static void load_bpf(struct fg_plan *plan)
 		.cgroups = filter->cgroups.len,
 		.keep_idle = options->idle,
 	};
-	fg_vec_each(spec, &options->events)
-		wishes.events += (filters && fg_plan_can_sample_in_bpf(plan, spec)) ||
-				 spec->type.class == FG_EVENT_UPROBE;
+	fg_vec_each(spec, &options->events) {
+		if (!fg_plan_can_sample_in_bpf(plan, spec))
+			continue;
+		wishes.tracepoints += spec->type.class == FG_EVENT_TRACEPOINT;
+		wishes.uprobes += spec->type.class == FG_EVENT_UPROBE;
+		wishes.software += spec->type.class == FG_EVENT_SOFTWARE;
+	}
+	bool samples = wishes.scheduler || wishes.tracepoints || wishes.uprobes || wishes.software;
+	wishes.walks = samples && options->call_graph != FG_CALL_GRAPH_FP &&
+		       options->call_graph != FG_CALL_GRAPH_DWARF;
 	if (options->no_bpf || !plan->access->host->may_use_bpf || !plan->access->system_wide ||
-	    !(filters || wishes.scheduler || wishes.events))
+	    !(filters || samples))
 		return;
 	FG_AUTO_ERROR struct fg_error *error =
 		fg_bpf_load(plan->access, &wishes, &plan->model->bpf);
-	if (error)
+	if (error) {
 		plan->bpf_failure = fg_strdup(error->message);
-	else if (filters)
+		return;
+	}
+	if (filters)
 		fg_access_say(plan->access, "tasks: the filter is BPF");
+	plan->model->unwinder.kernel_rules = fg_bpf_rules(plan->model->bpf);
+	if (plan->model->unwinder.kernel_rules)
+		fg_access_say(plan->access, "stacks: the walk is BPF");
 }
 
 static void note_idle_flags(const struct fg_plan *plan)

@@ -31,7 +31,7 @@ void fg_plan_stacks(const struct fg_plan *plan, struct fg_event_request *request
 /* Makes the event one whose samples a BPF program chooses and writes. */
 void fg_plan_sample_in_bpf(struct fg_event_request *request, struct fg_bpf_output *output);
 struct fg_error *fg_plan_lbr_falls_back(struct fg_plan *plan, const char *name, const char *why);
-/* Whether it is a tracepoint whose samples a BPF program could choose. */
+/* Whether a BPF program should choose its samples, if the kernel lets it. */
 bool fg_plan_can_sample_in_bpf(const struct fg_plan *plan, const struct fg_event_spec *spec);
 /*
  * Opens the events of the profile's next event. *refusal is why this host cannot have it; the

@@ -1,5 +1,5 @@
 /*
- * Opens the events of an event that is sampled, which is any but the scheduler's.
+ * Opens an event that is sampled, which is any but the scheduler's.
  */
 #include "../bpf/messages.h"
 #include "../perf/attr.h"
@@ -89,13 +89,26 @@ struct fg_error *fg_plan_lbr_falls_back(struct fg_plan *plan, const char *name, 
 			       why);
 }
 
+/*
+ * The kernel skips a tracepoint's program that would interrupt another's, and that event is lost.
+ * So one that may fire in an interrupt gets a program only where tasks are to be dropped.
+ */
+static bool gains_by_bpf(const struct fg_plan *plan, const struct tep_event *tracepoint)
+{
+	return fg_task_filter_names_tasks(plan->model->tasks.filter) ||
+	       fg_ends_with(tracepoint->system, "syscalls");
+}
+
 bool fg_plan_can_sample_in_bpf(const struct fg_plan *plan, const struct fg_event_spec *spec)
 {
+	if (spec->type.class == FG_EVENT_SOFTWARE || spec->type.class == FG_EVENT_UPROBE)
+		return true;
 	size_t matches = 0;
 	fg_vec_each(other, &plan->options->events)
 		matches += other->glob && spec->glob;
 	/* The kernel runs the program before it applies a filter. */
-	return spec->format && !spec->filter && matches <= MOST_MATCHES_IN_BPF &&
+	return spec->format && gains_by_bpf(plan, spec->format) && !spec->filter &&
+	       matches <= MOST_MATCHES_IN_BPF &&
 	       (!spec->weight || fg_field_reach(spec->weight) <= FG_BPF_RECORD_SIZE) &&
 	       (!spec->leaf || fg_field_reach(spec->leaf) <= FG_BPF_RECORD_SIZE);
 }
@@ -103,32 +116,6 @@ bool fg_plan_can_sample_in_bpf(const struct fg_plan *plan, const struct fg_event
 static bool is_probe(const struct fg_event_spec *spec)
 {
 	return spec->type.class == FG_EVENT_UPROBE || spec->type.class == FG_EVENT_KPROBE;
-}
-
-static void filter_in_kernel(struct fg_plan *plan, const struct fg_event_spec *spec,
-			     struct fg_event_request *request)
-{
-	struct fg_bpf *bpf = plan->model->bpf;
-	/* A copy of a stack takes page faults, so samples of fgtrace's own would breed more. */
-	bool worth_it = fg_task_filter_names_tasks(plan->model->tasks.filter) ||
-			spec->type.class == FG_EVENT_SOFTWARE;
-	/*
-	 * The kernel drops, unseen, a sample whose program would interrupt a tracepoint's or a
-	 * kprobe's. Clocks and hardware events must see into those, so they get no program.
-	 */
-	if (!bpf || !worth_it || is_probe(spec) || is_timed(spec))
-		return;
-	if (spec->type.class != FG_EVENT_TRACEPOINT) {
-		request->filter_program = fg_bpf_filter(bpf);
-		request->desc.sampler = FG_SAMPLER_FILTERED_PERF;
-		return;
-	}
-	struct fg_bpf_output *output =
-		fg_plan_can_sample_in_bpf(plan, spec)
-			? fg_bpf_filter_tracepoint(bpf, spec->type.config, request->desc.period)
-			: NULL;
-	if (output)
-		fg_plan_sample_in_bpf(request, output);
 }
 
 /*
@@ -301,30 +288,53 @@ static struct fg_error *note_shortfalls(const struct opening *opening)
 }
 
 /*
- * Each event on a function is a separate handler, and a call runs them in turn. So with one for
- * each CPU, a thread that is moved meanwhile is counted twice or not at all. BPF needs only one.
+ * A program that chooses the samples spares other tasks the cost of a stack, and can walk the
+ * stacks itself. For a uprobe it is also what makes counts exact: each event on a function is a
+ * separate handler, so with one for each CPU, a thread that moves during a call is counted twice or
+ * never.
  */
-static void probe_once(struct opening *opening, struct fg_event_codes *codes)
+static bool sample_in_bpf(struct opening *opening, struct fg_event_codes *codes)
 {
-	struct fg_bpf *bpf = opening->plan->model->bpf;
-	if (!bpf || opening->spec->type.class != FG_EVENT_UPROBE)
-		return;
-	FG_AUTO_VEC FG_VEC(struct perf_event_attr) probes = { 0 };
+	struct fg_plan *plan = opening->plan;
+	const struct fg_event_spec *spec = opening->spec;
+	if (!fg_plan_can_sample_in_bpf(plan, spec))
+		return false;
+	FG_AUTO_VEC FG_VEC(struct perf_event_attr) events = { 0 };
 	fg_vec_each(code, codes) {
-		fg_vec_push(&probes, fg_attr_plain(0, 0, 0));
-		fg_attr_set_event(fg_vec_last(&probes), opening->spec, code);
+		fg_vec_push(&events, fg_attr_plain(0, 0, 0));
+		fg_attr_set_event(fg_vec_last(&events), spec, code);
 	}
 	struct fg_bpf_output *output =
-		fg_bpf_filter_uprobes(bpf, probes.items, probes.len, opening->request.desc.period);
+		fg_bpf_sample(plan->model->bpf, spec->type.class, events.items, events.len,
+			      opening->request.desc.period);
 	if (!output)
-		return;
+		return false;
 	fg_plan_sample_in_bpf(&opening->request, output);
 	codes->len = 1;
-	fg_access_say(opening->plan->access, "%s: one BPF program takes the calls on all CPUs",
-		      opening->request.desc.name);
+	fg_access_say(plan->access, "%s: BPF chooses the samples", opening->request.desc.name);
+	return true;
 }
 
-static struct fg_error *prepare(struct opening *opening, const char *name)
+/*
+ * The kernel drops, unseen, a sample whose program would interrupt a tracepoint's or a kprobe's.
+ * Clocks and hardware events must see into those, so they get no program.
+ */
+static void use_bpf(struct opening *opening, struct fg_event_codes *codes)
+{
+	const struct fg_model *model = opening->plan->model;
+	enum fg_event_class class = opening->spec->type.class;
+	if (!model->bpf || sample_in_bpf(opening, codes))
+		return;
+	/* A copy of a stack takes page faults, so samples of fgtrace's own would breed more. */
+	if (class == FG_EVENT_SOFTWARE ||
+	    (class == FG_EVENT_WATCHPOINT && fg_task_filter_names_tasks(model->tasks.filter))) {
+		opening->request.filter_program = fg_bpf_filter(model->bpf);
+		opening->request.desc.sampler = FG_SAMPLER_FILTERED_PERF;
+	}
+}
+
+static struct fg_error *prepare(struct opening *opening, const char *name,
+				struct fg_event_codes *codes)
 {
 	struct fg_plan *plan = opening->plan;
 	const struct fg_event_spec *spec = opening->spec;
@@ -350,7 +360,7 @@ static struct fg_error *prepare(struct opening *opening, const char *name)
 	const struct fg_event_spec *last = (*fg_vec_last(&plan->evlist->all))->desc.spec;
 	request->desc.shares_budget = last && fg_specs_share_glob(last, spec);
 	FG_TRY(pace(plan, spec, request));
-	filter_in_kernel(plan, spec, request);
+	use_bpf(opening, codes);
 	take_each_statistic(spec, request);
 	if (spec->type.class == FG_EVENT_KPROBE)
 		ask_for_caller(plan, request);
@@ -366,8 +376,7 @@ struct fg_error *fg_plan_sampled(struct fg_plan *plan, const struct fg_event_spe
 	FG_AUTO_VEC struct fg_event_codes codes = { 0 };
 	FG_TRY(find_codes(plan, spec, &codes));
 	struct opening opening = { plan, spec };
-	FG_TRY(prepare(&opening, name));
-	probe_once(&opening, &codes);
+	FG_TRY(prepare(&opening, name, &codes));
 	size_t before = plan->evlist->all.len;
 	int failure = 0;
 	fg_vec_each(code, &codes) {

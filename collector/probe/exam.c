@@ -211,7 +211,7 @@ static struct fg_error *try_bpf(const struct fg_exam *exam, enum fg_health *heal
 		return fg_error_advise(fg_error_new(FG_ERROR_PERMISSION, "it needs privileges"),
 				       "%s", privileged);
 	struct fg_bpf *bpf = NULL;
-	struct fg_bpf_wishes wishes = { .scheduler = true, .events = 1 };
+	struct fg_bpf_wishes wishes = { .scheduler = true, .walks = true, .tracepoints = 1 };
 	struct fg_error *error = fg_bpf_load(exam->access, &wishes, &bpf);
 	if (error && fg_access_is_locked_down(exam->access))
 		return fg_error_advise(error, FG_LOCKDOWN_REMEDY);

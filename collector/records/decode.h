@@ -29,6 +29,7 @@ struct fg_perf_sample {
 	size_t chain_size;
 	const void *raw;
 	size_t raw_size;
+	bool has_bpf_walk; /* its raw data may be as bpf/rules.h describes */
 	const struct perf_branch_entry *branches;
 	size_t branch_count;
 	/* The user's registers, lowest bit of the mask first; the abi is 0 if there are none. */

@@ -52,7 +52,10 @@ static inline const struct fg_entry *fg_entry_after(const struct fg_entry *entry
 
 static inline bool fg_entry_decode(const struct fg_entry *entry, struct fg_perf_record *record)
 {
-	return fg_perf_decode(entry->layout, entry->record, entry->size, record);
+	bool decoded = fg_perf_decode(entry->layout, entry->record, entry->size, record);
+	if (decoded && record->type == PERF_RECORD_SAMPLE)
+		record->sample.has_bpf_walk = entry->desc->walks_in_bpf;
+	return decoded;
 }
 
 /* By perf's type of record. A source that knows what its samples are for gives them other tags. */

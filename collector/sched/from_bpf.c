@@ -174,13 +174,14 @@ static void observe(struct fg_off_cpu *off_cpu, uint64_t before, uint64_t deadli
 				       deadline))
 			continue;
 		struct fg_registers registers = { .known = 0 };
-		if (arch && message->pc) {
-			fg_register_set(&registers, arch->pc, message->pc);
-			fg_register_set(&registers, arch->sp, message->sp);
-			fg_register_set(&registers, arch->fp, message->fp);
-			fg_register_set(&registers, arch->argument, message->argument);
+		if (arch && message->registers.pc) {
+			fg_register_set(&registers, arch->pc, message->registers.pc);
+			fg_register_set(&registers, arch->sp, message->registers.sp);
+			fg_register_set(&registers, arch->fp, message->registers.fp);
+			fg_register_set(&registers, arch->argument, message->registers.argument);
 			if (arch->has_link_register)
-				fg_register_set(&registers, arch->return_address, message->link);
+				fg_register_set(&registers, arch->return_address,
+						message->registers.link);
 		}
 		struct fg_observation seen;
 		if (fg_observe(off_cpu->unwinder, thread, registers.known ? &registers : NULL,

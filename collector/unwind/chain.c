@@ -1,10 +1,12 @@
-#include "walk.h"
+#include "in_kernel.h"
 
 static void add_frame(struct fg_walk *walk, const struct fg_site *site)
 {
 	walk->callee = walk->site;
 	walk->site = *site;
 	fg_vec_push(walk->frames, site->rule->location);
+	if (walk->kernel_rules)
+		fg_teach_kernel(walk, site);
 }
 
 static void add_marker(struct fg_walk *walk, enum fg_marker marker)

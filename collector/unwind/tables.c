@@ -174,18 +174,12 @@ static bool leave_subroutine(struct fg_walk *walk, const struct fg_registers *sa
 	       arrive(walk, position);
 }
 
-enum fg_ending fg_walk_tables(struct fg_walk *walk)
+static enum fg_ending walk_on(struct fg_walk *walk, struct fg_position position)
 {
 	const struct fg_arch *arch = walk->arch;
 	const struct fg_registers *registers = &walk->registers;
 	const struct fg_registers sampled = *registers;
-	struct fg_position position = { .pc = registers->values[arch->pc],
-					.sp_floor = walk->copy.base,
-					.interrupted = true };
-	if (!fg_walk_visit(walk, position.pc)) {
-		walk->chain_size = fg_min(walk->chain_size, 1);
-		return fg_walk_chain(walk);
-	}
+	bool from_leaf = position.interrupted;
 	size_t index = 1 + walk->chain_has_caller;
 	for (size_t count = 1; count < MOST_FRAMES; count++) {
 		if (walk->site.rule->kind == FG_RULE_ROOT) {
@@ -197,7 +191,7 @@ enum fg_ending fg_walk_tables(struct fg_walk *walk)
 		if (!step(walk, &position))
 			return finish(walk, count == 1 ? 1 : index);
 		if (!arrive(walk, &position) &&
-		    (count > 1 || !leave_subroutine(walk, &sampled, &position)))
+		    (count > 1 || !from_leaf || !leave_subroutine(walk, &sampled, &position)))
 			return fg_roots_complete(walk) ? FG_ENDING_ROOT : FG_ENDING_BROKEN;
 		if (position.used_record)
 			index = index && index < walk->chain_size &&
@@ -210,4 +204,20 @@ enum fg_ending fg_walk_tables(struct fg_walk *walk)
 			index = 0;
 	}
 	return FG_ENDING_TRUNCATED;
+}
+
+enum fg_ending fg_walk_tables(struct fg_walk *walk)
+{
+	uint64_t pc = walk->registers.values[walk->arch->pc];
+	if (!fg_walk_visit(walk, pc)) {
+		walk->chain_size = fg_min(walk->chain_size, 1);
+		return fg_walk_chain(walk);
+	}
+	return walk_on(walk, (struct fg_position){
+				     .pc = pc, .sp_floor = walk->copy.base, .interrupted = true });
+}
+
+enum fg_ending fg_walk_tables_from(struct fg_walk *walk, uint64_t pc)
+{
+	return walk_on(walk, (struct fg_position){ .pc = pc, .sp_floor = walk->copy.base });
 }

@@ -1,4 +1,5 @@
 #include "unwind.h"
+#include "in_kernel.h"
 #include "own_work.h"
 
 #define USUAL_LONGEST_CHAIN 127
@@ -127,6 +128,17 @@ static void walk_user_stack(struct fg_unwinder *unwinder, struct fg_walk *walk,
 	size_t kernel_count = unwinder->frames.len;
 	bool has_registers = arch && sample->abi && fg_register_known(&walk->registers, arch->sp) &&
 			     fg_register_known(&walk->registers, arch->pc);
+	struct fg_kernel_walk walked;
+	if (sample->has_bpf_walk && has_registers && !arch->is_narrow &&
+	    fg_kernel_walk_read(sample, &walked)) {
+		walk->kernel_rules = unwinder->kernel_rules;
+		walk->address_space_in_kernel = walked.head.address_space;
+		result->walked_in_kernel = walked.head.frame_count;
+	}
+	if (result->walked_in_kernel) {
+		result->ending = fg_walk_after_kernel(walk, &walked);
+		return;
+	}
 	/* With a copy that came out empty the tables get little, but none of it is wrong. */
 	if (has_registers &&
 	    (sample->stack_size || (walk->copy.was_full && fg_walk_chain_skips_caller(walk)))) {

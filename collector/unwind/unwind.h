@@ -17,6 +17,7 @@ struct fg_unwinder {
 	bool leaf_alone;      /* no stack was asked for, so none is broken */
 	bool kernel_alone;    /* the user's frames were left out of the sample */
 	size_t frames_if_new; /* when memory is short: what is kept of a stack not seen before */
+	struct fg_bpf_rule_set *kernel_rules; /* borrowed; NULL unless BPF walks stacks */
 	struct fg_ids frames;
 };
 
@@ -34,9 +35,10 @@ struct fg_unwound {
 	uint32_t stack;
 	enum fg_ending ending; /* FG_ENDING_ROOT only if no caller is missing on the way either */
 	bool has_user_frames;
-	bool chain_would_do; /* frame pointers alone reached the same root */
-	bool interrupt;	     /* for a waker: the stack is an interrupt's, without the task's */
-	uint64_t futex;	     /* for a wait */
+	bool walked_in_kernel; /* all or part of the way */
+	bool chain_would_do;   /* frame pointers alone reached the same root */
+	bool interrupt;	       /* for a waker: the stack is an interrupt's, without the task's */
+	uint64_t futex;	       /* for a wait */
 };
 
 void fg_unwinder_init(struct fg_unwinder *unwinder, struct fg_tasks *tasks,

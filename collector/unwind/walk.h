@@ -35,6 +35,10 @@ struct fg_walk {
 	struct fg_registers registers;
 	struct fg_stack_copy copy;
 	const struct fg_arch *arch; /* by which the registers are numbered; may be NULL */
+
+	/* If BPF has tried this stack, its table, which is taught the rule of each frame. */
+	struct fg_bpf_rule_set *kernel_rules;
+	uint64_t address_space_in_kernel;
 };
 
 /* Where a walk through the copy stands, beyond its registers. */
@@ -70,6 +74,8 @@ enum fg_ending fg_walk_branches(struct fg_walk *walk, const struct perf_branch_e
 
 /* The walk through the copy, in tables.c. */
 enum fg_ending fg_walk_tables(struct fg_walk *walk);
+/* The same from the last frame that was added, which is a caller that resumes at `pc`. */
+enum fg_ending fg_walk_tables_from(struct fg_walk *walk, uint64_t pc);
 
 /* Forgets the registers that a callee may have changed, or saved where the walk does not look. */
 static inline void fg_keep_saved_registers(struct fg_registers *registers,
