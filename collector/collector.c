@@ -194,7 +194,7 @@ static struct fg_error *set_up(struct fg_collector *collector)
 				   .reader.clock_offset =
 					   fg_measure_clock_offset(&collector->access) };
 	fg_budget_share_out(&collector->budget, &collector->drain);
-	collector->renewal.lasting_notices = collector->profile->notices.len;
+	collector->segmenting.lasting_notices = collector->profile->notices.len;
 	return NULL;
 }
 
@@ -232,7 +232,7 @@ void fg_collector_close(struct fg_collector *collector)
 	fg_model_deinit(&collector->model);
 	if (collector->model.tasks.symbols)
 		fg_symbols_destroy(collector->model.tasks.symbols);
-	fg_renewal_deinit(&collector->renewal);
+	fg_segmenting_deinit(&collector->segmenting);
 	fg_access_deinit(&collector->access);
 	fg_task_filter_deinit(&collector->only_command);
 	fg_memory_trim();

@@ -90,14 +90,14 @@ static struct fg_error *flush(struct fg_collector *collector, struct fg_sink *si
 static struct fg_error *rotate(struct fg_collector *collector, struct fg_sink *sink, uint64_t time)
 {
 	struct fg_model *model = &collector->model;
-	fg_model_cut(model, time);
+	fg_segment_end(model, time);
 	fg_tasks_explain_no_match(&model->tasks);
 	collector->profile->status.finished = true;
 	struct fg_error *error = flush(collector, sink, time);
 	collector->earlier_cpu_ns += collector->profile->status.cpu_ns;
 	fg_note_afresh(&collector->drain);
 	fg_queue_trim(&collector->queue);
-	fg_model_renew(model, &collector->renewal, time);
+	fg_segment_next(&collector->segmenting, model, time);
 	fg_budget_heed(&collector->budget, fg_budget_renew(&collector->budget, model),
 		       &collector->drain, model);
 	if (fg_budget_wants_new_collector(&collector->budget))

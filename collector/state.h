@@ -6,7 +6,7 @@
 #include "pacing/budget.h"
 #include "perf/drain.h"
 #include "records/order.h"
-#include "segment/renew.h"
+#include "segment/segment.h"
 #include <fgtrace/collector/collector.h>
 #include <signal.h>
 
@@ -27,7 +27,7 @@ struct fg_collector {
 	bool signalled, closed;
 	const char *reopen_because;
 	uint64_t repaired_losses;
-	struct fg_renewal renewal;
+	struct fg_segmenting segmenting;
 	uint64_t earlier_cpu_ns; /* what the segments before this one have cost */
 };
 

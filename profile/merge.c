@@ -1,11 +1,11 @@
 #include "merge.h"
 #include "clip.h"
 #include "join.h"
-#include "translate.h"
 #include <fgtrace/base/set.h>
 #include <fgtrace/base/units.h>
 #include <fgtrace/events/catalogue.h>
 #include <fgtrace/profile/graph.h>
+#include <fgtrace/profile/translate.h>
 #include <string.h>
 
 /* An input that starts at most this long after the others end keeps its place in time. */

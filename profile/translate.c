@@ -1,4 +1,4 @@
-#include "translate.h"
+#include <fgtrace/profile/translate.h>
 
 uint32_t fg_translate_text(struct fg_translator *translator, uint32_t text)
 {

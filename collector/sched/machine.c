@@ -181,10 +181,11 @@ static void forget_old_waking(struct fg_sched_thread *thread, uint64_t time)
 static const struct fg_sched_gap *next_gap(const struct fg_scheduler *scheduler,
 					   const struct fg_sched_thread *thread)
 {
-	if (thread->gaps_seen == scheduler->gaps.len ||
+	size_t seen = fg_sub_capped(thread->gaps_seen, scheduler->past_gaps);
+	if (seen == scheduler->gaps.len ||
 	    fg_vec_last(&scheduler->gaps)->until <= thread->wait.start)
 		return NULL;
-	return &scheduler->gaps.items[thread->gaps_seen];
+	return &scheduler->gaps.items[seen];
 }
 
 static void enter_gap(struct fg_scheduler *scheduler, struct fg_sched_thread *thread, uint64_t from)
@@ -208,7 +209,7 @@ static void catch_up(struct fg_scheduler *scheduler, struct fg_sched_thread *thr
 	if (gap && gap->from <= time)
 		enter_gap(scheduler, thread, fg_max(gap->from, thread->times.to));
 	if (!next_gap(scheduler, thread))
-		thread->gaps_seen = scheduler->gaps.len;
+		thread->gaps_seen = scheduler->past_gaps + scheduler->gaps.len;
 	if (thread->undecided)
 		fg_ledger_account(scheduler, thread, FG_STATE_UNKNOWN,
 				  fg_min(time, thread->wait.start));
@@ -330,6 +331,23 @@ void fg_sched_switch_in(struct fg_scheduler *scheduler, struct fg_sched_thread *
 	thread->waker.time = 0;
 }
 
+static size_t gaps_ended_by(const struct fg_scheduler *scheduler, uint64_t time)
+{
+	size_t count = scheduler->gaps.len;
+	while (count && scheduler->gaps.items[count - 1].until > time)
+		count--;
+	return count;
+}
+
+static void start_following(struct fg_sched_thread *thread, uint64_t time)
+{
+	thread->followed = thread->changed = true;
+	thread->followed_from = time;
+	thread->times = (struct fg_thread_times){ .from = time, .to = time };
+	memset(thread->total, 0, sizeof(thread->total));
+	memset(thread->in_waits, 0, sizeof(thread->in_waits));
+}
+
 void fg_sched_follow(struct fg_scheduler *scheduler, struct fg_sched_thread *thread, uint32_t task,
 		     uint64_t time, enum fg_state state, enum fg_state likely)
 {
@@ -343,16 +361,10 @@ void fg_sched_follow(struct fg_scheduler *scheduler, struct fg_sched_thread *thr
 	time = fg_max(time, fg_max(scheduler->start, thread->times.to));
 	if (thread->followed || time >= scheduler->end)
 		return;
-	thread->followed = thread->changed = true;
+	start_following(thread, time);
 	thread->dormant = thread->last_wait_told = false;
-	thread->followed_from = time;
 	thread->waker.time = 0;
-	thread->gaps_seen = scheduler->gaps.len;
-	while (thread->gaps_seen && scheduler->gaps.items[thread->gaps_seen - 1].until > time)
-		thread->gaps_seen--;
-	thread->times = (struct fg_thread_times){ .from = time, .to = time };
-	memset(thread->total, 0, sizeof(thread->total));
-	memset(thread->in_waits, 0, sizeof(thread->in_waits));
+	thread->gaps_seen = scheduler->past_gaps + gaps_ended_by(scheduler, time);
 	scheduler->accounting->begin(thread, time, state, likely);
 }
 
@@ -385,6 +397,41 @@ void fg_sched_unfollow(struct fg_scheduler *scheduler, struct fg_sched_thread *t
 	scheduler->unobserved +=
 		thread->passed_over && !thread->last_wait_told && !thread->stack_is_short;
 	thread->followed = thread->passed_over = false;
+}
+
+void fg_sched_cut(struct fg_scheduler *scheduler, struct fg_sched_thread *thread, uint64_t time)
+{
+	if (!thread->followed)
+		return;
+	/* This leaves the thread's state and its wait as they are. */
+	fg_sched_unfollow(scheduler, thread, time);
+	if (!thread->hops) {
+		start_following(thread, thread->times.to);
+		return;
+	}
+	/*
+	 * A waker outside the selection is let go, or in time all that had ever been one would be
+	 * followed. An open wait of no length says that what it does from now on is not known.
+	 */
+	struct fg_wait end = {
+		.start = time,
+		.wake = time,
+		.end = time,
+		.task = thread->task,
+		.flags = FG_WAIT_CONTEXT | FG_WAIT_OPEN_END,
+	};
+	fg_sink_wait(scheduler->sink, &end);
+}
+
+void fg_scheduler_next_window(struct fg_scheduler *scheduler, uint64_t time)
+{
+	scheduler->start = time;
+	scheduler->anomalies = scheduler->alive_ns = scheduler->unknown_ns = 0;
+	size_t past = gaps_ended_by(scheduler, time);
+	scheduler->past_gaps += past;
+	scheduler->gaps.len -= past;
+	for (size_t i = 0; i < scheduler->gaps.len; i++)
+		scheduler->gaps.items[i] = scheduler->gaps.items[past + i];
 }
 
 bool fg_sched_wants_observing(struct fg_scheduler *scheduler, struct fg_sched_thread *thread,

@@ -44,6 +44,7 @@ struct fg_scheduler {
 	uint64_t unobserved; /* threads that were passed over, and so left without a stack */
 	uint64_t alive_ns, unknown_ns; /* of all that has been written */
 	FG_VEC(struct fg_sched_gap) gaps;
+	size_t past_gaps; /* how many have been dropped from the front of `gaps` */
 	FG_VEC(struct fg_sched_cpu) by_cpu;
 };
 
@@ -110,7 +111,7 @@ struct fg_sched_thread {
 	struct fg_observation observed;
 	uint64_t frozen_at; /* when it was first seen frozen in a wait, which may be over */
 	bool passed_over;   /* it wanted observing when that was last done, but there was no time */
-	size_t gaps_seen;
+	size_t gaps_seen;   /* the past ones included */
 
 	struct fg_thread_times times; /* not written yet */
 	bool changed;		      /* since they were last written */
@@ -137,6 +138,13 @@ void fg_sched_follow(struct fg_scheduler *scheduler, struct fg_sched_thread *thr
 /* At its exit, when it leaves the selection, and at the end of the window. */
 void fg_sched_unfollow(struct fg_scheduler *scheduler, struct fg_sched_thread *thread,
 		       uint64_t time);
+/*
+ * Ends a segment: writes a followed thread's open wait and its times, and follows it on if it is
+ * selected. What is written before the cut and after it each add up, and no nanosecond is in both.
+ */
+void fg_sched_cut(struct fg_scheduler *scheduler, struct fg_sched_thread *thread, uint64_t time);
+/* After every thread's cut: begins the next segment's window. */
+void fg_scheduler_next_window(struct fg_scheduler *scheduler, uint64_t time);
 void fg_sched_flush(struct fg_scheduler *scheduler, struct fg_sched_thread *thread, uint64_t time);
 /* Whether an observation would tell something new about a wait that began before a time. */
 bool fg_sched_wants_observing(struct fg_scheduler *scheduler, struct fg_sched_thread *thread,

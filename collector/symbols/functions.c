@@ -58,8 +58,27 @@ static uint64_t sizeless_reach(const struct fg_symtab *symtab, const struct fg_s
 	return symtab->sources.items[symbol->source].locals ? size : 0;
 }
 
+/* Returns whether the name is still to be read. */
+static bool needs_name(const struct fg_function_names *names, const void *entry,
+		       struct fg_function *function)
+{
+	if (names)
+		function->name = (uint32_t)fg_map_get(&names->ids, (uintptr_t)entry);
+	return names && !function->name;
+}
+
+/* Frees `name`, which is NULL if it could not be read. */
+static void set_name(struct fg_function_names *names, const void *entry,
+		     struct fg_function *function, char *name)
+{
+	function->name = fg_intern(names->strings, name);
+	function->unreadable = !name;
+	fg_map_put(&names->ids, (uintptr_t)entry, function->name);
+	free(name);
+}
+
 static struct fg_function find_in_symtab(struct fg_functions *functions, uint64_t address,
-					 struct fg_strings *strings)
+					 struct fg_function_names *names)
 {
 	struct fg_symbol *symbol = fg_symtab_find(&functions->symtab, address);
 	struct fg_function function = { 0 };
@@ -75,28 +94,20 @@ static struct fg_function find_in_symtab(struct fg_functions *functions, uint64_
 							     ? described
 							     : (struct fg_span){ 0 } };
 	}
-	if (strings && !symbol->text) {
-		FG_AUTO_FREE char *name = fg_symtab_name(&functions->symtab, symbol);
-		symbol->text = fg_intern(strings, name);
-		function.unreadable = !name;
-	}
-	function.name = symbol->text;
+	if (needs_name(names, symbol, &function))
+		set_name(names, symbol, &function, fg_symtab_name(&functions->symtab, symbol));
 	return function;
 }
 
 struct fg_function fg_functions_find(struct fg_functions *functions, uint64_t address,
-				     struct fg_strings *strings)
+				     struct fg_function_names *names)
 {
 	fg_functions_load(functions);
 	struct fg_function function = { 0 };
 	struct fg_go_function *in_go = fg_go_table_find(&functions->go, address, &function.span);
 	if (!in_go)
-		return find_in_symtab(functions, address, strings);
-	if (strings && !in_go->text) {
-		FG_AUTO_FREE char *name = fg_go_table_name(&functions->go, in_go);
-		in_go->text = fg_intern(strings, name);
-		function.unreadable = !name;
-	}
-	function.name = in_go->text;
+		return find_in_symtab(functions, address, names);
+	if (needs_name(names, in_go, &function))
+		set_name(names, in_go, &function, fg_go_table_name(&functions->go, in_go));
 	return function;
 }

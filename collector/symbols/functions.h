@@ -7,6 +7,7 @@
 #include "cfi.h"
 #include "golang.h"
 #include "symtab.h"
+#include <fgtrace/base/map.h>
 
 /* Set the first member, and zero the rest. It must not move once it is in use. */
 struct fg_functions {
@@ -25,9 +26,20 @@ struct fg_function {
 	bool unreadable;     /* it has one, but the file no longer gives its name */
 };
 
+/* The names that have been read so far. It must not be used once their tables are freed. */
+struct fg_function_names {
+	struct fg_strings *strings; /* borrowed */
+	struct fg_map ids;	    /* by the address of the function's entry in its table */
+};
+
+static inline void fg_function_names_deinit(struct fg_function_names *names)
+{
+	fg_map_deinit(&names->ids);
+}
+
 void fg_functions_load(struct fg_functions *functions);
 void fg_functions_deinit(struct fg_functions *functions);
 struct fg_cfi *fg_functions_eh_frame(struct fg_functions *functions);
-/* The name is an id in `strings`, which is always the same table, or NULL for the span alone. */
+/* The name is an id in names->strings. `names` may be NULL, for the span alone. */
 struct fg_function fg_functions_find(struct fg_functions *functions, uint64_t address,
-				     struct fg_strings *strings);
+				     struct fg_function_names *names);

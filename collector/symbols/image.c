@@ -1,13 +1,15 @@
 #include "image.h"
 #include "debug_files.h"
 #include <errno.h>
+#include <xxhash.h>
 
 void fg_image_destroy(struct fg_image *image)
 {
 	fg_cfi_deinit(&image->debug_frame);
 	fg_functions_deinit(&image->functions);
 	fg_elf_deinit(&image->elf);
-	fg_vec_deinit(&image->unnamed);
+	if (image->jit)
+		fg_jits_remove(&image->symbols->jits, image->jit);
 	free((char *)image->wanted.mapped.path);
 	free(image);
 }
@@ -72,6 +74,12 @@ static void reopen_debug_file(struct fg_image *image)
 	found.file = (struct fg_foreign){ 0 };
 }
 
+static void set_trouble(const struct fg_image *image, enum fg_trouble_kind kind)
+{
+	fg_trouble_set(&image->symbols->rows.troubles, &fg_image_rows(image)->trouble, kind,
+		       image->wanted.mapped.path);
+}
+
 static bool load_functions(struct fg_image *image)
 {
 	if (image->debug_closed)
@@ -85,8 +93,7 @@ static bool load_functions(struct fg_image *image)
 	/* Bounds come from here, and should not depend on the file's being open later. */
 	fg_functions_eh_frame(&image->functions);
 	if (fg_foreign_is_silent(&image->elf.file))
-		fg_trouble_set(&image->symbols->troubles, &image->trouble, FG_TROUBLE_UNANSWERED,
-			       image->wanted.mapped.path);
+		set_trouble(image, FG_TROUBLE_UNANSWERED);
 	return true;
 }
 
@@ -125,11 +132,12 @@ static bool name_location(struct fg_image *image, uint32_t location)
 	if (!fg_elf_address(&image->elf, offset, &address))
 		return true;
 	struct fg_function function =
-		fg_functions_find(&image->functions, address, &profile->strings);
+		fg_functions_find(&image->functions, address, &image->symbols->rows.names);
 	if (function.unreadable) {
 		if (!is_readable(image))
 			return false;
-		function = fg_functions_find(&image->functions, address, &profile->strings);
+		function =
+			fg_functions_find(&image->functions, address, &image->symbols->rows.names);
 	}
 	if (function.span.size)
 		fg_profile_name(profile, location, function.name,
@@ -139,28 +147,31 @@ static bool name_location(struct fg_image *image, uint32_t location)
 
 void fg_image_catch_up(struct fg_image *image)
 {
-	while (image->unnamed.len && name_location(image, *fg_vec_last(&image->unnamed)))
-		image->unnamed.len--;
-	if (!image->unnamed.len)
-		fg_trouble_set(&image->symbols->troubles, &image->trouble, FG_TROUBLE_NONE, NULL);
+	struct fg_ids *unnamed = &fg_image_rows(image)->unnamed;
+	while (unnamed->len && name_location(image, *fg_vec_last(unnamed)))
+		unnamed->len--;
+	if (!unnamed->len)
+		set_trouble(image, FG_TROUBLE_NONE);
+}
+
+uint64_t fg_image_path_hash(const struct fg_image *image)
+{
+	return XXH3_64bits(image->wanted.mapped.path, strlen(image->wanted.mapped.path));
 }
 
 /* Two files that have had one path and no build id must not share locations: "PATH#2". */
-static const char *shown_path(struct fg_image *image, const char *build_id)
+static uint32_t binary_of(struct fg_image *image, const char *build_id, uint64_t bias)
 {
 	struct fg_symbols *symbols = image->symbols;
 	const char *path = image->wanted.mapped.path;
-	if (!image->shown_path) {
-		image->shown_path = fg_profile_intern(symbols->profile, path);
-		uint64_t count = fg_map_get(&symbols->namesakes, image->shown_path) + 1;
-		if (!*build_id)
-			fg_map_put(&symbols->namesakes, image->shown_path, count);
-		if (!*build_id && count > 1) {
-			FG_AUTO_FREE char *numbered = fg_format("%s#%zu", path, (size_t)count);
-			image->shown_path = fg_profile_intern(symbols->profile, numbered);
-		}
+	if (!image->path_number && !*build_id) {
+		uint64_t key = fg_image_path_hash(image);
+		image->path_number = (unsigned)fg_map_get(&symbols->path_numbers, key) + 1;
+		fg_map_put(&symbols->path_numbers, key, image->path_number);
 	}
-	return fg_profile_text(symbols->profile, image->shown_path);
+	FG_AUTO_FREE char *numbered =
+		image->path_number > 1 ? fg_format("%s#%u", path, image->path_number) : NULL;
+	return fg_profile_binary(symbols->profile, numbered ?: path, build_id, bias);
 }
 
 uint32_t fg_symbols_locate(struct fg_symbols *symbols, struct fg_image *image, uint64_t offset)
@@ -174,17 +185,15 @@ uint32_t fg_symbols_locate(struct fg_symbols *symbols, struct fg_image *image, u
 	uint64_t address;
 	uint64_t bias =
 		fg_image_address(image, offset, &address) ? address - offset : FG_UNKNOWN_BIAS;
-	uint32_t binary = fg_profile_binary(profile, shown_path(image, build_id), build_id, bias);
+	uint32_t binary = binary_of(image, build_id, bias);
 	size_t before = profile->locations.len;
 	uint32_t location = fg_profile_location(profile, FG_LOCATION_USER, binary, offset);
 	if (profile->locations.items[location].name || name_location(image, location) ||
 	    image->kind != FG_IMAGE_FILE)
 		return location;
 	if (location >= before)
-		fg_vec_push(&image->unnamed, location);
-	fg_trouble_set(&symbols->troubles, &image->trouble,
-		       image->refused_at ? FG_TROUBLE_TOO_LARGE : trouble_for(image->failure),
-		       image->wanted.mapped.path);
+		fg_vec_push(&fg_image_rows(image)->unnamed, location);
+	set_trouble(image, image->refused_at ? FG_TROUBLE_TOO_LARGE : trouble_for(image->failure));
 	return location;
 }
 

@@ -45,10 +45,22 @@ struct fg_image {
 	uint64_t refused_at; /* the review of memory at which they last did not fit; or 0 */
 	bool debug_frame_loaded;
 	struct fg_cfi debug_frame;
+	unsigned path_number; /* N of "PATH#N"; 1 for the plain path; 0 if it has needed none */
+};
 
-	uint32_t shown_path;   /* text; 0 until a location needs it */
+/* What the locations of one image lack. */
+struct fg_image_rows {
 	struct fg_ids unnamed; /* locations that wait for the file */
 	struct fg_trouble trouble;
+};
+
+/* All that holds numbers of the profile's rows, and so lasts only as long as one segment. */
+struct fg_symbol_rows {
+	struct fg_map by_image; /* to its struct fg_image_rows */
+	struct fg_function_names names;
+	struct fg_kernel_rows kernel;
+	struct fg_jit_rows jits;
+	struct fg_troubles troubles;
 };
 
 /* A process that was seen lately. */
@@ -63,7 +75,7 @@ struct fg_symbols {
 	struct fg_recorded_host *recorded; /* NULL while recording */
 	uint64_t now;			   /* the time of the samples that are being handled */
 	struct fg_finder finder;
-	struct fg_troubles troubles;
+	struct fg_symbol_rows rows;
 	struct fg_kernel_names kernel;
 	struct fg_jits jits;
 
@@ -71,8 +83,8 @@ struct fg_symbols {
 	struct fg_map by_identity;
 	FG_VEC(struct fg_image *) held; /* those that have a descriptor */
 	size_t most_held;
-	uint64_t clock;
-	struct fg_map namesakes; /* by path and build id: how many images have been shown so */
+	uint64_t clock, pruned_at;  /* counted in uses of images */
+	struct fg_map path_numbers; /* by a path's hash: the highest that its images have */
 	struct fg_sighting sightings[256];
 	uint64_t most_memory, memory_reviews; /* 0 without a limit */
 };
@@ -85,6 +97,12 @@ int fg_image_reopen(struct fg_image *image);
 void fg_image_close(struct fg_image *image);
 /* How many files may be held, by the limit on descriptors. */
 size_t fg_most_held(void);
+/* Made on first use. */
+struct fg_image_rows *fg_image_rows(const struct fg_image *image);
+/* Its key in `path_numbers`. */
+uint64_t fg_image_path_hash(const struct fg_image *image);
+void fg_symbol_rows_init(struct fg_symbols *symbols);
+void fg_symbol_rows_deinit(struct fg_symbol_rows *rows);
 /* Names the locations that were made while the file could not be read. */
 void fg_image_catch_up(struct fg_image *image);
 /* Whether its tables fit into memory. The file must be open. */

@@ -18,6 +18,7 @@ static const char *const sections[] = {
 struct binary {
 	struct fg_elf elf;
 	struct fg_functions functions;
+	struct fg_function_names names;
 	struct fg_cfi debug; /* a guard for the DWARF and its handle */
 	bool helped;	     /* some frame was found in it */
 };
@@ -54,6 +55,7 @@ static struct binary *open_binary(struct finder *finder, const char *path)
 		return *known;
 	struct binary *binary = *known = fg_new(struct binary);
 	binary->functions.elf = &binary->elf;
+	binary->names.strings = &finder->names;
 	if (fg_elf_open(&binary->elf, FG_OUR_ROOT, path) == 0)
 		load_dwarf(finder, binary, path);
 	if (!binary->debug.dwarf)
@@ -66,7 +68,7 @@ static bool agrees(struct finder *finder, struct binary *binary,
 		   const struct fg_printed_frame *frame, uint64_t address, bool by_name)
 {
 	struct fg_function function =
-		fg_functions_find(&binary->functions, address, &finder->names);
+		fg_functions_find(&binary->functions, address, &binary->names);
 	if (!function.name || (frame->has_offset && function.span.start + frame->offset != address))
 		return false;
 	FG_AUTO_FREE char *spelt = fg_spell_symbol(frame->function);
@@ -228,6 +230,7 @@ void fg_inliner_destroy(struct fg_inliner *inliner)
 	for (size_t path = 1; path < finder->binaries.len; path++) {
 		struct binary *binary = finder->binaries.items[path];
 		fg_cfi_deinit(&binary->debug);
+		fg_function_names_deinit(&binary->names);
 		fg_functions_deinit(&binary->functions);
 		fg_elf_deinit(&binary->elf);
 		free(binary);

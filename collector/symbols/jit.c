@@ -23,9 +23,6 @@ struct sampled {
 
 struct fg_jit {
 	char *program;
-	/* For the first location of each address, the second, and so on. They differ only in their
-	 * bias. */
-	struct fg_ids binaries;
 	struct fg_jit_process process;
 	struct fg_jit_map map;
 	int failure; /* of the last try to open it */
@@ -36,12 +33,28 @@ struct fg_jit {
 	uint64_t unsure_from, unsure_until;
 	uint32_t revision; /* changes when looking up an address may give another answer */
 
-	FG_VEC(struct sampled) sampled;
-	struct fg_map sampled_at; /* by address; counted from 1 */
 	bool active;
 	bool kept; /* since the last release */
+};
+
+/* What the samples of one process have added to the profile. */
+struct samples {
+	/* For the first location of each address, the second, and so on. Only the bias differs. */
+	struct fg_ids binaries;
+	FG_VEC(struct sampled) sampled;
+	struct fg_map sampled_at; /* by address; counted from 1 */
 	struct fg_trouble trouble, reuse;
 };
+
+static struct samples *samples_of(struct fg_jits *jits, const struct fg_jit *jit)
+{
+	struct samples *samples = fg_map_get_pointer(&jits->rows->by_jit, (uintptr_t)jit);
+	if (!samples) {
+		samples = fg_new(struct samples);
+		fg_map_put_pointer(&jits->rows->by_jit, (uintptr_t)jit, samples);
+	}
+	return samples;
+}
 
 static void activate(struct fg_jits *jits, struct fg_jit *jit)
 {
@@ -92,23 +105,24 @@ struct fg_jit *fg_jits_add(struct fg_jits *jits, const struct fg_mapped *mapped,
 	FG_AUTO_FOREIGN struct fg_foreign file;
 	if (fg_jit_process_open_map(&jit->process, &file) == ETIME)
 		fg_jit_map_pass_over(&jit->map, &file);
-	fg_vec_push(&jits->all, jit);
 	activate(jits, jit);
 	return jit;
 }
 
-static uint32_t binary_for(struct fg_profile *profile, struct fg_jit *jit, size_t index)
+static uint32_t binary_for(struct fg_jits *jits, struct fg_jit *jit, size_t index)
 {
-	if (index < jit->binaries.len)
-		return jit->binaries.items[index];
+	struct fg_profile *profile = jits->profile;
+	struct samples *samples = samples_of(jits, jit);
+	if (index < samples->binaries.len)
+		return samples->binaries.items[index];
 	FG_AUTO_FREE char *path = fg_format("[jit:%s:%u]", jit->program, jit->process.pid);
 	/* Such code has no bias, so that can keep apart the rows that have one name. */
 	size_t before = profile->binaries.len;
-	uint64_t bias = index ? profile->binaries.items[*fg_vec_last(&jit->binaries)].bias : 0;
+	uint64_t bias = index ? profile->binaries.items[*fg_vec_last(&samples->binaries)].bias : 0;
 	uint32_t binary = 0;
 	while (binary < before)
 		binary = fg_profile_binary(profile, path, "", bias++);
-	fg_vec_push(&jit->binaries, binary);
+	fg_vec_push(&samples->binaries, binary);
 	return binary;
 }
 
@@ -141,7 +155,8 @@ static void give_name(struct fg_jits *jits, const struct fg_jit *jit, struct sam
  */
 static void review(struct fg_jits *jits, struct fg_jit *jit, struct fg_jit_news news)
 {
-	fg_vec_each(sampled, &jit->sampled) {
+	struct samples *samples = samples_of(jits, jit);
+	fg_vec_each(sampled, &samples->sampled) {
 		if (!sampled->location || (sampled->named && !news.belated))
 			continue;
 		bool ambiguous;
@@ -154,7 +169,7 @@ static void review(struct fg_jits *jits, struct fg_jit *jit, struct fg_jit_news 
 				fg_profile_name(jits->profile, sampled->location, 0,
 						sampled->address, NULL);
 			sampled->location = 0;
-			set_trouble(jits, jit, &jit->reuse, FG_TROUBLE_JIT_REUSED);
+			set_trouble(jits, jit, &samples->reuse, FG_TROUBLE_JIT_REUSED);
 		} else if (!sampled->named) {
 			give_name(jits, jit, sampled, entry);
 		}
@@ -225,12 +240,12 @@ static void look_up(struct fg_jits *jits, struct fg_jit *jit, struct sampled *sa
 	const struct fg_jit_entry *entry =
 		fg_jit_map_find(&jit->map, sampled->address, jit->unsure_from, &sampled->ambiguous);
 	if (sampled->ambiguous) {
-		set_trouble(jits, jit, &jit->reuse, FG_TROUBLE_JIT_REUSED);
+		set_trouble(jits, jit, &samples_of(jits, jit)->reuse, FG_TROUBLE_JIT_REUSED);
 		return;
 	}
 	if (!sampled->location ||
 	    (sampled->named && (!entry || entry->name_hash != sampled->name_hash))) {
-		uint32_t binary = binary_for(jits->profile, jit, sampled->locations++);
+		uint32_t binary = binary_for(jits, jit, sampled->locations++);
 		sampled->location = fg_profile_location(jits->profile, FG_LOCATION_JIT, binary,
 							sampled->address);
 		sampled->named = false;
@@ -243,24 +258,26 @@ uint32_t fg_jits_locate(struct fg_jits *jits, struct fg_jit *jit, uint64_t addre
 {
 	activate(jits, jit);
 	catch_up(jits, jit, time);
-	uint64_t number = fg_map_get(&jit->sampled_at, address);
+	struct samples *samples = samples_of(jits, jit);
+	uint64_t number = fg_map_get(&samples->sampled_at, address);
 	if (!number) {
-		fg_vec_push(&jit->sampled,
+		fg_vec_push(&samples->sampled,
 			    (struct sampled){ address, .revision = jit->revision - 1 });
-		fg_map_put(&jit->sampled_at, address, number = jit->sampled.len);
+		fg_map_put(&samples->sampled_at, address, number = samples->sampled.len);
 	}
-	struct sampled *sampled = &jit->sampled.items[number - 1];
+	struct sampled *sampled = &samples->sampled.items[number - 1];
 	if (sampled->revision != jit->revision)
 		look_up(jits, jit, sampled);
 	if (!sampled->ambiguous)
 		return sampled->location;
 	/* No code is at this address, so this location never gets a name. */
-	return fg_profile_location(jits->profile, FG_LOCATION_JIT,
-				   binary_for(jits->profile, jit, 0), FG_NAMED_FRAME - 1);
+	return fg_profile_location(jits->profile, FG_LOCATION_JIT, binary_for(jits, jit, 0),
+				   FG_NAMED_FRAME - 1);
 }
 
 static void note_trouble(struct fg_jits *jits, struct fg_jit *jit)
 {
+	struct samples *samples = samples_of(jits, jit);
 	int failure = jit->failure;
 	enum fg_trouble_kind kind = FG_TROUBLE_JIT_REFUSED;
 	if (!failure || failure == ENOENT || failure == ENODATA)
@@ -270,16 +287,16 @@ static void note_trouble(struct fg_jits *jits, struct fg_jit *jit)
 	else if (fg_lacks_descriptor(failure))
 		kind = FG_TROUBLE_DESCRIPTORS;
 	bool needed = false;
-	for (size_t i = 0; kind != FG_TROUBLE_NONE && !needed && i < jit->sampled.len; i++)
-		needed = !jit->sampled.items[i].named;
-	set_trouble(jits, jit, &jit->trouble, needed ? kind : FG_TROUBLE_NONE);
+	for (size_t i = 0; kind != FG_TROUBLE_NONE && !needed && i < samples->sampled.len; i++)
+		needed = !samples->sampled.items[i].named;
+	set_trouble(jits, jit, &samples->trouble, needed ? kind : FG_TROUBLE_NONE);
 }
 
-static void forget_samples(struct fg_jit *jit)
+static void forget_addresses(struct samples *samples)
 {
-	fg_vec_deinit(&jit->binaries);
-	fg_vec_deinit(&jit->sampled);
-	fg_map_deinit(&jit->sampled_at);
+	fg_vec_deinit(&samples->binaries);
+	fg_vec_deinit(&samples->sampled);
+	fg_map_deinit(&samples->sampled_at);
 }
 
 static void retire(struct fg_jit *jit)
@@ -289,7 +306,6 @@ static void retire(struct fg_jit *jit)
 	fg_jit_process_deinit(&jit->process);
 	fg_jit_map_deinit(&jit->map);
 	jit->read_at = 0;
-	forget_samples(jit);
 }
 
 void fg_jits_refresh(struct fg_jits *jits)
@@ -298,7 +314,7 @@ void fg_jits_refresh(struct fg_jits *jits)
 		struct fg_jit *jit = *each;
 		if (!jits->recorded)
 			fg_jit_process_update(&jit->process);
-		if (!jit->sampled.len)
+		if (!samples_of(jits, jit)->sampled.len)
 			continue;
 		read_map(jits, jit);
 		note_trouble(jits, jit);
@@ -315,38 +331,39 @@ void fg_jits_release(struct fg_jits *jits)
 	size_t count = 0;
 	fg_vec_each(each, &jits->active) {
 		struct fg_jit *jit = *each;
-		if (jit->kept)
+		if (jit->kept) {
 			jits->active.items[count++] = jit;
-		else
+		} else {
 			retire(jit);
+			forget_addresses(samples_of(jits, jit));
+		}
 		jit->kept = false;
 	}
 	jits->active.len = count;
 }
 
-void fg_jits_renew(struct fg_jits *jits, const struct fg_map *kept)
+void fg_jits_remove(struct fg_jits *jits, struct fg_jit *jit)
 {
-	size_t count = jits->active.len = 0;
-	fg_vec_each(each, &jits->all) {
-		struct fg_jit *jit = *each;
-		if (!fg_map_get(kept, (uintptr_t)jit)) {
-			retire(jit);
-			free(jit->program);
-			free(jit);
-			continue;
-		}
-		forget_samples(jit);
-		jit->trouble = jit->reuse = (struct fg_trouble){ 0 };
-		jits->all.items[count++] = jit;
-		if (jit->active)
-			fg_vec_push(&jits->active, jit);
-	}
-	jits->all.len = count;
+	size_t count = 0;
+	fg_vec_each(each, &jits->active)
+		if (*each != jit)
+			jits->active.items[count++] = *each;
+	jits->active.len = count;
+	retire(jit);
+	free(jit->program);
+	free(jit);
 }
 
 void fg_jits_deinit(struct fg_jits *jits)
 {
-	fg_jits_renew(jits, &(struct fg_map){ 0 });
-	fg_vec_deinit(&jits->all);
 	fg_vec_deinit(&jits->active);
+}
+
+void fg_jit_rows_deinit(struct fg_jit_rows *rows)
+{
+	fg_map_each(slot, &rows->by_jit) {
+		forget_addresses(fg_map_slot_pointer(slot));
+		free(fg_map_slot_pointer(slot));
+	}
+	fg_map_deinit(&rows->by_jit);
 }

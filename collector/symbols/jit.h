@@ -1,6 +1,5 @@
 /*
  * Names for the code that runtimes generate, from the /tmp/perf-PID.map files that they write.
- * struct fg_jits owns each process's part.
  *
  * Runtimes reuse addresses, and a map has no times. So it is read as the samples come, and a line
  * is dated by the readings between which it appeared.
@@ -11,15 +10,22 @@
 #include "troubles.h"
 #include <fgtrace/collector/symbols.h>
 
-/* Set the first four members, and zero the rest. */
+/* The rows that generated code has in one profile. A zeroed one is empty. */
+struct fg_jit_rows {
+	struct fg_map by_jit;
+};
+
+void fg_jit_rows_deinit(struct fg_jit_rows *rows);
+
+/* Set all but `active`. What it points to is borrowed. */
 struct fg_jits {
 	struct fg_profile *profile;
+	struct fg_jit_rows *rows;
 	struct fg_troubles *troubles;
 	const char *proc;
-	uint64_t began;				  /* in nanoseconds since the epoch */
-	const struct fg_recorded_host *recorded;  /* borrowed; NULL while recording */
-	struct fg_remote_readers *remote_readers; /* borrowed */
-	FG_VEC(struct fg_jit *) all;
+	uint64_t began;				 /* in nanoseconds since the epoch */
+	const struct fg_recorded_host *recorded; /* NULL while recording */
+	struct fg_remote_readers *remote_readers;
 	FG_VEC(struct fg_jit *) active; /* those whose maps may still be of use */
 };
 
@@ -32,6 +38,6 @@ void fg_jits_refresh(struct fg_jits *jits);
 void fg_jit_keep(struct fg_jit *jit);
 /* Closes the maps and directories of those that have not been kept since the last call. */
 void fg_jits_release(struct fg_jits *jits);
-/* Forgets the rows of the profile. The others than those in `kept`, by address, are freed. */
-void fg_jits_renew(struct fg_jits *jits, const struct fg_map *kept);
+/* Frees what fg_jits_add() returned. */
+void fg_jits_remove(struct fg_jits *jits, struct fg_jit *jit);
 void fg_jits_deinit(struct fg_jits *jits);

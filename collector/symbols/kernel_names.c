@@ -10,16 +10,15 @@
 #define MOST_CACHED (1 << 18)
 #define MOST_CODE 4096
 
-void fg_kernel_names_renew(struct fg_kernel_names *kernel)
+void fg_kernel_rows_deinit(struct fg_kernel_rows *rows)
 {
-	fg_map_deinit(&kernel->locations);
-	fg_map_deinit(&kernel->passing);
-	fg_map_deinit(&kernel->binaries);
+	fg_map_deinit(&rows->lasting);
+	fg_map_deinit(&rows->passing);
+	fg_map_deinit(&rows->binaries);
 }
 
 void fg_kernel_names_deinit(struct fg_kernel_names *kernel)
 {
-	fg_kernel_names_renew(kernel);
 	fg_vec_each(code, &kernel->code)
 		free(code->name);
 	fg_vec_deinit(&kernel->code);
@@ -70,11 +69,11 @@ static uint32_t binary_of(struct fg_kernel_names *kernel, const struct fg_kernel
 	/* A module that is loaded again may be another build. */
 	uint64_t key =
 		fg_pair(fg_profile_intern(kernel->profile, path), (uint32_t)(function->base >> 4));
-	uint32_t binary = (uint32_t)fg_map_get(&kernel->binaries, key);
+	uint32_t binary = (uint32_t)fg_map_get(&kernel->rows->binaries, key);
 	if (!binary) {
 		binary = fg_profile_binary(kernel->profile, path,
 					   read_build_id(kernel, function).text, 0);
-		fg_map_put(&kernel->binaries, key, binary);
+		fg_map_put(&kernel->rows->binaries, key, binary);
 	}
 	return binary;
 }
@@ -119,7 +118,7 @@ static bool find_function(struct fg_kernel_names *kernel, uint64_t address, uint
 /* "[kernel]", or "[MODULE]" where another tool's recording says which one was there. */
 static uint32_t locate_unknown(struct fg_kernel_names *kernel, uint64_t address)
 {
-	if (kernel->live.failure && !kernel->locations.len && !kernel->passing.len)
+	if (kernel->live.failure && !kernel->rows->lasting.len && !kernel->rows->passing.len)
 		explain_failure(kernel);
 	const struct fg_recorded_host_module *module =
 		kernel->recorded ? fg_recorded_host_module_at(kernel->recorded, address) : NULL;
@@ -135,12 +134,12 @@ static uint32_t locate_unknown(struct fg_kernel_names *kernel, uint64_t address)
 
 uint32_t fg_kernel_names_locate(struct fg_kernel_names *kernel, uint64_t address, uint64_t time)
 {
-	uint32_t location = (uint32_t)fg_map_get(&kernel->locations, address);
+	uint32_t location = (uint32_t)fg_map_get(&kernel->rows->lasting, address);
 	if (location)
 		return location;
 	if (!kernel->recorded && fg_live_kernel_catch_up(&kernel->live, time))
-		fg_map_deinit(&kernel->passing);
-	location = (uint32_t)fg_map_get(&kernel->passing, address);
+		fg_map_deinit(&kernel->rows->passing);
+	location = (uint32_t)fg_map_get(&kernel->rows->passing, address);
 	if (location)
 		return location;
 	struct fg_kernel_function function;
@@ -148,7 +147,7 @@ uint32_t fg_kernel_names_locate(struct fg_kernel_names *kernel, uint64_t address
 	location = found ? locate_in(kernel, &function, address) : locate_unknown(kernel, address);
 	bool hopeless = kernel->live.failure && !fg_lacks_descriptor(kernel->live.failure);
 	bool lasts = kernel->recorded || hopeless || (found && function.part == FG_KERNEL_CORE);
-	struct fg_map *cache = lasts ? &kernel->locations : &kernel->passing;
+	struct fg_map *cache = lasts ? &kernel->rows->lasting : &kernel->rows->passing;
 	if (cache->len >= MOST_CACHED)
 		fg_map_deinit(cache);
 	fg_map_put(cache, address, location);
@@ -183,8 +182,8 @@ void fg_kernel_names_code(struct fg_kernel_names *kernel, struct fg_span span, c
 	kernel->code.len = kept;
 	fg_vec_push(&kernel->code, (struct fg_kernel_code){ span, name ? fg_strdup(name) : NULL });
 
-	if (full || span.size > kernel->locations.len)
-		fg_map_deinit(&kernel->locations);
-	for (uint64_t i = 0; i < span.size && kernel->locations.len; i++)
-		fg_map_put(&kernel->locations, span.start + i, 0);
+	if (full || span.size > kernel->rows->lasting.len)
+		fg_map_deinit(&kernel->rows->lasting);
+	for (uint64_t i = 0; i < span.size && kernel->rows->lasting.len; i++)
+		fg_map_put(&kernel->rows->lasting, span.start + i, 0);
 }

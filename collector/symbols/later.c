@@ -65,11 +65,12 @@ static bool has_unnamed(const struct fg_profile *profile, const struct task *tas
 static void name_from(struct fg_profile *profile, const struct task *task, struct fg_elf *elf)
 {
 	FG_AUTO(fg_functions_deinit) struct fg_functions functions = { elf };
+	FG_AUTO(fg_function_names_deinit)
+	struct fg_function_names names = { .strings = &profile->strings };
 	fg_vec_each(site, &task->sites) {
 		if (!is_unnamed(profile, site))
 			continue;
-		struct fg_function function =
-			fg_functions_find(&functions, site->address, &profile->strings);
+		struct fg_function function = fg_functions_find(&functions, site->address, &names);
 		uint64_t offset = profile->locations.items[site->location].offset;
 		if (function.name)
 			fg_profile_name(profile, site->location, function.name,

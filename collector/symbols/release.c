@@ -68,6 +68,17 @@ static void pass_on(struct fg_image *image)
 		fg_image_close(image);
 }
 
+static void unlist_closed_files(struct fg_symbols *symbols)
+{
+	size_t count = 0;
+	fg_vec_each(image, &symbols->held) {
+		(*image)->held = (*image)->elf.file.open;
+		if ((*image)->held)
+			symbols->held.items[count++] = *image;
+	}
+	symbols->held.len = count;
+}
+
 void fg_symbols_release(struct fg_symbols *symbols)
 {
 	fg_jits_release(&symbols->jits);
@@ -81,11 +92,56 @@ void fg_symbols_release(struct fg_symbols *symbols)
 			fg_image_close(image);
 		image->keeper = FG_KEPT_BY_NONE;
 	}
+	unlist_closed_files(symbols);
+}
+
+/* The failure to open its file may have been a passing one, and `same_as` may have been freed. */
+static void allow_retry(struct fg_image *image)
+{
+	image->same_as = NULL;
+	image->failure = 0;
+	image->attempts = 0;
+}
+
+static void prune_images(struct fg_symbols *symbols, const struct fg_map *mapped)
+{
+	FG_AUTO(fg_map_deinit) struct fg_map unused = { 0 };
+	struct fg_map path_numbers = { 0 };
 	size_t count = 0;
-	fg_vec_each(image, &symbols->held) {
-		(*image)->held = (*image)->elf.file.open;
-		if ((*image)->held)
-			symbols->held.items[count++] = *image;
+	fg_vec_each(each, &symbols->images) {
+		struct fg_image *image = *each;
+		if (!fg_map_get(mapped, (uintptr_t)image) &&
+		    image->last_used <= symbols->pruned_at) {
+			fg_map_put_pointer(&unused, (uintptr_t)image, image);
+			fg_image_close(image);
+			continue;
+		}
+		allow_retry(image);
+		uint64_t path = fg_image_path_hash(image);
+		fg_map_put(&path_numbers, path, fg_map_get(&symbols->path_numbers, path));
+		symbols->images.items[count++] = image;
 	}
-	symbols->held.len = count;
+	symbols->images.len = count;
+	symbols->pruned_at = symbols->clock;
+	fg_map_deinit(&symbols->path_numbers);
+	symbols->path_numbers = path_numbers;
+
+	struct fg_map by_identity = { 0 };
+	fg_map_each(slot, &symbols->by_identity)
+		if (!fg_map_get(&unused, slot->value))
+			fg_map_put(&by_identity, slot->key, slot->value);
+	fg_map_deinit(&symbols->by_identity);
+	symbols->by_identity = by_identity;
+	unlist_closed_files(symbols);
+	memset(symbols->sightings, 0, sizeof(symbols->sightings));
+	fg_map_each(slot, &unused)
+		fg_image_destroy(fg_map_slot_pointer(slot));
+}
+
+void fg_symbols_next_segment(struct fg_symbols *symbols, const struct fg_map *mapped)
+{
+	fg_symbol_rows_deinit(&symbols->rows);
+	fg_symbol_rows_init(symbols);
+	prune_images(symbols, mapped);
+	symbols->most_held = fg_most_held();
 }

@@ -26,11 +26,21 @@ struct fg_symbols *fg_symbols_create(struct fg_profile *profile, const char *pro
 {
 	struct fg_symbols *symbols = fg_new(struct fg_symbols);
 	symbols->profile = profile;
-	symbols->troubles.profile = profile;
-	symbols->kernel = (struct fg_kernel_names){ profile, sys, { proc } };
-	symbols->jits =
-		(struct fg_jits){ profile, &symbols->troubles, proc, fg_clock_ns(CLOCK_REALTIME) };
-	symbols->jits.remote_readers = &symbols->finder.remote_readers;
+	fg_symbol_rows_init(symbols);
+	symbols->kernel = (struct fg_kernel_names){
+		.profile = profile,
+		.rows = &symbols->rows.kernel,
+		.sys = sys,
+		.live.proc = proc,
+	};
+	symbols->jits = (struct fg_jits){
+		.profile = profile,
+		.rows = &symbols->rows.jits,
+		.troubles = &symbols->rows.troubles,
+		.proc = proc,
+		.began = fg_clock_ns(CLOCK_REALTIME),
+		.remote_readers = &symbols->finder.remote_readers,
+	};
 	symbols->most_held = fg_most_held();
 	fg_finder_init(&symbols->finder, proc, share_of_descriptors(16, MOST_ROOTS));
 	return symbols;
@@ -42,7 +52,7 @@ struct fg_symbols *fg_symbols_create_for(struct fg_profile *profile,
 	struct fg_symbols *symbols = fg_symbols_create(profile, NULL, NULL);
 	symbols->recorded = symbols->finder.recorded = symbols->kernel.recorded = recorded;
 	symbols->jits.recorded = recorded;
-	symbols->troubles.recorded = true;
+	symbols->rows.troubles.recorded = true;
 	return symbols;
 }
 
@@ -55,10 +65,10 @@ void fg_symbols_destroy(struct fg_symbols *symbols)
 	fg_vec_deinit(&symbols->images);
 	fg_vec_deinit(&symbols->held);
 	fg_map_deinit(&symbols->by_identity);
-	fg_map_deinit(&symbols->namesakes);
+	fg_map_deinit(&symbols->path_numbers);
 	fg_jits_deinit(&symbols->jits);
 	fg_kernel_names_deinit(&symbols->kernel);
-	fg_troubles_deinit(&symbols->troubles);
+	fg_symbol_rows_deinit(&symbols->rows);
 	fg_finder_deinit(&symbols->finder);
 	free(symbols);
 }
@@ -196,9 +206,11 @@ static struct fg_image *add_image(struct fg_symbols *symbols, enum fg_image_kind
 static void merge(struct fg_image *missed, struct fg_image *known)
 {
 	missed->same_as = known;
-	fg_vec_each(location, &missed->unnamed)
-		fg_vec_push(&known->unnamed, *location);
-	missed->unnamed.len = 0;
+	struct fg_ids *from = &fg_image_rows(missed)->unnamed;
+	struct fg_ids *to = &fg_image_rows(known)->unnamed;
+	fg_vec_each(location, from)
+		fg_vec_push(to, *location);
+	from->len = 0;
 	fg_image_catch_up(missed);
 }
 

@@ -10,7 +10,6 @@ struct fg_symbol {
 	uint64_t address;
 	uint32_t size;
 	uint32_t name; /* offset in its source's strings */
-	uint32_t text; /* its name in the profile, once that is known */
 	uint8_t source;
 	uint8_t binding;   /* enum fg_binding */
 	bool sizeless : 1; /* the size is only the distance to the end of its section */

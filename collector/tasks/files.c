@@ -236,3 +236,23 @@ void fg_tasks_refresh_files(struct fg_tasks *tasks)
 	}
 	fg_symbols_release(tasks->symbols);
 }
+
+void fg_tasks_prune_files(struct fg_tasks *tasks)
+{
+	FG_AUTO_VEC struct fg_live_threads threads = { 0 };
+	FG_AUTO(fg_map_deinit) struct fg_map images = { 0 };
+	fg_tasks_list(tasks, &threads);
+	fg_vec_each(thread, &threads) {
+		struct fg_process *process = (*thread)->process;
+		if (*thread != process->threads)
+			continue;
+		/* A process whose memory could not be read in time is asked again. */
+		if (process->stuck)
+			process->stuck = process->maps_known = false;
+		fg_vec_each(mapping, &process->maps) {
+			mapping->code = NULL;
+			fg_map_put(&images, (uintptr_t)mapping->image, 1);
+		}
+	}
+	fg_symbols_next_segment(tasks->symbols, &images);
+}

@@ -5,7 +5,8 @@
 #define PATIENCE (400 * FG_MS)
 #define MOST_NAMES_SEEN 20000
 
-static bool read_cgroups(const struct fg_tasks *tasks, struct fg_live_thread *thread, uint64_t time)
+bool fg_tasks_read_cgroups(const struct fg_tasks *tasks, struct fg_live_thread *thread,
+			   uint64_t time)
 {
 	thread->cgroups_read_at = time ?: 1;
 	char *cgroups = thread->tid && tasks->proc
@@ -42,8 +43,8 @@ static void remember_names(struct fg_tasks *tasks, const struct fg_live_thread *
 void fg_tasks_judge(struct fg_tasks *tasks, struct fg_live_thread *thread, uint64_t time)
 {
 	if (tasks->filter->cgroups.len && !thread->cgroups_read_at)
-		read_cgroups(tasks, thread, time);
-	thread->task_row = 0;
+		fg_tasks_read_cgroups(tasks, thread, time);
+	fg_task_rows_set(&tasks->rows, thread, fg_task_rows_thread(&tasks->rows, thread));
 	thread->selected = is_wanted(tasks, thread);
 	tasks->any_selected |= thread->selected;
 	remember_names(tasks, thread);
@@ -61,29 +62,8 @@ void fg_tasks_check_cgroups(struct fg_tasks *tasks, struct fg_live_thread *threa
 {
 	bool polls = tasks->filter->cgroups.len || (thread->selected && !tasks->hears_of_moves);
 	if (polls && !thread->died && time >= thread->cgroups_read_at + CGROUPS_FRESH_FOR &&
-	    read_cgroups(tasks, thread, time))
+	    fg_tasks_read_cgroups(tasks, thread, time))
 		fg_tasks_judge(tasks, thread, time);
-}
-
-uint32_t fg_tasks_row(struct fg_tasks *tasks, struct fg_live_thread *thread)
-{
-	if (thread->task_row)
-		return thread->task_row;
-	struct fg_profile *profile = tasks->profile;
-	const struct fg_process *process = thread->process;
-	if (!thread->thread_row)
-		thread->thread_row = fg_profile_add_thread(
-			profile,
-			&(struct fg_thread){ process->pid, thread->tid, process->kernel,
-					     fg_profile_intern(profile, process->ancestors) });
-	if (!thread->cgroups_read_at)
-		read_cgroups(tasks, thread, thread->born);
-	struct fg_task task = { .thread = thread->thread_row, .selected = thread->selected };
-	task.name = fg_profile_intern(profile, thread->name);
-	task.process = fg_profile_intern(profile, process->name);
-	task.executable = fg_profile_intern(profile, process->executable);
-	task.cgroups = fg_profile_intern(profile, thread->cgroups);
-	return thread->task_row = fg_profile_task(profile, &task);
 }
 
 bool fg_tasks_ask(struct fg_tasks *tasks, struct fg_process *process, struct fg_timed_call *call)

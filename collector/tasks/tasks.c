@@ -35,6 +35,7 @@ static void free_thread(struct fg_tasks *tasks, struct fg_live_thread *thread)
 	struct fg_process *process = thread->process;
 	if (fg_tasks_find(tasks, thread->tid) == thread)
 		fg_map_put(&tasks->threads, thread->tid, 0);
+	fg_task_rows_set(&tasks->rows, thread, 0);
 	*thread->link = thread->next;
 	if (thread->next)
 		thread->next->link = thread->link;
@@ -63,16 +64,26 @@ void fg_tasks_bury(struct fg_tasks *tasks, uint64_t before)
 	tasks->dead.len = kept;
 }
 
-void fg_tasks_deinit(struct fg_tasks *tasks)
+void fg_tasks_list(const struct fg_tasks *tasks, struct fg_live_threads *threads)
 {
 	fg_map_each(slot, &tasks->threads) {
 		struct fg_live_thread *thread = fg_map_slot_pointer(slot);
 		if (!thread->died)
-			fg_vec_push(&tasks->dead, thread);
+			fg_vec_push(threads, thread);
 	}
-	fg_tasks_bury(tasks, UINT64_MAX);
+	fg_vec_each(thread, &tasks->dead)
+		fg_vec_push(threads, *thread);
+}
+
+void fg_tasks_deinit(struct fg_tasks *tasks)
+{
+	FG_AUTO_VEC struct fg_live_threads threads = { 0 };
+	fg_tasks_list(tasks, &threads);
+	fg_vec_each(thread, &threads)
+		free_thread(tasks, *thread);
 	fg_vec_deinit(&tasks->dead);
 	fg_timed_calls_deinit(&tasks->timed_calls);
+	fg_task_rows_deinit(&tasks->rows);
 	fg_map_deinit(&tasks->threads);
 	fg_map_deinit(&tasks->processes);
 	fg_strings_deinit(&tasks->names_seen);
@@ -294,6 +305,18 @@ void fg_tasks_exit(struct fg_tasks *tasks, uint32_t tid, uint64_t time)
 	struct fg_live_thread *thread = tid ? fg_tasks_find(tasks, tid) : NULL;
 	if (thread)
 		end_thread(tasks, thread, time);
+}
+
+void fg_tasks_end_vanished(struct fg_tasks *tasks, uint64_t time)
+{
+	fg_map_each(slot, &tasks->threads) {
+		struct fg_live_thread *thread = fg_map_slot_pointer(slot);
+		struct fg_proc_thread found = { .state = thread->first_state };
+		bool doubtful = !thread->born && (!found.state || fg_proc_is_dead(&found));
+		if (doubtful && !thread->died && thread->tid && thread->tid != FG_REAPED_ID &&
+		    !fg_proc_read_thread(tasks->proc, thread->process->pid, thread->tid, &found))
+			end_thread(tasks, thread, time);
+	}
 }
 
 static void adopt_thread(struct fg_tasks *tasks, const struct fg_proc_thread *found, bool late,

@@ -8,6 +8,7 @@
 
 #include "maps.h"
 #include "proc.h"
+#include "rows.h"
 #include <fgtrace/base/timed_call.h>
 #include <fgtrace/profile/filter.h>
 
@@ -39,10 +40,14 @@ struct fg_live_thread {
 	char first_state;	  /* as /proc showed it, if it was found there */
 	uint32_t first_cpu;
 	bool selected;
-	uint32_t thread_row, task_row;
 
 	uint64_t dropped_as_of;	       /* when the kernel was told to drop its samples */
 	struct fg_sched_thread *sched; /* freed with the thread */
+};
+
+struct fg_live_threads {
+	struct fg_live_thread **items;
+	size_t len, cap;
 };
 
 struct fg_task_observer {
@@ -64,7 +69,8 @@ struct fg_tasks {
 	bool idle, pid_namespace;
 
 	struct fg_map threads, processes;
-	FG_VEC(struct fg_live_thread *) dead;
+	struct fg_task_rows rows;
+	struct fg_live_threads dead;
 	struct fg_timed_calls timed_calls;
 	uint64_t address_spaces;
 	bool hears_of_moves; /* between cgroups, from a tracepoint */
@@ -84,8 +90,13 @@ void fg_tasks_rename(struct fg_tasks *tasks, uint32_t pid, uint32_t tid, const c
 bool fg_tasks_has_new_executable(struct fg_tasks *tasks, uint32_t pid);
 void fg_tasks_map(struct fg_tasks *tasks, const struct fg_mapped *mapped, uint64_t time);
 void fg_tasks_exit(struct fg_tasks *tasks, uint32_t tid, uint64_t time);
+/* Ends the threads that were first seen as they were exiting, and so never get a record of that. */
+void fg_tasks_end_vanished(struct fg_tasks *tasks, uint64_t time);
 /* Frees the threads that exited before a time. */
 void fg_tasks_bury(struct fg_tasks *tasks, uint64_t before);
+
+/* Adds every thread, also the dead ones whose ids have gone to others. */
+void fg_tasks_list(const struct fg_tasks *tasks, struct fg_live_threads *threads);
 
 static inline struct fg_live_thread *fg_tasks_find(const struct fg_tasks *tasks, uint32_t tid)
 {
@@ -105,8 +116,9 @@ struct fg_live_thread *fg_tasks_get(struct fg_tasks *tasks, uint32_t pid, uint32
 void fg_tasks_judge(struct fg_tasks *tasks, struct fg_live_thread *thread, uint64_t time);
 /* Reads its cgroups again now and then: under -G, and wherever nothing tells of a move. */
 void fg_tasks_check_cgroups(struct fg_tasks *tasks, struct fg_live_thread *thread, uint64_t time);
-/* The thread's row in the profile's tasks, under its present names. */
-uint32_t fg_tasks_row(struct fg_tasks *tasks, struct fg_live_thread *thread);
+/* Returns whether they have changed. */
+bool fg_tasks_read_cgroups(const struct fg_tasks *tasks, struct fg_live_thread *thread,
+			   uint64_t time);
 /*
  * As fg_call_run(), for a read that waits on a process: on its memory map's lock, on swap, or on
  * a userfaultfd. One that is given up on gets a notice, and the process is not asked again.
@@ -126,5 +138,7 @@ struct fg_mapping *fg_tasks_mapping(struct fg_tasks *tasks, struct fg_process *p
 				    uint64_t address);
 /* Reads the process's mappings if they are not known, and opens their files. */
 void fg_tasks_hold_files(struct fg_tasks *tasks, struct fg_process *process);
+/* After the profile has been emptied: frees the images that are no longer mapped. */
+void fg_tasks_prune_files(struct fg_tasks *tasks);
 /* Before each flush: names what can be named by now, and closes the files that no process maps. */
 void fg_tasks_refresh_files(struct fg_tasks *tasks);

@@ -93,6 +93,12 @@ void fg_symbols_keep_jit(struct fg_symbols *symbols, uint32_t pid, uint64_t addr
  * that their file systems can be unmounted. Names stay. Call it after a refresh.
  */
 void fg_symbols_release(struct fg_symbols *symbols);
+/*
+ * The profile has been emptied, so this forgets its rows; the tables that have been loaded stay.
+ * It frees each image whose address is not a key of `mapped`, unless it was used in the last
+ * segment.
+ */
+void fg_symbols_next_segment(struct fg_symbols *symbols, const struct fg_map *mapped);
 
 /*
  * From now on, a large binary's tables are read only if fg_memory_used() then stays within this.
