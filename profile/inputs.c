@@ -11,12 +11,6 @@
 /* Segments of one run touch, but their names are rounded, and the clock may be slewed. */
 #define SHORTEST_GAP (100 * FG_MS)
 
-/* The times between segments in which no watch was running. */
-struct gaps {
-	uint64_t count, ns;
-	struct fg_range longest; /* since the epoch */
-};
-
 /* The file's own time tells, unless it is that of a copy made much later. */
 static uint64_t end_of(const struct fg_segment *last)
 {
@@ -27,7 +21,7 @@ static uint64_t end_of(const struct fg_segment *last)
 	return fg_min(fg_max(written, last->start), last->start + HOUR);
 }
 
-/* One segment's trouble must not cost the others. The oldest may be deleted at any moment. */
+/* A segment that cannot be read is skipped. The oldest may be deleted at any moment. */
 static struct fg_error *read_segment(struct fg_merger *merger, const struct fg_part *part,
 				     struct fg_profile *profile)
 {
@@ -36,8 +30,10 @@ static struct fg_error *read_segment(struct fg_merger *merger, const struct fg_p
 	bool gone = error && stat(part->path, &status) != 0;
 	if (!error || (!gone && error->code != FG_ERROR_FORMAT))
 		return error;
-	fg_profile_notice(profile, "segment-skipped", NULL, error->remedy,
-			  "A segment is left out: %s.", error->message);
+	fg_profile_add_to_notice(profile, &(struct fg_notice_facts){ .code = "segment-skipped",
+								     .values = { 1 },
+								     .detail = error->message,
+								     .remedy = error->remedy });
 	fg_error_destroy(error);
 	return NULL;
 }
@@ -53,30 +49,14 @@ static void reword_cut(struct fg_profile *profile)
 				"that it had recorded is missing.");
 }
 
-static void see_gap(struct gaps *gaps, uint64_t from, uint64_t to)
+/* The time between two segments, in which no watch was running. */
+static void note_gap(struct fg_profile *profile, uint64_t from, uint64_t to)
 {
-	if (fg_sub_capped(to, from) < SHORTEST_GAP)
-		return;
-	gaps->count++;
-	gaps->ns = fg_add_capped(gaps->ns, to - from);
-	if (to - from > gaps->longest.to - gaps->longest.from)
-		gaps->longest = (struct fg_range){ from, to };
-}
-
-static void note_gaps(struct fg_profile *profile, const struct gaps *gaps)
-{
-	if (!gaps->count)
-		return;
-	FG_AUTO_FREE char *others =
-		gaps->count > 1
-			? fg_format(", the longest of %s gaps that last %s in all",
-				    fg_show_count(gaps->count).text, fg_show_time(gaps->ns).text)
-			: NULL;
-	fg_profile_notice(
-		profile, "not-watched", NULL, "Choose a range without a gap with --time.",
-		"Nothing was recorded for %s from %s%s. A gap looks idle, and lowers rates.",
-		fg_show_time(gaps->longest.to - gaps->longest.from).text,
-		fg_show_date(gaps->longest.from).text, others ?: "");
+	uint64_t length = fg_sub_capped(to, from);
+	if (length >= SHORTEST_GAP)
+		fg_profile_add_to_notice(profile, &(struct fg_notice_facts){
+							  .code = "not-watched",
+							  .values = { 1, length, length, from } });
 }
 
 static struct fg_error *read_watch_directory(struct fg_merger *merger, struct fg_part whole,
@@ -101,7 +81,6 @@ static struct fg_error *read_watch_directory(struct fg_merger *merger, struct fg
 	struct fg_range range;
 	FG_TRY(fg_time_span_resolve(&span, &header, part.whole_end, &range));
 	struct fg_profile *profile = reading->profile;
-	struct gaps gaps = { 0 };
 	/* A wait is kept or dropped by its whole length, which the segments around tell. */
 	uint64_t margin = fg_max(reading->view->min_wait, reading->view->max_wait);
 	fg_vec_each(segment, &segments) {
@@ -116,7 +95,7 @@ static struct fg_error *read_watch_directory(struct fg_merger *merger, struct fg
 		/* Among several inputs, the profile's clock is not this one's. */
 		if (!part.label && profile->header.wall_start &&
 		    fg_segment_overlaps(segment, range.from, range.to))
-			see_gap(&gaps, read_until, segment->start);
+			note_gap(profile, read_until, segment->start);
 		FG_TRY(read_segment(merger, &part, profile));
 		part.continues = true;
 	}
@@ -128,7 +107,6 @@ static struct fg_error *read_watch_directory(struct fg_merger *merger, struct fg
 			fg_error_new(FG_ERROR_FAILURE, "nothing was recorded in --time %s",
 				     span.text),
 			"it falls between two segments, as when no watch was running");
-	note_gaps(profile, &gaps);
 	if (!part.label)
 		reword_cut(profile);
 	fg_merger_describe_whole(merger, &part);

@@ -366,27 +366,15 @@ static struct fg_error *flush(struct fg_sink *sink)
 	return fg_steal(source->error) ?: fg_sink_flush(merger->reading->sink);
 }
 
-/* The first of a kind is kept whole, and says if there were more. */
 static void add_notices(struct fg_merger *merger)
 {
-	static const char more[] = " Other parts of the input have a notice like it.";
 	struct source *source = merger->source;
-	const char *label = source->part->label;
-	fg_vec_each(notice, &source->profile.notices) {
-		bool ends_later =
-			source->part->grows || source->profile.status.end >= source->range.to;
-		if (!*notice->text || (ends_later && fg_text_equal(notice->code, "recording-cut")))
-			continue;
-		const struct fg_notice *known =
-			fg_profile_find_notice(merger->target, notice->code, notice->subject);
-		if (!known)
-			fg_profile_notice(merger->target, notice->code, notice->subject,
-					  notice->remedy, "%s%s%s", label ?: "", label ? ": " : "",
-					  notice->text);
-		else if (!fg_ends_with(known->text, more))
-			fg_profile_notice(merger->target, known->code, known->subject,
-					  known->remedy, "%s%s", known->text, more);
-	}
+	/* A cut does not matter if it is past the range, or a running watch has yet to write more.
+	 */
+	if (source->part->grows || source->profile.status.end >= source->range.to)
+		fg_profile_withdraw_notice(&source->profile, "recording-cut", NULL);
+	fg_vec_each(notice, &source->profile.notices)
+		fg_profile_merge_notice(merger->target, notice, source->part->label);
 }
 
 static struct fg_error *no_times(void)

@@ -73,6 +73,8 @@ profile_dep = declare_dependency(
     'join.c',
     'merge.c',
     'noise.c',
+    'notice.c',
+    'notice_kinds.c',
     'profile.c',
     'quality.c',
     'remarks.c',

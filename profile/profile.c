@@ -1,5 +1,4 @@
 #include <fgtrace/base/text.h>
-#include <fgtrace/events/spec.h>
 #include <fgtrace/profile/profile.h>
 #include <string.h>
 
@@ -16,12 +15,8 @@ void fg_profile_init(struct fg_profile *profile)
 
 void fg_profile_deinit(struct fg_profile *profile)
 {
-	fg_vec_each(notice, &profile->notices) {
-		free(notice->code);
-		free(notice->subject);
-		free(notice->text);
-		free(notice->remedy);
-	}
+	fg_vec_each(notice, &profile->notices)
+		fg_notice_deinit(notice);
 	fg_vec_deinit(&profile->notices);
 	fg_vec_deinit(&profile->glob_notices);
 	fg_vec_deinit(&profile->events);
@@ -189,60 +184,4 @@ void fg_profile_name(struct fg_profile *profile, uint32_t location, uint32_t fun
 		fg_vec_push(&profile->inlined, inlined->items[name.inlined_count]);
 	profile->locations.items[location].name = (uint32_t)profile->names.len;
 	fg_vec_push(&profile->names, name);
-}
-
-static void add_notice_key(struct fg_buffer *key, const char *code, const char *subject)
-{
-	fg_buffer_add(key, code, strlen(code) + 1);
-	fg_buffer_add_text(key, subject ? subject : "");
-}
-
-struct fg_notice *fg_profile_find_notice(const struct fg_profile *profile, const char *code,
-					 const char *subject)
-{
-	FG_AUTO_BUFFER struct fg_buffer key = { 0 };
-	add_notice_key(&key, code, subject);
-	uint32_t id = fg_strings_find(&profile->notice_index, key.bytes, key.len);
-	return id ? &profile->notices.items[id - 1] : NULL;
-}
-
-static struct fg_notice *add_notice(struct fg_profile *profile, const char *code,
-				    const char *subject)
-{
-	FG_AUTO_BUFFER struct fg_buffer key = { 0 };
-	add_notice_key(&key, code, subject);
-	fg_intern_bytes(&profile->notice_index, key.bytes, key.len);
-	struct fg_notice notice = { fg_strdup(code), fg_strdup(subject ? subject : "") };
-	notice.glob = fg_glob_find(profile, notice.subject);
-	if (fg_is_glob(notice.subject))
-		fg_vec_push(&profile->glob_notices, (uint32_t)profile->notices.len);
-	fg_vec_push(&profile->notices, notice);
-	return fg_vec_last(&profile->notices);
-}
-
-void fg_profile_notice(struct fg_profile *profile, const char *code, const char *subject,
-		       const char *remedy, const char *format, ...)
-{
-	FG_AUTO_BUFFER struct fg_buffer text = { 0 };
-	fg_buffer_add_arguments(&text, format);
-
-	FG_AUTO_FREE char *advice = fg_strdup(remedy ? remedy : "");
-	struct fg_notice *notice = fg_profile_find_notice(profile, code, subject);
-	if (!notice) {
-		notice = add_notice(profile, code, subject);
-	} else if (fg_text_equal(notice->text, fg_buffer_text(&text)) &&
-		   fg_text_equal(notice->remedy, advice)) {
-		return;
-	}
-	free(notice->text);
-	free(notice->remedy);
-	notice->text = fg_buffer_take(&text);
-	notice->remedy = fg_steal(advice);
-	notice->revision = ++profile->notice_revision;
-}
-
-void fg_profile_withdraw_notice(struct fg_profile *profile, const char *code, const char *subject)
-{
-	if (fg_profile_find_notice(profile, code, subject))
-		fg_profile_notice(profile, code, subject, NULL, "%s", "");
 }

@@ -37,11 +37,9 @@ static void close_segment(struct fg_segmenter *segmenter)
 static void note_gap(const struct fg_segmenter *segmenter)
 {
 	struct fg_profile *profile = segmenter->profile;
-	fg_profile_notice(profile, "watch-gap", NULL,
-			  "Lower --max-size, or choose a place with more room with -o.",
-			  "The %s before %s could not be written: %s.",
-			  fg_show_time(profile->header.start - segmenter->written_until).text,
-			  fg_show_date(profile->header.wall_start).text, segmenter->failure);
+	uint64_t length = profile->header.start - segmenter->written_until;
+	FG_NOTICE(profile, "watch-gap", .values = { 1, length, length, profile->header.wall_start },
+		  .detail = segmenter->failure);
 }
 
 /* A segment gets its name with its first frame, so that a reader never finds one without. */

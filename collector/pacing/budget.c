@@ -22,8 +22,6 @@
 #define TIGHT_CGROUP_INTERVAL FG_SECOND
 #define ROOMY_CGROUP_INTERVAL (5 * FG_SECOND)
 
-#define MORE_CPU "Raise --max-cpu, or narrow the recording with --comm, -p or -e."
-
 /* Page cache is not counted, since the kernel takes that back before it kills. */
 static uint64_t room_in(const struct fg_limited_cgroup *cgroup)
 {
@@ -166,7 +164,7 @@ void fg_budget_heed(const struct fg_budget *budget, enum fg_memory_state state,
 		model->tasks.profile, "memory-limit", NULL,
 		budget->set_by_cgroup
 			? "Run fgtrace in a cgroup with more memory, or narrow the recording."
-			: "Raise --max-memory, or narrow the recording with --comm, -p or -e.",
+			: NULL,
 		"To stay within %s of memory%s, fgtrace took fewer samples and cut new stacks to "
 		"their last %d frames%s. Weights are right.",
 		fg_show_bytes(budget->memory).text,
@@ -193,8 +191,7 @@ static void note_removed_probe(struct fg_profile *profile, const struct fg_evsel
 						      fg_show_time(counted).text)
 					  : fg_strdup("Its calls in this time are not counted");
 	fg_profile_notice(
-		profile, "probe-removed", name,
-		"Raise --max-cpu, or probe a function that is called less often.",
+		profile, "probe-removed", name, NULL,
 		"%s was hit so often that its callers paid about %.0f%% of a CPU or more, and it was "
 		"removed. %s.",
 		name, percent, rest);
@@ -210,17 +207,13 @@ void fg_budget_note(const struct fg_budget *budget, const struct fg_drain *drain
 	unsigned level = drain->evlist->pacer.cpu.highest_level;
 	if (level)
 		fg_profile_notice(
-			profile, "cpu-limit", NULL, MORE_CPU,
+			profile, "cpu-limit", NULL, NULL,
 			"fgtrace reached its limit of %.0f%% of a CPU, and took fewer samples. "
 			"Weights are right, but narrow frames are less certain.%s",
 			percent,
 			level == FG_HIGHEST_LEVEL ? " It may have stayed above the limit even so."
 						  : "");
-	uint64_t paused = drain->pace.paused_ns;
-	if (paused)
-		fg_profile_notice(
-			profile, "scheduler-paused", "off-cpu", MORE_CPU,
-			"To keep to %.0f%% of a CPU, context switches were not traced for "
-			"%s. That time is counted as unknown.",
-			percent, fg_show_time(paused).text);
+	FG_AUTO_FREE char *limit = fg_format("%.0f%%", percent);
+	FG_NOTICE(profile, "scheduler-paused", .subject = "off-cpu",
+		  .values = { drain->pace.paused_ns }, .detail = limit);
 }

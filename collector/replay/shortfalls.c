@@ -1,4 +1,5 @@
 #include "shortfalls.h"
+#include "../notices/progress.h"
 #include <fgtrace/base/units.h>
 #include <inttypes.h>
 
@@ -17,20 +18,10 @@ static void note_flaws(struct fg_profile *profile, const struct fg_record_flaws 
 				  "Copy it again, or end perf with Ctrl-C so that it can finish.",
 				  "The perf.data is cut short. The records that it has are shown, "
 				  "but names may be missing.");
-	if (flaws->unknown)
-		fg_profile_notice(profile, "records-unknown", NULL, NULL,
-				  "%s records are of kinds that fgtrace does not know, such as "
-				  "%" PRIu32 ", and are left out.",
-				  fg_show_count(flaws->unknown).text, flaws->first_unknown);
-	if (undecodable)
-		fg_profile_notice(profile, "records-unreadable", NULL, NULL,
-				  "%s records could not be decoded, and are left out.",
-				  fg_show_count(undecodable).text);
-	if (flaws->trace_bytes)
-		fg_profile_notice(profile, "trace-not-decoded", NULL,
-				  "`perf inject --itrace=i100usg --strip` makes samples of it.",
-				  "%s of the processor's own trace are left out.",
-				  fg_show_bytes(flaws->trace_bytes).text);
+	FG_AUTO_FREE char *kind = fg_format("%" PRIu32, flaws->first_unknown);
+	FG_NOTICE(profile, "records-unknown", .values = { flaws->unknown }, .detail = kind);
+	FG_NOTICE(profile, "records-unreadable", .values = { undecodable }, .remedy = "");
+	FG_NOTICE(profile, "trace-not-decoded", .values = { flaws->trace_bytes });
 }
 
 /*
@@ -53,11 +44,9 @@ static void note_loss(const struct fg_player *player, struct fg_profile *profile
 		if (track->event == player->switches.switching)
 			profile->events.items[player->switches.row].lost = lost;
 	}
-	if (in_rings || by_count)
-		fg_profile_notice(profile, "samples-lost", NULL,
-				  "Give perf larger buffers with -m, or ask for fewer samples.",
-				  "%s records were lost while perf recorded. The graphs lack them.",
-				  fg_show_count(fg_max(in_rings, by_count)).text);
+	FG_NOTICE(profile, "samples-lost", .values = { fg_max(in_rings, by_count) },
+		  .wording = "{lost} records were lost while perf recorded. The graphs lack them.",
+		  .remedy = "Give perf larger buffers with -m, or ask for fewer samples.");
 }
 
 static void note_events(const struct fg_player *player, struct fg_profile *profile)
@@ -72,13 +61,9 @@ static void note_events(const struct fg_player *player, struct fg_profile *profi
 		all_have &= has;
 		any_samples = true;
 		any_stacks |= has & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER);
-		if (track->throttles)
-			fg_profile_notice(profile, "throttled", track->name,
-					  "Ask perf for fewer samples with -F or -c.",
-					  "The kernel throttled %s %s, each time for up to a tick. "
-					  "The graph lacks what happened then.",
-					  track->name,
-					  fg_show_weight(track->throttles, "times").text);
+		FG_NOTICE(profile, "throttled", .subject = track->name,
+			  .values = { track->throttles },
+			  .remedy = "Ask perf for fewer samples with -F or -c.");
 	}
 	if (any_samples && !any_stacks)
 		fg_profile_notice(profile, "no-stacks", NULL,
@@ -96,38 +81,16 @@ static void note_events(const struct fg_player *player, struct fg_profile *profi
 				  "The samples do not name their cgroups.");
 }
 
-static void note_scheduler(const struct fg_scheduler *scheduler, struct fg_profile *profile)
-{
-	double unknown = fg_share(scheduler->unknown_ns, scheduler->alive_ns);
-	if (unknown >= 0.01)
-		fg_profile_notice(
-			profile, "time-unknown", "off-cpu",
-			"fgtrace's own recordings have the waits that began before them.",
-			"For %s of the threads' time, their state is not known: they were "
-			"waiting when perf began, or records were lost. No graph has that time.",
-			fg_show_share(unknown).text);
-	if (scheduler->anomalies)
-		fg_profile_notice(
-			profile, "scheduler-anomalies", "off-cpu", NULL,
-			"%s scheduler records were out of order or lacked their counterparts. "
-			"Time that they leave in doubt is counted as unknown.",
-			fg_show_count(scheduler->anomalies).text);
-}
-
 void fg_note_shortfalls(const struct fg_player *player, const struct fg_record_flaws *flaws)
 {
 	struct fg_profile *profile = player->reading->profile;
 	note_flaws(profile, flaws, player->undecodable);
 	note_loss(player, profile);
 	note_events(player, profile);
-	note_scheduler(&player->model.off_cpu.scheduler, profile);
-	if (player->samples.not_unwound)
-		fg_profile_notice(
-			profile, "copies-not-unwound", NULL,
-			"Pipe `perf script` into fgtrace, or record with --call-graph fp.",
-			"%s samples have copies of stacks that are not of x86 or arm64 "
-			"programs, which fgtrace cannot unwind.",
-			fg_show_count(player->samples.not_unwound).text);
+	fg_note_scheduler(profile, &player->model.off_cpu.scheduler,
+			  "they were waiting when perf began, or records were lost",
+			  "fgtrace's own recordings have the waits that began before them.");
+	FG_NOTICE(profile, "copies-not-unwound", .values = { player->samples.not_unwound });
 	if (player->contents->recorded.took_on_trust)
 		fg_profile_notice(profile, "binaries-unchecked", NULL,
 				  "Record with `perf record --buildid-mmap`.",

@@ -130,8 +130,7 @@ static void explain_early_end(struct fg_profile *profile, enum frame_result resu
 {
 	struct fg_short_text kept = fg_show_time(fg_profile_window(profile));
 	if (result == FRAME_DAMAGED)
-		fg_profile_notice(profile, "recording-damaged", NULL,
-				  "Copy the file again from where it was made.",
+		fg_profile_notice(profile, "recording-damaged", NULL, NULL,
 				  "The recording is damaged at byte %" PRIu64
 				  ". Its first %s is shown, and nothing after that.",
 				  offset, kept.text);

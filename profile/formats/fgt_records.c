@@ -180,13 +180,22 @@ static bool parse_task(struct fg_fgt_parser *parser, struct fg_cursor *fields)
 
 static bool parse_notice(struct fg_fgt_parser *parser, struct fg_cursor *fields)
 {
-	const char *code = fg_cursor_string(fields);
-	const char *subject = fg_cursor_string(fields);
-	const char *message = fg_cursor_string(fields);
-	const char *remedy = fg_cursor_string(fields);
+	struct fg_notice notice = { .code = fg_cursor_string(fields) };
+	notice.subject = fg_cursor_string(fields);
+	notice.text = fg_cursor_string(fields);
+	notice.remedy = fg_cursor_string(fields);
+	if (!fields->overrun && fields->left) {
+		notice.wording = fg_cursor_string(fields);
+		notice.detail = fg_cursor_string(fields);
+		/* If another release gave this kind fewer quantities, only its text is of use. */
+		size_t known = fg_notice_kind_quantities(fg_notice_kind(notice.code));
+		notice.has_values = fg_cursor_varint(fields) >= known && known;
+		for (size_t i = 0; notice.has_values && i < known; i++)
+			notice.values[i] = fg_cursor_varint(fields);
+	}
 	if (fields->overrun || parser->profile->notices.len >= FG_FGT_MOST_NOTICES)
 		return false;
-	fg_profile_notice(parser->profile, code, subject, remedy, "%s", message);
+	fg_profile_copy_notice(parser->profile, &notice);
 	return true;
 }
 

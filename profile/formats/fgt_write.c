@@ -134,13 +134,20 @@ static void add_code(struct fg_fgt_writer *writer)
 	}
 }
 
-static void add_notice(struct fg_fgt_writer *writer, const char *code, const char *subject,
-		       const char *text, const char *remedy)
+static void add_notice(struct fg_fgt_writer *writer, const struct fg_notice *notice)
 {
-	add_text(writer, code);
-	add_text(writer, subject);
-	add_text(writer, text);
-	add_text(writer, remedy);
+	add_text(writer, notice->code);
+	add_text(writer, notice->subject);
+	add_text(writer, notice->text);
+	add_text(writer, notice->remedy);
+	if (notice->has_values) {
+		add_text(writer, notice->wording);
+		add_text(writer, notice->detail);
+		size_t count = fg_notice_kind_quantities(notice->kind);
+		add(writer, count);
+		for (size_t i = 0; i < count; i++)
+			add(writer, notice->values[i]);
+	}
 	end_row(writer, FG_FGT_NOTICE);
 }
 
@@ -162,12 +169,14 @@ static void add_tasks_and_notices(struct fg_fgt_writer *writer)
 	if (flags) {
 		FG_AUTO_FREE char *text =
 			fg_format("This recording is the part of another that %s kept.", flags);
-		add_notice(writer, "recording-narrowed", flags, text, "");
+		add_notice(writer, &(struct fg_notice){ .code = "recording-narrowed",
+							.subject = flags,
+							.text = text,
+							.remedy = "" });
 	}
 	fg_vec_each(notice, &profile->notices)
 		if (notice->revision > writer->notice_revision)
-			add_notice(writer, notice->code, notice->subject, notice->text,
-				   notice->remedy);
+			add_notice(writer, notice);
 	writer->notice_revision = profile->notice_revision;
 }
 

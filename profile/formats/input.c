@@ -119,8 +119,7 @@ static struct fg_error *read_and_verify(struct fg_input *input, const struct fg_
 		return error;
 	if (error)
 		return fg_error_within(error, "the file is cut short");
-	fg_profile_notice(reading->profile, "input-cut", NULL,
-			  "Copy the file again from where it was made.",
+	fg_profile_notice(reading->profile, "input-cut", NULL, NULL,
 			  "The input is cut short. Its first %s is shown, and the rest is missing.",
 			  fg_show_bytes(input->offset).text);
 	return fg_sink_flush(reading->sink);

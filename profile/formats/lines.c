@@ -138,13 +138,19 @@ void fg_lines_skip(struct fg_lines *lines, struct fg_line line)
 		note(&lines->foreign, line, lines->number, 1);
 }
 
-static char *describe(const struct fg_odd_lines *odd)
+/* As in "12: its text". */
+static char *first_of(const struct fg_odd_lines *odd)
 {
 	FG_AUTO_FREE char *text = fg_printable(odd->first_text);
-	bool one = odd->count == 1;
-	return fg_format("%s %s could not be read; %s line %" PRIu64 ": %s",
-			 fg_show_count(odd->count).text, one ? "line" : "lines",
-			 one ? "it is" : "the first is", odd->first_number, text);
+	return fg_format("%" PRIu64 ": %s", odd->first_number, text);
+}
+
+static char *describe(const struct fg_odd_lines *odd)
+{
+	FG_AUTO_FREE char *first = first_of(odd);
+	return fg_format("%s could not be read; %s line %s",
+			 fg_show_weight(odd->count, "lines").text,
+			 odd->count == 1 ? "it is" : "the first is", first);
 }
 
 struct fg_error *fg_lines_finish(const struct fg_lines *lines, struct fg_profile *profile,
@@ -162,7 +168,8 @@ struct fg_error *fg_lines_finish(const struct fg_lines *lines, struct fg_profile
 				     "most of it is not stacks in a known form: %s", most),
 			"if it has stacks among other text, cut them out, and give those alone");
 	}
-	if (account)
-		fg_profile_notice(profile, "unreadable-lines", NULL, NULL, "%s", account);
+	FG_AUTO_FREE char *first = first_of(&lines->unreadable);
+	FG_NOTICE(profile, "unreadable-lines", .values = { lines->unreadable.count },
+		  .detail = first);
 	return NULL;
 }

@@ -53,6 +53,12 @@ static void write_notices(struct fg_json *json, const struct fg_profile *profile
 		fg_json_string(json, "code", notice->code);
 		fg_json_string(json, "text", notice->text);
 		fg_json_string(json, "remedy", notice->remedy);
+		fg_json_string(json, "subject", notice->subject);
+		fg_json_open(json, "quantities", '{');
+		for (size_t i = 0;
+		     notice->has_values && i < fg_notice_kind_quantities(notice->kind); i++)
+			fg_json_number(json, notice->kind->quantities[i].name, notice->values[i]);
+		fg_json_close(json, '}');
 		fg_json_close(json, '}');
 	}
 	fg_json_close(json, ']');

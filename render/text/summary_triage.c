@@ -33,14 +33,8 @@ static void print_consumers(FILE *out, const struct fg_summary *summary, size_t 
 /* These mean that the findings may lack something, or are about less than was meant. */
 static bool bears_on_findings(const struct fg_notice *notice)
 {
-	static const char *const codes[] = {
-		"no-match",	  "event-skipped",  "recording-cut",	"user-only",
-		"kernel-symbols", "pid-namespace",  "time-unknown",	"process-stuck",
-		"owners-unread",  "sockets-unread", "stacks-not-taken",
-	};
-	fg_array_each(code, codes)
-		if (fg_text_equal(notice->code, *code))
-			return true;
+	if (notice->kind->weakens_findings)
+		return true;
 	/* A wait that has lost its stack is in no finding. */
 	return fg_text_equal(notice->code, "samples-lost") &&
 	       fg_text_equal(notice->subject, "off-cpu");

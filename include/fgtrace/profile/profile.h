@@ -10,7 +10,7 @@
 #include <fgtrace/base/error.h>
 #include <fgtrace/base/map.h>
 #include <fgtrace/base/strings.h>
-#include <fgtrace/profile/glob.h>
+#include <fgtrace/profile/notice.h>
 
 /* Members marked "text" are ids in the profile's strings. Enum values are part of the format. */
 
@@ -108,14 +108,6 @@ struct fg_task {
 	uint32_t cgroups;		    /* text: a line "CONTROLLERS:PATH" for each hierarchy */
 	uint32_t selected;		    /* 0 if it is here only as a waker or a preemptor */
 	uint32_t host;			    /* text; empty for the header's */
-};
-
-struct fg_notice {
-	char *code;    /* for scripts */
-	char *subject; /* an event's name if it is about that event alone; may be empty */
-	char *text, *remedy;
-	uint64_t revision;   /* the profile's notice_revision when it last changed */
-	struct fg_glob glob; /* the events that the subject stands for, if it is a glob */
 };
 
 struct fg_profile {
@@ -220,15 +212,3 @@ static inline const struct fg_thread *fg_profile_thread_of(const struct fg_profi
 {
 	return &profile->threads.items[profile->tasks.items[task].thread];
 }
-
-/*
- * Adds a notice, or rewrites the one that has this code and subject. The text and the remedy are
- * whole sentences. The subject and the remedy may be NULL.
- */
-void fg_profile_notice(struct fg_profile *profile, const char *code, const char *subject,
-		       const char *remedy, const char *format, ...) FG_PRINTF(5, 6);
-/* NULL if there is none. It lasts until another is added. */
-struct fg_notice *fg_profile_find_notice(const struct fg_profile *profile, const char *code,
-					 const char *subject);
-/* Takes back a notice that no longer holds; one with an empty text is not shown. */
-void fg_profile_withdraw_notice(struct fg_profile *profile, const char *code, const char *subject);

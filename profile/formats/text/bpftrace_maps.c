@@ -297,10 +297,9 @@ static struct fg_error *conclude(struct fg_bpftrace_maps *maps)
 	if (flaw)
 		fg_profile_notice(builder->profile, "entries-left-out", NULL, NULL,
 				  "Some entries are left out: %s.", flaw);
-	if (maps->lost_events)
-		fg_profile_notice(builder->profile, "lost", NULL, NULL,
-				  "bpftrace lost %s of the things that it was to print.",
-				  fg_show_count(maps->lost_events).text);
+	FG_NOTICE(builder->profile, "lost", .values = { maps->lost_events },
+		  .wording = "bpftrace lost {lost} of the things that it was to print.",
+		  .remedy = "");
 	return fg_builder_finish(builder, NULL);
 }
 

@@ -125,11 +125,7 @@ struct fg_error *fg_builder_finish(struct fg_builder *builder, const char *remed
 	if (view && view->by == FG_BY_TID && !(builder->facts & FG_FACT_TID))
 		return fg_lacks_fact("thread", remedy);
 	FG_TRY(fg_check_facts(builder->reading, builder->facts, remedy));
-	if (builder->deep_stacks)
-		fg_profile_notice(profile, "deep-stacks", NULL, NULL,
-				  "Stacks are cut to %s frames; this cut %s.",
-				  fg_show_count(FG_DEEPEST_STACK).text,
-				  fg_show_count(builder->deep_stacks).text);
+	FG_NOTICE(profile, "deep-stacks", .values = { builder->deep_stacks, FG_DEEPEST_STACK });
 	profile->status.finished = true;
 	return fg_sink_flush(builder->reading->sink);
 }

@@ -371,11 +371,7 @@ struct fg_error *fg_counted_read(struct fg_input *input, const struct fg_reading
 	fg_prints_end(&reader.prints, !reader.entry.lines && !input->cut);
 	drop_entry(&reader);
 	send_prints(&reader);
-	if (reader.missed_stacks)
-		fg_profile_notice(reading->profile, "missed-stacks", NULL,
-				  "Run it again with a larger --stack-storage-size.",
-				  "The tool that wrote this could not show %s of its stacks.",
-				  fg_show_count(reader.missed_stacks).text);
+	FG_NOTICE(reading->profile, "missed-stacks", .values = { reader.missed_stacks });
 	struct fg_error *error = fg_builder_finish(&reader.builder, NULL);
 	fg_builder_deinit(&reader.builder);
 	return error;

@@ -306,11 +306,7 @@ static void read_end(struct reader *reader)
 	bool unended = reader->open && !reader->gap && !reader->lone_frame;
 	if (!unended || !builder->lines.input->cut)
 		close_sample(reader);
-	if (reader->lost)
-		fg_profile_notice(builder->profile, "lost", NULL,
-				  "Record again with a larger -m, or a lower -F.",
-				  "perf lost %s records while it made this recording.",
-				  fg_show_count(reader->lost).text);
+	FG_NOTICE(builder->profile, "lost", .values = { reader->lost });
 }
 
 struct fg_error *fg_script_read(struct fg_input *input, const struct fg_reading *reading)

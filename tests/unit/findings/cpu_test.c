@@ -74,8 +74,8 @@ TEST(without_waits_the_screen_says_what_was_not_looked_for)
 TEST(lost_waits_are_told_in_full_and_other_losses_by_their_code)
 {
 	CHART(c);
-	fg_profile_notice(&c.script.profile, "samples-lost", "forks", NULL, "Forks were lost.");
-	fg_profile_notice(&c.script.profile, "samples-lost", "off-cpu", NULL, "Waits were lost.");
+	fg_profile_notice(&c.script.profile, "samples-lost", "forks", "", "Forks were lost.");
+	fg_profile_notice(&c.script.profile, "samples-lost", "off-cpu", "", "Waits were lost.");
 	FG_AUTO_FREE char *screen = chart_screen(&c);
 	assert_contains(screen, "\n\nNotice: Waits were lost.\n'fgtrace report' explains");
 }

@@ -197,7 +197,25 @@ TEST(thread_times_add_up_wherever_they_are_cut)
 	assert_false(estimated);
 }
 
+TEST(notices_keep_their_quantities_in_a_recording_and_add_them_up)
+{
+	RECORDING(a, "web1", FG_SECOND, WALL);
+	RECORDING(b, "web1", FG_SECOND, WALL);
+	FG_NOTICE(&a.rig.profile, "samples-lost", .values = { 400 },
+		  .wording = "Lost {lost}{detail}", .detail = "!");
+	FG_NOTICE(&b.rig.profile, "samples-lost", .values = { 600 });
+	FG_NOTICE(&a.rig.profile, "time-unknown", .values = { 100, 50 }, .detail = "why");
+	FG_NOTICE(&b.rig.profile, "time-unknown", .values = { 900, 0 }, .hidden = true);
+	RIG(rig);
+	assert_ok(merge(&rig, NULL, &a, &b));
+	assert_text(notice_codes(&rig.profile), "samples-lost,time-unknown");
+	assert_text(fg_format("/proc/self/fd/%d and other inputs: Lost 1,000!", a.tape.fd),
+		    rig.profile.notices.items[0].text);
+	assert_contains(rig.profile.notices.items[1].text, "For 5.0% of the threads' time");
+}
+
 RUN_TESTS(
+	cmocka_unit_test(notices_keep_their_quantities_in_a_recording_and_add_them_up),
 	cmocka_unit_test(inputs_merge_by_event_name_and_hosts_can_be_kept_apart),
 	cmocka_unit_test(one_offset_in_two_different_files_keeps_both_names),
 	cmocka_unit_test(a_name_that_comes_after_its_samples_is_carried_over),
