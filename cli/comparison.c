@@ -1,5 +1,5 @@
 #include "comparison.h"
-#include <fgtrace/profile/remarks.h>
+#include <fgtrace/profile/view_notices.h>
 #include <fgtrace/render/diff_text.h>
 #include <fgtrace/render/html.h>
 #include <fgtrace/render/look.h>
@@ -187,10 +187,10 @@ static struct fg_error *pair_recorded(const struct fg_comparison *comparison, st
 	return error;
 }
 
-static void remark_on(struct fg_pipeline *pipeline, const struct fg_words *names,
-		      struct fg_outputs *outputs)
+static void add_view_notices(struct fg_pipeline *pipeline, const struct fg_words *names,
+			     struct fg_outputs *outputs)
 {
-	fg_view_remark(&pipeline->profile, &pipeline->selector, pipeline->tally, names);
+	fg_view_add_notices(&pipeline->profile, &pipeline->selector, pipeline->tally, names);
 	fg_vec_each(name, names)
 		fg_words_add(&outputs->shown, *name);
 }
@@ -204,8 +204,8 @@ struct fg_error *fg_comparison_write(const struct fg_comparison *comparison,
 	const struct fg_words *asked = &comparison->after->view.events;
 	FG_TRY(asked->len ? pair_asked(comparison, &diffs, asked)
 			  : pair_recorded(comparison, &diffs));
-	remark_on(comparison->before, &diffs.before_names, outputs);
-	remark_on(comparison->after, &diffs.after_names, outputs);
+	add_view_notices(comparison->before, &diffs.before_names, outputs);
+	add_view_notices(comparison->after, &diffs.after_names, outputs);
 	FG_TRY(fg_outputs_prepare(outputs, comparison->after));
 	struct fg_comparison state = *comparison;
 	fg_vec_each(output, &outputs->items)

@@ -9,7 +9,7 @@
 
 #define COPY_SIZE ((size_t)1 << 20)
 
-/* One reading of the command line. Each side has its own, since a pipeline owns its view. */
+/* Each side parses the command line for itself, since a pipeline owns its view. */
 struct side {
 	struct fg_pipeline pipeline;
 	struct fg_outputs outputs;

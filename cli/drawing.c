@@ -165,7 +165,7 @@ static struct fg_error *read_text(int fd, const char *path, struct fg_buffer *te
 static struct fg_error *load_map(struct fg_drawing *drawing)
 {
 	FG_AUTO_BUFFER struct fg_buffer text = { 0 };
-	/* It is written back, so a stranger's link would get them a copy of any file. */
+	/* It is written back, so another user's link would get them a copy of any file. */
 	FG_AUTO_CLOSE int fd = -1;
 	FG_AUTO_ERROR struct fg_error *error = fg_place_read(MAP_PATH, &fd);
 	if (error && error->errnum != ENOENT)

@@ -2,7 +2,7 @@
 #include <dirent.h>
 #include <fgtrace/base/set.h>
 #include <fgtrace/events/catalogue.h>
-#include <fgtrace/profile/remarks.h>
+#include <fgtrace/profile/view_notices.h>
 #include <fgtrace/render/prose.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -126,7 +126,7 @@ static void file_names_deinit(struct file_names *names)
 	fg_vec_deinit(&names->numbers);
 }
 
-/* Names come from recordings, which strangers make, so nothing in one may lead elsewhere. */
+/* Names come from recordings, which are untrusted, so nothing in one may lead elsewhere. */
 static char *file_name_for(const char *graph_name, struct file_names *names)
 {
 	FG_AUTO_FREE char *plain = fg_printable(graph_name);
@@ -235,7 +235,7 @@ static struct fg_error *make_divisor(const struct fg_outputs *outputs,
 	return NULL;
 }
 
-/* They are the user's files, so they stay; but they must not pass for this recording's. */
+/* Earlier graphs are the user's, so they stay, but must not be taken for this recording's. */
 static void name_stale_graphs(const struct fg_outputs *outputs, const struct fg_output *output)
 {
 	DIR *directory =
@@ -302,7 +302,8 @@ struct fg_error *fg_outputs_finish(struct fg_outputs *outputs, struct fg_pipelin
 	if (!pipeline->view.events.len)
 		fg_tally_add_views_with_data(pipeline->tally, &names);
 	list_shown(outputs, &names, chosen);
-	fg_view_remark(&pipeline->profile, &pipeline->selector, pipeline->tally, &outputs->shown);
+	fg_view_add_notices(&pipeline->profile, &pipeline->selector, pipeline->tally,
+			    &outputs->shown);
 
 	struct fg_error *error = NULL;
 	fg_vec_each(output, &outputs->items)

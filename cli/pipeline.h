@@ -20,7 +20,7 @@ struct fg_pipeline {
 	struct fg_reading reading; /* how each is read */
 	struct fg_replay_settings replay;
 	struct fg_naming naming;
-	struct fg_selector selector; /* the way in */
+	struct fg_selector selector; /* the first sink, which readers write to */
 	struct fg_tee tee;
 	struct fg_tally *tally;
 	struct fg_wait_analysis *waits; /* NULL unless a summary is wanted */

@@ -1,5 +1,5 @@
 #include "pipeline.h"
-#include <fgtrace/profile/remarks.h>
+#include <fgtrace/profile/view_notices.h>
 
 struct fg_error *fg_run_report(struct fg_invocation *invocation)
 {
@@ -18,6 +18,6 @@ struct fg_error *fg_run_report(struct fg_invocation *invocation)
 	FG_TRY(fg_pipeline_read(&pipeline));
 	FG_AUTO_WORDS struct fg_words names = { 0 };
 	FG_TRY(fg_graph_names_choose(&pipeline.profile, &pipeline.view, &names));
-	fg_view_remark(&pipeline.profile, &pipeline.selector, pipeline.tally, &names);
+	fg_view_add_notices(&pipeline.profile, &pipeline.selector, pipeline.tally, &names);
 	return fg_pipeline_summarise(&pipeline, stdout, json ? FG_SUMMARY_JSON : FG_SUMMARY_FULL);
 }

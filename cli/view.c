@@ -1,5 +1,5 @@
 #include "pipeline.h"
-#include <fgtrace/profile/remarks.h>
+#include <fgtrace/profile/view_notices.h>
 #include <fgtrace/render/terminal.h>
 #include <locale.h>
 #include <unistd.h>
@@ -26,7 +26,7 @@ struct fg_error *fg_run_view(struct fg_invocation *invocation)
 
 	FG_AUTO_WORDS struct fg_words names = { 0 };
 	FG_TRY(fg_graph_names_choose(&pipeline.profile, &pipeline.view, &names));
-	fg_view_remark(&pipeline.profile, &pipeline.selector, pipeline.tally, &names);
+	fg_view_add_notices(&pipeline.profile, &pipeline.selector, pipeline.tally, &names);
 	if (!pipeline.view.events.len)
 		fg_tally_add_views_with_data(pipeline.tally, &names);
 	setlocale(LC_CTYPE, "");

@@ -3,10 +3,10 @@
  */
 #include "capture.h"
 #include "rescue.h"
-#include "watch/gauges.h"
+#include "watch/detector.h"
+#include "watch/host_counters.h"
 #include "watch/hotplug.h"
 #include "watch/segmenter.h"
-#include "watch/sentry.h"
 #include <fgtrace/base/units.h>
 #include <fgtrace/render/summary.h>
 #include <signal.h>
@@ -24,10 +24,10 @@ struct watch {
 	uint64_t segment_length;
 	struct fg_profile profile;
 	struct fg_segmenter segmenter;
-	struct fg_sentry sentry;
+	struct fg_detector detector;
 	struct fg_hotplug hotplug;
 	struct fg_tee tee;
-	struct fg_gauges gauges; /* the way in */
+	struct fg_host_counters counters; /* the first sink, which the collector writes to */
 	struct fg_collector *collector;
 	char *interruption; /* why there is no collector, as a clause; or NULL */
 	uint64_t end;	    /* on CLOCK_MONOTONIC */
@@ -45,7 +45,7 @@ static struct fg_error *set_directory(void *target, const char *value)
 	return fg_flag_text(target, value);
 }
 
-/* As any other time, or in days. */
+/* Parses a duration, which may also be in days. */
 static struct fg_error *set_keep(void *target, const char *value)
 {
 	if (!fg_ends_with(value, "d"))
@@ -85,13 +85,13 @@ static const struct fg_flag flags[] = {
 	  AT(segment_length) },
 	{ 0, "trigger", "NAME=PERCENT",
 	  "save a report when cpu, cpu-pressure, memory-pressure or io-pressure is high",
-	  add_triggers, AT(sentry.triggers) },
+	  add_triggers, AT(detector.triggers) },
 	{ 0, "episode", "TIME", "the longest episode, and how far SIGUSR1 looks back; default 30s",
-	  fg_flag_duration, AT(sentry.longest) },
+	  fg_flag_duration, AT(detector.longest) },
 	{ 0, "baseline", "TIME", "how much of the time before an episode its diff uses; default 5m",
-	  fg_flag_duration, AT(sentry.episodes.baseline) },
+	  fg_flag_duration, AT(detector.episodes.baseline) },
 	{ 0, "cooldown", "TIME", "no trigger fires for this long after an episode; default 5m",
-	  set_cooldown, AT(sentry.cooldown) },
+	  set_cooldown, AT(detector.cooldown) },
 	{ 'e', "event", "EVENT[,...]",
 	  "default cpu-clock at 49 Hz, and off-cpu too with a trigger on memory or I/O",
 	  fg_flag_words, AT(capture.events) },
@@ -141,8 +141,8 @@ static struct fg_error *parse(struct watch *watch, const struct fg_invocation *i
 	options->usual_frequency = USUAL_FREQUENCY;
 	options->unhurried = true;
 	options->rotation = &watch->segmenter.rotation;
-	options->loan = &watch->sentry.episodes.loan;
-	return fg_capture_settle(&watch->capture, usual_events(&watch->sentry.triggers));
+	options->loan = &watch->detector.episodes.loan;
+	return fg_capture_settle(&watch->capture, usual_events(&watch->detector.triggers));
 }
 
 static void announce(const struct watch *watch)
@@ -163,8 +163,8 @@ static struct fg_error *record(struct watch *watch, struct fg_collector_outcome 
 	fg_hotplug_deinit(&watch->hotplug);
 	fg_hotplug_init(&watch->hotplug, options->host->sys);
 	FG_TRY(fg_collector_create(options, profile, &watch->collector));
-	FG_TRY(fg_sentry_start(&watch->sentry, profile, options->host->proc,
-			       options->filter.cpus.len ?: profile->header.cpus));
+	FG_TRY(fg_detector_start(&watch->detector, profile, options->host->proc,
+				 options->filter.cpus.len ?: profile->header.cpus));
 	FG_TRY(fg_collector_start(watch->collector));
 	FG_AUTO_FREE char *interruption = fg_steal(watch->interruption);
 	if (interruption)
@@ -173,7 +173,7 @@ static struct fg_error *record(struct watch *watch, struct fg_collector_outcome 
 				  "is missing.",
 				  fg_show_date(profile->header.wall_start).text, interruption);
 	announce(watch);
-	return fg_collector_run(watch->collector, &watch->gauges.sink, outcome);
+	return fg_collector_run(watch->collector, &watch->counters.sink, outcome);
 }
 
 /* Waits up to this long for a signal that ends the watch. */
@@ -206,8 +206,8 @@ static bool has_targets(struct fg_collector_options *options)
 
 static void close_collector(struct watch *watch)
 {
-	fg_sentry_finish(&watch->sentry);
-	fg_gauges_deinit(&watch->gauges);
+	fg_detector_finish(&watch->detector);
+	fg_host_counters_deinit(&watch->counters);
 	if (watch->collector)
 		fg_collector_list_followed(watch->collector, &watch->capture.options.followed);
 	fg_collector_destroy(fg_steal(watch->collector));
@@ -255,7 +255,7 @@ static struct fg_error *keep_recording(struct watch *watch, struct fg_collector_
 			break;
 		note_interruption(watch, change, error);
 		close_collector(watch);
-		fg_episodes_advance(&watch->sentry.episodes, false);
+		fg_episodes_advance(&watch->detector.episodes, false);
 		pause = change || now - began > LONGEST_PAUSE
 				? 0
 				: fg_min(fg_max(2 * pause, FG_SECOND / 2), LONGEST_PAUSE);
@@ -278,7 +278,7 @@ static void hold_ending_signals(bool hold)
 static struct fg_error *run(struct watch *watch, const struct fg_invocation *invocation)
 {
 	struct fg_profile *profile = &watch->profile;
-	fg_sentry_take_signal();
+	fg_detector_block_signal();
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
 	if (watch->resumed)
@@ -291,13 +291,14 @@ static struct fg_error *run(struct watch *watch, const struct fg_invocation *inv
 	hold_ending_signals(true);
 	fg_segmenter_init(&watch->segmenter, &watch->store, profile, watch->segment_length);
 	fg_tee_add(&watch->tee, &watch->segmenter.sink);
-	fg_tee_add(&watch->tee, &watch->sentry.sink);
+	fg_tee_add(&watch->tee, &watch->detector.sink);
 	fg_tee_add(&watch->tee, &watch->hotplug.sink);
-	fg_gauges_init(&watch->gauges, watch->capture.options.host, profile, &watch->tee.sink);
+	fg_host_counters_init(&watch->counters, watch->capture.options.host, profile,
+			      &watch->tee.sink);
 	struct fg_collector_outcome outcome = { 0 };
 	struct fg_error *error = keep_recording(watch, &outcome);
 	fg_rescue_cancel(invocation->rescue);
-	fg_sentry_finish(&watch->sentry);
+	fg_detector_finish(&watch->detector);
 	fg_collector_destroy(fg_steal(watch->collector));
 	hold_ending_signals(false);
 	if (!error && watch->segmenter.failure)
@@ -311,9 +312,9 @@ static struct fg_error *run(struct watch *watch, const struct fg_invocation *inv
 static void watch_deinit(struct watch *watch)
 {
 	free(watch->interruption);
-	fg_gauges_deinit(&watch->gauges);
+	fg_host_counters_deinit(&watch->counters);
 	fg_segmenter_deinit(&watch->segmenter);
-	fg_sentry_deinit(&watch->sentry);
+	fg_detector_deinit(&watch->detector);
 	fg_store_deinit(&watch->store);
 	fg_hotplug_deinit(&watch->hotplug);
 	fg_tee_deinit(&watch->tee);
@@ -326,9 +327,9 @@ struct fg_error *fg_run_watch(struct fg_invocation *invocation)
 	FG_AUTO(watch_deinit)
 	struct watch watch = {
 		.store = { .keep = MINUTE * 60 * 24, .max_size = UINT64_C(1) << 30, .lock = -1 },
-		.sentry = { .episodes = { &watch.store, 5 * MINUTE },
-			    .longest = MINUTE / 2,
-			    .cooldown = 5 * MINUTE },
+		.detector = { .episodes = { &watch.store, 5 * MINUTE },
+			      .longest = MINUTE / 2,
+			      .cooldown = 5 * MINUTE },
 	};
 	fg_capture_init(&watch.capture, invocation);
 	fg_profile_init(&watch.profile);

@@ -11,7 +11,7 @@
 /* Segments of one run touch, but their names are rounded, and the clock may be slewed. */
 #define SHORTEST_GAP (100 * FG_MS)
 
-/* The file's own time tells, unless it is that of a copy made much later. */
+/* The last segment ends at its file's mtime, but within an hour: it may be a later copy. */
 static uint64_t end_of(const struct fg_segment *last)
 {
 	struct stat status;
@@ -38,7 +38,7 @@ static struct fg_error *read_segment(struct fg_merger *merger, const struct fg_p
 	return NULL;
 }
 
-/* A segment's own notice counts from its start, which means nothing in the whole. */
+/* A segment's recording-cut gives the time from its own start, which would mislead here. */
 static void reword_cut(struct fg_profile *profile)
 {
 	fg_vec_each(notice, &profile->notices)
@@ -81,7 +81,7 @@ static struct fg_error *read_watch_directory(struct fg_merger *merger, struct fg
 	struct fg_range range;
 	FG_TRY(fg_time_span_resolve(&span, &header, part.whole_end, &range));
 	struct fg_profile *profile = reading->profile;
-	/* A wait is kept or dropped by its whole length, which the segments around tell. */
+	/* --min-wait and --max-wait need whole waits, so neighbouring segments are read too. */
 	uint64_t margin = fg_max(reading->view->min_wait, reading->view->max_wait);
 	fg_vec_each(segment, &segments) {
 		if (!fg_segment_overlaps(segment, fg_sub_capped(range.from, margin),

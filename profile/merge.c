@@ -13,7 +13,7 @@
 
 struct merged_event {
 	uint32_t id;
-	uint64_t lost; /* as far as it is counted in the target's */
+	uint64_t lost; /* how many have been added to the target's so far */
 };
 
 /* The input being read. */
@@ -26,7 +26,7 @@ struct source {
 	bool resolved, placed;
 	bool sampled, timed; /* it has samples; one of them has a time */
 	uint64_t shift;	     /* added to its times, modulo 2^64 */
-	uint64_t cpu_ns;     /* as far as it is counted in the target's */
+	uint64_t cpu_ns;     /* how much has been added to the target's so far */
 	struct fg_error *error;
 };
 
@@ -154,7 +154,7 @@ static void place(struct fg_merger *merger)
 	source->translator.host = host == target->header.host ? 0 : host;
 }
 
-/* Sums under a scheduler view's name, as in an export, would hide that view of the waits. */
+/* An export has off-cpu as summed samples, which would hide the off-cpu of recorded waits. */
 static struct fg_error *check_kinds(struct fg_merger *merger, const struct fg_event *added)
 {
 	const char *name = fg_profile_text(merger->target, added->name);
@@ -288,7 +288,7 @@ static void pass_times(struct fg_merger *merger, struct fg_thread_times times)
 	fg_sink_times(merger->reading->sink, &times);
 }
 
-/* Those of several inputs are left out, since one host's CPUs would be summed with another's. */
+/* With several inputs, counters are left out: one host's CPUs would be added to another's. */
 static void pass_counter(struct fg_merger *merger, struct fg_counter counter)
 {
 	struct source *source = merger->source;

@@ -12,7 +12,7 @@
 #include <sys/types.h>
 
 struct fg_episode {
-	const char *cause; /* a word for the directory's name, which lasts */
+	const char *cause; /* a word for the directory's name; a static string */
 	char *sentence;	   /* what happened; owned */
 	uint64_t from, to; /* in nanoseconds since the epoch */
 };

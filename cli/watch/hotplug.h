@@ -10,7 +10,7 @@ struct fg_hotplug {
 	struct fg_sink sink;
 	const char *sys;
 	char *online;	    /* the kernel's list, as it was */
-	uint64_t suspended; /* for how long the host had been, in all */
+	uint64_t suspended; /* the host's total time in suspend */
 	const char *change; /* a clause; NULL until there is one */
 };
 

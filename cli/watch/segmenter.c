@@ -70,7 +70,7 @@ static struct fg_error *survive(struct fg_segmenter *segmenter, struct fg_error 
 	bool full = error->errnum == ENOSPC || error->errnum == EDQUOT;
 	if (!full && !segmenter->written_until)
 		return error;
-	/* Whatever is filling the disk would take all the room, so the past goes only slowly. */
+	/* Old segments are deleted slowly, since whatever fills the disk takes the room. */
 	if (full &&
 	    (!segmenter->gave_way_at || now - segmenter->gave_way_at >= segmenter->length)) {
 		fg_store_give_way(segmenter->store);

@@ -20,7 +20,7 @@ struct fg_segmenter {
 	struct fg_new_file file;
 	struct fg_fgt_writer *writer; /* NULL between segments, and after a failure */
 	uint64_t written_until;
-	char *failure; /* why there is nothing after that, if so */
+	char *failure; /* why writing has failed since then, or NULL */
 	uint64_t gave_way_at;
 };
 

@@ -13,7 +13,7 @@
 
 #define BLOCK 4096
 #define SEGMENTS_TO_FIT 16
-/* The last minutes before a disk filled up are the ones that tell why. */
+/* A full disk never costs the newest segments, which show why it filled up. */
 #define SPARED_ON_FULL_DISK 10
 
 #define DIGITS "[0-9][0-9][0-9]"
@@ -60,7 +60,7 @@ static bool is_episode_file(const char *name)
 	return false;
 }
 
-/* As open(), but no stranger's link is followed on the way, and none at its end. */
+/* As open(), but no other user's link is followed on the way, and none at its end. */
 static int open_own(const char *path, int flags)
 {
 	FG_AUTO_CLOSE int parent = -1;

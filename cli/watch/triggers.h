@@ -25,7 +25,7 @@ struct fg_trigger {
 	/* A load that hovers round the limit is one episode, so a dip must last a window. */
 	uint64_t high_until;
 	bool high;
-	bool answered; /* an episode has been made of this time that it is high */
+	bool answered; /* it has fired, or joined an episode, since it last rose */
 	/* While it is high, and until it next is: */
 	uint64_t from, until; /* from the first step that reached the limit to the last */
 	double peak;

@@ -16,7 +16,7 @@
 #define SHORTEST_SEGMENT FG_SECOND
 /* A new segment may free little, so it is then not tried at every flush. */
 #define SEGMENT_WHEN_SHORT (5 * FG_SECOND)
-/* The next one may read the same tables again. */
+/* A new collector may load the same symbol tables again, so it is not replaced sooner. */
 #define SHORTEST_COLLECTOR (30 * FG_SECOND)
 /* Where no cgroup is anywhere near the budget, they are read less often. */
 #define TIGHT_CGROUP_INTERVAL FG_SECOND
@@ -44,7 +44,7 @@ static uint64_t room_in_own_cgroups(const struct fg_host *host)
 	return room;
 }
 
-/* Limits are changed, fgtrace is moved, and the others in its cgroup grow and shrink. */
+/* Repeated, since a limit, fgtrace's cgroup and its neighbours' use can all change. */
 static void fit_into_cgroups(struct fg_budget *budget)
 {
 	uint64_t wanted = budget->options->max_memory ?: USUAL_MEMORY;
@@ -78,7 +78,7 @@ void fg_budget_share_out(struct fg_budget *budget, struct fg_drain *drain)
 	drain->evlist->pacer.cpu.share = budget->cpu_share;
 }
 
-/* What the rings and the remote readers leave. */
+/* The memory limit, less the rings and the remote readers. */
 static uint64_t heap_of(const struct fg_budget *budget)
 {
 	return budget->memory - fg_min(budget->rings, fg_budget_for_rings(budget)) -

@@ -1,6 +1,6 @@
 /*
- * What --max-cpu and --max-memory come to on this host, the watch on memory, and the notices that
- * say what either has cost. cpu_limit.h keeps to the share of CPU.
+ * Works out the CPU and memory limits on this host from --max-cpu and --max-memory, measures memory
+ * use, and adds a notice when a limit is reached. cpu_limit.h enforces the CPU limit.
  */
 #pragma once
 
@@ -10,7 +10,7 @@
 
 enum fg_memory_state {
 	FG_MEMORY_AMPLE,
-	FG_MEMORY_SHORT, /* detail must go */
+	FG_MEMORY_SHORT, /* take fewer samples, and cut new stacks */
 	FG_MEMORY_SPENT, /* what is left is needed to write the outputs */
 };
 
@@ -24,8 +24,8 @@ struct fg_budget {
 	uint64_t rings, remote_readers;
 	uint64_t used;	      /* at the last review */
 	uint64_t for_drawing; /* what the outputs will take beyond that */
-	uint64_t first_floor;
-	uint64_t floor; /* the least that has been used in this segment; 0 without segments */
+	uint64_t first_floor; /* the floor when the first new segment began */
+	uint64_t floor;	      /* the least that has been used in this segment; 0 without segments */
 };
 
 void fg_budget_init(struct fg_budget *budget, const struct fg_collector_options *options,
@@ -44,9 +44,9 @@ enum fg_memory_state fg_budget_review(struct fg_budget *budget, const struct fg_
 bool fg_budget_wants_new_segment(const struct fg_budget *budget, uint64_t age);
 /* As fg_budget_review(), when a new segment has begun. */
 enum fg_memory_state fg_budget_renew(struct fg_budget *budget, const struct fg_model *model);
-/* Whether what outlasts segments has outgrown the budget, and a new collector would fit. */
+/* Whether caches kept across segments exceed the limit, though a new collector would fit. */
 bool fg_budget_wants_new_collector(const struct fg_budget *budget);
-/* Whether a probe was removed so long ago that its allowance has been saved up again. */
+/* Whether a probe was removed at least FG_BURST ago, so that it may be attached again. */
 bool fg_budget_can_afford_removed_probe(const struct fg_drain *drain, uint64_t now);
 /* Lowers or restores rates and detail to suit the state, and says so. */
 void fg_budget_heed(const struct fg_budget *budget, enum fg_memory_state state,

@@ -8,7 +8,7 @@ struct fg_decoder {
 	const struct fg_codec *codec;
 	void *state;
 	struct fg_input source;
-	enum fg_step step; /* the result of the last that did anything */
+	enum fg_step step; /* of the last step that made progress */
 };
 
 void fg_input_decode(struct fg_input *input, const struct fg_codec *codec)

@@ -58,7 +58,7 @@ static void watch_record(struct fg_sink *sink, struct fg_record record)
 	reader->output->put(reader->output, record);
 }
 
-/* Does for a recording that was cut short what its recorder would have done at the end. */
+/* In a recording that was cut short, ends each thread's open state at the last status. */
 static void close_thread(struct reader *reader, const struct open_thread *thread)
 {
 	uint64_t end = fg_max(reader->parser.profile->status.end, thread->to);

@@ -22,7 +22,7 @@ struct fg_fgt_writer {
 	/* How much of each table is in the file. */
 	size_t strings, events, binaries, locations, names, stacks, threads, tasks;
 	uint64_t notice_revision;
-	char *narrowing; /* until it is written */
+	char *narrowing; /* the flags that dropped records; NULL once their notice is written */
 };
 
 static void add(struct fg_fgt_writer *writer, uint64_t value)
@@ -230,7 +230,7 @@ static void add_times(struct fg_fgt_writer *writer, const struct fg_thread_times
 	end_record(writer, &writer->stream, FG_FGT_THREAD_TIMES);
 }
 
-/* Readers that skip this kind must keep the running time, so it does not use that. */
+/* Its times are absolute, so a reader that skips counters keeps the right running time. */
 static void add_counter(struct fg_fgt_writer *writer, const struct fg_counter *counter)
 {
 	ADD_ALL(writer, counter->to, fg_sub_capped(counter->to, counter->from), counter->kind,
@@ -309,7 +309,7 @@ struct fg_fgt_writer *fg_fgt_writer_create(const struct fg_profile *profile, int
 
 void fg_fgt_writer_narrow(struct fg_fgt_writer *writer, const struct fg_view *view)
 {
-	/* The duration shows a range of time, and the other flags leave a recording whole. */
+	/* Only flags that drop records get a notice. --time shows in the duration instead. */
 	FG_AUTO_FREE char *flags =
 		fg_view_describe(&(struct fg_view){ .tasks = view->tasks,
 						    .states = view->states,

@@ -8,7 +8,7 @@
 #include <xxhash.h>
 
 #define RECENT_NAMES (1U << 17)
-/* So many frames are fetched from memory side by side. */
+/* The number of frames whose table entries are prefetched together. */
 #define BATCH 8
 
 void fg_folded_frames_deinit(struct fg_folded_frames *frames)
@@ -64,12 +64,12 @@ static size_t shared_size(const char *a, const char *b, size_t size)
 	return same + (same < size && a[same] == b[same]);
 }
 
-/* Leaves the steps that this text shares with the last one. */
+/* Keeps the leading frames that this line shares with the previous one. */
 static void keep_shared_steps(struct fg_folded_frames *frames, struct fg_line text)
 {
 	struct fg_buffer *last = &frames->last_text;
 	size_t same = shared_size(text.at, last->bytes, fg_min(text.size, last->len));
-	/* The byte after a ';' has a say in whether it ends a frame. */
+	/* Whether a ';' ends a frame depends on the byte after it, as in "[u8; 2]". */
 	while (frames->steps.len && fg_vec_last(&frames->steps)->end + 2 > same)
 		frames->steps.len--;
 	last->len = same;

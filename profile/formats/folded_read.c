@@ -31,7 +31,7 @@ static void reader_deinit(struct reader *reader)
 	fg_vec_deinit(&reader->row_of_stack);
 }
 
-/* Once the stacks have begun, a line with several frames is one, whatever its first is called. */
+/* After the first stack, a line with several frames is a stack, however it starts. */
 static bool is_chatter(struct fg_line line, bool begun)
 {
 	return (!begun || !memchr(line.at, ';', line.size)) && fg_line_is_chatter(line);
@@ -126,7 +126,7 @@ static bool read_line(struct reader *reader, struct fg_line line)
 	return true;
 }
 
-/* As many as the counts need, or as leave room for their sum in 64 bits. */
+/* The decimals that the counts need, or fewer if their sum would not fit in 64 bits. */
 static unsigned choose_decimals(const struct reader *reader)
 {
 	unsigned decimals = 0;

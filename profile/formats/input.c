@@ -10,9 +10,9 @@
 #include <unistd.h>
 
 #define READ_SIZE ((size_t)256 << 10)
-/* As in a UTF-16 file that was compressed, and again on its way. */
+/* Enough decoders for a UTF-16 file that was compressed twice. */
 #define MOST_DECODERS 3
-/* Twice the most that gzip can do. What is under the floor may come from a file of any size. */
+/* How far an input may expand: twice gzip's best ratio, and always up to the floor. */
 #define MOST_GROWTH 2000
 #define GROWTH_FLOOR ((uint64_t)128 << 20)
 
@@ -21,7 +21,7 @@ static const struct fg_reader binary_formats[] = {
 	{ fg_pprof_recognise, fg_pprof_read },
 };
 
-/* The strictest come first. */
+/* Formats are tried in this order, from the most distinctive to the least. */
 static const struct fg_reader text_formats[] = {
 	{ fg_bpftrace_json_recognise, fg_bpftrace_json_read },
 	{ fg_unsupported_recognise, fg_unsupported_refuse },
@@ -86,7 +86,7 @@ static struct fg_error *read_text(struct fg_input *input, const struct fg_readin
 {
 	for (int i = 0; i < MOST_DECODERS && fg_input_transcode(input); i++)
 		continue;
-	FG_TRY(fg_refuse_stranger(input));
+	FG_TRY(fg_refuse_other_format(input));
 	FG_TRY(fg_refuse_prefixed(input));
 	fg_array_each(format, text_formats)
 		if (format->recognise(input))

@@ -38,7 +38,7 @@ struct fg_error *fg_unsupported_refuse(struct fg_input *input, const struct fg_r
 	"and the stacks that gdb, eu-stack, Go, bpftrace, bcc, DTrace and SystemTap print"
 
 /* The error for a file that is plainly no input, such as a picture; NULL if it may be text. */
-struct fg_error *fg_refuse_stranger(struct fg_input *input);
+struct fg_error *fg_refuse_other_format(struct fg_input *input);
 /* The error for text whose lines each start with their number, or a log's time; or NULL. */
 struct fg_error *fg_refuse_prefixed(struct fg_input *input);
 /* The error for text that no reader knows. */

@@ -91,9 +91,9 @@ static void add_face(struct fg_buffer *json, const struct fg_svg_page *page, uin
 	fg_buffer_printf(json, ",\"%s\",", face.kind);
 	add_string(json, face.style);
 	fg_buffer_printf(json, ",%u,%u", face.fill, face.other_fill);
-	if (*face.remark || special) {
+	if (*face.note || special) {
 		fg_buffer_add_char(json, ',');
-		add_string(json, face.remark);
+		add_string(json, face.note);
 	}
 	if (special)
 		add_attributes(json, face.attributes);

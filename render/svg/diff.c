@@ -107,7 +107,7 @@ static bool add_change(struct fg_buffer *out, struct fg_change change)
 	return true;
 }
 
-void fg_svg_add_diff_remark(struct fg_buffer *out, const struct fg_svg_page *page, uint32_t node)
+void fg_svg_add_diff_note(struct fg_buffer *out, const struct fg_svg_page *page, uint32_t node)
 {
 	const struct fg_graph *graph = page->graph;
 	uint64_t before = graph->baseline.nodes.items[node].total;

@@ -207,12 +207,12 @@ struct fg_svg_face fg_svg_face_of(const struct fg_svg_page *page, uint32_t node)
 	face.attributes = attributes_of(page->look, name, face.name);
 	face.style = style_of(page, node, &face);
 
-	struct fg_buffer remark = { 0 };
+	struct fg_buffer note = { 0 };
 	if (graph->ratio.name)
-		fg_svg_add_ratio_remark(&remark, graph, node);
+		fg_svg_add_ratio_note(&note, graph, node);
 	if (fg_svg_is_diff(page))
-		fg_svg_add_diff_remark(&remark, page, node);
-	face.remark = fg_buffer_take(&remark);
+		fg_svg_add_diff_note(&note, page, node);
+	face.note = fg_buffer_take(&note);
 	return face;
 }
 
@@ -220,5 +220,5 @@ void fg_svg_face_deinit(struct fg_svg_face *face)
 {
 	free(face->name);
 	free(face->style);
-	free(face->remark);
+	free(face->note);
 }

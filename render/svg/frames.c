@@ -28,7 +28,7 @@ static void add_title(struct fg_svg_page *page, const struct fg_box *box,
 	FG_AUTO_BUFFER struct fg_buffer title = { 0 };
 	fg_buffer_printf(&title, "%s (", face->name);
 	describe(&title, page, box);
-	fg_buffer_printf(&title, "%s)", face->remark);
+	fg_buffer_printf(&title, "%s)", face->note);
 	fg_buffer_add_text(&page->text, "<title>");
 	fg_svg_add_text(&page->text, face->attributes->title ?: fg_buffer_text(&title));
 	fg_buffer_add_text(&page->text, "</title>");

@@ -18,7 +18,7 @@
  *   and omitted weight, without the zeros at the end.
  *
  * @typedef {{name: string, kind: string, style: string, fill: number, otherFill: number,
- *   remark: string, markup: Markup}} Face
+ *   note: string, markup: Markup}} Face
  *
  * @typedef {{tag: string, title: string, attributes: Record<string, string>}} Markup
  *
@@ -56,8 +56,8 @@ class Model {
 		this.nameType = data.nameType;
 		this.directions = data.directions;
 		/** @type {Face[]} */
-		this.faces = data.faces.map(([name, kind, style, fill, otherFill, remark = "", markup]) => (
-			{ name, kind, style, fill, otherFill, remark, markup: markup ?? PLAIN_MARKUP }));
+		this.faces = data.faces.map(([name, kind, style, fill, otherFill, note = "", markup]) => (
+			{ name, kind, style, fill, otherFill, note, markup: markup ?? PLAIN_MARKUP }));
 		this.frames = this.link(data.frames);
 		this.root = this.frames[0];
 		this.place(data.places);
@@ -116,7 +116,7 @@ class Model {
 			text += `, ${showWeight(frame.samples, this.sampleUnit)}`;
 		if (this.otherName && frame.otherShare)
 			text += `; ${this.otherName}: ${showShare(frame.otherShare)}`;
-		return text + frame.face.remark;
+		return text + frame.face.note;
 	}
 
 	/**

@@ -57,7 +57,7 @@ struct fg_svg_page {
 struct fg_svg_face {
 	char *name;	  /* printable, and without its annotation */
 	char *style;	  /* classes */
-	char *remark;	  /* goes after its weights */
+	char *note;	  /* goes after its weights */
 	const char *kind; /* a word for the reader; empty for ordinary frames */
 	uint32_t fill, other_fill;
 	const struct fg_frame_attributes *attributes; /* never NULL */
@@ -106,7 +106,7 @@ void fg_svg_face_deinit(struct fg_svg_face *face);
 
 /* ratio.c, for a graph with a ratio. */
 uint32_t fg_svg_ratio_fill(const struct fg_graph *graph, uint32_t node);
-void fg_svg_add_ratio_remark(struct fg_buffer *out, const struct fg_graph *graph, uint32_t node);
+void fg_svg_add_ratio_note(struct fg_buffer *out, const struct fg_graph *graph, uint32_t node);
 void fg_svg_add_ratio_legend(struct fg_svg_page *page);
 
 /* diff.c, for a graph with a baseline. */
@@ -115,7 +115,7 @@ void fg_svg_measure_diff(struct fg_svg_page *page);
 double *fg_svg_diff_widths(const struct fg_svg_page *page);
 bool fg_svg_has_vanished(const struct fg_svg_page *page, uint32_t node);
 uint32_t fg_svg_diff_fill(const struct fg_svg_page *page, uint32_t node);
-void fg_svg_add_diff_remark(struct fg_buffer *out, const struct fg_svg_page *page, uint32_t node);
+void fg_svg_add_diff_note(struct fg_buffer *out, const struct fg_svg_page *page, uint32_t node);
 void fg_svg_add_diff_facts(struct fg_svg_flow *flow, const struct fg_svg_page *page);
 void fg_svg_add_diff_legend(struct fg_svg_page *page);
 

@@ -64,7 +64,7 @@ static void add_units(struct fg_buffer *out, const struct fg_graph *graph)
 	fg_buffer_printf(out, "%s per %s", graph->unit, is_rate(graph) ? "second" : each);
 }
 
-void fg_svg_add_ratio_remark(struct fg_buffer *out, const struct fg_graph *graph, uint32_t node)
+void fg_svg_add_ratio_note(struct fg_buffer *out, const struct fg_graph *graph, uint32_t node)
 {
 	if (graph->ratio.divisors.items[node].total) {
 		fg_buffer_printf(out, "; %s ", show_ratio(ratio_of(graph, node)).text);

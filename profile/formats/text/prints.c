@@ -77,7 +77,7 @@ void fg_prints_end(struct fg_prints *prints, bool whole)
 	}
 	bool vanished = print->kept < prints->previous.stacks &&
 			!is_next_top_list(&prints->previous, print);
-	/* What a broken print lacks proves nothing. Its counts are heeded for want of others. */
+	/* A broken print may lack any stack. Its counts are used only if there are no others. */
 	if (whole ? fell || vanished : fell && prints->count == 1)
 		prints->cleared = true;
 	prints->previous = *print;

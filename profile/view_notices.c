@@ -1,5 +1,5 @@
 #include <fgtrace/events/catalogue.h>
-#include <fgtrace/profile/remarks.h>
+#include <fgtrace/profile/view_notices.h>
 
 #define MOST_SIMILAR 4
 #define MOST_LISTED 8
@@ -18,7 +18,7 @@ static void add_new_name(const struct fg_profile *profile, uint32_t text, struct
 	fg_map_put(seen, text, 1);
 }
 
-static bool remark_on_tasks(struct fg_profile *profile, struct fg_selector *selector)
+static bool note_no_tasks(struct fg_profile *profile, struct fg_selector *selector)
 {
 	const struct fg_task_filter *filter = &selector->view->tasks;
 	if (!fg_task_filter_names_tasks(filter))
@@ -62,22 +62,22 @@ static char *suggest_functions(const struct fg_profile *profile,
 	return similar.len ? fg_format("Similar names: %s.", list) : NULL;
 }
 
-struct census {
+struct weight_search {
 	struct fg_cell_visitor visitor;
 	bool any;
 };
 
-static void count_cell(struct fg_cell_visitor *visitor, const struct fg_named_cell *cell)
+static void see_cell(struct fg_cell_visitor *visitor, const struct fg_named_cell *cell)
 {
-	fg_container_of(visitor, struct census, visitor)->any |= cell->weight != 0;
+	fg_container_of(visitor, struct weight_search, visitor)->any |= cell->weight != 0;
 }
 
 static bool has_weight(const struct fg_tally *tally, const struct fg_view *view, const char *name)
 {
 	FG_AUTO(fg_strings_deinit) struct fg_strings names = { 0 };
-	struct census census = { { count_cell, &names, view->by } };
-	fg_tally_visit(tally, name, &census.visitor);
-	return census.any;
+	struct weight_search search = { { see_cell, &names, view->by } };
+	fg_tally_visit(tally, name, &search.visitor);
+	return search.any;
 }
 
 static bool chooses_waits(const struct fg_view *view)
@@ -85,8 +85,8 @@ static bool chooses_waits(const struct fg_view *view)
 	return view->states || view->min_wait || view->max_wait;
 }
 
-static void remark_on_stacks(struct fg_profile *profile, const struct fg_view *view,
-			     const struct fg_tally *tally, const struct fg_words *shown)
+static void note_no_stacks(struct fg_profile *profile, const struct fg_view *view,
+			   const struct fg_tally *tally, const struct fg_words *shown)
 {
 	if (!fg_transform_drops(&view->transform) && !view->tasks.cpus.len && !chooses_waits(view))
 		return;
@@ -98,8 +98,8 @@ static void remark_on_stacks(struct fg_profile *profile, const struct fg_view *v
 	fg_profile_notice(profile, "no-match", NULL, remedy, "No stack is left by %s.", flags);
 }
 
-static void remark_on_waits(struct fg_profile *profile, const struct fg_view *view,
-			    const struct fg_words *shown)
+static void note_no_waits(struct fg_profile *profile, const struct fg_view *view,
+			  const struct fg_words *shown)
 {
 	if (!chooses_waits(view))
 		return;
@@ -119,12 +119,12 @@ static void remark_on_waits(struct fg_profile *profile, const struct fg_view *vi
 		list);
 }
 
-void fg_view_remark(struct fg_profile *profile, struct fg_selector *selector,
-		    const struct fg_tally *tally, const struct fg_words *shown)
+void fg_view_add_notices(struct fg_profile *profile, struct fg_selector *selector,
+			 const struct fg_tally *tally, const struct fg_words *shown)
 {
 	if (!shown->len)
 		return;
-	if (!remark_on_tasks(profile, selector))
-		remark_on_stacks(profile, selector->view, tally, shown);
-	remark_on_waits(profile, selector->view, shown);
+	if (!note_no_tasks(profile, selector))
+		note_no_stacks(profile, selector->view, tally, shown);
+	note_no_waits(profile, selector->view, shown);
 }

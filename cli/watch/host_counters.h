@@ -1,13 +1,13 @@
 /*
- * A sink that adds the host's counters to each segment, as often as a small share of a CPU pays
- * for. What a reading costs depends on how many cgroups, disks and sockets there are.
+ * A sink that adds the host's counters to each segment, as often as 0.05% of a CPU
+ * allows. What a reading costs depends on how many cgroups, disks and sockets there are.
  */
 #pragma once
 
 #include <fgtrace/collector/system.h>
 
 /* Borrows the host, the profile and the output. */
-struct fg_gauges {
+struct fg_host_counters {
 	struct fg_sink sink;
 	struct fg_sink records; /* the way from the system to the output, without flushes */
 	const struct fg_host *host;
@@ -17,6 +17,6 @@ struct fg_gauges {
 	uint64_t next_reading;
 };
 
-void fg_gauges_init(struct fg_gauges *gauges, const struct fg_host *host,
-		    struct fg_profile *profile, struct fg_sink *output);
-void fg_gauges_deinit(struct fg_gauges *gauges);
+void fg_host_counters_init(struct fg_host_counters *counters, const struct fg_host *host,
+			   struct fg_profile *profile, struct fg_sink *output);
+void fg_host_counters_deinit(struct fg_host_counters *counters);

@@ -1,5 +1,5 @@
 /*
- * Says what a file is, when it is not an input.
+ * The errors for files that fgtrace cannot read, which say what such a file seems to be.
  */
 #include "input.h"
 #include "text/scan.h"
@@ -21,7 +21,7 @@ static const struct {
 	const char *magic;
 	size_t size;
 	const char *what, *remedy;
-} strangers[] = {
+} other_formats[] = {
 	{ AT(0, "\177ELF"), "an ELF file: a program, a library or a core dump",
 	  "to record a program, run 'fgtrace -- PROGRAM'; for a core dump, give what\n"
 	  "gdb's 'thread apply all bt' prints" },
@@ -40,11 +40,11 @@ static const struct {
 	{ AT(0, "FLR\0"), "a Java Flight Recorder file", "convert it to folded stacks first" },
 };
 
-struct fg_error *fg_refuse_stranger(struct fg_input *input)
+struct fg_error *fg_refuse_other_format(struct fg_input *input)
 {
 	size_t size = fg_min(fg_input_fill(input, SAMPLE_SIZE), SAMPLE_SIZE);
 	const char *bytes = fg_input_bytes(input);
-	fg_array_each(row, strangers) {
+	fg_array_each(row, other_formats) {
 		if (size < row->offset + row->size ||
 		    memcmp(bytes + row->offset, row->magic, row->size) != 0)
 			continue;
@@ -101,7 +101,7 @@ struct fg_error *fg_refuse_prefixed(struct fg_input *input)
 	unsigned timed = 0;
 	uint64_t last = 0;
 	for (struct fg_line line; seen < LINES_TO_SEE && fg_lines_peek(&lines, &line);) {
-		/* journalctl's own remarks start with two hyphens. */
+		/* journalctl's own messages start with two hyphens. */
 		if (!line.size || fg_line_is_chatter(line) || fg_line_starts(line, "-- "))
 			continue;
 		uint64_t number = 0;

@@ -9,7 +9,7 @@
 #include <fgtrace/profile/sink.h>
 
 /* The flags fill the first group of members. It owns the triggers and the episodes. */
-struct fg_sentry {
+struct fg_detector {
 	struct fg_triggers triggers;
 	struct fg_episodes episodes;
 	uint64_t longest, cooldown;
@@ -18,7 +18,7 @@ struct fg_sentry {
 	const struct fg_profile *profile;
 	const char *proc;
 	size_t clock;	       /* the event that measures CPU time */
-	uint64_t cpus, cpu_ns; /* the latter is the mean of the CPUs */
+	uint64_t cpus, cpu_ns; /* cpu_ns is the sampled time, divided by cpus */
 	/* Times are on the clock of the samples. */
 	uint64_t began;
 	struct fg_trigger *fired; /* that of the episode which is going on, or NULL */
@@ -26,11 +26,11 @@ struct fg_sentry {
 };
 
 /* From now on SIGUSR1 waits for a flush. Call it before any thread is started. */
-void fg_sentry_take_signal(void);
+void fg_detector_block_signal(void);
 /* Refuses a trigger that cannot work. The profile has its events, and these many CPUs. */
-struct fg_error *fg_sentry_start(struct fg_sentry *sentry, const struct fg_profile *profile,
-				 const char *proc, uint64_t cpus);
+struct fg_error *fg_detector_start(struct fg_detector *detector, const struct fg_profile *profile,
+				   const char *proc, uint64_t cpus);
 /* Waits for the episodes that are still being saved. */
-void fg_sentry_deinit(struct fg_sentry *sentry);
+void fg_detector_deinit(struct fg_detector *detector);
 /* Ends the episode that is going on, at the end of the recording. */
-void fg_sentry_finish(struct fg_sentry *sentry);
+void fg_detector_finish(struct fg_detector *detector);
