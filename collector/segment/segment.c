@@ -52,11 +52,8 @@ static void copy_description(struct fg_translator *copier, size_t notice_count, 
 			   &event.meaning);
 		fg_profile_add_event(profile, &event);
 	}
-	for (size_t i = 0; i < notice_count; i++) {
-		const struct fg_notice *notice = &old->notices.items[i];
-		fg_profile_notice(profile, notice->code, notice->subject, notice->remedy, "%s",
-				  notice->text);
-	}
+	for (size_t i = 0; i < notice_count; i++)
+		fg_profile_copy_notice(profile, &old->notices.items[i]);
 }
 
 static void copy_open_wait(struct fg_translator *copier, struct fg_sched_thread *sched)
