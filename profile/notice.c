@@ -45,8 +45,9 @@ static bool set_text(const char **field, const char *text)
 {
 	if (*field && fg_text_equal(*field, text ?: ""))
 		return false;
-	FG_AUTO_FREE char *old = (char *)*field;
-	*field = fg_strdup(text ?: "");
+	char *copy = fg_strdup(text ?: "");
+	free((char *)*field);
+	*field = copy;
 	return true;
 }
 

@@ -92,6 +92,25 @@ TEST(unknown_kinds_extra_fields_and_skippable_frames_are_passed_over)
 	assert_reads(&file, "");
 }
 
+TEST(a_notice_keeps_its_text_whatever_quantities_another_release_gave_it)
+{
+	FG_AUTO_BUFFER struct fg_buffer file = { 0 };
+	add_frame(&file,
+		  TABLES ", 10 'lost 0 'more 0 't 0 0 'w 0 'd 0 2 7 8,"
+			 "10 'lost 0 'fewer 0 't 0 0 0 0 0, 10 'new 0 0 't 0 0 0 0 1 7," FINISH,
+		  "");
+	TRANSCRIPT(read);
+	assert_ok(read_bytes(file.bytes, file.len, &read.profile, &read.sink));
+	assert_text(notice_codes(&read.profile), "lost,lost,new");
+	const struct fg_notice *notices = read.profile.notices.items;
+	assert_true(notices[0].has_values && !notices[1].has_values && !notices[2].has_values);
+	assert_int_equal(notices[0].values[0], 7);
+	assert_string_equal(notices[0].wording, "w");
+	assert_string_equal(notices[0].detail, "d");
+	fg_vec_each(notice, &read.profile.notices)
+		assert_string_equal(notice->text, "t");
+}
+
 TEST(a_newer_version_is_refused)
 {
 	FG_AUTO_BUFFER struct fg_buffer file = { 0 };
@@ -215,6 +234,7 @@ TEST(random_records_leave_a_profile_whose_graphs_add_up)
 
 RUN_TESTS(cmocka_unit_test(records_have_the_documented_layout),
 	  cmocka_unit_test(unknown_kinds_extra_fields_and_skippable_frames_are_passed_over),
+	  cmocka_unit_test(a_notice_keeps_its_text_whatever_quantities_another_release_gave_it),
 	  cmocka_unit_test(a_newer_version_is_refused),
 	  cmocka_unit_test(a_malformed_record_ends_the_reading_and_spares_what_came_before),
 	  cmocka_unit_test(huge_declared_sizes_are_damage),
