@@ -2,6 +2,19 @@
 
 #define REVIEW_INTERVAL (200 * FG_MS)
 #define EASE_AFTER FG_SECOND
+/* Parts of the queue. Reading a large symbol table makes a backlog too, which passes by itself. */
+#define LARGE_BACKLOG 0.4
+#define BACKLOG_PER_LEVEL 0.15
+#define SMALL_BACKLOG 0.1
+
+static void change_level(struct fg_cpu_limit *limit, uint64_t now, unsigned level)
+{
+	if (level == limit->level)
+		return;
+	limit->level = level;
+	limit->changed_at = now;
+	limit->backlog_at_change = limit->backlog;
+}
 
 void fg_cpu_limit_review(struct fg_cpu_limit *limit, uint64_t now, uint64_t cpu_ns)
 {
@@ -17,16 +30,30 @@ void fg_cpu_limit_review(struct fg_cpu_limit *limit, uint64_t now, uint64_t cpu_
 	limit->looked_at = now;
 	limit->cpu_ns = cpu_ns;
 
-	unsigned level = limit->level;
-	if (credit < 0 && gain < 0)
-		level += level < FG_HIGHEST_LEVEL;
-	else if (credit > full * 3 / 4 && now - limit->changed_at >= EASE_AFTER)
-		level -= level > 0;
-	if (level != limit->level)
-		limit->changed_at = now;
-	limit->level = level;
-	limit->in_debt = credit < 0 && level > 1;
-	limit->highest_level = (unsigned)fg_max(limit->highest_level, level);
+	if (credit < 0 && gain < 0) {
+		change_level(limit, now, limit->level + (limit->level < FG_HIGHEST_LEVEL));
+		limit->is_for_backlog = false;
+	} else if (credit > full * 3 / 4 && now - limit->changed_at >= EASE_AFTER &&
+		   limit->backlog < SMALL_BACKLOG) {
+		change_level(limit, now, limit->level - (limit->level > 0));
+	}
+	limit->in_debt = credit < 0 && limit->level > 1;
+	/* Each segment of a long recording has its own notices. */
+	if (!limit->is_for_backlog)
+		limit->highest_level = (unsigned)fg_max(limit->highest_level, limit->level);
+}
+
+void fg_cpu_limit_heed_backlog(struct fg_cpu_limit *limit, uint64_t now, double backlog)
+{
+	limit->backlog = backlog;
+	if (backlog < limit->backlog_at_change)
+		limit->backlog_at_change = backlog;
+	if (backlog >= LARGE_BACKLOG && backlog >= limit->backlog_at_change + BACKLOG_PER_LEVEL) {
+		change_level(limit, now, limit->level + (limit->level < FG_HIGHEST_LEVEL));
+		limit->is_for_backlog = true;
+	}
+	if (limit->level && limit->is_for_backlog)
+		limit->fell_behind = true;
 }
 
 uint32_t fg_cpu_limit_slowdown(const struct fg_cpu_limit *limit, double most)

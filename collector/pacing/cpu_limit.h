@@ -1,6 +1,7 @@
 /*
- * The part of the pacing policy that holds fgtrace's own CPU time to a share of one CPU. It keeps a
- * level, from 0 to FG_HIGHEST_LEVEL, which says by how much all rates are lowered.
+ * The part of the pacing policy that holds fgtrace's work to a share of one CPU, and to what its
+ * main thread can keep up with. It keeps a level, from 0 to FG_HIGHEST_LEVEL, which says by how
+ * much all rates are lowered.
  */
 #pragma once
 
@@ -17,13 +18,19 @@ struct fg_cpu_limit {
 	double credit; /* in nanoseconds */
 	uint64_t looked_at, cpu_ns, changed_at;
 	unsigned level;
-	bool in_debt; /* although rates have been lowered more than once */
+	bool in_debt;	     /* although rates have been lowered more than once */
+	bool is_for_backlog; /* the level was last raised for that, and not for the share */
+	double backlog, backlog_at_change;
 
-	_Atomic unsigned least_level;	/* from the main thread, when memory runs short */
-	_Atomic unsigned highest_level; /* for the notices */
+	_Atomic unsigned least_level; /* from the main thread, when memory runs short */
+	/* For the notices: what the share has called for, and whether a backlog has raised it. */
+	_Atomic unsigned highest_level;
+	_Atomic bool fell_behind;
 };
 
 /* `cpu_ns` is all that the process has used so far. Does nothing if it has been called lately. */
 void fg_cpu_limit_review(struct fg_cpu_limit *limit, uint64_t now, uint64_t cpu_ns);
+/* `backlog` is the part of the queue's room, from 0 to 1, that unread records take up. */
+void fg_cpu_limit_heed_backlog(struct fg_cpu_limit *limit, uint64_t now, double backlog);
 /* By how much rates are to be divided: 1, or a prime that is no more than `most`. */
 uint32_t fg_cpu_limit_slowdown(const struct fg_cpu_limit *limit, double most);

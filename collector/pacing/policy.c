@@ -344,8 +344,9 @@ static void charge_probe(const struct fg_pacer *pacer, struct fg_event_pacing *e
 		(*other)->is_removed |= (*other)->desc->spec == event->desc->spec;
 }
 
-void fg_pacer_review(struct fg_pacer *pacer, uint64_t now, uint64_t cpu_ns)
+void fg_pacer_review(struct fg_pacer *pacer, uint64_t now, uint64_t cpu_ns, double backlog)
 {
+	fg_cpu_limit_heed_backlog(&pacer->cpu, now, backlog);
 	fg_cpu_limit_review(&pacer->cpu, now, cpu_ns);
 	pacer->pauses_scheduler = pacer->cpu.in_debt;
 	pacer->round = USUAL_ROUND;

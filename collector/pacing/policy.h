@@ -99,8 +99,11 @@ static inline void fg_cpu_pacing_count(struct fg_cpu_pacing *cpu, uint64_t time,
 	cpu->samples += samples;
 }
 
-/* After each round of draining. `cpu_ns` is all the CPU time that fgtrace has used so far. */
-void fg_pacer_review(struct fg_pacer *pacer, uint64_t now, uint64_t cpu_ns);
+/*
+ * After each round of draining. `cpu_ns` is all the CPU time that fgtrace has used so far, and
+ * `backlog` how full its queue is, from 0 to 1.
+ */
+void fg_pacer_review(struct fg_pacer *pacer, uint64_t now, uint64_t cpu_ns, double backlog);
 /*
  * For the thread that unwinds, after each stack with user frames. Where frame pointers alone keep
  * reaching the root, a small copy is enough.

@@ -156,7 +156,8 @@ void fg_pace_apply(struct fg_pace_applier *applier, uint64_t now)
 		fg_pace_read_counters(applier, now);
 	fg_vec_each(evsel, &evlist->all)
 		report_to_policy(*evsel);
-	fg_pacer_review(&evlist->pacer, now, fg_clock_ns(CLOCK_PROCESS_CPUTIME_ID));
+	fg_pacer_review(&evlist->pacer, now, fg_clock_ns(CLOCK_PROCESS_CPUTIME_ID),
+			fg_queue_backlog(applier->queue));
 	fg_vec_each(each, &evlist->all) {
 		struct fg_evsel *evsel = *each;
 		if (evsel->pacing.is_removed && !evsel->stats.closed_at)

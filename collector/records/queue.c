@@ -6,6 +6,8 @@
 /* 128 MiB, of which a quarter is for vital records alone. */
 #define MOST_CHUNKS 512
 #define MOST_SPARE_CHUNKS 32
+/* One is being filled, and the orderer holds the last few for the records that may be late. */
+#define CHUNKS_AT_REST 4
 #define MAPPED_SIZE (sizeof(struct fg_chunk) + CHUNK_SIZE)
 
 void fg_queue_init(struct fg_queue *queue)
@@ -60,10 +62,15 @@ void fg_queue_deinit(struct fg_queue *queue)
 	pthread_mutex_destroy(&queue->lock);
 }
 
+static size_t chunks_for_samples(const struct fg_queue *queue)
+{
+	return queue->most_chunks / 4 * 3;
+}
+
 static bool start_chunk(struct fg_queue *queue, bool vital)
 {
 	pthread_mutex_lock(&queue->lock);
-	size_t for_samples = queue->most_chunks / 4 * 3;
+	size_t for_samples = chunks_for_samples(queue);
 	bool allowed = queue->chunk_count < (vital ? queue->most_chunks : for_samples);
 	struct fg_chunk *chunk = allowed ? queue->spare : NULL;
 	if (chunk) {
@@ -132,6 +139,15 @@ bool fg_queue_is_unread(struct fg_queue *queue)
 	bool unread = queue->ready || queue->nudged;
 	pthread_mutex_unlock(&queue->lock);
 	return unread;
+}
+
+double fg_queue_backlog(struct fg_queue *queue)
+{
+	pthread_mutex_lock(&queue->lock);
+	double backlog = fg_share(fg_sub_capped(queue->chunk_count, CHUNKS_AT_REST),
+				  chunks_for_samples(queue));
+	pthread_mutex_unlock(&queue->lock);
+	return backlog;
 }
 
 struct fg_chunk *fg_queue_take(struct fg_queue *queue, uint64_t deadline, uint64_t *horizon)

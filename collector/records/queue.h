@@ -45,6 +45,8 @@ void fg_queue_push_gap(struct fg_queue *queue, uint64_t from, uint64_t until);
 void fg_queue_publish(struct fg_queue *queue, uint64_t horizon, bool nudge);
 /* Whether the reader has yet to take something that was handed over. */
 bool fg_queue_is_unread(struct fg_queue *queue);
+/* How much of the room for samples is taken, from 0 to 1 or a little more. */
+double fg_queue_backlog(struct fg_queue *queue);
 
 /* Waits for chunks, a nudge or a time. The caller releases each of the list. */
 struct fg_chunk *fg_queue_take(struct fg_queue *queue, uint64_t deadline, uint64_t *horizon);

@@ -8,7 +8,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#define MOST_EVENTS 1024
+#define MOST_EVENTS 8192
 #define MOST_SAMPLES_A_SECOND 25000
 /* Without use_clockid, records are stamped by a clock that user space cannot read. */
 #define OWN_CLOCK_AHEAD (1000 * FG_SECOND)

@@ -9,8 +9,8 @@ seam_dep = declare_dependency(
 )
 
 foreach name : [
-  'access', 'command', 'decode', 'kernels', 'lbr', 'lbr_corpus', 'loss', 'maps', 'pacing',
-  'timers', 'transport', 'weights',
+  'access', 'big_host', 'command', 'decode', 'kernels', 'lbr', 'lbr_corpus', 'loss', 'maps',
+  'pacing', 'timers', 'transport', 'user_reads', 'weights',
 ]
   unit_tests += executable('collector-' + name.replace('_', '-'), name + '_test.c',
     dependencies: seam_dep,

@@ -168,6 +168,52 @@ TEST(the_cpu_limit_lets_a_burst_pass_steps_down_after_it_and_recovers)
 	}
 }
 
+/*
+ * A host whose CPUs each take 99 samples a second, for a main thread that can unwind `capacity`.
+ * Returns the longest that the queue has been, as a part of its room.
+ */
+static double longest_backlog(size_t cpu_count, double capacity, struct fg_pacer *pacer)
+{
+	const double room = 6000; /* samples with copies of 16 KiB */
+	struct fg_event_desc desc = { .role = FG_ROLE_SAMPLES,
+				      .pacing = FG_PACE_FREQUENCY,
+				      .attr = { .freq = 1, .sample_freq = 99 },
+				      .copy = FG_WHOLE_COPY };
+	struct fg_event_pacing event = { .desc = &desc };
+	FG_AUTO_FREE struct fg_cpu_pacing *cpus = fg_alloc(cpu_count, sizeof(*cpus));
+	for (size_t i = 0; i < cpu_count; i++) {
+		fg_cpu_pacing_init(&cpus[i], &desc, 1 << 20, 1);
+		fg_vec_push(&event.cpus, &cpus[i]);
+	}
+	fg_vec_push(&pacer->events, &event);
+	double waiting = 0;
+	double longest = 0;
+	for (uint64_t now = FG_SECOND; now < 60 * FG_SECOND; now += 40 * FG_MS) {
+		for (size_t i = 0; i < cpu_count; i++)
+			waiting += 99 * 0.04 / cpus[i].in_force.slowdown;
+		waiting = waiting > capacity * 0.04 ? waiting - capacity * 0.04 : 0;
+		longest = waiting > longest ? waiting : longest;
+		fg_pacer_review(pacer, now, 0, waiting / room);
+		for (size_t i = 0; i < cpu_count; i++)
+			cpus[i].in_force = cpus[i].wanted;
+	}
+	fg_vec_deinit(&event.cpus);
+	fg_vec_deinit(&pacer->events);
+	return longest / room;
+}
+
+TEST(a_backlog_lowers_the_rates_before_the_queue_is_full)
+{
+	struct fg_pacer behind = { .cpu.share = 12.8 };
+	assert_true(longest_backlog(256, 10000, &behind) < 1);
+	assert_true(behind.cpu.fell_behind);
+	assert_int_equal(behind.cpu.highest_level, 0);
+
+	struct fg_pacer abreast = { .cpu.share = 12.8 };
+	assert_true(longest_backlog(256, 30000, &abreast) == 0);
+	assert_false(abreast.cpu.fell_behind);
+}
+
 TEST(rings_share_a_budget_and_never_begin_with_small_copies)
 {
 	for (size_t cpus = 1; cpus <= 512; cpus++) {
@@ -181,6 +227,7 @@ TEST(rings_share_a_budget_and_never_begin_with_small_copies)
 
 RUN_TESTS(cmocka_unit_test(waits_that_no_quantum_thins_do_not_raise_it_without_end),
 	  cmocka_unit_test(the_cpu_limit_lets_a_burst_pass_steps_down_after_it_and_recovers),
+	  cmocka_unit_test(a_backlog_lowers_the_rates_before_the_queue_is_full),
 	  cmocka_unit_test(a_modest_rate_is_taken_whole),
 	  cmocka_unit_test(a_storm_raises_the_period_to_a_prime_and_calm_brings_it_back),
 	  cmocka_unit_test(a_storm_of_calls_leaves_a_period_of_one_without_a_throttle),
