@@ -83,6 +83,9 @@ static struct fg_unwound unwind(struct fg_model *model, const struct fg_entry *e
 		return fg_unwind_entry(unwinder, process, record, entry->copy_was_cut);
 	if (desc->chain_skips_caller)
 		return fg_unwind_kernel_entry(unwinder, process, record, entry->copy_was_cut);
+	if (desc->is_system_call)
+		return fg_unwind_sample(unwinder, process, record, entry->copy_was_cut,
+					FG_FOR_SYSTEM_CALL);
 	bool traced = desc->attr.type == PERF_TYPE_TRACEPOINT ||
 		      fg_event_is(desc, FG_EVENT_TRACEPOINT) || fg_event_is(desc, FG_EVENT_KPROBE);
 	return fg_unwind_sample(unwinder, process, record, entry->copy_was_cut,

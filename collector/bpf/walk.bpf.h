@@ -12,7 +12,7 @@
 #include "filter.bpf.h"
 
 #define PAGE 4096
-#define STEPS_AT_A_TIME 8
+#define STEPS_AT_A_TIME 64
 /* This near the top, the kernel's copy serves code without rules better: it has a frame chain. */
 #define NEAR_THE_TOP 16384
 
@@ -130,9 +130,16 @@ static __always_inline __u64 find_rule(__u64 key)
 	return set->keys[way] == key ? set->rules[way] : FG_BPF_RULE_NONE;
 }
 
-/* Moves to the caller. Where it cannot, it leaves the last frame's registers, and returns 0. */
-static __always_inline int step(struct walker *walker)
+/*
+ * Moves to the caller. Where it cannot, it leaves the last frame's registers, and returns 0.
+ * The verifier checks a global function once, however often it is called, which keeps loading
+ * quick.
+ */
+__noinline int fg_step(void)
 {
+	struct walker *walker = this_walker();
+	if (!walker)
+		return 0;
 	struct fg_bpf_walk *walk = &walker->walk;
 	__u64 rule = find_rule(fg_bpf_rule_key(walk->address_space, walker->address));
 	__u64 kind = fg_bpf_rule_kind(rule);
@@ -163,39 +170,34 @@ static __always_inline int step(struct walker *walker)
 	return 1;
 }
 
-/* The verifier checks a global function once, however often it is called. */
 __noinline int fg_take_steps(void)
 {
-	struct walker *walker = this_walker();
-	if (!walker)
-		return 0;
 #pragma nounroll
 	for (int i = 0; i < STEPS_AT_A_TIME; i++)
-		if (!step(walker))
+		if (!fg_step())
 			return 0;
 	return 1;
 }
 
 /* A page that cannot be read, as in a large buffer that was never touched, is copied as zeros. */
-static __always_inline void copy_the_rest(struct walker *walker, __u64 wanted)
+__noinline int fg_copy_page(__u32 page, __u32 wanted)
 {
+	struct walker *walker = this_walker();
+	if (!walker)
+		return 0;
 	struct fg_bpf_walk *walk = &walker->walk;
-	__u64 after_frames = (__u64)walk->frame_count * 8;
-	__u64 done = 0;
-#pragma nounroll
-	for (int page = 0; page <= FG_BPF_LARGEST_COPY / PAGE && done < wanted; page++) {
-		__u64 address = walk->sp + done;
-		__u64 size = PAGE - address % PAGE;
-		__u64 at = after_frames + done;
-		barrier_var(at);
-		if (at > sizeof(walker->frames_and_copy) - PAGE)
-			break;
-		done += size;
-		walk->copy_was_cut = bpf_probe_read_user(walker->frames_and_copy + at, size,
-							 (const void *)address) == 0;
-		if (walk->copy_was_cut)
-			walk->copy_size = (__u32)done;
-	}
+	__u64 address = page ? (walk->sp / PAGE + page) * PAGE : walk->sp;
+	__u64 done = address - walk->sp;
+	__u64 size = PAGE - address % PAGE;
+	__u64 at = (__u64)walk->frame_count * 8 + done;
+	barrier_var(at);
+	if (done >= wanted || at > sizeof(walker->frames_and_copy) - PAGE)
+		return 0;
+	walk->copy_was_cut =
+		bpf_probe_read_user(walker->frames_and_copy + at, size, (const void *)address) == 0;
+	if (walk->copy_was_cut)
+		walk->copy_size = (__u32)(done + size);
+	return 1;
 }
 
 static __always_inline int begin_walk(struct walker *walker)
@@ -238,7 +240,9 @@ __noinline int fg_walk(__u32 copy)
 		walk->frame_count = 0;
 		return 0;
 	}
-	copy_the_rest(walker, copy < FG_BPF_LARGEST_COPY ? copy : FG_BPF_LARGEST_COPY);
+#pragma nounroll
+	for (__u32 page = 0; page <= FG_BPF_LARGEST_COPY / PAGE && fg_copy_page(page, copy); page++)
+		continue;
 	return 1;
 }
 

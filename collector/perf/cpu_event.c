@@ -192,6 +192,7 @@ static void add_walked_variant(struct fg_evlist *evlist, struct fg_cpu_event *cp
 	struct fg_pace pace = cpu_event->pacing.in_force;
 	pace.copy = 0;
 	pace.kernel_frames_only = true;
+	pace.user_frames_only = cpu_event->evsel->desc.is_system_call;
 	if (add_variant(evlist, cpu_event, pace) == 0)
 		cpu_event->walked = cpu_event->variants[cpu_event->variant_count - 1];
 }

@@ -76,8 +76,10 @@ struct fg_event_stats {
 	_Atomic uint64_t highest_period, lost, enabled_ns, running_ns, closed_at;
 	_Atomic uint32_t smallest_copy;
 	_Atomic bool lost_kernel_frames;
+	uint64_t samples, walked; /* the draining thread's: all, and those whose stack BPF walked */
 	uint64_t lost_earlier, lost_noted; /* the main thread's: in earlier segments, and in this */
-	uint64_t enabled_earlier_ns, running_earlier_ns; /* the main thread's: in earlier segments */
+	uint64_t enabled_earlier_ns,
+		running_earlier_ns; /* the main thread's: in earlier segments */
 };
 
 struct fg_evsel {

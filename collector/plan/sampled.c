@@ -89,14 +89,18 @@ struct fg_error *fg_plan_lbr_falls_back(struct fg_plan *plan, const char *name, 
 			       why);
 }
 
+static bool is_system_call(const struct tep_event *tracepoint)
+{
+	return fg_ends_with(tracepoint->system, "syscalls");
+}
+
 /*
  * The kernel skips a tracepoint's program that would interrupt another's, and that event is lost.
  * So one that may fire in an interrupt gets a program only where tasks are to be dropped.
  */
 static bool gains_by_bpf(const struct fg_plan *plan, const struct tep_event *tracepoint)
 {
-	return fg_task_filter_names_tasks(plan->model->tasks.filter) ||
-	       fg_ends_with(tracepoint->system, "syscalls");
+	return fg_task_filter_names_tasks(plan->model->tasks.filter) || is_system_call(tracepoint);
 }
 
 bool fg_plan_can_sample_in_bpf(const struct fg_plan *plan, const struct fg_event_spec *spec)
@@ -136,6 +140,7 @@ static void take_each_statistic(const struct fg_event_spec *spec, struct fg_even
 static void ask_for_details(const struct fg_event_spec *spec, struct fg_event_request *request)
 {
 	const struct fg_arch *arch = fg_arch_native();
+	request->desc.is_system_call = spec->format && is_system_call(spec->format);
 	bool at_entry = spec->type.class == FG_EVENT_UPROBE;
 	if (spec->weight || spec->leaf)
 		request->desc.attr.sample_type |= PERF_SAMPLE_RAW;

@@ -25,7 +25,9 @@ struct fg_unwinder {
 enum fg_purpose {
 	FG_FOR_SAMPLE,
 	FG_FOR_ENTRY, /* at a function's first instruction, with its caller put into the chain */
-	FG_FOR_TRACEPOINT, /* or for a kprobe. All that follow are taken by those too */
+	FG_FOR_TRACEPOINT,  /* or for a kprobe. All that follow are taken by those too */
+	FG_FOR_SYSTEM_CALL, /* at its entry or exit, where the kernel's frames are always the same
+			     */
 	FG_FOR_WAIT,
 	FG_FOR_WAKER,
 	FG_FOR_INTERRUPT, /* a waker that is known to be one */

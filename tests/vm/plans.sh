@@ -10,6 +10,7 @@ quick_plan() {
 		cat <<-END
 			live/scheduler.test:threads_that_never* bpf workload-nofp|a_convoy* bpf
 			live/any-event.test:a_kprobe*
+			live/walk.test:a_library*
 			live/names.test:another_listener*|names_hold*|bpf_programs*
 			live/cgroups.test:*throughout* v1 no-bpf
 			live/harm.test:a_killed*
@@ -25,6 +26,7 @@ quick_plan() {
 		cat <<-END
 			vm/pmu
 			live/events.test:sleeps_agree* bpf
+			live/walk.test:a_walk_gives*|waits*
 			live/any-event.test:a_kprobe*
 			live/stacks.test:stacks_go_through_a_signal* bpf|a_page_that*
 			live/scheduler.test:threads_that_never* bpf workload-nofp
@@ -39,8 +41,8 @@ quick_plan() {
 full_plan() {
 	case $1 in
 	*-counted | *-arm64)
-		printf 'live/%s.test\n' events clock any-event stacks scheduler selection lifecycle doctor \
-			harm budgets triage watch heatmap names cgroups recovery
+		printf 'live/%s.test\n' events clock any-event stacks walk scheduler selection lifecycle \
+			doctor harm budgets triage watch heatmap names cgroups recovery
 		;;
 	esac
 	case $1 in

@@ -25,6 +25,22 @@ executable('workload-names', 'names.c',
   override_options: plain,
 )
 
+unframed = cc.get_supported_arguments(
+  '-fomit-frame-pointer', '-fno-optimize-sibling-calls', '-fno-stack-clash-protection',
+)
+executable('workload-deep', 'deep.c',
+  c_args: unframed,
+  dependencies: cc.find_library('dl', required: false),
+  override_options: plain,
+)
+foreach words : ['24', '48']
+  shared_module('twin-' + words, 'twin.c',
+    c_args: unframed + ['-DWORDS=' + words],
+    name_prefix: '',
+    override_options: plain,
+  )
+endforeach
+
 executable('refuse', 'refuse.c', override_options: plain)
 shared_module('linux-3.10', 'linux-3.10.c',
   name_prefix: '',
