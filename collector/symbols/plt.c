@@ -22,17 +22,22 @@ static bool skip(struct fg_cursor *code, const char *bytes)
 	return true;
 }
 
-/* [endbr64] [bnd] jmp *SLOT(%rip), padded with a nop to 8 bytes or with anything to 16. */
+/*
+ * [endbr64] [mov $INDEX, %r11d] [bnd] jmp *SLOT(%rip), padded to 8 or 16 bytes. The mov is mold's.
+ */
 static struct stub decode_x86_64(struct fg_cursor code, uint64_t address)
 {
 	size_t whole = code.left;
 	skip(&code, "\xf3\x0f\x1e\xfa");
+	if (skip(&code, "\x41\xbb"))
+		fg_cursor_u32(&code);
 	skip(&code, "\xf2");
 	if (!skip(&code, "\xff\x25"))
 		return (struct stub){ 0, 8 };
 	int32_t distance = (int32_t)fg_cursor_u32(&code);
 	uint64_t slot = address + (whole - code.left) + (uint64_t)distance;
-	bool small = (skip(&code, "\x66\x90") || skip(&code, "\x90")) && whole - code.left == 8;
+	bool padded = skip(&code, "\x66\x90") || skip(&code, "\x90") || skip(&code, "\xcc\xcc");
+	bool small = padded && whole - code.left == 8;
 	return (struct stub){ code.overrun ? 0 : slot, small ? 8 : 16 };
 }
 

@@ -31,7 +31,6 @@ struct fg_arch {
 
 	uint8_t pc, sp, fp;
 	uint8_t return_address; /* its column in the tables */
-	uint8_t spare;		/* another saved register that frames are sometimes based on */
 	uint8_t argument;
 	/* A call leaves the return address in a register, and a frame record need not be on top. */
 	bool has_link_register;

@@ -3,7 +3,6 @@
 
 enum {
 	X0 = 0,
-	X19 = 19,
 	X29 = 29,
 	X30 = 30,
 	SP = 31,
@@ -73,7 +72,6 @@ const struct fg_arch fg_arch_arm64 = {
 	.sp = SP,
 	.fp = X29,
 	.return_address = X30,
-	.spare = X19,
 	.argument = X0,
 	.has_link_register = true,
 	.address_mask = (UINT64_C(1) << 48) - 1,

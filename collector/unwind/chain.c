@@ -1,17 +1,36 @@
 #include "in_kernel.h"
 
+/* Lists of addresses tell no stack pointers, but a rule that is based on sp gives the caller's. */
+static uint64_t next_stack_pointer(const struct fg_walk *walk)
+{
+	const struct fg_arch *arch = walk->arch;
+	if (!arch)
+		return 0;
+	if (!walk->frames->len)
+		return fg_register_known(&walk->registers, arch->sp)
+			       ? walk->registers.values[arch->sp]
+			       : 0;
+	const struct fg_user_frame *last = fg_vec_last(walk->frames);
+	bool follows = last->sp && last->rule->kind == FG_RULE_SIMPLE &&
+		       last->rule->cfa_register == arch->sp;
+	return follows ? last->sp + (uint64_t)(int64_t)last->rule->cfa_offset : 0;
+}
+
 static void add_frame(struct fg_walk *walk, const struct fg_site *site)
 {
 	walk->callee = walk->site;
 	walk->site = *site;
-	fg_vec_push(walk->frames, site->rule->location);
+	fg_vec_push(walk->frames, (struct fg_user_frame){ .location = site->rule->location,
+							  .sp = next_stack_pointer(walk),
+							  .rule = site->rule });
 	if (walk->kernel_rules)
 		fg_teach_kernel(walk, site);
 }
 
 static void add_marker(struct fg_walk *walk, enum fg_marker marker)
 {
-	fg_vec_push(walk->frames, fg_profile_marker(walk->rules->tasks->profile, marker));
+	uint32_t location = fg_profile_marker(walk->rules->tasks->profile, marker);
+	fg_vec_push(walk->frames, (struct fg_user_frame){ .location = location });
 }
 
 bool fg_walk_visit(struct fg_walk *walk, uint64_t address)
@@ -69,7 +88,7 @@ bool fg_walk_record_skips(struct fg_walk *walk, uint64_t return_address)
 	       caller.rule->kind != FG_RULE_NONE;
 }
 
-static void visit_leaf(struct fg_walk *walk, uint64_t address)
+void fg_walk_visit_or_mark(struct fg_walk *walk, uint64_t address)
 {
 	if (fg_walk_visit(walk, address))
 		return;
@@ -129,7 +148,7 @@ enum fg_ending fg_walk_chain(struct fg_walk *walk)
 {
 	if (!walk->chain_size)
 		return FG_ENDING_BROKEN;
-	visit_leaf(walk, walk->chain[0]);
+	fg_walk_visit_or_mark(walk, walk->chain[0]);
 	return fg_walk_rest_of_chain(walk, 1, FG_ENDING_BROKEN);
 }
 
@@ -138,10 +157,10 @@ enum fg_ending fg_walk_branches(struct fg_walk *walk, const struct perf_branch_e
 {
 	if (!count)
 		return fg_walk_chain(walk);
-	visit_leaf(walk, walk->chain_size ? walk->chain[0] : branches[0].to);
+	fg_walk_visit_or_mark(walk, walk->chain_size ? walk->chain[0] : branches[0].to);
 	/* `from` is the call itself, so nothing is taken off it. */
 	for (size_t i = 0; i < count && !is_at_root(walk); i++)
-		visit_leaf(walk, branches[i].from);
+		fg_walk_visit_or_mark(walk, branches[i].from);
 	if (is_at_root(walk) || fg_roots_complete(walk))
 		return FG_ENDING_ROOT;
 	bool full = depth ? count >= depth : count == 16 || count == 32;

@@ -57,7 +57,6 @@ static void place_record(const struct fg_arch *arch, struct fg_frame_rule *rule,
 	if (arch->has_link_register)
 		rule->return_at = size ? -size : FG_NOT_SAVED;
 	rule->fp_at = rule->frame_pointer == FG_FP_SET ? rule->return_at - word : FG_NOT_SAVED;
-	rule->spare_at = FG_NOT_SAVED;
 }
 
 bool fg_go_read_rule(const struct fg_arch *arch, const struct fg_site *site, const char *function)

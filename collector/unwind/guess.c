@@ -5,6 +5,7 @@
 #define SAVED_REGISTERS_SIZE 128
 #define RECORDS_AS_PROOF 8
 #define LARGEST_GUESSED_FRAME 512
+#define LARGEST_REALIGNED_FRAME 4096
 #define STACK_ALIGNMENT 16
 
 enum fg_evidence fg_weigh_call(struct fg_walk *walk, const struct fg_site *callee,
@@ -65,6 +66,26 @@ bool fg_guess_stack_pointer(struct fg_walk *walk, uint64_t floor, uint64_t *sp)
 	}
 	*sp = by_record;
 	return has_record;
+}
+
+bool fg_guess_cfa(struct fg_walk *walk, uint64_t *cfa)
+{
+	struct fg_stack_copy copy = walk->copy;
+	uint64_t sp = walk->registers.values[walk->arch->sp];
+	uint64_t word = fg_word_size(walk->arch);
+	uint64_t pointer;
+	uint64_t address;
+	for (uint64_t at = sp;
+	     at - sp < LARGEST_REALIGNED_FRAME && fg_stack_read(&copy, at, &pointer); at += word) {
+		if (pointer > at && pointer - sp < LARGEST_REALIGNED_FRAME &&
+		    (pointer + word) % STACK_ALIGNMENT == 0 &&
+		    fg_stack_read(&copy, pointer, &address) &&
+		    fg_weigh_call(walk, &walk->site, address) != FG_NO_CALL) {
+			*cfa = pointer + word;
+			return true;
+		}
+	}
+	return false;
 }
 
 uint64_t fg_guess_locals_size(const struct fg_walk *walk)

@@ -99,9 +99,7 @@ static enum fg_ending disbelieve(struct fg_walk *walk, const struct fg_kernel_wa
 	}
 	walk->frames->len = first_frame;
 	walk->site = walk->callee = (struct fg_site){ 0 };
-	if (!fg_walk_visit(walk, frame_at(walked, 0)))
-		fg_vec_push(walk->frames,
-			    fg_profile_marker(walk->rules->tasks->profile, FG_MARKER_UNKNOWN));
+	fg_walk_visit_or_mark(walk, frame_at(walked, 0));
 	return FG_ENDING_BROKEN;
 }
 

@@ -173,7 +173,8 @@ static bool complete_main_thread(struct fg_walk *walk)
 	}
 	for (; next < FG_COUNT(roots->callers_of_main); next++)
 		if (callers[next])
-			fg_vec_push(walk->frames, callers[next]);
+			fg_vec_push(walk->frames,
+				    (struct fg_user_frame){ .location = callers[next] });
 	return true;
 }
 
@@ -204,7 +205,7 @@ bool fg_roots_complete(struct fg_walk *walk)
 	if (roots->thread_start != rule->location)
 		return rule->landmark == FG_LANDMARK_THREAD_START && !walk->copy.size &&
 		       !walk->copy.was_full;
-	fg_vec_push(walk->frames, roots->thread_root);
+	fg_vec_push(walk->frames, (struct fg_user_frame){ .location = roots->thread_root });
 	return true;
 }
 

@@ -105,14 +105,40 @@ static enum saving read_saving(Dwarf_Frame *frame, int number, int32_t *at)
 static void enclose_return_address(struct fg_frame_rule *rule)
 {
 	if (rule->return_at != 8 || rule->cfa_offset > INT32_MAX - 16 ||
-	    rule->fp_at != FG_NOT_SAVED || rule->spare_at != FG_NOT_SAVED)
+	    rule->fp_at != FG_NOT_SAVED)
 		return;
 	rule->cfa_offset += 16;
 	rule->return_at -= 16;
+	rule->saved_count = 0;
 }
 
-static enum fg_frame_rule_kind digest(const struct fg_arch *arch, Dwarf_Frame *frame,
-				      struct fg_frame_rule *rule)
+/* Returns false if one of them is not saved at a plain offset from the CFA. */
+static bool read_saved_registers(struct fg_rules *rules, const struct fg_arch *arch,
+				 Dwarf_Frame *frame, struct fg_frame_rule *rule)
+{
+	struct fg_saved_register saved[FG_MOST_REGISTERS];
+	uint8_t count = 0;
+	for (uint8_t number = 0; number < arch->pc; number++) {
+		int32_t at;
+		if (number == arch->sp || number == arch->fp || number == arch->return_address)
+			continue;
+		if (read_saving(frame, number, &at) == SAVING_GENERAL)
+			return false;
+		if (at == FG_NOT_SAVED)
+			continue;
+		saved[count] = (struct fg_saved_register){ .number = number, .at = at };
+		if (saved[count++].at != at)
+			return false;
+	}
+	size_t size = count * sizeof(*saved);
+	if (count)
+		rule->saved = memcpy(fg_arena_alloc(&rules->arena, size), saved, size);
+	rule->saved_count = count;
+	return true;
+}
+
+static enum fg_frame_rule_kind digest(struct fg_rules *rules, const struct fg_arch *arch,
+				      Dwarf_Frame *frame, struct fg_frame_rule *rule)
 {
 	int column = dwarf_frame_info(frame, NULL, NULL, &rule->signal);
 	Dwarf_Op *cfa;
@@ -125,12 +151,11 @@ static enum fg_frame_rule_kind digest(const struct fg_arch *arch, Dwarf_Frame *f
 		return FG_RULE_ROOT;
 	/* Tables say nothing of saved registers that they leave alone, so undefined means that. */
 	bool simple = read_saving(frame, arch->fp, &rule->fp_at) != SAVING_GENERAL;
-	simple &= read_saving(frame, arch->spare, &rule->spare_at) != SAVING_GENERAL;
 	simple &=
 		return_address == SAVING_SIMPLE && column == arch->return_address && !rule->signal;
 	int64_t offset = (int64_t)cfa->number2;
 	if (!simple || count != 1 || cfa->atom != DW_OP_bregx || cfa->number >= FG_MOST_REGISTERS ||
-	    offset != (int32_t)offset) {
+	    offset != (int32_t)offset || !read_saved_registers(rules, arch, frame, rule)) {
 		if (!rule->signal && cfa->atom == DW_OP_breg0 + arch->fp)
 			rule->frame_pointer = FG_FP_SET;
 		return FG_RULE_GENERAL;
@@ -179,7 +204,7 @@ static void read_tables(struct fg_rules *rules, const struct fg_arch *arch,
 		find_frame(image, site->offset) ?: find_signal_frame(image, site->offset);
 	if (frame) {
 		rule->frame_pointer = FG_FP_UNUSED;
-		rule->kind = digest(arch, frame, rule);
+		rule->kind = digest(rules, arch, frame, rule);
 	}
 	if (rule->kind == FG_RULE_GENERAL) {
 		rule->frame = fg_steal(frame);
@@ -192,7 +217,8 @@ static void read_tables(struct fg_rules *rules, const struct fg_arch *arch,
 
 /*
  * A handler returns to the start of that code, so the site may be the byte before it. In the system
- * call, the site is just past it. Both are named as the code itself is.
+ * call, the site is just past it. Both are named as the code itself is. glibc and musl have the
+ * same name for it, which stripping removes.
  */
 static void find_signal_return(struct fg_rules *rules, const struct fg_arch *arch,
 			       const struct fg_site *site, const uint8_t *here)
@@ -203,12 +229,17 @@ static void find_signal_return(struct fg_rules *rules, const struct fg_arch *arc
 	for (int back = -beside; size && back < size + beside; back++) {
 		if (memcmp(here - back, arch->signal_return.code, (size_t)size) != 0)
 			continue;
+		struct fg_profile *profile = rules->tasks->profile;
+		uint64_t start = site->offset - (uint64_t)back;
 		*rule = (struct fg_frame_rule){
 			.location = fg_symbols_locate(rules->tasks->symbols, site->mapping->image,
-						      site->offset - (uint64_t)back),
+						      start),
 			.kind = FG_RULE_SIGNAL,
 			.signal = true,
 		};
+		if (!*fg_profile_function(profile, rule->location))
+			fg_profile_name(profile, rule->location,
+					fg_profile_intern(profile, "__restore_rt"), start, NULL);
 		return;
 	}
 }

@@ -37,6 +37,13 @@ enum fg_landmark {
 /* For a register that the frame has not saved. */
 #define FG_NOT_SAVED INT32_MIN
 
+/* A register that a frame has saved, at an offset from its CFA. */
+struct fg_saved_register {
+	unsigned number : 8;
+	int at : 24;
+};
+
+/* The CFA, or canonical frame address, is the value that sp had in the caller. */
 struct fg_frame_rule {
 	uint32_t location;
 	uint8_t kind;
@@ -48,10 +55,14 @@ struct fg_frame_rule {
 	bool is_go;
 	bool has_voted; /* see untabled.c */
 	int32_t cfa_offset;
-	int32_t return_at, fp_at, spare_at; /* from the CFA */
+	int32_t return_at, fp_at; /* from the CFA */
 	/* Without tables: its frame's size through its record, and a bit for each caller seen. */
 	uint32_t seen_size, seen_callers;
-	Dwarf_Frame *frame;
+	uint8_t saved_count;
+	union {
+		struct fg_saved_register *saved; /* of a simple rule: all but those two */
+		Dwarf_Frame *frame;		 /* of a general one */
+	};
 };
 
 /* What is known about the code of one image. */

@@ -1,4 +1,5 @@
 #include "walk.h"
+#include <dwarf.h>
 
 /* A loop in the tables must end somewhere. A full copy holds 4,095 frames. */
 #define MOST_FRAMES 8192
@@ -16,12 +17,28 @@ static void restore(struct fg_walk *walk, unsigned number, uint64_t cfa, int32_t
 		fg_register_forget(&walk->registers, number);
 }
 
+/*
+ * Nearly all rules need only sp and fp, so a simple step restores no other register. For the rare
+ * rule that needs one, this restores what the frames walked since the last time have saved.
+ */
+static void restore_other_registers(struct fg_walk *walk, struct fg_position *position)
+{
+	for (; position->restored + 1 < walk->frames->len; position->restored++) {
+		const struct fg_user_frame *frame = &walk->frames->items[position->restored];
+		for (size_t i = 0; frame->rule && i < frame->rule->saved_count; i++)
+			restore(walk, frame->rule->saved[i].number, frame[1].sp,
+				frame->rule->saved[i].at);
+	}
+}
+
 static bool step_simply(struct fg_walk *walk, const struct fg_frame_rule *rule,
 			struct fg_position *position)
 {
 	const struct fg_arch *arch = walk->arch;
 	struct fg_registers *registers = &walk->registers;
 	uint64_t cfa;
+	if (rule->cfa_register != arch->sp && rule->cfa_register != arch->fp)
+		restore_other_registers(walk, position);
 	if (fg_register_known(registers, rule->cfa_register))
 		cfa = registers->values[rule->cfa_register];
 	else if (rule->cfa_register != arch->sp ||
@@ -43,27 +60,40 @@ static bool step_simply(struct fg_walk *walk, const struct fg_frame_rule *rule,
 		(!position->interrupted || rule->fp_at == FG_NOT_SAVED ||
 		 registers->values[arch->fp] == cfa + (uint64_t)(int64_t)rule->fp_at);
 	restore(walk, arch->fp, cfa, rule->fp_at);
-	restore(walk, arch->spare, cfa, rule->spare_at);
-	fg_keep_saved_registers(registers, arch);
+	fg_forget_call_registers(registers, arch);
 	fg_register_set(registers, arch->sp, cfa);
 	return true;
+}
+
+/*
+ * Whether a CFA expression reads the function's first sp from below its present one, in the red
+ * zone, where a copy does not reach. OpenSSL's SHA-2 does so, and has that value in its frame too.
+ */
+static bool reads_red_zone(const struct fg_arch *arch, const Dwarf_Op *ops, size_t count)
+{
+	return !arch->has_link_register && count == 3 && ops[0].atom == DW_OP_breg0 + arch->sp &&
+	       (int64_t)ops[0].number < 0 && ops[1].atom == DW_OP_deref &&
+	       ops[2].atom == DW_OP_plus_uconst && ops[2].number == fg_word_size(arch);
 }
 
 static bool step_generally(struct fg_walk *walk, const struct fg_frame_rule *rule,
 			   struct fg_position *position)
 {
 	const struct fg_arch *arch = walk->arch;
+	restore_other_registers(walk, position);
 	fg_register_set(&walk->registers, arch->pc, position->pc);
 	struct fg_expression_context context = { &walk->registers, &walk->copy };
 	Dwarf_Op *ops;
 	size_t count;
 	bool is_value;
-	if (dwarf_frame_cfa(rule->frame, &ops, &count) != 0 ||
-	    !fg_expression_evaluate(&context, ops, count, &context.cfa, &is_value))
+	if (dwarf_frame_cfa(rule->frame, &ops, &count) != 0)
+		return false;
+	if (!fg_expression_evaluate(&context, ops, count, &context.cfa, &is_value) &&
+	    !(reads_red_zone(arch, ops, count) && fg_guess_cfa(walk, &context.cfa)))
 		return false;
 
 	struct fg_registers caller = walk->registers;
-	fg_keep_saved_registers(&caller, arch);
+	fg_forget_call_registers(&caller, arch);
 	fg_register_set(&caller, arch->sp, context.cfa);
 	unsigned column = (unsigned)dwarf_frame_info(rule->frame, NULL, NULL, NULL);
 	for (unsigned number = 0; number < FG_MOST_REGISTERS; number++) {
@@ -138,14 +168,19 @@ static bool arrive(struct fg_walk *walk, struct fg_position *position)
 {
 	const struct fg_registers *registers = &walk->registers;
 	bool signal = walk->site.rule->signal;
+	uint64_t sp = 0;
 	if (fg_register_known(registers, walk->arch->sp)) {
-		if (registers->values[walk->arch->sp] < position->sp_floor && !signal)
+		sp = registers->values[walk->arch->sp];
+		if (sp < position->sp_floor && !signal)
 			return false;
-		position->sp_floor = registers->values[walk->arch->sp];
+		position->sp_floor = sp;
 	}
 	position->interrupted = signal;
-	return fg_walk_return(walk, position->pc,
-			      position->skipped ? FG_ENDING_BROKEN : FG_ENDING_ROOT);
+	if (!fg_walk_return(walk, position->pc,
+			    position->skipped ? FG_ENDING_BROKEN : FG_ENDING_ROOT))
+		return false;
+	fg_vec_last(walk->frames)->sp = sp;
+	return true;
 }
 
 /*
@@ -169,7 +204,9 @@ static bool leave_subroutine(struct fg_walk *walk, const struct fg_registers *sa
 			     struct fg_position *position)
 {
 	walk->registers = *sampled;
-	*position = (struct fg_position){ .sp_floor = walk->copy.base, .interrupted = true };
+	*position = (struct fg_position){ .sp_floor = walk->copy.base,
+					  .restored = 1,
+					  .interrupted = true };
 	return !walk->arch->has_link_register && fg_step_out_of_stub(walk, position) &&
 	       arrive(walk, position);
 }
@@ -190,6 +227,8 @@ static enum fg_ending walk_on(struct fg_walk *walk, struct fg_position position)
 		position.used_record = position.skipped = false;
 		if (!step(walk, &position))
 			return finish(walk, count == 1 ? 1 : index);
+		if (walk->site.rule->kind != FG_RULE_SIMPLE)
+			position.restored = walk->frames->len;
 		if (!arrive(walk, &position) &&
 		    (count > 1 || !from_leaf || !leave_subroutine(walk, &sampled, &position)))
 			return fg_roots_complete(walk) ? FG_ENDING_ROOT : FG_ENDING_BROKEN;
@@ -219,5 +258,8 @@ enum fg_ending fg_walk_tables(struct fg_walk *walk)
 
 enum fg_ending fg_walk_tables_from(struct fg_walk *walk, uint64_t pc)
 {
-	return walk_on(walk, (struct fg_position){ .pc = pc, .sp_floor = walk->copy.base });
+	fg_vec_last(walk->frames)->sp = walk->copy.base;
+	return walk_on(walk, (struct fg_position){ .pc = pc,
+						   .sp_floor = walk->copy.base,
+						   .restored = walk->frames->len - 1 });
 }

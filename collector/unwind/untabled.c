@@ -168,7 +168,7 @@ bool fg_step_out_of_stub(struct fg_walk *walk, struct fg_position *position)
 		    !link_is_return_address(walk, link))
 			return false;
 		position->pc = link;
-		fg_keep_saved_registers(registers, arch);
+		fg_forget_call_registers(registers, arch);
 		if (has_left_sp_alone(walk))
 			fg_register_set(registers, arch->sp, sp);
 		return true;
@@ -187,7 +187,7 @@ bool fg_step_out_of_stub(struct fg_walk *walk, struct fg_position *position)
 	if (!top_is_return_address(walk, word, sp))
 		return false;
 	position->pc = word;
-	fg_keep_saved_registers(registers, arch);
+	fg_forget_call_registers(registers, arch);
 	fg_register_set(registers, arch->sp, sp + fg_word_size(arch));
 	return true;
 }

@@ -25,6 +25,7 @@ void fg_unwinder_deinit(struct fg_unwinder *unwinder)
 {
 	fg_rules_deinit(&unwinder->rules);
 	fg_kernel_frames_deinit(&unwinder->kernel);
+	fg_vec_deinit(&unwinder->user_frames);
 	fg_vec_deinit(&unwinder->frames);
 }
 
@@ -81,6 +82,12 @@ static bool is_known(const struct fg_profile *profile, const struct fg_ids *fram
 	return true;
 }
 
+static void add_user_frames(struct fg_unwinder *unwinder)
+{
+	fg_vec_each(frame, &unwinder->user_frames)
+		fg_vec_push(&unwinder->frames, frame->location);
+}
+
 static uint32_t intern_frames(struct fg_unwinder *unwinder, enum fg_ending ending)
 {
 	struct fg_profile *profile = unwinder->kernel.profile;
@@ -110,8 +117,9 @@ static uint64_t futex_address(const struct fg_arch *arch, unsigned traits,
 	return known ? registers->values[arch->argument] : 0;
 }
 
-static bool chain_reaches(const struct fg_walk *walk, size_t frame_count)
+static bool chain_reaches(const struct fg_walk *walk)
 {
+	size_t frame_count = walk->frames->len;
 	const struct fg_mapping *mapping = walk->site.mapping;
 	uint64_t root = walk->site.offset - mapping->offset + mapping->start + 1;
 	for (size_t i = fg_sub_capped(frame_count, FRAMES_MISSED_BY_CHAIN + 1);
@@ -125,7 +133,6 @@ static void walk_user_stack(struct fg_unwinder *unwinder, struct fg_walk *walk,
 			    const struct fg_perf_sample *sample, struct fg_unwound *result)
 {
 	const struct fg_arch *arch = walk->arch;
-	size_t kernel_count = unwinder->frames.len;
 	bool has_registers = arch && sample->abi && fg_register_known(&walk->registers, arch->sp) &&
 			     fg_register_known(&walk->registers, arch->pc);
 	struct fg_kernel_walk walked;
@@ -146,8 +153,7 @@ static void walk_user_stack(struct fg_unwinder *unwinder, struct fg_walk *walk,
 		walk->copy.base = walk->registers.values[arch->sp];
 		result->ending = fg_walk_tables(walk);
 		result->chain_would_do = result->ending == FG_ENDING_ROOT && !walk->gap &&
-					 walk->site.mapping &&
-					 chain_reaches(walk, unwinder->frames.len - kernel_count);
+					 walk->site.mapping && chain_reaches(walk);
 	} else {
 		result->ending = fg_walk_branches(walk, sample->branches, sample->branch_count,
 						  unwinder->lbr_depth);
@@ -164,7 +170,7 @@ struct fg_unwound fg_unwind_sample(struct fg_unwinder *unwinder, struct fg_proce
 	struct chain_part kernel = { 0 };
 	struct chain_part user = { 0 };
 	split_chain(record, &kernel, &user);
-	frames->len = 0;
+	frames->len = unwinder->user_frames.len = 0;
 	fg_kernel_add_chain(&unwinder->kernel, kernel.start, kernel.size, frames);
 	if (purpose >= FG_FOR_TRACEPOINT) {
 		fg_kernel_trim(&unwinder->kernel, frames, purpose == FG_FOR_WAIT);
@@ -187,7 +193,7 @@ struct fg_unwound fg_unwind_sample(struct fg_unwinder *unwinder, struct fg_proce
 			.rules = &unwinder->rules,
 			.process = process,
 			.in_other_thread = record->tid != record->pid,
-			.frames = frames,
+			.frames = &unwinder->user_frames,
 			.chain = user.start,
 			.chain_size = user.size,
 			.chain_was_full = chain_was_full,
@@ -199,6 +205,7 @@ struct fg_unwound fg_unwind_sample(struct fg_unwinder *unwinder, struct fg_proce
 			take_registers(arch, sample, &walk.registers);
 		result.futex = futex_address(arch, traits, &walk.registers);
 		walk_user_stack(unwinder, &walk, sample, &result);
+		add_user_frames(unwinder);
 		gap = walk.gap;
 	} else if (!result.interrupt && chain_was_full) {
 		result.ending = FG_ENDING_TRUNCATED;
@@ -227,13 +234,13 @@ struct fg_unwound fg_unwind_still(struct fg_unwinder *unwinder, struct fg_proces
 				  const char *kernel_stack, const struct fg_registers *registers,
 				  const struct fg_stack_copy *copy)
 {
-	unwinder->frames.len = 0;
+	unwinder->frames.len = unwinder->user_frames.len = 0;
 	fg_kernel_add_text(&unwinder->kernel, kernel_stack, &unwinder->frames);
 	struct fg_unwound result = { .ending =
 					     process->kernel ? FG_ENDING_ROOT : FG_ENDING_BROKEN };
 	struct fg_walk walk = { .rules = &unwinder->rules,
 				.process = process,
-				.frames = &unwinder->frames,
+				.frames = &unwinder->user_frames,
 				.arch = unwinder->rules.arch };
 	if (registers) {
 		result.futex = futex_address(
@@ -241,6 +248,7 @@ struct fg_unwound fg_unwind_still(struct fg_unwinder *unwinder, struct fg_proces
 		walk.registers = *registers;
 		walk.copy = *copy;
 		result.ending = fg_walk_tables(&walk);
+		add_user_frames(unwinder);
 	}
 	result.stack = intern_frames(unwinder, result.ending);
 	result.ending = result.ending ?: walk.gap;

@@ -18,6 +18,8 @@ struct fg_unwinder {
 	bool kernel_alone;    /* the user's frames were left out of the sample */
 	size_t frames_if_new; /* when memory is short: what is kept of a stack not seen before */
 	struct fg_bpf_rule_set *kernel_rules; /* borrowed; NULL unless BPF walks stacks */
+	/* Of the last stack, leaf first: its user frames, and the locations of all its frames. */
+	struct fg_user_frames user_frames;
 	struct fg_ids frames;
 };
 

@@ -17,12 +17,26 @@ enum fg_ending {
 	FG_ENDING_BROKEN,
 };
 
-/* Borrows all that it points to. Each way of walking adds locations to `frames`, leaf first. */
+struct fg_user_frame {
+	uint32_t location;
+	/* The stack pointer in it, or 0 if that is not known. The frame ends at its caller's. */
+	uint64_t sp;
+	/* NULL for a marker, and for a root that is added without having been walked to. */
+	const struct fg_frame_rule *rule;
+};
+
+/* Leaf first. */
+struct fg_user_frames {
+	struct fg_user_frame *items;
+	size_t len, cap;
+};
+
+/* Borrows all that it points to. Each way of walking adds to `frames`, which begins empty. */
 struct fg_walk {
 	struct fg_rules *rules;
 	struct fg_process *process;
 	bool in_other_thread; /* than the one that runs main() */
-	struct fg_ids *frames;
+	struct fg_user_frames *frames;
 	struct fg_site site, callee; /* of the last frame and the one before it; or zeroed */
 	enum fg_ending gap;	     /* why callers are missing on the way, if any are */
 
@@ -45,6 +59,7 @@ struct fg_walk {
 struct fg_position {
 	uint64_t pc;
 	uint64_t sp_floor; /* the stack only grows toward the root */
+	size_t restored;   /* the frame whose values the registers hold, apart from sp and fp */
 	bool interrupted;  /* pc is the next instruction, not a return address */
 	bool fp_is_guessed;
 	/* Of the last step: it went by the record at fp; and that record was not the frame's own.
@@ -56,6 +71,8 @@ struct fg_position {
 
 /* Adds the frame at an address. False if nothing is mapped there. */
 bool fg_walk_visit(struct fg_walk *walk, uint64_t address);
+/* The same, but it adds a marker if nothing is mapped there. */
+void fg_walk_visit_or_mark(struct fg_walk *walk, uint64_t address);
 /*
  * Adds the frame that the last one returns to; false if that is no return address. `skipped` says
  * that it came from the frame record of some caller, and is then why that was all there was.
@@ -77,11 +94,17 @@ enum fg_ending fg_walk_tables(struct fg_walk *walk);
 /* The same from the last frame that was added, which is a caller that resumes at `pc`. */
 enum fg_ending fg_walk_tables_from(struct fg_walk *walk, uint64_t pc);
 
-/* Forgets the registers that a callee may have changed, or saved where the walk does not look. */
-static inline void fg_keep_saved_registers(struct fg_registers *registers,
-					   const struct fg_arch *arch)
+/*
+ * Forgets the registers that every call changes. The others keep their values unless a table says
+ * where they were saved, even those that the ABI lets a callee change: assembly that keeps its CFA
+ * in one of them during a call knows that the callee leaves it alone.
+ */
+static inline void fg_forget_call_registers(struct fg_registers *registers,
+					    const struct fg_arch *arch)
 {
-	registers->known &= UINT64_C(1) << arch->fp | UINT64_C(1) << arch->spare;
+	fg_register_forget(registers, arch->pc);
+	fg_register_forget(registers, arch->sp);
+	fg_register_forget(registers, arch->return_address);
 }
 
 /* Steps out of frames that no table describes, in untabled.c. */
@@ -119,5 +142,7 @@ enum fg_evidence fg_weigh_call(struct fg_walk *walk, const struct fg_site *calle
 uint64_t fg_guess_locals_size(const struct fg_walk *walk);
 /* Finds its sp, at or above `floor`, where a callee without tables has lost that. */
 bool fg_guess_stack_pointer(struct fg_walk *walk, uint64_t floor, uint64_t *sp);
+/* Finds the CFA of a function that has stored the address of its return address in its frame. */
+bool fg_guess_cfa(struct fg_walk *walk, uint64_t *cfa);
 /* Finds the frame pointer of the function at the walk's site, when no register has told it. */
 bool fg_guess_frame_pointer(struct fg_walk *walk, uint64_t *fp);

@@ -24,6 +24,10 @@ void without_table(long turns);
 void with_wrong_table(long turns);
 void with_subroutine(long turns);
 void calls_without_table(long turns, void (*callee)(long));
+/* Their tables find the CFA in a register that callees may change; must keep; and in memory. */
+void cfa_in_scratch_register(long turns);
+void cfa_in_saved_register(long turns);
+void cfa_in_memory(long turns);
 extern const char unlinked_code[], unlinked_code_end[];
 
 #define FUNCTION(name, code)                                                                       \
@@ -39,11 +43,41 @@ extern const char unlinked_code[], unlinked_code_end[];
 	"stp xzr, xzr, [sp, #-16]!; .cfi_def_cfa_offset 16; .cfi_offset x30, -8\n" COUNT           \
 	"add sp, sp, #16; ret"
 #define SUBROUTINE COUNT "ret"
+#define CFA_IN(reg, callee) \
+	"stp " reg ", x30, [sp, #-16]!; .cfi_def_cfa_offset 16; .cfi_offset " reg ", -16\n" \
+	".cfi_offset x30, -8; mov " reg ", sp; .cfi_def_cfa_register " reg "\n" \
+	"sub sp, sp, #256; bl " callee "; mov sp, " reg "; .cfi_def_cfa_register sp\n" \
+	"ldp " reg ", x30, [sp], #16; .cfi_def_cfa_offset 0; .cfi_restore x30; ret"
+#define SCRATCH "x9"
+#define SAVED "x24"
+#define REUSE_SAVED \
+	"stp x24, x30, [sp, #-16]!; .cfi_def_cfa_offset 16; .cfi_offset x24, -16\n" \
+	".cfi_offset x30, -8; mov x24, #7; bl without_record\n" \
+	"ldp x24, x30, [sp], #16; .cfi_def_cfa_offset 0; .cfi_restore x30; ret"
+/* The CFA is *(sp + 8). */
+#define CFA_IN_MEMORY \
+	"mov x9, sp; stp xzr, x9, [sp, #-64]!; .cfi_escape 0x0f, 3, 0x8f, 8, 0x06\n" COUNT \
+	"mov sp, x9; .cfi_def_cfa sp, 0; ret"
 #else
 #define COUNT "1: dec %rdi; jnz 1b\n"
 #define CALL_UNLINKED "push %rbp; call *%rsi; pop %rbp; ret"
 #define ZERO_WHERE_TABLE_POINTS "push $0\n" COUNT "pop %rax; ret"
 #define SUBROUTINE "push $0; .cfi_def_cfa_offset 16; call 1f; pop %rax; ret\n" COUNT "ret"
+#define CFA_IN(reg, callee) \
+	"push " reg "; .cfi_def_cfa_offset 16; .cfi_offset " reg ", -16\n" \
+	"mov %rsp, " reg "; .cfi_def_cfa_register " reg "; sub $256, %rsp; and $-128, %rsp\n" \
+	"call " callee "; mov " reg ", %rsp; .cfi_def_cfa_register %rsp\n" \
+	"pop " reg "; .cfi_def_cfa_offset 8; ret"
+#define SCRATCH "%rax"
+#define SAVED "%r14"
+#define REUSE_SAVED \
+	"push %r14; .cfi_def_cfa_offset 16; .cfi_offset %r14, -16; mov $7, %r14\n" \
+	"call without_record; pop %r14; .cfi_def_cfa_offset 8; ret"
+/* The CFA is *(sp - 8) + 8, in the red zone. As in OpenSSL's SHA-512, the frame has that word too. */
+#define CFA_IN_MEMORY \
+	"mov %rsp, %rax; .cfi_def_cfa_register %rax; sub $256, %rsp; and $-128, %rsp\n" \
+	"mov %rax, 24(%rsp); mov %rax, -8(%rsp); .cfi_escape 0x0f, 5, 0x77, 0x78, 0x06, 0x23, 8\n" \
+	"xor %eax, %eax\n" COUNT "mov -8(%rsp), %rsp; .cfi_def_cfa %rsp, 8; ret"
 #endif
 
 __asm__(".pushsection .text\n.balign 16\n"
@@ -52,6 +86,10 @@ __asm__(".pushsection .text\n.balign 16\n"
 	FUNCTION(with_wrong_table, TABLED(ZERO_WHERE_TABLE_POINTS))
 	FUNCTION(with_subroutine, TABLED(SUBROUTINE))
 	FUNCTION(calls_without_table, CALL_UNLINKED)
+	FUNCTION(cfa_in_scratch_register, TABLED(CFA_IN(SCRATCH, "without_record")))
+	FUNCTION(cfa_in_saved_register, TABLED(CFA_IN(SAVED, "reuses_saved_register")))
+	FUNCTION(reuses_saved_register, TABLED(REUSE_SAVED))
+	FUNCTION(cfa_in_memory, TABLED(CFA_IN_MEMORY))
 	".globl unlinked_code, unlinked_code_end\n"
 	"unlinked_code: " CALL_UNLINKED "\nunlinked_code_end:\n"
 	".popsection");
@@ -101,6 +139,15 @@ static FRAME void wrong_table(void)
 static FRAME void subroutine(void)
 {
 	repeat(with_subroutine);
+}
+
+static FRAME void unusual_cfas(void)
+{
+	while (has_time()) {
+		cfa_in_scratch_register(TURNS);
+		cfa_in_saved_register(TURNS);
+		cfa_in_memory(TURNS);
+	}
 }
 
 static FRAME void hidden_caller(void (*middle)(long, void (*)(long)))
@@ -221,6 +268,7 @@ static const struct {
 	{ "no-table", no_table },
 	{ "wrong-table", wrong_table },
 	{ "subroutine", subroutine },
+	{ "unusual-cfas", unusual_cfas },
 	{ "untabled-middle", untabled_middle },
 	{ "generated-middle", generated_middle },
 	{ "thread-alloca", thread_alloca },

@@ -13,6 +13,7 @@ unwind_tests = {
   'calls': [[], []],
   'copies': [['sampler.c'], []],
   'expression': [[], []],
+  'frames': [['sampler.c'], '-fomit-frame-pointer'],
 }
 foreach name, parts : unwind_tests
   unit_tests += executable('unwind-' + name, name + '_test.c', parts[0],
