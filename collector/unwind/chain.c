@@ -121,6 +121,9 @@ enum fg_ending fg_walk_rest_of_chain(struct fg_walk *walk, size_t from, enum fg_
 	for (; at < walk->chain_size && !is_at_root(walk); at++) {
 		const struct fg_frame_rule *rule = walk->site.rule;
 		bool is_leaf = !walk->callee.rule;
+		/* No larger copy would hold the frames that are on another stack. */
+		if (rule && rule->kind == FG_RULE_SWITCH)
+			ending = FG_ENDING_BROKEN;
 		bool skips = rule && !(is_leaf && walk->chain_has_caller) &&
 			     (rule->kind == FG_RULE_SIGNAL ||
 			      fg_walk_record_skips(walk, walk->chain[at]));
