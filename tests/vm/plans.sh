@@ -48,6 +48,7 @@ full_plan() {
 	case $1 in
 	*-counted) ;;
 	*-small) echo vm/short-of-memory ;;
+	*-wide) printf '%s\n' 'live/walk.test:every_cpu*' "live/scheduler.test:$waits" vm/whole-host ;;
 	*-lockdown) echo vm/restricted ;;
 	*-arm64) printf 'vm/%s\n' pmu whole-host bare-root restricted ;;
 	*)

@@ -6,7 +6,7 @@
 
 static bool may_read(const char *release, const char *built, const char *signature)
 {
-	FG_AUTO_FREE char *proc = unit_make_directory();
+	char *proc = unit_make_directory();
 	if (release)
 		unit_write_text(proc, "sys/kernel/osrelease", release);
 	unit_write_text(proc, "sys/kernel/version", built);
