@@ -195,7 +195,11 @@ static void charge_part(struct fg_wait_analysis *analysis, const struct fg_step 
 			const struct fg_cause_part *part, bool estimated)
 {
 	const struct fg_wait *wait = step->wait;
-	struct fg_charge_key key = { step->site, part->cause, part->thread };
+	struct fg_charge_key key = {
+		.site = step->site,
+		.cause = part->cause,
+		.thread = analysis->threads.items[part->thread].listed_as,
+	};
 	uint32_t id = analysis->charges.len < MOST_CHARGES
 			      ? fg_intern_bytes(&analysis->charge_keys, &key, sizeof(key))
 			      : fg_strings_find(&analysis->charge_keys, &key, sizeof(key));

@@ -76,7 +76,8 @@ static void add_to_totals(struct fg_wait_analysis *analysis, const struct fg_wai
 	if (runnable || verdict != FG_VERDICT_HELD_UP)
 		return;
 	fg_map_each(slot, &site->threads) {
-		struct fg_thread_report *sums = &analysis->threads.items[slot->key].sums;
+		struct fg_thread_report *sums =
+			&fg_threads_listed(analysis, (uint32_t)slot->key)->sums;
 		sums->held_up_ns = fg_add_capped(sums->held_up_ns, slot->value);
 		sums->estimated |= site->longest.estimated;
 	}

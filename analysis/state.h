@@ -10,17 +10,28 @@
 #include "sums.h"
 #include "timeline.h"
 #include <fgtrace/analysis/waits.h>
+#include <fgtrace/profile/summed.h>
 #include <fgtrace/profile/time_span.h>
 
 #define FG_REORDERED_WAITS 64
 #define FG_RECENTLY_ENDED 256
 
+/* How many waits had their length in one of the FG_WAIT_BUCKETS. */
+struct fg_bucket_count {
+	unsigned bucket;
+	uint64_t waits;
+};
+
 struct fg_thread_state {
 	uint32_t task;
+	uint32_t listed_as; /* the thread that has its sums: itself, or its process's first summed
+			       row */
 	uint64_t named_at;
-	bool has_times, ended;
+	bool begun, ended; /* by its records of times */
+	bool has_sums;
 	struct fg_thread_report sums;
-	uint64_t *histogram; /* FG_WAIT_BUCKETS, or NULL */
+	/* The buckets that are not empty, in order. A short-lived thread has two or three. */
+	FG_VEC(struct fg_bucket_count) histogram;
 	FG_VEC(uint64_t)
 	longest; /* the lengths of the waits in its last bucket, which has no end */
 
@@ -84,6 +95,7 @@ struct fg_wait_analysis {
 	FG_VEC(struct fg_thread_state) threads; /* numbered as the profile's */
 	uint32_t ended[FG_RECENTLY_ENDED];	/* a ring of threads */
 	size_t ended_count;
+	struct fg_map first_summed; /* by pid */
 
 	FG_VEC(struct fg_range) losses; /* in which waits went missing; in order, and apart */
 
@@ -111,6 +123,12 @@ static inline uint64_t fg_waits_in(const struct fg_wait *wait, uint64_t weight, 
 
 /* threads.c. The first notes a task's names, and returns its thread, whose state then exists. */
 uint32_t fg_threads_see(struct fg_wait_analysis *analysis, uint32_t task, uint64_t time);
+static inline struct fg_thread_state *fg_threads_listed(const struct fg_wait_analysis *analysis,
+							uint32_t id)
+{
+	return &analysis->threads.items[analysis->threads.items[id].listed_as];
+}
+
 void fg_threads_add_wait(struct fg_wait_analysis *analysis, const struct fg_step *step);
 void fg_threads_add_times(struct fg_wait_analysis *analysis, const struct fg_thread_times *times);
 void fg_threads_finish(struct fg_wait_analysis *analysis);

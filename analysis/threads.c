@@ -1,9 +1,21 @@
 #include "state.h"
 
+static uint32_t thread_to_list(struct fg_wait_analysis *analysis, uint32_t id)
+{
+	const struct fg_thread *thread = &analysis->profile->threads.items[id];
+	if (!fg_thread_is_summed(thread))
+		return id;
+	if (!fg_map_get(&analysis->first_summed, thread->pid))
+		fg_map_put(&analysis->first_summed, thread->pid, id);
+	return (uint32_t)fg_map_get(&analysis->first_summed, thread->pid);
+}
+
 uint32_t fg_threads_see(struct fg_wait_analysis *analysis, uint32_t task, uint64_t time)
 {
 	const struct fg_task *row = &analysis->profile->tasks.items[task];
 	struct fg_thread_state *thread = fg_vec_at(&analysis->threads, row->thread);
+	if (!thread->task)
+		thread->listed_as = thread_to_list(analysis, row->thread);
 	if (!thread->task && row->selected)
 		thread->followed = true;
 	if (time >= thread->named_at) {
@@ -26,29 +38,48 @@ static void note_end(struct fg_wait_analysis *analysis, uint32_t id)
 	*slot = id;
 }
 
+static void note_life(struct fg_wait_analysis *analysis, uint32_t id,
+		      const struct fg_thread_times *times)
+{
+	struct fg_thread_state *thread = &analysis->threads.items[id];
+	bool next_on_row = thread->ended && fg_task_is_summed(analysis->profile, times->task);
+	if (!thread->begun || next_on_row)
+		thread->followed_from = fg_max(thread->followed_from, times->from);
+	thread->begun = true;
+	if (!times->open && (!thread->ended || next_on_row))
+		note_end(analysis, id);
+	thread->ended = !times->open;
+}
+
+static void add_to_histogram(struct fg_thread_state *thread, const uint32_t waits[FG_WAIT_BUCKETS])
+{
+	uint64_t sums[FG_WAIT_BUCKETS] = { 0 };
+	fg_vec_each(old, &thread->histogram)
+		sums[old->bucket] = old->waits;
+	thread->histogram.len = 0;
+	for (unsigned bucket = 0; bucket < FG_WAIT_BUCKETS; bucket++) {
+		thread->sums.waits += waits[bucket];
+		sums[bucket] += waits[bucket];
+		if (sums[bucket])
+			fg_vec_push(&thread->histogram,
+				    (struct fg_bucket_count){ .bucket = bucket,
+							      .waits = sums[bucket] });
+	}
+}
+
 void fg_threads_add_times(struct fg_wait_analysis *analysis, const struct fg_thread_times *times)
 {
 	uint32_t id = fg_threads_see(analysis, times->task, times->to);
-	struct fg_thread_state *thread = &analysis->threads.items[id];
+	note_life(analysis, id, times);
+	struct fg_thread_state *thread = fg_threads_listed(analysis, id);
 	struct fg_thread_report *sums = &thread->sums;
-	if (!thread->has_times)
-		thread->followed_from = fg_max(thread->followed_from, times->from);
-	thread->has_times = true;
+	thread->has_sums = true;
+	sums->summed += fg_times_end_summed_life(analysis->profile, times);
 	sums->alive_ns = fg_add_capped(sums->alive_ns, fg_sub_capped(times->to, times->from));
 	sums->switches = fg_add_capped(sums->switches, times->switches);
 	for (enum fg_state state = 0; state < FG_STATE_COUNT; state++)
 		sums->ns[state] = fg_add_capped(sums->ns[state], times->ns[state]);
-	for (unsigned bucket = 0; bucket < FG_WAIT_BUCKETS; bucket++) {
-		if (!times->waits[bucket])
-			continue;
-		if (!thread->histogram)
-			thread->histogram = fg_alloc(FG_WAIT_BUCKETS, sizeof(*thread->histogram));
-		thread->histogram[bucket] += times->waits[bucket];
-		sums->waits += times->waits[bucket];
-	}
-	if (!times->open && !thread->ended)
-		note_end(analysis, id);
-	thread->ended = !times->open;
+	add_to_histogram(thread, times->waits);
 }
 
 void fg_threads_add_wait(struct fg_wait_analysis *analysis, const struct fg_step *step)
@@ -56,7 +87,7 @@ void fg_threads_add_wait(struct fg_wait_analysis *analysis, const struct fg_step
 	const struct fg_wait *wait = step->wait;
 	if (wait->flags & FG_WAIT_OPEN_END)
 		return;
-	struct fg_thread_state *thread = &analysis->threads.items[step->thread];
+	struct fg_thread_state *thread = fg_threads_listed(analysis, step->thread);
 	if (step->site && step->ending == FG_ENDING_UNSEEN && wait->wake == wait->end)
 		thread->sums.unsplit_ns =
 			fg_add_capped(thread->sums.unsplit_ns, wait->blocked_weight);
@@ -75,8 +106,9 @@ static uint64_t percentile(const struct fg_thread_state *thread, unsigned percen
 {
 	uint64_t rank = thread->sums.waits - fg_scale(thread->sums.waits, 100 - percent, 100);
 	uint64_t seen = 0;
-	for (unsigned bucket = 0; thread->histogram && bucket < FG_WAIT_BUCKETS; bucket++) {
-		seen += thread->histogram[bucket];
+	fg_vec_each(count, &thread->histogram) {
+		unsigned bucket = count->bucket;
+		seen += count->waits;
 		if (seen < rank)
 			continue;
 		if (bucket == FG_WAIT_BUCKETS - 1 && seen - rank < thread->longest.len)
@@ -106,7 +138,7 @@ static int by_interest(const void *left, const void *right)
 void fg_threads_finish(struct fg_wait_analysis *analysis)
 {
 	fg_vec_each(thread, &analysis->threads) {
-		if (!thread->has_times)
+		if (!thread->has_sums)
 			continue;
 		thread->sums.task = thread->task;
 		fg_vec_sort(&thread->longest, longest_first);

@@ -97,7 +97,7 @@ void fg_wait_analysis_destroy(struct fg_wait_analysis *analysis)
 	if (!analysis)
 		return;
 	fg_vec_each(thread, &analysis->threads) {
-		free(thread->histogram);
+		fg_vec_deinit(&thread->histogram);
 		fg_vec_deinit(&thread->longest);
 		fg_vec_deinit(&thread->timeline);
 	}
@@ -110,6 +110,7 @@ void fg_wait_analysis_destroy(struct fg_wait_analysis *analysis)
 	fg_vec_deinit(&analysis->sites);
 	fg_vec_deinit(&analysis->charges);
 	fg_vec_deinit(&analysis->futexes);
+	fg_map_deinit(&analysis->first_summed);
 	fg_map_deinit(&analysis->futex_index);
 	fg_strings_deinit(&analysis->site_keys);
 	fg_strings_deinit(&analysis->causes);

@@ -77,6 +77,7 @@ static struct fg_error *flush(struct fg_collector *collector, struct fg_sink *si
 {
 	struct fg_status *status = &collector->profile->status;
 	fg_tasks_refresh_files(&collector->model.tasks);
+	fg_tasks_explain_summing(&collector->model.tasks);
 	fg_note_progress(collector->profile, &collector->drain, &collector->model);
 	fg_budget_note(&collector->budget, &collector->drain, collector->profile);
 	struct rusage usage = { 0 };
@@ -165,6 +166,8 @@ static struct fg_error *take_stock(struct fg_collector *collector, struct fg_sin
 		return NULL;
 	uint64_t long_dead = fg_sub_capped(now, memory == FG_MEMORY_AMPLE ? DEAD_STAY_FOR
 									  : DEAD_STAY_WHEN_SHORT);
+	/* A wait that goes on into the next segment is recognised there by its thread's id. */
+	fg_off_cpu_stop_summing(&model->off_cpu, rotates ? UINT64_MAX : now - FG_SHORT_LIFE);
 	fg_off_cpu_flush(&model->off_cpu, now, long_dead);
 	fg_tasks_bury(&model->tasks, long_dead);
 	return (rotates ? rotate : flush)(collector, sink, now);
@@ -192,6 +195,7 @@ static struct fg_error *finish(struct fg_collector *collector, struct fg_sink *s
 {
 	struct fg_model *model = &collector->model;
 	catch_up(collector, UINT64_MAX);
+	fg_off_cpu_stop_summing(&model->off_cpu, UINT64_MAX);
 	look_at_waits(model, model->end, TIME_TO_OBSERVE_AT_END);
 	fg_drain_stop(&collector->drain);
 	/* After Ctrl-C, which reaches the command too, its status says nothing about its work. */

@@ -1,6 +1,7 @@
 #include <ctype.h>
 #include <fgtrace/profile/frames.h>
 #include <fgtrace/profile/sink.h>
+#include <fgtrace/profile/summed.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -204,7 +205,7 @@ void fg_framer_add_task(struct fg_framer *framer, enum fg_grouping by, uint32_t 
 		break;
 	case FG_BY_TID:
 		add_with_pid(&name, own_name, thread);
-		fg_buffer_printf(&name, "/%u", thread->tid);
+		fg_buffer_printf(&name, "/%ld", fg_task_shown_tid(profile, task));
 		break;
 	case FG_BY_CGROUP:
 		add_cgroup(&name, fg_profile_text(profile, row->cgroups));

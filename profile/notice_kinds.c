@@ -56,6 +56,11 @@ static const struct fg_notice_kind kinds[] = {
 	{ "probe-costly",
 	  .remedy = "Record briefly, or probe a function that is called less often." },
 	{ "leaves-merged" },
+	{ "threads-summed", .quantities = { { "threads", FG_COMBINE_SUM } },
+	  .wording =
+		  "{threads} threads are summed under tid -1, since their process had already had "
+		  "thousands that lived under a second. Those that lived longer have their own ids "
+		  "from then on. Totals are exact, but counts of threads may be too low." },
 
 	/* Losses while recording. */
 	{ "samples-lost", .quantities = { { "lost", FG_COMBINE_SUM } },

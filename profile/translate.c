@@ -1,3 +1,4 @@
+#include <fgtrace/profile/summed.h>
 #include <fgtrace/profile/translate.h>
 
 uint32_t fg_translate_text(struct fg_translator *translator, uint32_t text)
@@ -109,6 +110,13 @@ static uint32_t translate_thread(struct fg_translator *translator, uint32_t id)
 		return *known;
 	struct fg_thread thread = translator->source->threads.items[id];
 	uint64_t ids = fg_pair(thread.pid, thread.tid);
+	/* A process's summed rows continue the earlier ones in order, under ids that no thread has.
+	 */
+	if (fg_thread_is_summed(&thread)) {
+		uint64_t before = fg_map_get(&translator->summed_rows, thread.pid);
+		fg_map_put(&translator->summed_rows, thread.pid, before + 1);
+		ids -= before;
+	}
 	/* A second thread with the same ids is a new one. */
 	if (translator->earlier_threads && !fg_map_get(&translator->threads_by_id, ids))
 		*known = (uint32_t)fg_map_get(translator->earlier_threads, ids);
@@ -138,6 +146,7 @@ uint32_t fg_translate_task(struct fg_translator *translator, uint32_t task)
 void fg_translator_deinit(struct fg_translator *translator)
 {
 	fg_map_deinit(&translator->threads_by_id);
+	fg_map_deinit(&translator->summed_rows);
 	fg_vec_deinit(&translator->texts);
 	fg_vec_deinit(&translator->binaries);
 	fg_vec_deinit(&translator->locations);

@@ -86,6 +86,7 @@ struct fg_thread_facts {
 	uint64_t from, to; /* of its life in the window */
 	uint64_t running_ns, queued_ns, queued_left, stopped_ns, switches;
 	uint64_t sampled_ns;
+	uint64_t summed;	     /* how many threads have had this row, if it is a summed one */
 	uint64_t behind_recorder_ns; /* queueing while it had the CPU */
 	uint32_t affinity;	     /* text; empty if it was not read */
 	struct fg_open_wait last;

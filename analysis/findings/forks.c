@@ -5,10 +5,16 @@
 /* A task that does less work than this in its whole life is mostly the cost of starting it. */
 #define LITTLE_WORK (20 * FG_MS)
 
+static uint64_t threads_in(const struct fg_thread_facts *thread)
+{
+	return thread->summed ?: 1;
+}
+
 static bool is_fleeting(const struct fg_triage *triage, const struct fg_thread_facts *thread)
 {
 	return thread->timed && thread->from > triage->profile->header.start &&
-	       thread->to < triage->profile->status.end && thread->running_ns < LITTLE_WORK;
+	       thread->to < triage->profile->status.end &&
+	       thread->running_ns / threads_in(thread) < LITTLE_WORK;
 }
 
 static const struct fg_thread_facts *lasting_leader(const struct fg_triage *triage, uint32_t pid)
@@ -42,7 +48,8 @@ static void report(struct fg_triage *triage, struct fg_program *program, uint64_
 			continue;
 		const struct fg_thread *ids = fg_profile_thread_of(triage->profile, thread->task);
 		processes += ids->pid == ids->tid;
-		fg_add_to(&names, triage->profile->tasks.items[thread->task].name, 1);
+		fg_add_to(&names, triage->profile->tasks.items[thread->task].name,
+			  threads_in(thread));
 		fg_accrue(&cost, fg_claim_thread(triage, thread));
 	}
 	bool counted = program->totals[FG_MEASURE_FORKS];
@@ -76,7 +83,7 @@ void fg_find_fork_storms(struct fg_triage *triage)
 		if (!is_fleeting(triage, thread))
 			continue;
 		uint32_t name = starter_of(triage, thread)->name;
-		fg_add_to(&counts, name, 1);
+		fg_add_to(&counts, name, threads_in(thread));
 		fg_add_to(&running, name, thread->running_ns);
 	}
 	fg_vec_each(program, &triage->programs) {

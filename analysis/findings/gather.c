@@ -1,4 +1,5 @@
 #include "facts.h"
+#include <fgtrace/profile/summed.h>
 #include <string.h>
 
 static const struct {
@@ -114,6 +115,7 @@ static void put_times(struct fg_triage *triage, const struct fg_thread_times *ti
 	thread->from = thread->timed ? fg_min(thread->from, times->from) : times->from;
 	thread->to = fg_max(thread->to, times->to);
 	thread->timed = true;
+	thread->summed += fg_times_end_summed_life(triage->profile, times);
 	thread->lost_track |= times->ns[FG_STATE_UNKNOWN] != 0;
 	fg_accrue(&thread->running_ns, times->ns[FG_STATE_RUNNING]);
 	fg_accrue(&thread->queued_ns, times->ns[FG_STATE_RUNNABLE]);

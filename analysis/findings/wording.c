@@ -1,5 +1,6 @@
 #include "rules.h"
 #include <fgtrace/profile/frames.h>
+#include <fgtrace/profile/summed.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -122,9 +123,9 @@ struct fg_short_text fg_show_program(const struct fg_triage *triage,
 struct fg_short_text fg_show_thread(const struct fg_triage *triage, uint32_t task)
 {
 	struct fg_short_text shown;
-	snprintf(shown.text, sizeof(shown.text), "%.32s (tid %u)",
-		 fg_facts_text(triage, triage->profile->tasks.items[task].name),
-		 fg_profile_thread_of(triage->profile, task)->tid);
+	snprintf(shown.text, sizeof(shown.text), "%.32s (tid %ld)",
+		 fg_task_shown_name(triage->profile, task),
+		 fg_task_shown_tid(triage->profile, task));
 	return shown;
 }
 

@@ -368,6 +368,20 @@ void fg_sched_follow(struct fg_scheduler *scheduler, struct fg_sched_thread *thr
 	scheduler->accounting->begin(thread, time, state, likely);
 }
 
+void fg_sched_change_row(struct fg_scheduler *scheduler, struct fg_sched_thread *thread,
+			 uint32_t task)
+{
+	/* An open record would go on holding for the old row, so an empty one closes it. */
+	uint64_t written = thread->times.from;
+	if (written > thread->followed_from && !thread->hops)
+		fg_sink_times(scheduler->sink, &(struct fg_thread_times){ .task = thread->task,
+									  .from = written,
+									  .to = written,
+									  .since = written });
+	thread->task = task;
+	thread->changed = true;
+}
+
 void fg_sched_flush(struct fg_scheduler *scheduler, struct fg_sched_thread *thread, uint64_t time)
 {
 	if (!thread->followed)

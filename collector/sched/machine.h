@@ -135,6 +135,9 @@ void fg_scheduler_deinit(struct fg_scheduler *scheduler);
  */
 void fg_sched_follow(struct fg_scheduler *scheduler, struct fg_sched_thread *thread, uint32_t task,
 		     uint64_t time, enum fg_state state, enum fg_state likely);
+/* Its open wait and the times not yet written go to a task of another row of the threads. */
+void fg_sched_change_row(struct fg_scheduler *scheduler, struct fg_sched_thread *thread,
+			 uint32_t task);
 /* At its exit, when it leaves the selection, and at the end of the window. */
 void fg_sched_unfollow(struct fg_scheduler *scheduler, struct fg_sched_thread *thread,
 		       uint64_t time);

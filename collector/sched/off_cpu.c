@@ -194,13 +194,31 @@ static void catch_up(struct fg_off_cpu *off_cpu)
 		off_cpu->source->catch_up(off_cpu);
 }
 
+void fg_off_cpu_stop_summing(struct fg_off_cpu *off_cpu, uint64_t born_before)
+{
+	struct fg_tasks *tasks = off_cpu->tasks;
+	if (!tasks->rows.summed)
+		return;
+	fg_map_each(slot, &tasks->threads) {
+		struct fg_live_thread *thread = fg_map_slot_pointer(slot);
+		if (thread->died || thread->born >= born_before ||
+		    !fg_tasks_is_summed(tasks, thread))
+			continue;
+		fg_tasks_stop_summing(tasks, thread);
+		if (thread->sched && thread->sched->followed)
+			fg_sched_change_row(&off_cpu->scheduler, thread->sched,
+					    fg_tasks_row(tasks, thread));
+	}
+}
+
 void fg_off_cpu_flush(struct fg_off_cpu *off_cpu, uint64_t time, uint64_t buried_before)
 {
 	catch_up(off_cpu);
 	close_the_dead(off_cpu, buried_before);
 	fg_map_each(slot, &off_cpu->tasks->threads) {
 		const struct fg_live_thread *thread = fg_map_slot_pointer(slot);
-		if (thread->sched)
+		/* A summed thread's times wait until it is known whether it gets its own row. */
+		if (thread->sched && !fg_tasks_is_summed(off_cpu->tasks, thread))
 			fg_sched_flush(&off_cpu->scheduler, thread->sched, time);
 	}
 }

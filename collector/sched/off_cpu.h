@@ -96,6 +96,8 @@ static inline void fg_off_cpu_take(struct fg_off_cpu *off_cpu, const struct fg_e
 void fg_off_cpu_gap(struct fg_off_cpu *off_cpu, uint64_t from, uint64_t until);
 /* Takes the stacks of the waits that began before a time and have none, until the deadline. */
 void fg_off_cpu_observe(struct fg_off_cpu *off_cpu, uint64_t before, uint64_t deadline);
+/* Gives the living threads that were born before a time, and are summed, rows of their own. */
+void fg_off_cpu_stop_summing(struct fg_off_cpu *off_cpu, uint64_t born_before);
 /* Threads that exited before `buried_before` are about to be freed. */
 void fg_off_cpu_flush(struct fg_off_cpu *off_cpu, uint64_t time, uint64_t buried_before);
 /* Closes every wait at the window's end. */

@@ -1,7 +1,29 @@
 #include "tasks.h"
+#include <ctype.h>
+#include <fgtrace/profile/notice.h>
+#include <fgtrace/profile/summed.h>
+#include <string.h>
+
+/*
+ * A freed row waits behind this many others. A thread may be named as a waker after its exit, and
+ * the analysis of waits must be done with it (FG_RECENTLY_ENDED) before the next takes its row.
+ */
+#define ROWS_RESTING 512
+
+/* A queue of thread rows; those before `first` have been taken. */
+struct pool {
+	struct fg_ids rows;
+	size_t first;
+};
 
 void fg_task_rows_deinit(struct fg_task_rows *rows)
 {
+	fg_map_each(slot, &rows->pools) {
+		struct pool *pool = fg_map_slot_pointer(slot);
+		fg_vec_deinit(&pool->rows);
+		free(pool);
+	}
+	fg_map_deinit(&rows->pools);
 	fg_map_deinit(&rows->by_thread);
 }
 
@@ -27,6 +49,93 @@ static uint32_t add_thread_row(struct fg_profile *profile, const struct fg_proce
 	return fg_profile_add_thread(profile, &row);
 }
 
+static struct pool *pool_of(struct fg_task_rows *rows, const struct fg_process *process)
+{
+	if (!fg_map_get(&rows->pools, process->address_space))
+		fg_map_put_pointer(&rows->pools, process->address_space, fg_new(struct pool));
+	return fg_map_get_pointer(&rows->pools, process->address_space);
+}
+
+static uint32_t take_summed_row(struct fg_tasks *tasks, const struct fg_process *process)
+{
+	struct pool *pool = pool_of(&tasks->rows, process);
+	tasks->rows.summed++;
+	if (pool->rows.len - pool->first <= ROWS_RESTING)
+		return add_thread_row(tasks->profile, process, FG_SUMMED_TID);
+	if (pool->first > pool->rows.len / 2) {
+		pool->rows.len -= pool->first;
+		memmove(pool->rows.items, pool->rows.items + pool->first,
+			pool->rows.len * sizeof(*pool->rows.items));
+		pool->first = 0;
+	}
+	return pool->rows.items[pool->first++];
+}
+
+/* Another tool's recording keeps its ids, since they are compared with that tool's output. */
+static bool should_sum(const struct fg_tasks *tasks, const struct fg_live_thread *thread)
+{
+	const struct fg_process *process = thread->process;
+	return tasks->proc && process->short_threads >= FG_SHORT_THREADS_KEPT && thread->selected &&
+	       thread->born && !thread->keeps_id && thread->tid != process->pid;
+}
+
+static uint32_t thread_row(struct fg_tasks *tasks, struct fg_live_thread *thread)
+{
+	uint32_t row = fg_task_rows_thread(&tasks->rows, thread);
+	if (row)
+		return row;
+	if (!should_sum(tasks, thread)) {
+		thread->keeps_id = true;
+		return add_thread_row(tasks->profile, thread->process, thread->tid);
+	}
+	row = take_summed_row(tasks, thread->process);
+	if (thread->died)
+		fg_vec_push(&pool_of(&tasks->rows, thread->process)->rows, row);
+	return row;
+}
+
+bool fg_tasks_is_summed(const struct fg_tasks *tasks, const struct fg_live_thread *thread)
+{
+	return tasks->rows.summed &&
+	       fg_thread_is_summed(
+		       &tasks->profile->threads.items[fg_task_rows_thread(&tasks->rows, thread)]);
+}
+
+void fg_tasks_release_row(struct fg_tasks *tasks, const struct fg_live_thread *thread)
+{
+	if (!fg_tasks_is_summed(tasks, thread))
+		return;
+	struct pool *pool = pool_of(&tasks->rows, thread->process);
+	fg_vec_push(&pool->rows, fg_task_rows_thread(&tasks->rows, thread));
+}
+
+void fg_tasks_stop_summing(struct fg_tasks *tasks, struct fg_live_thread *thread)
+{
+	fg_tasks_release_row(tasks, thread);
+	fg_task_rows_set(&tasks->rows, thread, 0);
+	thread->keeps_id = true;
+}
+
+void fg_tasks_explain_summing(const struct fg_tasks *tasks)
+{
+	if (tasks->rows.summed)
+		FG_NOTICE(tasks->profile, "threads-summed", .values = { tasks->rows.summed });
+}
+
+/* "worker-*" for "worker-1234", or each summed thread would add a name and a row after all. */
+static uint32_t name_without_numbers(struct fg_profile *profile, const char *name)
+{
+	char plain[FG_NAME_SIZE];
+	size_t size = 0;
+	for (; *name; name++) {
+		if (!isdigit((uint8_t)*name))
+			plain[size++] = *name;
+		else if (!isdigit((uint8_t)name[1]))
+			plain[size++] = '*';
+	}
+	return fg_intern_bytes(&profile->strings, plain, size);
+}
+
 uint32_t fg_tasks_row(struct fg_tasks *tasks, struct fg_live_thread *thread)
 {
 	uint32_t row = (uint32_t)fg_map_get(&tasks->rows.by_thread, (uintptr_t)thread);
@@ -37,9 +146,12 @@ uint32_t fg_tasks_row(struct fg_tasks *tasks, struct fg_live_thread *thread)
 	if (!thread->cgroups_read_at)
 		fg_tasks_read_cgroups(tasks, thread, thread->born);
 	struct fg_task task = { .selected = thread->selected };
-	task.thread = fg_task_rows_thread(&tasks->rows, thread)
-			      ?: add_thread_row(profile, process, thread->tid);
-	task.name = fg_profile_intern(profile, thread->name);
+	task.thread = thread_row(tasks, thread);
+	/* A thread that has not named itself has its process's name, which is no serial number. */
+	bool numbered = fg_thread_is_summed(&profile->threads.items[task.thread]) &&
+			!fg_text_equal(thread->name, process->name);
+	task.name = numbered ? name_without_numbers(profile, thread->name)
+			     : fg_profile_intern(profile, thread->name);
 	task.process = fg_profile_intern(profile, process->name);
 	task.executable = fg_profile_intern(profile, process->executable);
 	task.cgroups = fg_profile_intern(profile, thread->cgroups);

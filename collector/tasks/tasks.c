@@ -27,6 +27,8 @@ static void end_thread(struct fg_tasks *tasks, struct fg_live_thread *thread, ui
 	tasks->observer->exited(tasks->observer, thread, time);
 	thread->died = time ?: 1;
 	thread->process->living--;
+	thread->process->short_threads += thread->born && time < thread->born + FG_SHORT_LIFE;
+	fg_tasks_release_row(tasks, thread);
 	fg_vec_push(&tasks->dead, thread);
 }
 

@@ -27,6 +27,7 @@ struct fg_process {
 	bool maps_known; /* false until /proc has been read, unless records tell all */
 	struct fg_live_thread *threads;
 	uint32_t living;
+	uint64_t short_threads; /* how many have ended within FG_SHORT_LIFE of their start */
 };
 
 struct fg_live_thread {
@@ -40,6 +41,7 @@ struct fg_live_thread {
 	char first_state;	  /* as /proc showed it, if it was found there */
 	uint32_t first_cpu;
 	bool selected;
+	bool keeps_id; /* it has had a row of its own, so it never gets a summed one */
 
 	uint64_t dropped_as_of;	       /* when the kernel was told to drop its samples */
 	struct fg_sched_thread *sched; /* freed with the thread */

@@ -3,6 +3,7 @@
 #include <fgtrace/base/text.h>
 #include <fgtrace/base/units.h>
 #include <fgtrace/profile/frames.h>
+#include <fgtrace/profile/summed.h>
 #include <fgtrace/render/waits.h>
 #include <string.h>
 
@@ -22,6 +23,7 @@ void fg_print_heading(FILE *out, const struct fg_summary *summary, const char *t
 /* The processes that have one name. */
 struct match {
 	uint32_t name, pid, processes, threads;
+	bool summed; /* some of the rows that are counted stand for many threads */
 };
 
 static int most_threads_first(const void *left, const void *right)
@@ -51,6 +53,7 @@ static void print_matches(FILE *out, const struct fg_summary *summary)
 		match->name = task->process;
 		match->pid = pid;
 		match->threads++;
+		match->summed |= fg_thread_is_summed(&profile->threads.items[task->thread]);
 		match->processes += !fg_map_get(&seen, fg_pair((uint32_t)row, pid));
 		fg_map_put(&seen, fg_pair((uint32_t)row, pid), 1);
 	}
@@ -75,7 +78,8 @@ static void print_matches(FILE *out, const struct fg_summary *summary)
 		else
 			fg_buffer_printf(&text, " (%u processes", match->processes);
 		if (match->threads > match->processes)
-			fg_buffer_printf(&text, ", %u threads", match->threads);
+			fg_buffer_printf(&text, ", %s%u threads", match->summed ? "at least " : "",
+					 match->threads);
 		fg_buffer_add_char(&text, ')');
 	}
 	if (shown < matches.len)

@@ -1,6 +1,7 @@
 #include "waits_stack.h"
 #include <fgtrace/base/text.h>
 #include <fgtrace/base/units.h>
+#include <fgtrace/profile/summed.h>
 #include <fgtrace/render/waits.h>
 #include <inttypes.h>
 #include <string.h>
@@ -47,11 +48,6 @@ static const char *process_name(const struct fg_profile *profile, uint32_t task)
 	return fg_profile_text(profile, profile->tasks.items[task].process);
 }
 
-static const char *thread_name(const struct fg_profile *profile, uint32_t task)
-{
-	return fg_profile_text(profile, profile->tasks.items[task].name);
-}
-
 static uint32_t pid_of(const struct fg_profile *profile, uint32_t task)
 {
 	return fg_profile_thread_of(profile, task)->pid;
@@ -60,22 +56,22 @@ static uint32_t pid_of(const struct fg_profile *profile, uint32_t task)
 /* "mysqld/purge", or one name where the two are the same. */
 static void add_names(struct fg_buffer *line, const struct fg_profile *profile, uint32_t task)
 {
-	if (!fg_text_equal(process_name(profile, task), thread_name(profile, task)))
+	if (!fg_text_equal(process_name(profile, task), fg_task_shown_name(profile, task)))
 		fg_buffer_printf(line, "%s/", process_name(profile, task));
-	fg_buffer_add_text(line, thread_name(profile, task));
+	fg_buffer_add_text(line, fg_task_shown_name(profile, task));
 }
 
 static void add_thread(struct fg_buffer *line, const struct fg_profile *profile, uint32_t task)
 {
 	add_names(line, profile, task);
-	fg_buffer_printf(line, " %u", fg_profile_thread_of(profile, task)->tid);
+	fg_buffer_printf(line, " %ld", fg_task_shown_tid(profile, task));
 }
 
 static void print_thread(FILE *out, const struct fg_profile *profile,
 			 const struct fg_thread_report *thread, bool brief)
 {
 	FG_AUTO_BUFFER struct fg_buffer line = { 0 };
-	fg_buffer_printf(&line, "%9u %6s", fg_profile_thread_of(profile, thread->task)->tid,
+	fg_buffer_printf(&line, "%9ld %6s", fg_task_shown_tid(profile, thread->task),
 			 show_tight(thread->alive_ns).text);
 	for (enum fg_state state = 0; state < FG_STATE_COUNT; state++) {
 		struct fg_short_text share =
@@ -92,8 +88,11 @@ static void print_thread(FILE *out, const struct fg_profile *profile,
 	if (brief)
 		add_names(&line, profile, thread->task);
 	else
-		fg_buffer_add_text(&line, thread_name(profile, thread->task));
+		fg_buffer_add_text(&line, fg_task_shown_name(profile, thread->task));
 	fg_print_line(out, "%s", fg_buffer_text(&line));
+	if (thread->summed)
+		fg_print_line(out, "%16s the sum of %s", "",
+			      fg_show_weight(thread->summed, "threads").text);
 	if (thread->unsplit_ns > thread->alive_ns / 100)
 		fg_print_line(
 			out, "%16s for %s, blocked or runnable is not known: no waking was seen",
@@ -245,11 +244,12 @@ static void add_culprits(struct fg_buffer *line, const struct fg_profile *profil
 	fg_buffer_printf(line, "%zu threads of %s:", tasks->len,
 			 process_name(profile, tasks->items[0]));
 	for (size_t i = 0; i < tasks->len; i++) {
-		const char *name = thread_name(profile, tasks->items[i]);
-		bool repeats = i && fg_text_equal(name, thread_name(profile, tasks->items[i - 1]));
-		FG_AUTO_FREE char *item = fg_format(
-			"%s%s%s %u", i ? "," : "", repeats ? "" : " ", repeats ? "" : name,
-			fg_profile_thread_of(profile, tasks->items[i])->tid);
+		const char *name = fg_task_shown_name(profile, tasks->items[i]);
+		bool repeats =
+			i && fg_text_equal(name, fg_task_shown_name(profile, tasks->items[i - 1]));
+		FG_AUTO_FREE char *item =
+			fg_format("%s%s%s %ld", i ? "," : "", repeats ? "" : " ",
+				  repeats ? "" : name, fg_task_shown_tid(profile, tasks->items[i]));
 		if (i && line->len + strlen(item) > 95) {
 			fg_buffer_add_text(line, ", ...");
 			return;

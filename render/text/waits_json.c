@@ -1,5 +1,6 @@
 #include "summary_parts.h"
 #include <fgtrace/profile/frames.h>
+#include <fgtrace/profile/summed.h>
 #include <fgtrace/render/waits.h>
 #include <inttypes.h>
 
@@ -12,7 +13,7 @@ static void add_task(struct fg_json *json, const struct fg_profile *profile, uin
 	fg_json_number(json, "pid", fg_profile_thread_of(profile, id)->pid);
 	fg_json_number(json, "tid", fg_profile_thread_of(profile, id)->tid);
 	fg_json_string(json, "process", fg_profile_text(profile, task->process));
-	fg_json_string(json, "name", fg_profile_text(profile, task->name));
+	fg_json_string(json, "name", fg_task_shown_name(profile, id));
 }
 
 void fg_json_process(struct fg_json *json, const struct fg_profile *profile, uint32_t task)
@@ -50,6 +51,8 @@ static void add_thread(struct fg_json *json, const struct fg_profile *profile,
 {
 	fg_json_open(json, NULL, '{');
 	add_task(json, profile, thread->task);
+	if (thread->summed)
+		fg_json_number(json, "summed_threads", thread->summed);
 	fg_json_number(json, "alive_ns", thread->alive_ns);
 	for (enum fg_state state = 0; state < FG_STATE_COUNT; state++) {
 		FG_AUTO_FREE char *key = fg_format("%s_ns", fg_state_name(state));
@@ -131,8 +134,7 @@ static void add_root(struct fg_json *json, const struct fg_wait_report *report,
 	fg_vec_each(task, &root->tasks) {
 		fg_json_open(json, NULL, '{');
 		fg_json_number(json, "tid", fg_profile_thread_of(profile, *task)->tid);
-		fg_json_string(json, "name",
-			       fg_profile_text(profile, profile->tasks.items[*task].name));
+		fg_json_string(json, "name", fg_task_shown_name(profile, *task));
 		fg_json_close(json, '}');
 	}
 	fg_json_close(json, ']');

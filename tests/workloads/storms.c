@@ -56,6 +56,13 @@ static FRAME void thread_storm(const long *numbers)
 		pthread_join(start_thread_named("brief", end_at_once, NULL), NULL);
 }
 
+/* COUNT: the same for a number of threads. */
+static FRAME void short_threads(const long *numbers)
+{
+	for (long i = 0; i < numbers[0]; i++)
+		pthread_join(start_thread_named("brief", end_at_once, NULL), NULL);
+}
+
 static void turn_right(uint64_t turns);
 
 /* NOLINTBEGIN(misc-no-recursion): the stacks are the point. */
@@ -98,7 +105,11 @@ static void no_bpf_program(const long *numbers)
 }
 
 const struct mode storm_modes[] = {
-	{ "fault-storm", fault_storm },	      { "fork-storm", fork_storm },
-	{ "thread-storm", thread_storm },     { "maze", maze },
-	{ "no-bpf-program", no_bpf_program }, { 0 },
+	{ "fault-storm", fault_storm },
+	{ "fork-storm", fork_storm },
+	{ "thread-storm", thread_storm },
+	{ "maze", maze },
+	{ "no-bpf-program", no_bpf_program },
+	{ "short-threads", short_threads },
+	{ 0 },
 };

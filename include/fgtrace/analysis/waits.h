@@ -8,7 +8,9 @@
 #include <fgtrace/profile/sink.h>
 
 struct fg_thread_report {
-	uint32_t task; /* its latest names, as for every task in the report */
+	uint32_t task;	 /* its latest names, as for every task in the report */
+	uint64_t summed; /* how many short-lived threads of one process it sums; 0 for a single one
+			  */
 	uint64_t alive_ns, ns[FG_STATE_COUNT], switches;
 	uint64_t waits, p50_ns, p90_ns, p99_ns; /* of the waits that ended */
 	uint64_t held_up_ns;

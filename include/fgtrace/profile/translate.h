@@ -15,6 +15,7 @@ struct fg_translator {
 	const struct fg_map *earlier_threads;
 
 	struct fg_map threads_by_id; /* the same, for the next input */
+	struct fg_map summed_rows;   /* by pid: how many have been copied */
 	struct fg_ids texts, binaries, locations, stacks, threads, tasks;
 	size_t names_seen;
 	struct fg_ids pending;

@@ -55,7 +55,7 @@
  * @typedef {{subject: string, problem: string, share: number, remedy: string}} Flaw
  * @typedef {{name: string, lost: number, samples?: number, complete_share: number,
  *   named_share: number, flaws: Flaw[]}} Quality
- * @typedef {Task & Record<`${string}_ns` | "switches", number>} Thread
+ * @typedef {Task & Record<`${string}_ns` | "switches", number> & {summed_threads?: number}} Thread
  * @typedef {{stack: string[], kernel_frames: number}} Place
  * @typedef {Place & {kind: string, process: string, cost_ns: number, summary: string,
  *   evidence: string, related: (Place & {label: string})[], next: string}} Finding

@@ -28,7 +28,10 @@ function describeMatch({ facts, summary }) {
 	/** @type {Map<string, Set<number>>} */
 	const threads = new Map();
 	for (const { process, tid } of tasks) if (tid) threads.set(process, (threads.get(process) ?? new Set()).add(tid));
-	const listed = [...threads].sort((a, b) => b[1].size - a[1].size).map(([name, tids]) => `${name} (${several(tids.size, "thread")})`);
+	const counts = new Map([...threads].map(([name, tids]) => [name, tids.size]));
+	// One tid stands for all the short-lived threads that were summed.
+	for (const { process, summed_threads } of summary?.threads ?? []) if (summed_threads) counts.set(process, (counts.get(process) ?? 1) + summed_threads - 1);
+	const listed = [...counts].sort((a, b) => b[1] - a[1]).map(([name, size]) => `${name} (${several(size, "thread")})`);
 	if (!listed.length) return summary && facts.command && "No task";
 	return listed.slice(0, MOST_PROCESSES).join(", ") + (listed.length > MOST_PROCESSES ? `, and ${count(listed.length - MOST_PROCESSES)} more` : "");
 }

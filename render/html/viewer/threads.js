@@ -56,7 +56,7 @@ export class ThreadPage {
 			{ class: String(thread.tid) === view.thread && "chosen" },
 			make("td", { class: "function" }, make("button", { class: "link", title: thread.name }, thread.name)),
 			make("td", { class: "function quiet", title: `${thread.process} ${thread.pid}` }, thread.process),
-			make("td", { class: "number quiet" }, String(thread.tid)),
+			make("td", { class: "number quiet" }, thread.summed_threads ? `${thread.summed_threads} summed` : String(thread.tid)),
 			make("td", {}, makeBar(thread, longest)),
 			...COLUMNS.map(({ value, show }) => make("td", { class: "number" }, value(thread) ? show(value(thread)) : "–")),
 		);

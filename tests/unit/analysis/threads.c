@@ -1,5 +1,6 @@
 #include "script.h"
 #include "unit.h"
+#include <fgtrace/profile/summed.h>
 
 TEST(times_are_summed_by_identity_under_the_latest_name)
 {
@@ -150,7 +151,30 @@ TEST(a_wait_whose_waking_was_not_seen_is_not_known_to_be_blocked)
 	assert_contains(text, "for 30.0%, blocked or runnable is not known");
 }
 
-RUN_TESTS(cmocka_unit_test(a_wait_whose_waking_was_not_seen_is_not_known_to_be_blocked),
+TEST(the_summed_rows_of_a_process_are_listed_as_one)
+{
+	SCRIPT(s, MS(30));
+	uint32_t rows[] = { script_thread(&s, 1, FG_SUMMED_TID, "a"),
+			    script_thread(&s, 1, FG_SUMMED_TID, "b") };
+	uint32_t other = script_thread(&s, 2, FG_SUMMED_TID, "a");
+	for (uint64_t i = 0; i < 5; i++)
+		fg_sink_times(s.sink, &(struct fg_thread_times){ .task = rows[i % 2],
+								 .from = 10 * i,
+								 .to = 10 * i + 4,
+								 .ns = { 4 } });
+	fg_sink_times(s.sink, &(struct fg_thread_times){ .task = other, .to = 3, .ns = { 3 } });
+	const struct fg_wait_report *report = script_finish(&s);
+
+	assert_int_equal(report->threads.len, 2);
+	assert_int_equal(report->threads.items[0].summed, 5);
+	assert_int_equal(report->threads.items[0].alive_ns, 20);
+	assert_int_equal(report->threads.items[1].summed, 1);
+	FG_AUTO_FREE char *text = script_text(&s, false);
+	assert_contains(text, "the sum of 5 threads");
+}
+
+RUN_TESTS(cmocka_unit_test(the_summed_rows_of_a_process_are_listed_as_one),
+	  cmocka_unit_test(a_wait_whose_waking_was_not_seen_is_not_known_to_be_blocked),
 	  cmocka_unit_test(a_percentile_beyond_the_histogram_is_the_waits_own_length),
 	  cmocka_unit_test(times_are_summed_by_identity_under_the_latest_name),
 	  cmocka_unit_test(percentiles_go_by_nearest_rank),
