@@ -87,8 +87,8 @@ static double misfit_of(const struct search *search, struct fg_change part, doub
 	return fabs(part.after - ratio * part.before);
 }
 
-/* Its children have been judged. */
-static struct verdict judge(const struct search *search, uint32_t node)
+/* Its children have been assessed. */
+static struct verdict assess(const struct search *search, uint32_t node)
 {
 	const struct fg_graph *diff = search->diff;
 	const struct fg_node *nodes = diff->tree.nodes.items;
@@ -238,7 +238,7 @@ static void find_entries(const struct search *search, struct fg_changed_function
 {
 	const struct fg_graph *diff = search->diff;
 	for (size_t node = diff->tree.nodes.len; --node;)
-		search->verdicts[node] = judge(search, (uint32_t)node);
+		search->verdicts[node] = assess(search, (uint32_t)node);
 	struct grouping grouping = { entries };
 	for (uint32_t at = fg_tree_next(&diff->tree, 0, true); at;) {
 		bool mixed = search->verdicts[at].mixed;

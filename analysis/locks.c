@@ -87,14 +87,14 @@ static struct fg_lock describe(const struct fg_wait_analysis *analysis,
 {
 	uint64_t by_verdict[FG_VERDICT_COUNT] = { 0 };
 	fg_map_each(slot, &futex->sites) {
-		uint64_t *ns = &by_verdict[analysis->sites.items[slot->key].judgement.verdict];
+		uint64_t *ns = &by_verdict[analysis->sites.items[slot->key].class.verdict];
 		*ns = fg_add_capped(*ns, slot->value);
 	}
 	const struct fg_wait_site *main_site = &analysis->sites.items[fg_greatest(&futex->sites)];
 	struct fg_lock lock = {
 		.task = analysis->threads.items[fg_greatest(&futex->threads)].task,
 		.address = futex->address,
-		.kind = main_site->judgement.primitive,
+		.kind = main_site->class.primitive,
 		.ns = futex->ns,
 		.held_up_ns = by_verdict[FG_VERDICT_HELD_UP],
 		.waits = futex->waits,

@@ -1,4 +1,4 @@
-#include "judge.h"
+#include "classifier.h"
 #include <fgtrace/base/text.h>
 #include <fgtrace/profile/frames.h>
 
@@ -172,11 +172,12 @@ static bool is_kernel(const struct fg_profile *profile, uint32_t stack)
 	return stack && profile->locations.items[location].kind == FG_LOCATION_KERNEL;
 }
 
-static enum fg_reason function_reason(struct fg_judge *judge, uint32_t function, bool kernel)
+static enum fg_reason function_reason(struct fg_classifier *classifier, uint32_t function,
+				      bool kernel)
 {
-	uint8_t *known = kernel ? fg_vec_at(&judge->kernel_reasons, function)
-				: fg_vec_at(&judge->user_reasons, function);
-	const char *name = fg_profile_text(judge->profile, function);
+	uint8_t *known = kernel ? fg_vec_at(&classifier->kernel_reasons, function)
+				: fg_vec_at(&classifier->user_reasons, function);
+	const char *name = fg_profile_text(classifier->profile, function);
 	for (enum fg_reason reason = 0; !*known && reason < FG_REASON_COUNT; reason++)
 		if (fg_fits(kernel ? reasons[reason].kernel : reasons[reason].user, name))
 			*known = (uint8_t)(reason + 1);
@@ -191,13 +192,13 @@ static const struct fg_name *leaf_name(const struct fg_profile *profile, uint32_
 }
 
 /* Leaves *stack at the innermost frame that is not the kernel's. */
-static enum fg_reason kernel_reason(struct fg_judge *judge, uint32_t *stack)
+static enum fg_reason kernel_reason(struct fg_classifier *classifier, uint32_t *stack)
 {
-	const struct fg_profile *profile = judge->profile;
+	const struct fg_profile *profile = classifier->profile;
 	enum fg_reason best = FG_REASON_UNKNOWN;
 	for (; is_kernel(profile, *stack); *stack = profile->stacks.items[*stack].parent) {
 		enum fg_reason reason =
-			function_reason(judge, leaf_name(profile, *stack)->function, true);
+			function_reason(classifier, leaf_name(profile, *stack)->function, true);
 		if (reason && (!best || reason < best))
 			best = reason;
 	}
@@ -209,10 +210,10 @@ static bool is_settled(enum fg_reason reason)
 	return reasons[reason].rule == HELD_UP || reasons[reason].rule == FOR_WORK;
 }
 
-static void read_user_function(struct fg_judge *judge, uint32_t function,
-			       struct fg_judgement *so_far)
+static void read_user_function(struct fg_classifier *classifier, uint32_t function,
+			       struct fg_wait_class *so_far)
 {
-	enum fg_reason reason = function_reason(judge, function, false);
+	enum fg_reason reason = function_reason(classifier, function, false);
 	if (!reason || is_settled(so_far->reason))
 		return;
 	so_far->reason = reason;
@@ -221,15 +222,16 @@ static void read_user_function(struct fg_judge *judge, uint32_t function,
 		so_far->primitive = reason;
 }
 
-static void read_user_frames(struct fg_judge *judge, uint32_t stack, struct fg_judgement *so_far)
+static void read_user_frames(struct fg_classifier *classifier, uint32_t stack,
+			     struct fg_wait_class *so_far)
 {
-	const struct fg_profile *profile = judge->profile;
+	const struct fg_profile *profile = classifier->profile;
 	for (unsigned depth = 0; stack && depth < NEAR_FRAMES; depth++) {
 		const struct fg_name *name = leaf_name(profile, stack);
 		for (uint32_t i = name->inlined_count; i-- > 0;)
-			read_user_function(judge, profile->inlined.items[name->first_inlined + i],
-					   so_far);
-		read_user_function(judge, name->function, so_far);
+			read_user_function(classifier,
+					   profile->inlined.items[name->first_inlined + i], so_far);
+		read_user_function(classifier, name->function, so_far);
 		stack = profile->stacks.items[stack].parent;
 	}
 }
@@ -266,31 +268,32 @@ static bool is_deep_in_work(const struct fg_profile *profile, uint32_t stack)
 	return depth == DEEP_IN_WORK;
 }
 
-struct fg_judgement fg_judge_wait(struct fg_judge *judge, uint32_t stack, enum fg_state state,
-				  bool on_futex, enum fg_ending ending)
+struct fg_wait_class fg_classify_wait(struct fg_classifier *classifier, uint32_t stack,
+				      enum fg_state state, bool on_futex, enum fg_ending ending)
 {
-	enum fg_reason reason = kernel_reason(judge, &stack);
+	enum fg_reason reason = kernel_reason(classifier, &stack);
 	if (!reason && on_futex)
 		reason = FG_REASON_FUTEX;
-	struct fg_judgement judgement = { reason, reason };
+	struct fg_wait_class class = { reason, reason };
 	if (state == FG_STATE_RUNNABLE)
-		judgement.reason = FG_REASON_CPU;
+		class.reason = FG_REASON_CPU;
 	else if (state == FG_STATE_STOPPED)
-		judgement.reason = FG_REASON_STOPPED;
+		class.reason = FG_REASON_STOPPED;
 	else if (state == FG_STATE_UNINTERRUPTIBLE && reasons[reason].rule != HELD_UP)
-		judgement.reason = FG_REASON_UNINTERRUPTIBLE;
+		class.reason = FG_REASON_UNINTERRUPTIBLE;
 	else if (!is_settled(reason))
-		read_user_frames(judge, stack, &judgement);
-	judgement.verdict = apply_rule(reasons[judgement.reason].rule, ending);
-	if (judgement.reason == FG_REASON_CONDITION && ending == FG_ENDING_THREAD &&
-	    is_deep_in_work(judge->profile, stack))
-		judgement.verdict = FG_VERDICT_HELD_UP;
-	return judgement;
+		read_user_frames(classifier, stack, &class);
+	class.verdict = apply_rule(reasons[class.reason].rule, ending);
+	if (class.reason == FG_REASON_CONDITION && ending == FG_ENDING_THREAD &&
+	    is_deep_in_work(classifier->profile, stack))
+		class.verdict = FG_VERDICT_HELD_UP;
+	return class;
 }
 
-bool fg_judge_surely_for_work(struct fg_judge *judge, uint32_t stack, enum fg_state state)
+bool fg_is_surely_for_work(struct fg_classifier *classifier, uint32_t stack, enum fg_state state)
 {
-	return state == FG_STATE_SLEEPING && reasons[kernel_reason(judge, &stack)].rule == FOR_WORK;
+	return state == FG_STATE_SLEEPING &&
+	       reasons[kernel_reason(classifier, &stack)].rule == FOR_WORK;
 }
 
 static enum fg_ending find_device(const struct fg_profile *profile, uint32_t stack)
@@ -304,7 +307,7 @@ static enum fg_ending find_device(const struct fg_profile *profile, uint32_t sta
 	return FG_ENDING_UNSEEN;
 }
 
-enum fg_ending fg_judge_ending(struct fg_judge *judge, const struct fg_wait *wait)
+enum fg_ending fg_classify_ending(struct fg_classifier *classifier, const struct fg_wait *wait)
 {
 	bool interrupt = wait->flags & FG_WAIT_INTERRUPT;
 	if (!interrupt && !wait->waker) {
@@ -312,46 +315,47 @@ enum fg_ending fg_judge_ending(struct fg_judge *judge, const struct fg_wait *wai
 		return open ? FG_ENDING_OPEN : FG_ENDING_UNSEEN;
 	}
 	/* Kernel threads finish the work of interrupts: ksoftirqd, irq/N, kworker. */
-	if (!interrupt && !fg_profile_thread_of(judge->profile, wait->waker)->kernel)
+	if (!interrupt && !fg_profile_thread_of(classifier->profile, wait->waker)->kernel)
 		return FG_ENDING_THREAD;
-	uint8_t *known = fg_vec_at(&judge->devices, wait->waker_stack);
+	uint8_t *known = fg_vec_at(&classifier->devices, wait->waker_stack);
 	if (!*known)
-		*known = (uint8_t)(find_device(judge->profile, wait->waker_stack) + 1);
+		*known = (uint8_t)(find_device(classifier->profile, wait->waker_stack) + 1);
 	if (*known - 1 != FG_ENDING_UNSEEN)
 		return *known - 1;
 	return interrupt ? FG_ENDING_INTERRUPT : FG_ENDING_THREAD;
 }
 
-uint32_t fg_judge_spelling(struct fg_judge *judge, uint32_t location)
+uint32_t fg_location_name_id(struct fg_classifier *classifier, uint32_t location)
 {
-	uint32_t *known = fg_vec_at(&judge->spelt, location);
+	uint32_t *known = fg_vec_at(&classifier->spelt, location);
 	if (*known)
 		return *known;
 	FG_AUTO_BUFFER struct fg_buffer name = { 0 };
-	fg_add_location_name(&name, judge->profile, location);
-	return *known = fg_intern(&judge->spellings, fg_buffer_text(&name));
+	fg_add_location_name(&name, classifier->profile, location);
+	return *known = fg_intern(&classifier->spellings, fg_buffer_text(&name));
 }
 
-uint32_t fg_judge_look(struct fg_judge *judge, uint32_t stack)
+uint32_t fg_stack_names_id(struct fg_classifier *classifier, uint32_t stack)
 {
-	const struct fg_profile *profile = judge->profile;
-	uint32_t *known = fg_vec_at(&judge->looks, stack);
+	const struct fg_profile *profile = classifier->profile;
+	uint32_t *known = fg_vec_at(&classifier->looks, stack);
 	if (*known || !stack)
 		return *known;
 	FG_AUTO_VEC struct fg_ids names = { 0 };
 	for (; stack; stack = profile->stacks.items[stack].parent)
 		fg_vec_push(&names,
-			    fg_judge_spelling(judge, profile->stacks.items[stack].location));
-	*known = fg_intern_bytes(&judge->spellings, names.items, names.len * sizeof(*names.items));
+			    fg_location_name_id(classifier, profile->stacks.items[stack].location));
+	*known = fg_intern_bytes(&classifier->spellings, names.items,
+				 names.len * sizeof(*names.items));
 	return *known;
 }
 
-void fg_judge_deinit(struct fg_judge *judge)
+void fg_classifier_deinit(struct fg_classifier *classifier)
 {
-	fg_vec_deinit(&judge->kernel_reasons);
-	fg_vec_deinit(&judge->user_reasons);
-	fg_vec_deinit(&judge->devices);
-	fg_vec_deinit(&judge->looks);
-	fg_vec_deinit(&judge->spelt);
-	fg_strings_deinit(&judge->spellings);
+	fg_vec_deinit(&classifier->kernel_reasons);
+	fg_vec_deinit(&classifier->user_reasons);
+	fg_vec_deinit(&classifier->devices);
+	fg_vec_deinit(&classifier->looks);
+	fg_vec_deinit(&classifier->spelt);
+	fg_strings_deinit(&classifier->spellings);
 }

@@ -20,15 +20,15 @@ const char *fg_root_kind_name(enum fg_root_kind kind)
 }
 
 /* Where the waker was not seen or has no telling name, the waiter's own stack may say. */
-static enum fg_root_kind kind_of(struct fg_judge *judge, const struct fg_cause *cause)
+static enum fg_root_kind kind_of(struct fg_classifier *classifier, const struct fg_cause *cause)
 {
 	if (cause->kind != FG_ROOT_BLOCKED && cause->kind != FG_ROOT_INTERRUPT)
 		return cause->kind;
-	struct fg_judgement judgement =
-		fg_judge_wait(judge, cause->stack, FG_STATE_SLEEPING, false, FG_ENDING_UNSEEN);
-	if (judgement.reason == FG_REASON_SLEEP)
+	struct fg_wait_class class = fg_classify_wait(classifier, cause->stack, FG_STATE_SLEEPING,
+						      false, FG_ENDING_UNSEEN);
+	if (class.reason == FG_REASON_SLEEP)
 		return FG_ROOT_SLEEP;
-	return judgement.reason == FG_REASON_DISK ? FG_ROOT_DISK : cause->kind;
+	return class.reason == FG_REASON_DISK ? FG_ROOT_DISK : cause->kind;
 }
 
 static int by_sum(const void *left, const void *right)
@@ -51,7 +51,7 @@ static void publish(struct fg_wait_analysis *analysis, struct draft *draft)
 	const struct fg_wait_site *site = &analysis->sites.items[fg_greatest(&draft->sites)];
 	root->victim = analysis->threads.items[fg_greatest(&site->threads)].task;
 	root->victim_stack = site->key.stack;
-	root->victim_reason = site->judgement.reason;
+	root->victim_reason = site->class.reason;
 	if (root->kind != FG_ROOT_SLEEP)
 		root->interrupt_stack = fg_greatest(&draft->interrupt_stacks);
 	fg_vec_push(&analysis->report.roots, *root);
@@ -82,17 +82,17 @@ void fg_roots_finish(struct fg_wait_analysis *analysis)
 		const struct fg_cause *cause =
 			(const void *)fg_string(&analysis->causes, key->cause);
 		if (!charge->ns ||
-		    analysis->sites.items[key->site].judgement.verdict != FG_VERDICT_HELD_UP)
+		    analysis->sites.items[key->site].class.verdict != FG_VERDICT_HELD_UP)
 			continue;
-		enum fg_root_kind kind = kind_of(&analysis->judge, cause);
+		enum fg_root_kind kind = kind_of(&analysis->classifier, cause);
 		uint32_t alike[] = { kind, cause->pid,
-				     fg_judge_look(&analysis->judge, cause->stack) };
+				     fg_stack_names_id(&analysis->classifier, cause->stack) };
 		uint32_t row = fg_intern_bytes(&rows, alike, sizeof(alike));
 		struct draft *draft = fg_vec_at(&drafts, row - 1);
 		draft->root.kind = kind;
 		draft->root.stack = cause->stack;
 		draft->root.caused_ns = fg_add_capped(draft->root.caused_ns, charge->ns);
-		if (fg_is_lock(analysis->sites.items[key->site].judgement.reason))
+		if (fg_is_lock(analysis->sites.items[key->site].class.reason))
 			draft->root.on_locks_ns =
 				fg_add_capped(draft->root.on_locks_ns, charge->ns);
 		draft->root.estimated |= charge->estimated;

@@ -9,8 +9,8 @@ static uint32_t find_site(struct fg_wait_analysis *analysis, const struct fg_sit
 	if (id >= analysis->sites.len)
 		*fg_vec_at(&analysis->sites, id) = (struct fg_wait_site){
 			.key = *key,
-			.surely_for_work =
-				fg_judge_surely_for_work(&analysis->judge, key->stack, key->state),
+			.surely_for_work = fg_is_surely_for_work(&analysis->classifier, key->stack,
+								 key->state),
 		};
 	return id;
 }
@@ -69,7 +69,7 @@ static void add_to_totals(struct fg_wait_analysis *analysis, const struct fg_wai
 {
 	struct fg_wait_report *report = &analysis->report;
 	bool runnable = site->key.state == FG_STATE_RUNNABLE;
-	enum fg_verdict verdict = site->judgement.verdict;
+	enum fg_verdict verdict = site->class.verdict;
 	uint64_t *total = runnable ? &report->runnable_ns : &report->blocked_ns[verdict];
 	*total = fg_add_capped(*total, site->longest.total_ns);
 	report->estimated |= site->longest.estimated;
@@ -98,8 +98,8 @@ static struct fg_long_wait describe(const struct fg_wait_analysis *analysis,
 	row.waker = latest_task(analysis, row.waker);
 	row.state = site->key.state;
 	row.ending = site->key.ending;
-	row.reason = site->judgement.reason;
-	row.verdict = site->judgement.verdict;
+	row.reason = site->class.reason;
+	row.verdict = site->class.verdict;
 	row.never_woke =
 		row.ending == FG_ENDING_OPEN && fg_lasts_to_the_end(profile, row.start + row.ns);
 	row.hung = row.never_woke && row.ns >= fg_min(HUNG_AFTER, fg_profile_window(profile) / 2);
@@ -140,18 +140,18 @@ void fg_sites_finish(struct fg_wait_analysis *analysis)
 	for (size_t i = 1; i < analysis->sites.len; i++) {
 		struct fg_wait_site *site = &analysis->sites.items[i];
 		const struct fg_site_key *key = &site->key;
-		site->judgement = fg_judge_wait(&analysis->judge, key->stack, key->state,
-						key->on_futex, key->ending);
+		site->class = fg_classify_wait(&analysis->classifier, key->stack, key->state,
+					       key->on_futex, key->ending);
 		/* A sleeper that is frozen where it lies keeps the stack of its sleep. */
 		if (key->flags & FG_WAIT_FROZEN) {
-			site->judgement.reason = FG_REASON_FROZEN;
-			site->judgement.verdict = FG_VERDICT_HELD_UP;
+			site->class.reason = FG_REASON_FROZEN;
+			site->class.verdict = FG_VERDICT_HELD_UP;
 		}
 		add_to_totals(analysis, site);
 		if (key->flags & FG_WAIT_REMAINDER)
 			continue;
 		struct fg_long_wait row = describe(analysis, site);
-		uint32_t alike[] = { key->pid, fg_judge_look(&analysis->judge, key->stack),
+		uint32_t alike[] = { key->pid, fg_stack_names_id(&analysis->classifier, key->stack),
 				     key->state, tier(&row) };
 		uint32_t id = fg_intern_bytes(&rows, alike, sizeof(alike));
 		struct fg_long_wait *merged = fg_vec_at(&analysis->report.longest, id - 1);

@@ -2,11 +2,11 @@
  * What the files of the analysis of waits share. The analysis owns all of it.
  *
  * Whether a wait held its thread up depends on names that may come late, so time is summed by
- * site as it streams past, and each site is judged at the end.
+ * site as it streams past, and each site is classified at the end.
  */
 #pragma once
 
-#include "judge.h"
+#include "classifier.h"
 #include "sums.h"
 #include "timeline.h"
 #include <fgtrace/analysis/waits.h>
@@ -56,7 +56,7 @@ struct fg_wait_site {
 	bool surely_for_work;
 	struct fg_long_wait longest;
 	struct fg_map threads; /* to their time here */
-	struct fg_judgement judgement;
+	struct fg_wait_class class;
 };
 
 /* The end of a chain. */
@@ -86,7 +86,7 @@ struct fg_futex {
 struct fg_wait_analysis {
 	struct fg_sink sink;
 	const struct fg_profile *profile;
-	struct fg_judge judge;
+	struct fg_classifier classifier;
 	struct fg_wait_report report;
 
 	struct fg_wait queue[FG_REORDERED_WAITS]; /* a ring, in order of end */

@@ -8,7 +8,7 @@ static void take_wait(struct fg_wait_analysis *analysis, const struct fg_wait *w
 		.wait = wait,
 		.thread = fg_threads_see(analysis, wait->task, wait->end),
 		.pid = fg_profile_thread_of(analysis->profile, wait->task)->pid,
-		.ending = fg_judge_ending(&analysis->judge, wait),
+		.ending = fg_classify_ending(&analysis->classifier, wait),
 	};
 	if (!(wait->flags & FG_WAIT_CONTEXT))
 		fg_sites_add(analysis, &step);
@@ -58,7 +58,7 @@ struct fg_wait_analysis *fg_wait_analysis_create(const struct fg_profile *profil
 {
 	struct fg_wait_analysis *analysis = fg_new(struct fg_wait_analysis);
 	analysis->sink.put = put;
-	analysis->profile = analysis->judge.profile = analysis->report.profile = profile;
+	analysis->profile = analysis->classifier.profile = analysis->report.profile = profile;
 	return analysis;
 }
 
@@ -115,7 +115,7 @@ void fg_wait_analysis_destroy(struct fg_wait_analysis *analysis)
 	fg_strings_deinit(&analysis->site_keys);
 	fg_strings_deinit(&analysis->causes);
 	fg_strings_deinit(&analysis->charge_keys);
-	fg_judge_deinit(&analysis->judge);
+	fg_classifier_deinit(&analysis->classifier);
 	deinit_report(&analysis->report);
 	free(analysis);
 }

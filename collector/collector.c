@@ -105,18 +105,18 @@ static void set_up_model(struct fg_collector *collector)
 				       collector->access.hybrid ? "cpu_core" : "cpu");
 }
 
-void fg_collector_census(const struct fg_collector *collector, struct fg_census *census)
+void fg_collector_scan_proc(const struct fg_collector *collector, struct fg_proc_threads *scan)
 {
 	const struct fg_tasks *tasks = &collector->model.tasks;
 	if (collector->access.system_wide || tasks->threads.len) {
-		fg_proc_add_all(tasks->proc, census);
+		fg_proc_add_all(tasks->proc, scan);
 		return;
 	}
 	FG_AUTO_VEC struct fg_ids pids = { 0 };
 	fg_vec_each(tid, &tasks->filter->tids)
 		fg_vec_push(&pids, fg_proc_process_of(tasks->proc, *tid));
 	fg_vec_each(pid, tasks->filter->pids.len ? &tasks->filter->pids : &pids)
-		fg_proc_add_process(tasks->proc, *pid, census);
+		fg_proc_add_process(tasks->proc, *pid, scan);
 }
 
 /* Without privileges, events can only be opened on each of the user's own threads. */
@@ -141,9 +141,9 @@ static struct fg_error *choose_targets(struct fg_collector *collector)
 			"record your own programs",
 			remedy);
 	}
-	FG_AUTO_VEC struct fg_census census = { 0 };
-	fg_collector_census(collector, &census);
-	fg_vec_each(thread, &census) {
+	FG_AUTO_VEC struct fg_proc_threads scan = { 0 };
+	fg_collector_scan_proc(collector, &scan);
+	fg_vec_each(thread, &scan) {
 		if (fg_proc_is_dead(thread))
 			continue;
 		FG_TRY(fg_check_ownership(tasks->proc, thread->tid));
@@ -297,7 +297,7 @@ static void choose_again(struct fg_tasks *tasks, const struct fg_ids *pids, uint
 		for (struct fg_live_thread *thread = process->threads; thread;
 		     thread = thread->next)
 			if (!thread->died)
-				fg_tasks_judge(tasks, thread, time);
+				fg_tasks_reselect(tasks, thread, time);
 	}
 }
 
@@ -305,13 +305,13 @@ struct fg_error *fg_collector_start(struct fg_collector *collector)
 {
 	struct fg_model *model = &collector->model;
 	struct fg_header *header = &collector->profile->header;
-	/* Records made during the census are replayed over it, so nothing falls between the two. */
+	/* Records from during the scan of /proc are applied after it, so no change is missed. */
 	enable_events(collector, is_tasks);
 	FG_TRY(fg_drain_start(&collector->drain));
 	uint64_t before = fg_clock_ns(CLOCK_MONOTONIC);
-	FG_AUTO_VEC struct fg_census census = { 0 };
-	fg_collector_census(collector, &census);
-	fg_tasks_adopt(&model->tasks, &census, before);
+	FG_AUTO_VEC struct fg_proc_threads scan = { 0 };
+	fg_collector_scan_proc(collector, &scan);
+	fg_tasks_sync_with_proc(&model->tasks, &scan, before);
 	choose_again(&model->tasks, &collector->options->followed, before);
 	fg_model_drop_unwanted(model, before);
 

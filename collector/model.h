@@ -36,7 +36,7 @@ struct fg_model {
 void fg_model_init(struct fg_model *model);
 void fg_model_deinit(struct fg_model *model);
 
-/* Tells the kernel to drop the samples of all that the census found and the filter rejects. */
+/* Tells the kernel to drop the samples of all known threads that the filter rejects. */
 void fg_model_drop_unwanted(struct fg_model *model, uint64_t as_of);
 void fg_model_begin(struct fg_model *model, uint64_t start);
 void fg_model_take(struct fg_model *model, const struct fg_entry *entry);

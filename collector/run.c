@@ -1,5 +1,6 @@
 /*
- * The main thread's loop: takes records in order of time, looks at the host, and flushes.
+ * The main thread's loop: takes records in order of time, polls /proc and BPF, and flushes the
+ * sink.
  */
 #include "notices/progress.h"
 #include "perf/attr.h"
@@ -9,13 +10,16 @@
 
 #define FLUSH_INTERVAL (500 * FG_MS)
 #define EARLIEST_FLUSH (50 * FG_MS)
-/* Shorter waits are likely to end by themselves, and bring their stacks with them. */
+/*
+ * To observe a wait is to read the blocked thread's state and stack from outside (sched/observe.h).
+ * A wait shorter than this is likely to end soon, and its record then has the stack.
+ */
 #define WORTH_OBSERVING (200 * FG_MS)
 #define TIME_TO_OBSERVE (150 * FG_MS)
 #define TIME_TO_OBSERVE_AT_END (400 * FG_MS)
 /* Samples follow a thread's exit record for as long as it takes to free its memory. */
-#define DEAD_STAY_FOR (2 * FG_SECOND)
-#define DEAD_STAY_WHEN_SHORT (100 * FG_MS)
+#define KEEP_DEAD_FOR (2 * FG_SECOND)
+#define KEEP_DEAD_WHEN_LOW_ON_MEMORY (100 * FG_MS)
 
 static void end_now(struct fg_collector *collector)
 {
@@ -59,7 +63,10 @@ static void handle_records(struct fg_collector *collector, uint64_t time, bool y
 		}
 		if ((filter->pids.len || filter->tids.len) && !fg_tasks_targets_live(&model->tasks))
 			end_now(collector);
-		/* Entries that wait for the horizon bring no wake-up of their own. */
+		/*
+		 * `horizon` is the time up to which every ring has been read. Later records stay in
+		 * the orderer until it passes them, and nothing wakes this thread for that.
+		 */
 		uint64_t now = fg_clock_ns(CLOCK_MONOTONIC);
 		bool soon = collector->orderer.heap.len || now >= fg_min(time, model->end);
 		deadline = soon ? now + (collector->drain.end ? 2 : 45) * FG_MS : time;
@@ -99,15 +106,16 @@ static struct fg_error *rotate(struct fg_collector *collector, struct fg_sink *s
 	fg_note_afresh(&collector->drain);
 	fg_queue_trim(&collector->queue);
 	fg_segment_next(&collector->segmenting, model, time);
-	fg_budget_heed(&collector->budget, fg_budget_renew(&collector->budget, model),
-		       &collector->drain, model);
+	fg_budget_apply_memory_state(&collector->budget, fg_budget_renew(&collector->budget, model),
+				     &collector->drain, model);
 	if (fg_budget_wants_new_collector(&collector->budget))
 		end_to_reopen(collector,
 			      "what fgtrace had kept of symbols no longer fitted its memory");
 	return error ?: flush(collector, sink, time);
 }
 
-static bool needs_repair(struct fg_collector *collector)
+/* Whether forks, exits or mappings were missed since the last call, so /proc must be scanned. */
+static bool lost_task_records(struct fg_collector *collector)
 {
 	const struct fg_evsel *tasks = collector->evlist.all.items[0];
 	uint64_t losses = collector->access.features & FG_HAS_LOST_COUNT ? tasks->stats.lost
@@ -118,14 +126,18 @@ static bool needs_repair(struct fg_collector *collector)
 	return more;
 }
 
-static void look_at_waits(struct fg_model *model, uint64_t began_before, uint64_t budget)
+static void observe_waits(struct fg_model *model, uint64_t began_before, uint64_t budget)
 {
 	fg_off_cpu_observe(&model->off_cpu, began_before, fg_clock_ns(CLOCK_MONOTONIC) + budget);
 }
 
-/* What is read from the host now is applied when the records have caught up with now. */
-static struct fg_error *take_stock(struct fg_collector *collector, struct fg_sink *sink,
-				   uint64_t reached)
+/*
+ * Checks the budgets, reads what records do not tell from /proc and BPF, and flushes or ends the
+ * segment. The records lag behind the host, so what is read is applied only after all records up to
+ * the time of reading. `reached` is a time up to which the records are known to be available.
+ */
+static struct fg_error *poll_and_flush(struct fg_collector *collector, struct fg_sink *sink,
+				       uint64_t reached)
 {
 	struct fg_model *model = &collector->model;
 	struct fg_rotation *rotation = collector->options->rotation;
@@ -135,41 +147,44 @@ static struct fg_error *take_stock(struct fg_collector *collector, struct fg_sin
 		rotation &&
 		(fg_budget_wants_new_segment(budget, fg_profile_window(collector->profile)) ||
 		 rotation->is_due(rotation, reached));
-	/* Its file may have been replaced, so only a new collector can put a probe back. */
+	/* Only a new collector can put back a removed uprobe: its file may have been replaced. */
 	if (rotates && fg_budget_can_afford_removed_probe(&collector->drain, reached)) {
 		end_to_reopen(collector, "a probe had been removed, and was put back");
 		rotates = false;
 	}
-	/* A new segment begins with empty tables, and may then need to give up nothing. */
+	/* A new segment frees the tables, so detail is not given up for memory just before one. */
 	if (!rotates)
-		fg_budget_heed(budget, memory, &collector->drain, model);
+		fg_budget_apply_memory_state(budget, memory, &collector->drain, model);
 	if (memory == FG_MEMORY_SPENT && !rotation)
 		end_now(collector);
-	/* What is seen after a segment's end cannot be put into it. */
+	/* Open waits need their stacks now, since a segment that has ended takes no more. */
 	if (rotates)
-		look_at_waits(model, fg_clock_ns(CLOCK_MONOTONIC), TIME_TO_OBSERVE);
+		observe_waits(model, fg_clock_ns(CLOCK_MONOTONIC), TIME_TO_OBSERVE);
 	uint64_t now = fg_clock_ns(CLOCK_MONOTONIC);
-	FG_AUTO_VEC struct fg_census census = { 0 };
-	if (needs_repair(collector))
-		fg_collector_census(collector, &census);
-	/* With nothing read, there is no need to wait for another round. */
-	if (collector->evlist.drains_seldom && !census.len && now - reached < FLUSH_INTERVAL)
+	FG_AUTO_VEC struct fg_proc_threads scan = { 0 };
+	if (lost_task_records(collector))
+		fg_collector_scan_proc(collector, &scan);
+	/* Unless /proc was read, flush up to `reached`, and do not wait for the next drain. */
+	if (collector->evlist.drains_seldom && !scan.len && now - reached < FLUSH_INTERVAL)
 		now = reached;
-	/* A new look would take the place of the states that this flush is to apply. */
-	bool has_looked = rotates || (model->off_cpu.wants_flush &&
-				      !model->off_cpu.source->flushes_for_records);
-	look_at_waits(model, now - WORTH_OBSERVING, has_looked ? 0 : TIME_TO_OBSERVE);
+	/*
+	 * If threads have been observed already, this flush is to apply the results. Observing them
+	 * again would overwrite those with results too recent to apply, so it is given no time.
+	 */
+	bool has_observed = rotates || (model->off_cpu.wants_flush &&
+					!model->off_cpu.source->flushes_for_records);
+	observe_waits(model, now - WORTH_OBSERVING, has_observed ? 0 : TIME_TO_OBSERVE);
 	catch_up(collector, now);
-	if (census.len)
-		fg_tasks_adopt(&model->tasks, &census, now);
+	if (scan.len)
+		fg_tasks_sync_with_proc(&model->tasks, &scan, now);
 	if (now >= model->end)
 		return NULL;
-	uint64_t long_dead = fg_sub_capped(now, memory == FG_MEMORY_AMPLE ? DEAD_STAY_FOR
-									  : DEAD_STAY_WHEN_SHORT);
+	uint64_t long_dead = fg_sub_capped(
+		now, memory == FG_MEMORY_AMPLE ? KEEP_DEAD_FOR : KEEP_DEAD_WHEN_LOW_ON_MEMORY);
 	/* A wait that goes on into the next segment is recognised there by its thread's id. */
 	fg_off_cpu_stop_summing(&model->off_cpu, rotates ? UINT64_MAX : now - FG_SHORT_LIFE);
 	fg_off_cpu_flush(&model->off_cpu, now, long_dead);
-	fg_tasks_bury(&model->tasks, long_dead);
+	fg_tasks_free_dead(&model->tasks, long_dead);
 	return (rotates ? rotate : flush)(collector, sink, now);
 }
 
@@ -196,7 +211,7 @@ static struct fg_error *finish(struct fg_collector *collector, struct fg_sink *s
 	struct fg_model *model = &collector->model;
 	catch_up(collector, UINT64_MAX);
 	fg_off_cpu_stop_summing(&model->off_cpu, UINT64_MAX);
-	look_at_waits(model, model->end, TIME_TO_OBSERVE_AT_END);
+	observe_waits(model, model->end, TIME_TO_OBSERVE_AT_END);
 	fg_drain_stop(&collector->drain);
 	/* After Ctrl-C, which reaches the command too, its status says nothing about its work. */
 	struct fg_command *command = &collector->command;
@@ -218,16 +233,16 @@ struct fg_error *fg_collector_run(struct fg_collector *collector, struct fg_sink
 	struct fg_model *model = &collector->model;
 	model->weigher.sink = model->off_cpu.scheduler.sink = sink;
 	fg_model_begin(model, model->start);
-	fg_budget_heed(&collector->budget, FG_MEMORY_AMPLE, &collector->drain, model);
+	fg_budget_apply_memory_state(&collector->budget, FG_MEMORY_AMPLE, &collector->drain, model);
 	if (collector->options->rotation)
 		fg_budget_renew(&collector->budget, model);
 	struct fg_error *error = flush(collector, sink, model->start);
-	look_at_waits(model, model->start, TIME_TO_OBSERVE);
+	observe_waits(model, model->start, TIME_TO_OBSERVE);
 	fg_priority_init(&collector->drain.priority, collector->options->usual_niceness);
 	while (!error && model->end == UINT64_MAX) {
 		uint64_t reached = await_flush(collector);
 		if (model->end == UINT64_MAX)
-			error = take_stock(collector, sink, reached);
+			error = poll_and_flush(collector, sink, reached);
 	}
 	end_now(collector);
 	error = fg_error_first(error, finish(collector, sink));

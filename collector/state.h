@@ -32,4 +32,4 @@ struct fg_collector {
 };
 
 /* Adds the threads that the collector can record, as /proc lists them now. */
-void fg_collector_census(const struct fg_collector *collector, struct fg_census *census);
+void fg_collector_scan_proc(const struct fg_collector *collector, struct fg_proc_threads *scan);

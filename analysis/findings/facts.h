@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "../judge.h"
+#include "../classifier.h"
 #include "../sums.h"
 #include <fgtrace/analysis/findings.h>
 #include <fgtrace/base/text.h>
@@ -119,7 +119,7 @@ struct fg_triage {
 	struct fg_triage_setting setting;
 	uint64_t window;
 	bool filtered; /* so the host's counters may be of other tasks' doing */
-	struct fg_judge judge;
+	struct fg_classifier classifier;
 	FG_VEC(uint8_t) function_traits, stack_traits;
 	FG_VEC(struct fg_program) programs;
 	struct fg_map program_rows;

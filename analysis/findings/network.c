@@ -35,7 +35,7 @@ static void cite_socket(const struct fg_triage *triage, struct fg_finding *findi
 	}
 }
 
-static bool judge_program(struct fg_triage *triage, const struct fg_program *program)
+static bool check_program(struct fg_triage *triage, const struct fg_program *program)
 {
 	const struct fg_socket_facts *worst = NULL;
 	uint64_t lost = 0;
@@ -71,7 +71,7 @@ static bool judge_program(struct fg_triage *triage, const struct fg_program *pro
 }
 
 /* Connections that come and go between two readings are seen only in their namespace's sums. */
-static void judge_namespace(struct fg_triage *triage, const struct fg_subject *space, bool traced)
+static void check_namespace(struct fg_triage *triage, const struct fg_subject *space, bool traced)
 {
 	static const struct {
 		enum fg_counter_kind lost, of;
@@ -117,8 +117,8 @@ void fg_find_network_loss(struct fg_triage *triage)
 {
 	bool traced = false;
 	fg_vec_each(program, &triage->programs)
-		traced |= judge_program(triage, program);
+		traced |= check_program(triage, program);
 	if (!triage->filtered)
 		fg_vec_each(space, &triage->diagnosis.vitals.subjects)
-			judge_namespace(triage, space, traced);
+			check_namespace(triage, space, traced);
 }

@@ -84,7 +84,7 @@ static void sum_waits(struct fg_triage *triage)
 			continue;
 		enum fg_hindrance hindrance = fg_hindrance_of(triage, row);
 		uint32_t alike[] = { program->name, hindrance, row->hung,
-				     fg_judge_look(&triage->judge, row->stack) };
+				     fg_stack_names_id(&triage->classifier, row->stack) };
 		uint32_t id = fg_intern_bytes(&keys, alike, sizeof(alike));
 		struct fg_hindered *place = fg_vec_at(&places, id);
 		fg_accrue(&place->worst_ns, row->total_ns);
@@ -210,8 +210,8 @@ struct fg_hot_spot fg_hot_spot(struct fg_triage *triage, const struct fg_program
 		if (!stack || fg_program_of(triage, task) != program ||
 		    !fg_stack_shows(triage, stack, trait))
 			continue;
-		uint32_t function =
-			fg_judge_spelling(&triage->judge, own_location(triage->profile, stack));
+		uint32_t function = fg_location_name_id(&triage->classifier,
+							own_location(triage->profile, stack));
 		fg_vec_push(&candidates, (struct candidate){ task, stack, function, cell->value });
 		fg_add_to(&functions, function, cell->value);
 		fg_accrue(&total, cell->value);
@@ -220,12 +220,13 @@ struct fg_hot_spot fg_hot_spot(struct fg_triage *triage, const struct fg_program
 	FG_AUTO(fg_map_deinit) struct fg_map looks = { 0 };
 	fg_vec_each(cell, &candidates)
 		if (cell->function == function)
-			fg_add_to(&looks, fg_judge_look(&triage->judge, cell->stack), cell->weight);
+			fg_add_to(&looks, fg_stack_names_id(&triage->classifier, cell->stack),
+				  cell->weight);
 	uint32_t look = fg_greatest(&looks);
 	struct candidate best = { 0 };
 	fg_vec_each(cell, &candidates)
 		if (cell->function == function && cell->weight > best.weight &&
-		    fg_judge_look(&triage->judge, cell->stack) == look)
+		    fg_stack_names_id(&triage->classifier, cell->stack) == look)
 			best = *cell;
 	return (struct fg_hot_spot){ best.task, best.stack,
 				     own_location(triage->profile, best.stack),

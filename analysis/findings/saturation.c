@@ -80,7 +80,7 @@ static void sum_allowed(const struct fg_triage *triage, const char *list, uint64
 	}
 }
 
-static void judge_pinning(struct fg_triage *triage, uint32_t affinity)
+static void check_pinning(struct fg_triage *triage, uint32_t affinity)
 {
 	FG_AUTO(queue_deinit) struct queue queue = { 0 };
 	gather(triage, affinity, &queue);
@@ -120,7 +120,7 @@ static void judge_pinning(struct fg_triage *triage, uint32_t affinity)
 }
 
 /* A thread whose CPU is stolen counts as running, but the queue behind it grows as well. */
-static void judge_steal(struct fg_triage *triage)
+static void check_steal(struct fg_triage *triage)
 {
 	const uint64_t *host = triage->diagnosis.vitals.totals;
 	uint64_t steal = host[FG_COUNTER_CPU_STEAL];
@@ -166,7 +166,7 @@ static void cite_cpus(const struct fg_triage *triage, struct fg_finding *finding
 	fg_figure(finding, "idle_ns", fg_cpu_idle(host));
 }
 
-static void judge_the_rest(struct fg_triage *triage)
+static void check_the_rest(struct fg_triage *triage)
 {
 	FG_AUTO(queue_deinit) struct queue queue = { 0 };
 	gather(triage, 0, &queue);
@@ -200,12 +200,12 @@ static void judge_the_rest(struct fg_triage *triage)
 
 void fg_find_saturation(struct fg_triage *triage)
 {
-	judge_steal(triage);
+	check_steal(triage);
 	FG_AUTO_VEC struct fg_ids affinities = { 0 };
 	fg_vec_each(thread, &triage->threads)
 		if (thread->affinity && !fg_ids_contain(&affinities, thread->affinity))
 			fg_vec_push(&affinities, thread->affinity);
 	fg_vec_each(affinity, &affinities)
-		judge_pinning(triage, *affinity);
-	judge_the_rest(triage);
+		check_pinning(triage, *affinity);
+	check_the_rest(triage);
 }

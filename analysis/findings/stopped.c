@@ -39,7 +39,7 @@ static void report_stopped(struct fg_triage *triage, const struct fg_program *pr
 				  fg_profile_thread_of(triage->profile, thread->task)->pid);
 }
 
-static void judge_frozen(struct fg_triage *triage, const struct fg_program *program)
+static void check_frozen(struct fg_triage *triage, const struct fg_program *program)
 {
 	const struct fg_hindered *frozen = &program->hindered[FG_HINDRANCE_FREEZE];
 	if (!frozen->worst)
@@ -75,6 +75,6 @@ void fg_find_stopped(struct fg_triage *triage)
 		const struct fg_thread_facts *thread = fg_map_get_pointer(&longest, program->name);
 		if (thread)
 			report_stopped(triage, program, thread);
-		judge_frozen(triage, program);
+		check_frozen(triage, program);
 	}
 }

@@ -27,7 +27,7 @@ static void report(struct fg_triage *triage, const struct fg_subject *cgroup,
 	fg_suggest_view(triage, finding, fg_cpu_graph(triage), program);
 }
 
-static void judge_cgroup(struct fg_triage *triage, const struct fg_subject *cgroup)
+static void check_cgroup(struct fg_triage *triage, const struct fg_subject *cgroup)
 {
 	uint64_t throttled = cgroup->values[FG_COUNTER_THROTTLED];
 	FG_AUTO(fg_map_deinit) struct fg_map spenders = { 0 };
@@ -52,5 +52,5 @@ void fg_find_throttling(struct fg_triage *triage)
 {
 	fg_vec_each(cgroup, &triage->diagnosis.vitals.subjects)
 		if (fg_matters(triage, cgroup->values[FG_COUNTER_THROTTLED], LEAST_PERCENT, 0))
-			judge_cgroup(triage, cgroup);
+			check_cgroup(triage, cgroup);
 }

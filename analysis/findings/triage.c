@@ -28,7 +28,7 @@ struct fg_triage *fg_triage_create(const struct fg_profile *profile)
 {
 	struct fg_triage *triage = fg_new(struct fg_triage);
 	triage->sink.put = fg_facts_put;
-	triage->profile = triage->judge.profile = triage->diagnosis.profile = profile;
+	triage->profile = triage->classifier.profile = triage->diagnosis.profile = profile;
 	return triage;
 }
 
@@ -120,7 +120,7 @@ void fg_triage_destroy(struct fg_triage *triage)
 	fg_vec_deinit(&triage->threads);
 	fg_vec_deinit(&triage->sockets);
 	fg_map_deinit(&triage->socket_rows);
-	fg_judge_deinit(&triage->judge);
+	fg_classifier_deinit(&triage->classifier);
 	fg_vec_deinit(&triage->function_traits);
 	fg_vec_deinit(&triage->stack_traits);
 	fg_vec_deinit(&triage->programs);

@@ -151,8 +151,8 @@ bool fg_budget_wants_new_collector(const struct fg_budget *budget)
 	       fg_clock_ns(CLOCK_MONOTONIC) >= budget->began + SHORTEST_COLLECTOR;
 }
 
-void fg_budget_heed(const struct fg_budget *budget, enum fg_memory_state state,
-		    struct fg_drain *drain, struct fg_model *model)
+void fg_budget_apply_memory_state(const struct fg_budget *budget, enum fg_memory_state state,
+				  struct fg_drain *drain, struct fg_model *model)
 {
 	fg_queue_bound(drain->queue, budget->memory / 8);
 	fg_symbols_limit_memory(model->tasks.symbols, spent_at(budget));

@@ -49,8 +49,8 @@ bool fg_budget_wants_new_collector(const struct fg_budget *budget);
 /* Whether a probe was removed at least FG_BURST ago, so that it may be attached again. */
 bool fg_budget_can_afford_removed_probe(const struct fg_drain *drain, uint64_t now);
 /* Lowers or restores rates and detail to suit the state, and says so. */
-void fg_budget_heed(const struct fg_budget *budget, enum fg_memory_state state,
-		    struct fg_drain *drain, struct fg_model *model);
+void fg_budget_apply_memory_state(const struct fg_budget *budget, enum fg_memory_state state,
+				  struct fg_drain *drain, struct fg_model *model);
 /* Brings the notices about CPU time up to date. */
 void fg_budget_note(const struct fg_budget *budget, const struct fg_drain *drain,
 		    struct fg_profile *profile);

@@ -12,14 +12,14 @@ static struct fg_error *check_process(const char *proc, uint32_t pid)
 		return fg_error_advise(
 			fg_error_new(FG_ERROR_FAILURE, "%u is a thread, not a process", pid),
 			"use -t %u for that thread, or -p %u for its whole process", pid, process);
-	FG_AUTO_VEC struct fg_census census = { 0 };
-	fg_proc_add_process(proc, pid, &census);
-	fg_vec_each(thread, &census)
+	FG_AUTO_VEC struct fg_proc_threads scan = { 0 };
+	fg_proc_add_process(proc, pid, &scan);
+	fg_vec_each(thread, &scan)
 		if (!fg_proc_is_dead(thread))
 			return NULL;
 	return fg_error_advise(
 		fg_error_new(FG_ERROR_FAILURE,
-			     census.len ? "process %u has exited" : "there is no process %u", pid),
+			     scan.len ? "process %u has exited" : "there is no process %u", pid),
 		"--comm NAME selects by name, also processes that start later");
 }
 

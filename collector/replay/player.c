@@ -221,7 +221,7 @@ static struct fg_error *flush(struct fg_player *player)
 	uint64_t long_dead = fg_sub_capped(player->now, DEAD_STAY_FOR);
 	player->flushed_at = player->reading->profile->status.end = player->now;
 	fg_off_cpu_flush(&player->model.off_cpu, player->now, long_dead);
-	fg_tasks_bury(&player->model.tasks, long_dead);
+	fg_tasks_free_dead(&player->model.tasks, long_dead);
 	return fg_sink_flush(player->reading->sink);
 }
 

@@ -32,7 +32,7 @@ static void place_in_cgroup(struct fg_samples *samples, const struct fg_perf_rec
 		return;
 	free(thread->cgroups);
 	thread->cgroups = fg_strdup(cgroups);
-	fg_tasks_judge(tasks, thread, time);
+	fg_tasks_reselect(tasks, thread, time);
 }
 
 static bool is_deferred(const struct fg_perf_sample *sample)

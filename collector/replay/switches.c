@@ -111,7 +111,7 @@ void fg_switches_set_up(struct fg_switches *switches, struct fg_tracks *tracks)
 	const struct fg_event_type *type = fg_catalogue_view(FG_VIEW_OFF_CPU);
 	switches->row = fg_tracks_add_row(profile, type, type->name);
 	static const struct fg_ids all_cpus;
-	switches->model->off_cpu.waits_for_sight = true;
+	switches->model->off_cpu.follows_on_first_record = true;
 	fg_off_cpu_start(&switches->model->off_cpu, &fg_sched_by_tracepoints, &all_cpus);
 	note_limits(switches, contents, profile);
 }

@@ -1,4 +1,4 @@
-#include "ledger.h"
+#include "accounting.h"
 #include <string.h>
 
 /* Totals this near to the start of following can stand for the totals at that moment. */
@@ -20,18 +20,18 @@ void fg_sched_captured(struct fg_scheduler *scheduler, struct fg_sched_thread *t
 		return;
 	struct fg_wait wait = *captured;
 	if (ended(&thread->waker, &wait))
-		fg_ledger_name_waker(&wait, &thread->waker);
+		fg_sched_name_waker(&wait, &thread->waker);
 	if (thread->waker.time <= wait.end)
 		thread->waker.time = 0;
 	if (wait.blocked_weight != wait.wake - wait.start ||
 	    wait.runnable_weight != wait.end - wait.wake)
 		wait.flags |= FG_WAIT_SAMPLED;
 	if (wait.state == FG_STATE_SLEEPING &&
-	    fg_ledger_frozen_within(thread, wait.start, wait.wake))
+	    fg_sched_frozen_within(thread, wait.start, wait.wake))
 		thread->thawed_at = wait.wake;
 	thread->captured_until = fg_max(thread->captured_until, wait.end);
 	thread->last_wait_told = thread->captured_until > scheduler->end;
-	fg_ledger_write_wait(scheduler, thread, &wait);
+	fg_sched_write_wait(scheduler, thread, &wait);
 }
 
 static void remember(struct fg_sched_thread *thread, const struct fg_totals *totals)
@@ -52,7 +52,7 @@ static bool is_near(uint64_t a, uint64_t b)
 static uint64_t frozen_sleep(const struct fg_sched_thread *thread, const struct fg_totals *totals)
 {
 	bool still_in_it = totals->blocked_state == FG_STATE_SLEEPING &&
-			   fg_ledger_frozen_within(thread, totals->wait_start, totals->wake);
+			   fg_sched_frozen_within(thread, totals->wait_start, totals->wake);
 	return fg_sub_capped(still_in_it ? totals->wake : thread->thawed_at,
 			     fg_max(thread->frozen_at, thread->counted_at));
 }
@@ -93,15 +93,15 @@ static void add_totals(struct fg_scheduler *scheduler, struct fg_sched_thread *t
 	}
 	if (is_near(thread->counted_at, from)) {
 		add_differences(thread, totals, fg_sub_capped(to, from));
-		fg_ledger_account(scheduler, thread, FG_STATE_UNKNOWN, to);
+		fg_sched_account(scheduler, thread, FG_STATE_UNKNOWN, to);
 		return;
 	}
 	/* It was selected through another thread's renaming: only its present wait is known. */
 	bool waiting = totals->state != FG_STATE_RUNNING;
-	fg_ledger_account(scheduler, thread, FG_STATE_UNKNOWN, waiting ? totals->wait_start : to);
-	fg_ledger_account(scheduler, thread, totals->blocked_state,
-			  totals->state == FG_STATE_RUNNABLE ? totals->wake : to);
-	fg_ledger_account(scheduler, thread, FG_STATE_RUNNABLE, to);
+	fg_sched_account(scheduler, thread, FG_STATE_UNKNOWN, waiting ? totals->wait_start : to);
+	fg_sched_account(scheduler, thread, totals->blocked_state,
+			 totals->state == FG_STATE_RUNNABLE ? totals->wake : to);
+	fg_sched_account(scheduler, thread, FG_STATE_RUNNABLE, to);
 }
 
 static void take_state(struct fg_sched_thread *thread, const struct fg_totals *totals)
@@ -115,7 +115,7 @@ static void take_state(struct fg_sched_thread *thread, const struct fg_totals *t
 	wait->state = totals->blocked_state;
 	wait->wake = thread->woken ? fg_max(totals->wake, wait->start) : wait->start;
 	wait->cpu = totals->cpu;
-	fg_ledger_take_stack(thread, totals->time);
+	fg_sched_take_stack(thread, totals->time);
 }
 
 void fg_sched_totals(struct fg_scheduler *scheduler, struct fg_sched_thread *thread,
@@ -126,7 +126,7 @@ void fg_sched_totals(struct fg_scheduler *scheduler, struct fg_sched_thread *thr
 	if (thread->followed && totals->time >= thread->times.to) {
 		if (thread->undecided || totals->switches != thread->counted_switches ||
 		    totals->state != thread->state)
-			fg_ledger_touch(scheduler, thread);
+			fg_sched_touch(scheduler, thread);
 		add_totals(scheduler, thread, totals);
 		take_state(thread, totals);
 	}
@@ -138,25 +138,25 @@ static void begin(struct fg_sched_thread *thread, uint64_t time, enum fg_state s
 		  enum fg_state likely)
 {
 	(void)state;
-	fg_ledger_become_undecided(thread, time, likely);
+	fg_sched_become_undecided(thread, time, likely);
 }
 
 /* For the time from a thread's last totals on. */
 static void end(struct fg_scheduler *scheduler, struct fg_sched_thread *thread, uint64_t time,
 		uint64_t known_until)
 {
-	fg_ledger_take_stack(thread, known_until);
+	fg_sched_take_stack(thread, known_until);
 	bool running = thread->state == FG_STATE_RUNNING;
 	if (!running && !thread->undecided && thread->captured_until <= thread->wait.start) {
-		struct fg_wait wait = fg_ledger_wait_until(thread, thread->times.to);
+		struct fg_wait wait = fg_sched_wait_until(thread, thread->times.to);
 		wait.flags = FG_WAIT_OPEN_END;
 		if (thread->woken && ended(&thread->waker, &wait))
-			fg_ledger_name_waker(&wait, &thread->waker);
-		fg_ledger_write_wait(scheduler, thread, &wait);
+			fg_sched_name_waker(&wait, &thread->waker);
+		fg_sched_write_wait(scheduler, thread, &wait);
 	}
 	/* A thread sends its own last totals, a moment before the record of its exit. */
 	bool exiting = running && time < scheduler->end && is_near(time, thread->times.to);
-	fg_ledger_account(scheduler, thread, exiting ? FG_STATE_RUNNING : FG_STATE_UNKNOWN, time);
+	fg_sched_account(scheduler, thread, exiting ? FG_STATE_RUNNING : FG_STATE_UNKNOWN, time);
 }
 
 /* The totals hold through a gap, but the waits that ended in it are missing. */

@@ -1,4 +1,4 @@
-#include "ledger.h"
+#include "accounting.h"
 #include <string.h>
 
 /*
@@ -41,7 +41,7 @@ static void begin_wait(struct fg_sched_thread *thread, uint64_t time, enum fg_st
 	thread->wait.futex = 0;
 }
 
-void fg_ledger_become_undecided(struct fg_sched_thread *thread, uint64_t time, enum fg_state likely)
+void fg_sched_become_undecided(struct fg_sched_thread *thread, uint64_t time, enum fg_state likely)
 {
 	begin_wait(thread, time, FG_STATE_UNKNOWN);
 	thread->undecided = true;
@@ -52,7 +52,7 @@ void fg_ledger_become_undecided(struct fg_sched_thread *thread, uint64_t time, e
 static void become_runnable(struct fg_scheduler *scheduler, struct fg_sched_thread *thread,
 			    uint64_t time)
 {
-	fg_ledger_account(scheduler, thread, thread->state, time);
+	fg_sched_account(scheduler, thread, thread->state, time);
 	thread->state = FG_STATE_RUNNABLE;
 	thread->wait.wake = time;
 	thread->woken = true;
@@ -104,7 +104,7 @@ static enum fg_state observed_state(struct fg_scheduler *scheduler,
 
 bool fg_sched_wants_proof(struct fg_scheduler *scheduler, const struct fg_sched_thread *thread)
 {
-	return thread->followed && thread->undecided && fg_ledger_observed(thread, UINT64_MAX) &&
+	return thread->followed && thread->undecided && fg_sched_observed(thread, UINT64_MAX) &&
 	       thread->observed.state == FG_STATE_RUNNABLE && thread->observed.cpu_ns &&
 	       observed_state(scheduler, thread, UINT64_MAX) == FG_STATE_UNKNOWN;
 }
@@ -143,7 +143,7 @@ void fg_sched_seen_frozen(struct fg_sched_thread *thread, uint64_t time)
 static void use_observation(struct fg_scheduler *scheduler, struct fg_sched_thread *thread,
 			    uint64_t time)
 {
-	if (!fg_ledger_observed(thread, time))
+	if (!fg_sched_observed(thread, time))
 		return;
 	if (thread->undecided) {
 		enum fg_state state = observed_state(scheduler, thread, time);
@@ -153,22 +153,22 @@ static void use_observation(struct fg_scheduler *scheduler, struct fg_sched_thre
 	} else if (may_be_woken(thread) && fg_state_is_blocked(thread->observed.state)) {
 		thread->waker.time = 0;
 	}
-	fg_ledger_take_stack(thread, time);
+	fg_sched_take_stack(thread, time);
 }
 
 static void end_wait(struct fg_scheduler *scheduler, struct fg_sched_thread *thread, uint64_t time,
 		     uint32_t flags, struct fg_preemptor_finder *finder)
 {
-	fg_ledger_account(scheduler, thread, thread->state, time);
+	fg_sched_account(scheduler, thread, thread->state, time);
 	if (thread->state == FG_STATE_RUNNING)
 		return;
-	struct fg_wait wait = fg_ledger_wait_until(thread, time);
+	struct fg_wait wait = fg_sched_wait_until(thread, time);
 	wait.flags = flags;
 	if (thread->woken && wait.state != FG_STATE_RUNNABLE && thread->waker.time)
-		fg_ledger_name_waker(&wait, &thread->waker);
+		fg_sched_name_waker(&wait, &thread->waker);
 	if (finder && wait.runnable_weight && !thread->hops)
 		finder->find(finder, &wait);
-	fg_ledger_write_wait(scheduler, thread, &wait);
+	fg_sched_write_wait(scheduler, thread, &wait);
 }
 
 static void forget_old_waking(struct fg_sched_thread *thread, uint64_t time)
@@ -191,12 +191,12 @@ static const struct fg_sched_gap *next_gap(const struct fg_scheduler *scheduler,
 static void enter_gap(struct fg_scheduler *scheduler, struct fg_sched_thread *thread, uint64_t from)
 {
 	uint64_t until = fg_max(fg_vec_last(&scheduler->gaps)->until, from);
-	fg_ledger_touch(scheduler, thread);
+	fg_sched_touch(scheduler, thread);
 	use_observation(scheduler, thread, from);
 	forget_old_waking(thread, from);
 	if (!may_be_woken(thread))
 		end_wait(scheduler, thread, from, FG_WAIT_OPEN_END, NULL);
-	fg_ledger_become_undecided(thread, until, FG_STATE_UNKNOWN);
+	fg_sched_become_undecided(thread, until, FG_STATE_UNKNOWN);
 }
 
 /*
@@ -211,8 +211,8 @@ static void catch_up(struct fg_scheduler *scheduler, struct fg_sched_thread *thr
 	if (!next_gap(scheduler, thread))
 		thread->gaps_seen = scheduler->past_gaps + scheduler->gaps.len;
 	if (thread->undecided)
-		fg_ledger_account(scheduler, thread, FG_STATE_UNKNOWN,
-				  fg_min(time, thread->wait.start));
+		fg_sched_account(scheduler, thread, FG_STATE_UNKNOWN,
+				 fg_min(time, thread->wait.start));
 }
 
 void fg_sched_gap(struct fg_scheduler *scheduler, uint64_t from, uint64_t until)
@@ -240,7 +240,7 @@ static bool admit(struct fg_scheduler *scheduler, struct fg_sched_thread *thread
 	/* What comes from the time of a gap is only a part of what happened in it. */
 	if (thread->undecided && time < thread->wait.start)
 		return false;
-	fg_ledger_touch(scheduler, thread);
+	fg_sched_touch(scheduler, thread);
 	return true;
 }
 
@@ -258,13 +258,13 @@ void fg_sched_switch_out(struct fg_scheduler *scheduler, struct fg_sched_thread 
 	scheduler->anomalies += time < thread->wait.start;
 	time = not_in_past(thread, time);
 	if (thread->undecided || thread->state == FG_STATE_RUNNING) {
-		fg_ledger_account(scheduler, thread, FG_STATE_RUNNING, time);
+		fg_sched_account(scheduler, thread, FG_STATE_RUNNING, time);
 	} else {
 		/* It came back unseen: what is known of its wait ends at the last sign of it. */
 		scheduler->anomalies++;
 		end_wait(scheduler, thread, thread->times.to, FG_WAIT_OPEN_END, NULL);
 		thread->waker.time = 0;
-		fg_ledger_account(scheduler, thread, FG_STATE_UNKNOWN, time);
+		fg_sched_account(scheduler, thread, FG_STATE_UNKNOWN, time);
 	}
 	begin_wait(thread, time, wait->state);
 	thread->wait.cpu = wait->cpu;
@@ -312,12 +312,12 @@ void fg_sched_switch_in(struct fg_scheduler *scheduler, struct fg_sched_thread *
 	scheduler->anomalies += time < thread->wait.start;
 	time = not_in_past(thread, time);
 	if (thread->undecided) {
-		bool observed = fg_ledger_observed(thread, time);
+		bool observed = fg_sched_observed(thread, time);
 		decide(scheduler, thread, observed ? thread->observed.state : thread->likely_state);
 	}
 	if (thread->state == FG_STATE_RUNNING) {
 		scheduler->anomalies++;
-		fg_ledger_account(scheduler, thread, FG_STATE_UNKNOWN, time);
+		fg_sched_account(scheduler, thread, FG_STATE_UNKNOWN, time);
 	} else {
 		use_observation(scheduler, thread, time);
 		forget_old_waking(thread, time);
@@ -391,7 +391,7 @@ void fg_sched_flush(struct fg_scheduler *scheduler, struct fg_sched_thread *thre
 	if (thread->times.to == thread->followed_from)
 		return;
 	if (thread->changed)
-		fg_ledger_write_times(scheduler, thread, true);
+		fg_sched_write_times(scheduler, thread, true);
 	else if (thread->times.to > thread->times.from)
 		thread->dormant = true;
 }
@@ -405,8 +405,8 @@ void fg_sched_unfollow(struct fg_scheduler *scheduler, struct fg_sched_thread *t
 	uint64_t known_until = time >= scheduler->end ? UINT64_MAX : time;
 	time = fg_max(fg_min(time, scheduler->end), thread->times.to);
 	scheduler->accounting->end(scheduler, thread, time, known_until);
-	fg_ledger_write_times(scheduler, thread, false);
-	fg_ledger_write_remainder(scheduler, thread);
+	fg_sched_write_times(scheduler, thread, false);
+	fg_sched_write_remainder(scheduler, thread);
 	/* One that has run since then has brought its stack itself. */
 	scheduler->unobserved +=
 		thread->passed_over && !thread->last_wait_told && !thread->stack_is_short;
@@ -458,7 +458,7 @@ bool fg_sched_wants_observing(struct fg_scheduler *scheduler, struct fg_sched_th
 		return until <= before && thread->observed.from < until;
 	}
 	if (thread->state == FG_STATE_RUNNING || thread->wait.start > before ||
-	    (fg_ledger_observed(thread, UINT64_MAX) && !thread->observed.state_only))
+	    (fg_sched_observed(thread, UINT64_MAX) && !thread->observed.state_only))
 		return false;
 	bool idling = thread->quiet && thread->state == FG_STATE_SLEEPING;
 	return (!thread->wait.stack || thread->stack_is_short) && !idling &&
@@ -469,7 +469,7 @@ static void begin(struct fg_sched_thread *thread, uint64_t time, enum fg_state s
 		  enum fg_state likely)
 {
 	if (state == FG_STATE_UNKNOWN)
-		fg_ledger_become_undecided(thread, time, likely);
+		fg_sched_become_undecided(thread, time, likely);
 	else
 		begin_wait(thread, time, state);
 }
@@ -480,7 +480,7 @@ static void advance(struct fg_scheduler *scheduler, struct fg_sched_thread *thre
 	use_observation(scheduler, thread, time);
 	forget_old_waking(thread, time);
 	if (!thread->undecided && !may_be_woken(thread))
-		fg_ledger_account(scheduler, thread, thread->state, time);
+		fg_sched_account(scheduler, thread, thread->state, time);
 }
 
 static void end(struct fg_scheduler *scheduler, struct fg_sched_thread *thread, uint64_t time,

@@ -1,6 +1,6 @@
 #include "observe.h"
+#include "accounting.h"
 #include "frozen.h"
-#include "ledger.h"
 #include <fgtrace/base/file.h>
 #include <fgtrace/base/numbers.h>
 #include <fgtrace/base/units.h>
@@ -88,7 +88,7 @@ bool fg_observe_state(const char *proc, const struct fg_live_thread *thread,
 	observation->until = fg_clock_ns(CLOCK_MONOTONIC);
 	/* Of a frozen thread /proc may say S, and from Linux 6.1 to 6.12 even R. */
 	if (observation->state <= FG_STATE_SLEEPING &&
-	    fg_ledger_frozen_within(thread->sched, thread->sched->wait.start, UINT64_MAX))
+	    fg_sched_frozen_within(thread->sched, thread->sched->wait.start, UINT64_MAX))
 		observation->state = FG_STATE_UNINTERRUPTIBLE;
 	return true;
 }

@@ -45,8 +45,8 @@ static void follow(struct fg_off_cpu *off_cpu, struct fg_live_thread *thread, ui
 		   enum fg_state state)
 {
 	struct fg_sched_thread *sched = fg_off_cpu_thread(thread);
-	sched->quiet =
-		thread->process->kernel && (!off_cpu->tasks->idle || off_cpu->waits_for_sight);
+	sched->quiet = thread->process->kernel &&
+		       (!off_cpu->tasks->idle || off_cpu->follows_on_first_record);
 	bool just_seen = time <= off_cpu->scheduler.start || !sched->followed_from;
 	fg_sched_follow(&off_cpu->scheduler, sched, fg_tasks_row(off_cpu->tasks, thread), time,
 			state,
@@ -67,7 +67,7 @@ void fg_off_cpu_review(struct fg_off_cpu *off_cpu, struct fg_live_thread *thread
 	if (!scheduler->start || !can_be_followed(off_cpu, thread))
 		return;
 	struct fg_sched_thread *sched = thread->sched;
-	if (off_cpu->waits_for_sight && !sched && thread->born < scheduler->start)
+	if (off_cpu->follows_on_first_record && !sched && thread->born < scheduler->start)
 		return;
 	if (sched && sched->followed && thread->selected != !sched->hops)
 		fg_sched_unfollow(scheduler, sched, time);
@@ -211,10 +211,10 @@ void fg_off_cpu_stop_summing(struct fg_off_cpu *off_cpu, uint64_t born_before)
 	}
 }
 
-void fg_off_cpu_flush(struct fg_off_cpu *off_cpu, uint64_t time, uint64_t buried_before)
+void fg_off_cpu_flush(struct fg_off_cpu *off_cpu, uint64_t time, uint64_t freed_before)
 {
 	catch_up(off_cpu);
-	close_the_dead(off_cpu, buried_before);
+	close_the_dead(off_cpu, freed_before);
 	fg_map_each(slot, &off_cpu->tasks->threads) {
 		const struct fg_live_thread *thread = fg_map_slot_pointer(slot);
 		/* A summed thread's times wait until it is known whether it gets its own row. */

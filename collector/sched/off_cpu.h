@@ -57,7 +57,7 @@ struct fg_off_cpu {
 	 * For another tool's recording. /proc cannot say what a thread that never runs is doing, so
 	 * one that is older than the window is followed only once it has machine state.
 	 */
-	bool waits_for_sight;
+	bool follows_on_first_record;
 	FG_VEC(struct fg_cpu_history) cpus;
 	struct fg_map tid_of_host_pid; /* inside a pid namespace */
 
@@ -98,7 +98,7 @@ void fg_off_cpu_gap(struct fg_off_cpu *off_cpu, uint64_t from, uint64_t until);
 void fg_off_cpu_observe(struct fg_off_cpu *off_cpu, uint64_t before, uint64_t deadline);
 /* Gives the living threads that were born before a time, and are summed, rows of their own. */
 void fg_off_cpu_stop_summing(struct fg_off_cpu *off_cpu, uint64_t born_before);
-/* Threads that exited before `buried_before` are about to be freed. */
-void fg_off_cpu_flush(struct fg_off_cpu *off_cpu, uint64_t time, uint64_t buried_before);
+/* Threads that exited before `freed_before` are about to be freed. */
+void fg_off_cpu_flush(struct fg_off_cpu *off_cpu, uint64_t time, uint64_t freed_before);
 /* Closes every wait at the window's end. */
 void fg_off_cpu_finish(struct fg_off_cpu *off_cpu);

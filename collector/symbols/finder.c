@@ -135,7 +135,7 @@ bool fg_is_newer_than_mapping(const struct fg_foreign *file, const struct fg_map
 	       (!still_mapped || file->modified > mapped->wall_time);
 }
 
-static enum fit judge(const struct fg_wanted *wanted, const struct fg_elf *elf, enum place place)
+static enum fit fit_of(const struct fg_wanted *wanted, const struct fg_elf *elf, enum place place)
 {
 	bool still_mapped = place != PLACE_PATH;
 	const struct fg_mapped *mapped = &wanted->mapped;
@@ -192,7 +192,7 @@ static void try_path(struct search *search, int root, const char *path, enum pla
 			note_failure(search, failure);
 		return;
 	}
-	enum fit fit = judge(search->wanted, &elf, place);
+	enum fit fit = fit_of(search->wanted, &elf, place);
 	if (fit == FIT_NONE)
 		note_failure(search, ESTALE);
 	if (fit == FIT_LIKELY && search->fit == FIT_LIKELY)

@@ -49,12 +49,12 @@ int fg_foreign_open_by(struct fg_remote_readers *remote_readers, struct fg_forei
 {
 	*file = (struct fg_foreign){ .remote_readers = remote_readers };
 	FG_AUTO_CLOSE int place = file->fd = fg_resolve(remote_readers, root, path);
-	struct fg_glance glance = { 0 };
-	int failure = place < 0 ? errno : fg_glance_at(place, &glance);
-	if (failure || !S_ISREG(glance.type))
+	struct fg_cached_stat cached = { 0 };
+	int failure = place < 0 ? errno : fg_stat_cached(place, &cached);
+	if (failure || !S_ISREG(cached.type))
 		return failure ?: EBADFD;
-	file->mount = glance.device;
-	file->served = remote_readers && fg_is_served(glance.device);
+	file->mount = cached.device;
+	file->served = remote_readers && fg_is_served(cached.device);
 	struct stat status;
 	failure = read_status(file, &status);
 	if (failure)
@@ -218,13 +218,13 @@ int fg_foreign_directory(struct fg_remote_readers *remote_readers, int root, con
 	int fd = fg_resolve(remote_readers, root, path);
 	if (fd < 0)
 		return -1;
-	struct fg_glance glance;
-	if (fg_glance_at(fd, &glance) != 0 || !S_ISDIR(glance.type)) {
+	struct fg_cached_stat cached;
+	if (fg_stat_cached(fd, &cached) != 0 || !S_ISDIR(cached.type)) {
 		close(fd);
 		errno = ENOTDIR;
 		return -1;
 	}
-	uint64_t identity[] = { glance.device, glance.inode };
+	uint64_t identity[] = { cached.device, cached.inode };
 	*key = XXH3_64bits(identity, sizeof(identity));
 	return fd;
 }

@@ -29,7 +29,7 @@ static bool is_readable(struct fg_image *image)
 {
 	if (!fg_image_hold(image))
 		return false;
-	if (!fg_image_has_room(image))
+	if (!fg_image_fits_in_memory(image))
 		return false;
 	if (fg_elf_unchanged(&image->elf))
 		return true;
@@ -74,10 +74,10 @@ static void reopen_debug_file(struct fg_image *image)
 	found.file = (struct fg_foreign){ 0 };
 }
 
-static void set_trouble(const struct fg_image *image, enum fg_trouble_kind kind)
+static void set_unusable(const struct fg_image *image, enum fg_unusable_reason kind)
 {
-	fg_trouble_set(&image->symbols->rows.troubles, &fg_image_rows(image)->trouble, kind,
-		       image->wanted.mapped.path);
+	fg_unusable_set(&image->symbols->rows.unusable_files, &fg_image_rows(image)->unusable, kind,
+			image->wanted.mapped.path);
 }
 
 static bool load_functions(struct fg_image *image)
@@ -93,31 +93,31 @@ static bool load_functions(struct fg_image *image)
 	/* Bounds come from here, and should not depend on the file's being open later. */
 	fg_functions_eh_frame(&image->functions);
 	if (fg_foreign_is_silent(&image->elf.file))
-		set_trouble(image, FG_TROUBLE_UNANSWERED);
+		set_unusable(image, FG_UNUSABLE_UNANSWERED);
 	return true;
 }
 
-static enum fg_trouble_kind trouble_for(int failure)
+static enum fg_unusable_reason reason_for(int failure)
 {
 	switch (failure) {
 	case EACCES:
 	case EPERM:
-		return FG_TROUBLE_DENIED;
+		return FG_UNUSABLE_DENIED;
 	case ESTALE:
 	case EBADFD:
 	case ENODATA:
-		return FG_TROUBLE_REPLACED;
+		return FG_UNUSABLE_REPLACED;
 	case ETIMEDOUT:
-		return FG_TROUBLE_UNANSWERED;
+		return FG_UNUSABLE_UNANSWERED;
 	case ENOKEY:
-		return FG_TROUBLE_UNIDENTIFIED;
+		return FG_UNUSABLE_UNIDENTIFIED;
 	case ENOEXEC:
-		return FG_TROUBLE_MALFORMED;
+		return FG_UNUSABLE_MALFORMED;
 	case EMFILE:
 	case ENFILE:
-		return FG_TROUBLE_DESCRIPTORS;
+		return FG_UNUSABLE_DESCRIPTORS;
 	default:
-		return FG_TROUBLE_MISSING;
+		return FG_UNUSABLE_MISSING;
 	}
 }
 
@@ -151,7 +151,7 @@ void fg_image_catch_up(struct fg_image *image)
 	while (unnamed->len && name_location(image, *fg_vec_last(unnamed)))
 		unnamed->len--;
 	if (!unnamed->len)
-		set_trouble(image, FG_TROUBLE_NONE);
+		set_unusable(image, FG_UNUSABLE_NONE);
 }
 
 uint64_t fg_image_path_hash(const struct fg_image *image)
@@ -193,7 +193,7 @@ uint32_t fg_symbols_locate(struct fg_symbols *symbols, struct fg_image *image, u
 		return location;
 	if (location >= before)
 		fg_vec_push(&fg_image_rows(image)->unnamed, location);
-	set_trouble(image, image->refused_at ? FG_TROUBLE_TOO_LARGE : trouble_for(image->failure));
+	set_unusable(image, image->refused_at ? FG_UNUSABLE_TOO_LARGE : reason_for(image->failure));
 	return location;
 }
 

@@ -7,7 +7,7 @@
 #include "functions.h"
 #include "jit.h"
 #include "kernel_names.h"
-#include "troubles.h"
+#include "unusable.h"
 
 enum fg_image_kind {
 	FG_IMAGE_FILE,
@@ -16,10 +16,10 @@ enum fg_image_kind {
 };
 
 /* Which living process has been found to map an image, since the last release. */
-enum fg_keeper {
-	FG_KEPT_BY_NONE,
-	FG_KEPT_BY_OPENER,
-	FG_KEPT_BY_HEIR, /* only others than the one through which it was opened */
+enum fg_mapper {
+	FG_MAPPED_BY_NONE,
+	FG_MAPPED_BY_OPENER,
+	FG_MAPPED_BY_OTHER, /* only others than the one through which it was opened */
 };
 
 struct fg_image {
@@ -29,8 +29,8 @@ struct fg_image {
 
 	struct fg_wanted wanted; /* the mapping that it is opened by; the path is the image's own */
 	uint64_t root;		 /* the key of that process's root */
-	enum fg_keeper keeper;
-	struct fg_wanted heir; /* the mapping of such another process */
+	enum fg_mapper mapped_by;
+	struct fg_wanted other_mapping; /* the mapping of such another process */
 	uint64_t first_seen, last_used;
 	bool held;		  /* it is in the list of that name */
 	bool debug_closed;	  /* its debug file must be opened again before names are read */
@@ -41,7 +41,7 @@ struct fg_image {
 	struct fg_image *same_as; /* the image that it has turned out to be; or NULL */
 	struct fg_elf elf;
 	struct fg_functions functions;
-	bool has_room;	     /* for its tables */
+	bool fits_in_memory; /* its tables do */
 	uint64_t refused_at; /* the review of memory at which they last did not fit; or 0 */
 	bool debug_frame_loaded;
 	struct fg_cfi debug_frame;
@@ -51,7 +51,7 @@ struct fg_image {
 /* What the locations of one image lack. */
 struct fg_image_rows {
 	struct fg_ids unnamed; /* locations that wait for the file */
-	struct fg_trouble trouble;
+	struct fg_unusable unusable;
 };
 
 /* All that holds numbers of the profile's rows, and so lasts only as long as one segment. */
@@ -60,11 +60,11 @@ struct fg_symbol_rows {
 	struct fg_function_names names;
 	struct fg_kernel_rows kernel;
 	struct fg_jit_rows jits;
-	struct fg_troubles troubles;
+	struct fg_unusable_files unusable_files;
 };
 
 /* A process that was seen lately. */
-struct fg_sighting {
+struct fg_recent_process {
 	uint32_t pid;
 	uint64_t address_space, root;
 	const char *first_path;
@@ -85,7 +85,7 @@ struct fg_symbols {
 	size_t most_held;
 	uint64_t clock, pruned_at;  /* counted in uses of images */
 	struct fg_map path_numbers; /* by a path's hash: the highest that its images have */
-	struct fg_sighting sightings[256];
+	struct fg_recent_process recent_processes[256];
 	uint64_t most_memory, memory_reviews; /* 0 without a limit */
 };
 
@@ -106,5 +106,5 @@ void fg_symbol_rows_deinit(struct fg_symbol_rows *rows);
 /* Names the locations that were made while the file could not be read. */
 void fg_image_catch_up(struct fg_image *image);
 /* Whether its tables fit into memory. The file must be open. */
-bool fg_image_has_room(struct fg_image *image);
+bool fg_image_fits_in_memory(struct fg_image *image);
 void fg_image_destroy(struct fg_image *image);

@@ -43,7 +43,7 @@ struct samples {
 	struct fg_ids binaries;
 	FG_VEC(struct sampled) sampled;
 	struct fg_map sampled_at; /* by address; counted from 1 */
-	struct fg_trouble trouble, reuse;
+	struct fg_unusable unusable, reuse;
 };
 
 static struct samples *samples_of(struct fg_jits *jits, const struct fg_jit *jit)
@@ -126,15 +126,15 @@ static uint32_t binary_for(struct fg_jits *jits, struct fg_jit *jit, size_t inde
 	return binary;
 }
 
-static void set_trouble(struct fg_jits *jits, const struct fg_jit *jit, struct fg_trouble *trouble,
-			enum fg_trouble_kind kind)
+static void set_unusable(struct fg_jits *jits, const struct fg_jit *jit,
+			 struct fg_unusable *unusable, enum fg_unusable_reason kind)
 {
-	if (trouble->kind == kind)
+	if (unusable->kind == kind)
 		return;
 	FG_AUTO_FREE char *example =
 		fg_format("/tmp/perf-%u.map of %s (pid %u)", jit->process.inner_pid, jit->program,
 			  jit->process.pid);
-	fg_trouble_set(jits->troubles, trouble, kind, example);
+	fg_unusable_set(jits->unusable_files, unusable, kind, example);
 }
 
 static void give_name(struct fg_jits *jits, const struct fg_jit *jit, struct sampled *sampled,
@@ -169,7 +169,7 @@ static void review(struct fg_jits *jits, struct fg_jit *jit, struct fg_jit_news 
 				fg_profile_name(jits->profile, sampled->location, 0,
 						sampled->address, NULL);
 			sampled->location = 0;
-			set_trouble(jits, jit, &samples->reuse, FG_TROUBLE_JIT_REUSED);
+			set_unusable(jits, jit, &samples->reuse, FG_UNUSABLE_JIT_REUSED);
 		} else if (!sampled->named) {
 			give_name(jits, jit, sampled, entry);
 		}
@@ -240,7 +240,7 @@ static void look_up(struct fg_jits *jits, struct fg_jit *jit, struct sampled *sa
 	const struct fg_jit_entry *entry =
 		fg_jit_map_find(&jit->map, sampled->address, jit->unsure_from, &sampled->ambiguous);
 	if (sampled->ambiguous) {
-		set_trouble(jits, jit, &samples_of(jits, jit)->reuse, FG_TROUBLE_JIT_REUSED);
+		set_unusable(jits, jit, &samples_of(jits, jit)->reuse, FG_UNUSABLE_JIT_REUSED);
 		return;
 	}
 	if (!sampled->location ||
@@ -275,21 +275,21 @@ uint32_t fg_jits_locate(struct fg_jits *jits, struct fg_jit *jit, uint64_t addre
 				   FG_NAMED_FRAME - 1);
 }
 
-static void note_trouble(struct fg_jits *jits, struct fg_jit *jit)
+static void note_unusable(struct fg_jits *jits, struct fg_jit *jit)
 {
 	struct samples *samples = samples_of(jits, jit);
 	int failure = jit->failure;
-	enum fg_trouble_kind kind = FG_TROUBLE_JIT_REFUSED;
+	enum fg_unusable_reason kind = FG_UNUSABLE_JIT_REFUSED;
 	if (!failure || failure == ENOENT || failure == ENODATA)
-		kind = jit->map.cut ? FG_TROUBLE_JIT_CUT : FG_TROUBLE_NONE;
+		kind = jit->map.cut ? FG_UNUSABLE_JIT_CUT : FG_UNUSABLE_NONE;
 	else if (failure == ETIME)
-		kind = FG_TROUBLE_JIT_STALE;
+		kind = FG_UNUSABLE_JIT_STALE;
 	else if (fg_lacks_descriptor(failure))
-		kind = FG_TROUBLE_DESCRIPTORS;
+		kind = FG_UNUSABLE_DESCRIPTORS;
 	bool needed = false;
-	for (size_t i = 0; kind != FG_TROUBLE_NONE && !needed && i < samples->sampled.len; i++)
+	for (size_t i = 0; kind != FG_UNUSABLE_NONE && !needed && i < samples->sampled.len; i++)
 		needed = !samples->sampled.items[i].named;
-	set_trouble(jits, jit, &samples->trouble, needed ? kind : FG_TROUBLE_NONE);
+	set_unusable(jits, jit, &samples->unusable, needed ? kind : FG_UNUSABLE_NONE);
 }
 
 static void forget_addresses(struct samples *samples)
@@ -317,7 +317,7 @@ void fg_jits_refresh(struct fg_jits *jits)
 		if (!samples_of(jits, jit)->sampled.len)
 			continue;
 		read_map(jits, jit);
-		note_trouble(jits, jit);
+		note_unusable(jits, jit);
 	}
 }
 

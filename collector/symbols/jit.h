@@ -7,7 +7,7 @@
 #pragma once
 
 #include "recorded_host.h"
-#include "troubles.h"
+#include "unusable.h"
 #include <fgtrace/collector/symbols.h>
 
 /* The rows that generated code has in one profile. A zeroed one is empty. */
@@ -21,7 +21,7 @@ void fg_jit_rows_deinit(struct fg_jit_rows *rows);
 struct fg_jits {
 	struct fg_profile *profile;
 	struct fg_jit_rows *rows;
-	struct fg_troubles *troubles;
+	struct fg_unusable_files *unusable_files;
 	const char *proc;
 	uint64_t began;				 /* in nanoseconds since the epoch */
 	const struct fg_recorded_host *recorded; /* NULL while recording */

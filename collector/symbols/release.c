@@ -24,15 +24,15 @@ static struct fg_wanted wanted_for(const struct fg_image *image, const struct fg
 
 bool fg_image_keep(struct fg_image *image, const struct fg_mapped *mapped)
 {
-	if (image->kind != FG_IMAGE_FILE || image->keeper == FG_KEPT_BY_OPENER)
+	if (image->kind != FG_IMAGE_FILE || image->mapped_by == FG_MAPPED_BY_OPENER)
 		return true;
-	if (image->same_as || (image->keeper == FG_KEPT_BY_NONE && was_rewritten(image)))
+	if (image->same_as || (image->mapped_by == FG_MAPPED_BY_NONE && was_rewritten(image)))
 		return false;
 	if (mapped->address_space == image->wanted.mapped.address_space) {
-		image->keeper = FG_KEPT_BY_OPENER;
-	} else if (image->keeper == FG_KEPT_BY_NONE) {
-		image->keeper = FG_KEPT_BY_HEIR;
-		image->heir = wanted_for(image, mapped);
+		image->mapped_by = FG_MAPPED_BY_OPENER;
+	} else if (image->mapped_by == FG_MAPPED_BY_NONE) {
+		image->mapped_by = FG_MAPPED_BY_OTHER;
+		image->other_mapping = wanted_for(image, mapped);
 	}
 	return true;
 }
@@ -54,13 +54,13 @@ void fg_image_close(struct fg_image *image)
 	close_debug_file(image);
 }
 
-static void pass_on(struct fg_image *image)
+static void reopen_through_other(struct fg_image *image)
 {
 	const struct fg_mapped *old = &image->wanted.mapped;
-	const struct fg_mapped *new = &image->heir.mapped;
+	const struct fg_mapped *new = &image->other_mapping.mapped;
 	bool same_file =
 		old->inode == new->inode && old->major == new->major && old->minor == new->minor;
-	image->wanted = image->heir;
+	image->wanted = image->other_mapping;
 	image->failure = image->known ? 0 : image->failure;
 	close_debug_file(image);
 	/* Without privileges, a file that has been deleted cannot be opened again. */
@@ -83,14 +83,14 @@ void fg_symbols_release(struct fg_symbols *symbols)
 {
 	fg_jits_release(&symbols->jits);
 	fg_finder_release(&symbols->finder);
-	memset(symbols->sightings, 0, sizeof(symbols->sightings));
+	memset(symbols->recent_processes, 0, sizeof(symbols->recent_processes));
 	fg_vec_each(each, &symbols->images) {
 		struct fg_image *image = *each;
-		if (image->keeper == FG_KEPT_BY_HEIR)
-			pass_on(image);
-		else if (image->keeper == FG_KEPT_BY_NONE && image->kind == FG_IMAGE_FILE)
+		if (image->mapped_by == FG_MAPPED_BY_OTHER)
+			reopen_through_other(image);
+		else if (image->mapped_by == FG_MAPPED_BY_NONE && image->kind == FG_IMAGE_FILE)
 			fg_image_close(image);
-		image->keeper = FG_KEPT_BY_NONE;
+		image->mapped_by = FG_MAPPED_BY_NONE;
 	}
 	unlist_closed_files(symbols);
 }
@@ -133,7 +133,7 @@ static void prune_images(struct fg_symbols *symbols, const struct fg_map *mapped
 	fg_map_deinit(&symbols->by_identity);
 	symbols->by_identity = by_identity;
 	unlist_closed_files(symbols);
-	memset(symbols->sightings, 0, sizeof(symbols->sightings));
+	memset(symbols->recent_processes, 0, sizeof(symbols->recent_processes));
 	fg_map_each(slot, &unused)
 		fg_image_destroy(fg_map_slot_pointer(slot));
 }

@@ -60,16 +60,17 @@ union rights {
 	char bytes[CMSG_SPACE(sizeof(int))];
 };
 
-int fg_glance_at(int fd, struct fg_glance *glance)
+int fg_stat_cached(int fd, struct fg_cached_stat *cached)
 {
 	struct statx known;
 	struct stat status;
 	if (statx(fd, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_TYPE | STATX_INO, &known) == 0)
-		*glance = (struct fg_glance){ makedev(known.stx_dev_major, known.stx_dev_minor),
-					      known.stx_ino, known.stx_mode & S_IFMT };
+		*cached =
+			(struct fg_cached_stat){ makedev(known.stx_dev_major, known.stx_dev_minor),
+						 known.stx_ino, known.stx_mode & S_IFMT };
 	else if (fstatat(fd, "", &status, AT_EMPTY_PATH) == 0)
-		*glance =
-			(struct fg_glance){ status.st_dev, status.st_ino, status.st_mode & S_IFMT };
+		*cached = (struct fg_cached_stat){ status.st_dev, status.st_ino,
+						   status.st_mode & S_IFMT };
 	else
 		return errno;
 	return 0;

@@ -18,13 +18,13 @@ struct fg_remote_readers {
 void fg_remote_readers_deinit(struct fg_remote_readers *remote_readers);
 
 /* What the kernel knows of a file without asking anyone. */
-struct fg_glance {
+struct fg_cached_stat {
 	uint64_t device, inode;
 	mode_t type;
 };
 
 /* Returns 0, or errno. */
-int fg_glance_at(int fd, struct fg_glance *glance);
+int fg_stat_cached(int fd, struct fg_cached_stat *cached);
 /* Whether the device is that of a FUSE or NFS mount. */
 bool fg_is_served(uint64_t device);
 

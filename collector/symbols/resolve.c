@@ -14,7 +14,7 @@
 
 struct stop {
 	int fd;
-	struct fg_glance glance;
+	struct fg_cached_stat cached;
 	bool served;
 };
 
@@ -40,21 +40,21 @@ static int arrive(struct walk *walk, int fd)
 {
 	struct stop *stop = &walk->trail[walk->depth];
 	*stop = (struct stop){ fd };
-	int failure = fd < 0 ? errno : fg_glance_at(fd, &stop->glance);
+	int failure = fd < 0 ? errno : fg_stat_cached(fd, &stop->cached);
 	if (failure) {
 		fg_close_at(&fd);
 		return failure;
 	}
-	if (walk->depth++ && stop[-1].glance.device == stop->glance.device)
+	if (walk->depth++ && stop[-1].cached.device == stop->cached.device)
 		stop->served = stop[-1].served;
 	else
-		stop->served = walk->remote_readers && fg_is_served(stop->glance.device);
+		stop->served = walk->remote_readers && fg_is_served(stop->cached.device);
 	return 0;
 }
 
 static struct fg_served served(const struct walk *walk, const struct stop *stop)
 {
-	return (struct fg_served){ walk->remote_readers, stop->fd, stop->glance.device };
+	return (struct fg_served){ walk->remote_readers, stop->fd, stop->cached.device };
 }
 
 /* The text of a link such as /proc/PID/exe does not tell where it leads. */
@@ -100,7 +100,7 @@ static int take_step(struct walk *walk, const char *name)
 	int fd = here->served ? -1 : openat(here->fd, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
 	int failure = here->served ? fg_served_look_up(served(walk, here), name, &fd) : 0;
 	failure = failure ?: arrive(walk, fd);
-	return failure ?: S_ISLNK(here[1].glance.type) ? follow_link(walk, name) : 0;
+	return failure ?: S_ISLNK(here[1].cached.type) ? follow_link(walk, name) : 0;
 }
 
 int fg_resolve_by_steps(struct fg_remote_readers *remote_readers, int root, const char *path)

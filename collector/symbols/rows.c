@@ -7,7 +7,7 @@ void fg_symbol_rows_init(struct fg_symbols *symbols)
 {
 	symbols->rows = (struct fg_symbol_rows){
 		.names.strings = &symbols->profile->strings,
-		.troubles.profile = symbols->profile,
+		.unusable_files.profile = symbols->profile,
 	};
 }
 
@@ -22,7 +22,7 @@ void fg_symbol_rows_deinit(struct fg_symbol_rows *rows)
 	fg_function_names_deinit(&rows->names);
 	fg_kernel_rows_deinit(&rows->kernel);
 	fg_jit_rows_deinit(&rows->jits);
-	fg_troubles_deinit(&rows->troubles);
+	fg_unusable_files_deinit(&rows->unusable_files);
 }
 
 struct fg_image_rows *fg_image_rows(const struct fg_image *image)

@@ -36,7 +36,7 @@ struct fg_symbols *fg_symbols_create(struct fg_profile *profile, const char *pro
 	symbols->jits = (struct fg_jits){
 		.profile = profile,
 		.rows = &symbols->rows.jits,
-		.troubles = &symbols->rows.troubles,
+		.unusable_files = &symbols->rows.unusable_files,
 		.proc = proc,
 		.began = fg_clock_ns(CLOCK_REALTIME),
 		.remote_readers = &symbols->finder.remote_readers,
@@ -52,7 +52,7 @@ struct fg_symbols *fg_symbols_create_for(struct fg_profile *profile,
 	struct fg_symbols *symbols = fg_symbols_create(profile, NULL, NULL);
 	symbols->recorded = symbols->finder.recorded = symbols->kernel.recorded = recorded;
 	symbols->jits.recorded = recorded;
-	symbols->rows.troubles.recorded = true;
+	symbols->rows.unusable_files.recorded = true;
 	return symbols;
 }
 
@@ -392,15 +392,17 @@ static bool is_scratch_file(const struct fg_image *image, const struct fg_wanted
 	       (wanted->deleted && image->failure == ENOEXEC);
 }
 
-/* A process's mappings come in a run, so a small table spares most looks at its root. */
-static struct fg_sighting *sight(struct fg_symbols *symbols, const struct fg_mapped *mapped)
+/* A process's mappings come one after another, so a small cache spares most lookups of its root. */
+static struct fg_recent_process *recent_process(struct fg_symbols *symbols,
+						const struct fg_mapped *mapped)
 {
-	struct fg_sighting *sighting =
-		&symbols->sightings[mapped->pid % FG_COUNT(symbols->sightings)];
-	if (sighting->pid != mapped->pid || sighting->address_space != mapped->address_space)
-		*sighting = (struct fg_sighting){ mapped->pid, mapped->address_space,
-						  fg_finder_note_root(&symbols->finder, mapped) };
-	return sighting;
+	struct fg_recent_process *process =
+		&symbols->recent_processes[mapped->pid % FG_COUNT(symbols->recent_processes)];
+	if (process->pid != mapped->pid || process->address_space != mapped->address_space)
+		*process =
+			(struct fg_recent_process){ mapped->pid, mapped->address_space,
+						    fg_finder_note_root(&symbols->finder, mapped) };
+	return process;
 }
 
 struct fg_image *fg_symbols_image(struct fg_symbols *symbols, const struct fg_mapped *mapped)
@@ -417,16 +419,16 @@ struct fg_image *fg_symbols_image(struct fg_symbols *symbols, const struct fg_ma
 			wanted.build_id = fg_recorded_host_build_id(symbols->recorded, given);
 	}
 
-	struct fg_sighting *sighting = sight(symbols, mapped);
-	const char *program = mapped->program ?: sighting->first_path;
+	struct fg_recent_process *process = recent_process(symbols, mapped);
+	const char *program = mapped->program ?: process->first_path;
 	if (is_anonymous(path))
 		return jit_image(symbols, &wanted, program);
 	if (path[0] == '[')
 		return kernel_made_image(symbols, &wanted);
-	struct fg_image *image = file_image(symbols, &wanted, sighting->root);
+	struct fg_image *image = file_image(symbols, &wanted, process->root);
 	if (is_scratch_file(image, &wanted))
 		return jit_image(symbols, &wanted, program);
-	sighting->first_path = sighting->first_path ?: image->wanted.mapped.path;
+	process->first_path = process->first_path ?: image->wanted.mapped.path;
 	if (image->known)
 		image->last_used = ++symbols->clock;
 	return image;

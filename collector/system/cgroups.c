@@ -140,24 +140,24 @@ void fg_cgroups_add(struct fg_cgroups *cgroups, const struct fg_host *host, cons
 		add_with_ancestors(cgroups, strsep(&rest, "\n"));
 }
 
-static void read_throttling(struct fg_limited_cgroup *cgroup, struct fg_meter *meter)
+static void read_throttling(struct fg_limited_cgroup *cgroup, struct fg_counter_writer *writer)
 {
 	FG_AUTO_FREE char *text = fg_read_text("%s/cpu.stat", cgroup->directory);
 	if (!text)
 		return;
-	fg_meter_total(meter, FG_COUNTER_PERIODS, cgroup->line,
+	fg_write_total(writer, FG_COUNTER_PERIODS, cgroup->line,
 		       fg_keyed_number(text, "nr_periods"));
-	fg_meter_total(meter, FG_COUNTER_THROTTLED, cgroup->line,
+	fg_write_total(writer, FG_COUNTER_THROTTLED, cgroup->line,
 		       cgroup->unified ? fg_keyed_number(text, "throttled_usec") * FG_US
 				       : fg_keyed_number(text, "throttled_time"));
-	if (!fg_meter_total(meter, FG_COUNTER_THROTTLED_PERIODS, cgroup->line,
+	if (!fg_write_total(writer, FG_COUNTER_THROTTLED_PERIODS, cgroup->line,
 			    fg_keyed_number(text, "nr_throttled")))
 		return;
 	read_limits(cgroup);
-	fg_meter_level(meter, FG_COUNTER_QUOTA, 0, cgroup->line, cgroup->quota);
+	fg_write_level(writer, FG_COUNTER_QUOTA, 0, cgroup->line, cgroup->quota);
 }
 
-static void read_limit_hits(struct fg_limited_cgroup *cgroup, struct fg_meter *meter)
+static void read_limit_hits(struct fg_limited_cgroup *cgroup, struct fg_counter_writer *writer)
 {
 	/* memory.events would count the hits of limits further down too. */
 	FG_AUTO_FREE char *text = fg_read_text("%s/memory.%s", cgroup->directory,
@@ -168,20 +168,20 @@ static void read_limit_hits(struct fg_limited_cgroup *cgroup, struct fg_meter *m
 	uint64_t hits = cgroup->unified
 				? fg_keyed_number(text, "high") + fg_keyed_number(text, "max")
 				: strtoull(text, NULL, 10);
-	if (!fg_meter_total(meter, FG_COUNTER_LIMIT_HITS, cgroup->line, hits))
+	if (!fg_write_total(writer, FG_COUNTER_LIMIT_HITS, cgroup->line, hits))
 		return;
 	read_limits(cgroup);
-	fg_meter_level(meter, FG_COUNTER_MEMORY_LIMIT, 0, cgroup->line, cgroup->memory_limit);
+	fg_write_level(writer, FG_COUNTER_MEMORY_LIMIT, 0, cgroup->line, cgroup->memory_limit);
 }
 
 /*
  * Counters stand still without a limit. So they are read once at first, and then only where there
  * is a limit: what they have grown by is exact even if that limit is noticed late.
  */
-void fg_cgroups_read(struct fg_cgroups *cgroups, struct fg_meter *meter)
+void fg_cgroups_read(struct fg_cgroups *cgroups, struct fg_counter_writer *writer)
 {
-	size_t count = cgroups->metered;
-	size_t turns = meter->profile->status.finished ? count : fg_min(count, MOST_CHECKED);
+	size_t count = cgroups->read_count;
+	size_t turns = writer->profile->status.finished ? count : fg_min(count, MOST_CHECKED);
 	for (; turns; turns--) {
 		cgroups->next_checked = (cgroups->next_checked + 1) % count;
 		read_limits(&cgroups->limited.items[cgroups->next_checked]);
@@ -189,11 +189,11 @@ void fg_cgroups_read(struct fg_cgroups *cgroups, struct fg_meter *meter)
 	for (size_t i = 0; i < cgroups->limited.len; i++) {
 		struct fg_limited_cgroup *cgroup = &cgroups->limited.items[i];
 		if (cgroup->quota || i >= count)
-			read_throttling(cgroup, meter);
+			read_throttling(cgroup, writer);
 		if (cgroup->memory_limit || i >= count)
-			read_limit_hits(cgroup, meter);
+			read_limit_hits(cgroup, writer);
 	}
-	cgroups->metered = cgroups->limited.len;
+	cgroups->read_count = cgroups->limited.len;
 }
 
 void fg_cgroups_deinit(struct fg_cgroups *cgroups)

@@ -10,7 +10,7 @@
 
 #define SECTOR 512
 
-static void read_cpu(struct fg_meter *meter, char *line)
+static void read_cpu(struct fg_counter_writer *writer, char *line)
 {
 	enum {
 		USER,
@@ -35,21 +35,21 @@ static void read_cpu(struct fg_meter *meter, char *line)
 		[FG_COUNTER_CPU_IOWAIT] = ticks[IOWAIT],
 	};
 	for (enum fg_counter_kind kind = 0; kind < FG_COUNT(sums); kind++)
-		fg_meter_total(meter, kind, cpu,
+		fg_write_total(writer, kind, cpu,
 			       fg_scale(sums[kind], FG_SECOND, (uint64_t)sysconf(_SC_CLK_TCK)));
 }
 
-static void read_cpus(struct fg_meter *meter)
+static void read_cpus(struct fg_counter_writer *writer)
 {
-	FG_AUTO_FREE char *text = fg_read_text("%s/stat", meter->host->proc);
+	FG_AUTO_FREE char *text = fg_read_text("%s/stat", writer->host->proc);
 	if (!text)
 		return;
-	fg_meter_total(meter, FG_COUNTER_SWITCHES, NULL, fg_keyed_number(text, "ctxt"));
-	fg_meter_total(meter, FG_COUNTER_FORKS, NULL, fg_keyed_number(text, "processes"));
+	fg_write_total(writer, FG_COUNTER_SWITCHES, NULL, fg_keyed_number(text, "ctxt"));
+	fg_write_total(writer, FG_COUNTER_FORKS, NULL, fg_keyed_number(text, "processes"));
 	for (char *rest = text; rest;) {
 		char *line = strsep(&rest, "\n");
 		if (fg_starts_with(line, "cpu") && isdigit((unsigned char)line[strlen("cpu")]))
-			read_cpu(meter, line + strlen("cpu"));
+			read_cpu(writer, line + strlen("cpu"));
 	}
 }
 
@@ -65,11 +65,12 @@ int fg_read_pressure(const char *proc, const char *resource, uint64_t *ns)
 	return 0;
 }
 
-static void read_pressure(struct fg_meter *meter, enum fg_counter_kind kind, const char *resource)
+static void read_pressure(struct fg_counter_writer *writer, enum fg_counter_kind kind,
+			  const char *resource)
 {
 	uint64_t total = 0;
-	if (fg_read_pressure(meter->host->proc, resource, &total) == 0)
-		fg_meter_total(meter, kind, NULL, total);
+	if (fg_read_pressure(writer->host->proc, resource, &total) == 0)
+		fg_write_total(writer, kind, NULL, total);
 }
 
 /* Kernels split these differently: by zone before Linux 4.8, and refaults by type since 5.9. */
@@ -88,9 +89,9 @@ static const struct {
 	{ "oom_kill ", FG_COUNTER_OOM_KILLS },
 };
 
-static void read_paging(struct fg_meter *meter)
+static void read_paging(struct fg_counter_writer *writer)
 {
-	FG_AUTO_FREE char *text = fg_read_text("%s/vmstat", meter->host->proc);
+	FG_AUTO_FREE char *text = fg_read_text("%s/vmstat", writer->host->proc);
 	if (!text)
 		return;
 	uint64_t sums[FG_COUNTER_KIND_COUNT] = { 0 };
@@ -105,28 +106,28 @@ static void read_paging(struct fg_meter *meter)
 				sums[counter->kind] += strtoull(value, NULL, 10);
 	}
 	for (enum fg_counter_kind kind = FG_COUNTER_FAULTS; kind <= FG_COUNTER_OOM_KILLS; kind++)
-		fg_meter_total(meter, kind, NULL, sums[kind]);
+		fg_write_total(writer, kind, NULL, sums[kind]);
 }
 
-static void read_memory(struct fg_meter *meter)
+static void read_memory(struct fg_counter_writer *writer)
 {
-	FG_AUTO_FREE char *text = fg_read_text("%s/meminfo", meter->host->proc);
+	FG_AUTO_FREE char *text = fg_read_text("%s/meminfo", writer->host->proc);
 	if (!text || !fg_find_field(text, "MemAvailable"))
 		return;
-	fg_meter_level(meter, FG_COUNTER_MEMORY_TOTAL, 0, NULL,
+	fg_write_level(writer, FG_COUNTER_MEMORY_TOTAL, 0, NULL,
 		       fg_keyed_number(text, "MemTotal") * 1024);
-	fg_meter_level(meter, FG_COUNTER_MEMORY_AVAILABLE, 0, NULL,
+	fg_write_level(writer, FG_COUNTER_MEMORY_AVAILABLE, 0, NULL,
 		       fg_keyed_number(text, "MemAvailable") * 1024);
 }
 
-static bool is_whole_disk(const struct fg_meter *meter, const char *name)
+static bool is_whole_disk(const struct fg_counter_writer *writer, const char *name)
 {
-	FG_AUTO_FREE char *path = fg_format("%s/block/%s", meter->host->sys, name);
+	FG_AUTO_FREE char *path = fg_format("%s/block/%s", writer->host->sys, name);
 	/* As in cciss/c0d0, which sysfs spells with an exclamation mark. */
 	return strchr(name, '/') || access(path, F_OK) == 0;
 }
 
-static void read_disks(struct fg_meter *meter)
+static void read_disks(struct fg_counter_writer *writer)
 {
 	enum {
 		READS,
@@ -137,31 +138,31 @@ static void read_disks(struct fg_meter *meter)
 		WRITE_MS,
 		BUSY_MS = 9
 	};
-	FG_AUTO_FREE char *text = fg_read_text("%s/diskstats", meter->host->proc);
+	FG_AUTO_FREE char *text = fg_read_text("%s/diskstats", writer->host->proc);
 	for (char *rest = text; rest;) {
 		char *line = strsep(&rest, "\n");
 		line += strspn(line, " 0123456789");
 		const char *name = strsep(&line, " ");
 		uint64_t at[BUSY_MS + 1];
 		fg_scan_numbers(line, at, FG_COUNT(at));
-		if (!(at[READS] + at[WRITES]) || !is_whole_disk(meter, name))
+		if (!(at[READS] + at[WRITES]) || !is_whole_disk(writer, name))
 			continue;
-		fg_meter_total(meter, FG_COUNTER_DISK_BUSY, name, at[BUSY_MS] * FG_MS);
-		fg_meter_total(meter, FG_COUNTER_DISK_REQUESTS, name, at[READS] + at[WRITES]);
-		fg_meter_total(meter, FG_COUNTER_DISK_WAIT, name,
+		fg_write_total(writer, FG_COUNTER_DISK_BUSY, name, at[BUSY_MS] * FG_MS);
+		fg_write_total(writer, FG_COUNTER_DISK_REQUESTS, name, at[READS] + at[WRITES]);
+		fg_write_total(writer, FG_COUNTER_DISK_WAIT, name,
 			       (at[READ_MS] + at[WRITE_MS]) * FG_MS);
-		fg_meter_total(meter, FG_COUNTER_DISK_BYTES, name,
+		fg_write_total(writer, FG_COUNTER_DISK_BYTES, name,
 			       (at[READ_SECTORS] + at[WRITE_SECTORS]) * SECTOR);
 	}
 }
 
-void fg_machine_read(struct fg_meter *meter)
+void fg_machine_read(struct fg_counter_writer *writer)
 {
-	read_cpus(meter);
-	read_pressure(meter, FG_COUNTER_PRESSURE_CPU, "cpu");
-	read_pressure(meter, FG_COUNTER_PRESSURE_MEMORY, "memory");
-	read_pressure(meter, FG_COUNTER_PRESSURE_IO, "io");
-	read_paging(meter);
-	read_memory(meter);
-	read_disks(meter);
+	read_cpus(writer);
+	read_pressure(writer, FG_COUNTER_PRESSURE_CPU, "cpu");
+	read_pressure(writer, FG_COUNTER_PRESSURE_MEMORY, "memory");
+	read_pressure(writer, FG_COUNTER_PRESSURE_IO, "io");
+	read_paging(writer);
+	read_memory(writer);
+	read_disks(writer);
 }

@@ -83,9 +83,9 @@ static uint32_t outer_tid(const struct question *question, struct fg_map *known)
 	if (inner_tid(proc, pid, question->tid) == question->tid)
 		return 0;
 	if (!fg_map_get(known, fg_pair(pid, 0))) {
-		FG_AUTO_VEC struct fg_census census = { 0 };
-		fg_proc_add_process(proc, pid, &census);
-		fg_vec_each(thread, &census)
+		FG_AUTO_VEC struct fg_proc_threads threads = { 0 };
+		fg_proc_add_process(proc, pid, &threads);
+		fg_vec_each(thread, &threads)
 			fg_map_put(known, fg_pair(pid, inner_tid(proc, pid, thread->tid)),
 				   thread->tid);
 		fg_map_put(known, fg_pair(pid, 0), 1);
@@ -121,30 +121,30 @@ static uint64_t still_since(struct fg_mutexes *mutexes, const struct question *a
 	FG_AUTO_FREE char *status =
 		fg_read_text("%s/%u/task/%u/status", answer->proc, answer->pid, answer->tid);
 	uint64_t switches = fg_keyed_number(status, "voluntary_ctxt_switches");
-	size_t row = fg_map_get(&mutexes->sighted, answer->tid) ?: mutexes->sightings.len + 1;
-	fg_map_put(&mutexes->sighted, answer->tid, row);
-	struct fg_mutex_sighting *first = fg_vec_at(&mutexes->sightings, row - 1);
+	size_t row = fg_map_get(&mutexes->reading_of_tid, answer->tid) ?: mutexes->readings.len + 1;
+	fg_map_put(&mutexes->reading_of_tid, answer->tid, row);
+	struct fg_mutex_reading *first = fg_vec_at(&mutexes->readings, row - 1);
 	if (!switches || first->switches != switches || first->owner != answer->owner)
-		*first = (struct fg_mutex_sighting){ now, switches, answer->owner };
+		*first = (struct fg_mutex_reading){ now, switches, answer->owner };
 	return first->time;
 }
 
 /* Returns whether there is any point in asking again during this wait. */
-static bool ask(struct fg_mutexes *mutexes, struct fg_meter *meter, uint32_t task,
+static bool ask(struct fg_mutexes *mutexes, struct fg_counter_writer *writer, uint32_t task,
 		struct fg_map *known)
 {
-	const struct fg_thread *thread = fg_profile_thread_of(meter->profile, task);
+	const struct fg_thread *thread = fg_profile_thread_of(writer->profile, task);
 	if (fg_map_get(&mutexes->stuck_pids, thread->pid))
 		return false;
 	struct question *question = fg_new(struct question);
 	*question = (struct question){
-		{ find_owner, destroy_question }, meter->host->proc, thread->pid, thread->tid
+		{ find_owner, destroy_question }, writer->host->proc, thread->pid, thread->tid
 	};
 	uint64_t now = fg_clock_ns(CLOCK_MONOTONIC);
 	if (!fg_call_with_timeout(&mutexes->timed_calls, &question->call, PATIENCE)) {
 		fg_map_put(&mutexes->stuck_pids, thread->pid, 1);
 		fg_profile_notice(
-			meter->profile, "owners-unread", NULL, NULL,
+			writer->profile, "owners-unread", NULL, NULL,
 			"The memory of pid %u could not be read in time, so a deadlock in "
 			"it would show only as lock contention.",
 			thread->pid);
@@ -153,12 +153,13 @@ static bool ask(struct fg_mutexes *mutexes, struct fg_meter *meter, uint32_t tas
 	FG_AUTO_FREE struct question *answer = question;
 	uint32_t owner = answer->owner ? outer_tid(answer, known) : 0;
 	if (owner)
-		fg_meter_put(meter, (struct fg_counter){ still_since(mutexes, answer, now), now,
-							 owner, FG_COUNTER_MUTEX_OWNER, task });
+		fg_write_counter(writer,
+				 (struct fg_counter){ still_since(mutexes, answer, now), now, owner,
+						      FG_COUNTER_MUTEX_OWNER, task });
 	return answer->on_mutex;
 }
 
-void fg_mutexes_read(struct fg_mutexes *mutexes, struct fg_meter *meter)
+void fg_mutexes_read(struct fg_mutexes *mutexes, struct fg_counter_writer *writer)
 {
 	uint64_t deadline = fg_clock_ns(CLOCK_MONOTONIC) + TIME_TO_READ;
 	FG_AUTO(fg_map_deinit) struct fg_map known = { 0 };
@@ -168,7 +169,7 @@ void fg_mutexes_read(struct fg_mutexes *mutexes, struct fg_meter *meter)
 	while (mutexes->turns.len && fg_clock_ns(CLOCK_MONOTONIC) < deadline) {
 		uint32_t thread = mutexes->turns.items[--mutexes->turns.len];
 		uint32_t task = (uint32_t)fg_map_get(&mutexes->waiters, thread);
-		if (task && !ask(mutexes, meter, task, &known))
+		if (task && !ask(mutexes, writer, task, &known))
 			fg_map_put(&mutexes->waiters, thread, 0);
 	}
 }
@@ -179,6 +180,6 @@ void fg_mutexes_deinit(struct fg_mutexes *mutexes)
 	fg_map_deinit(&mutexes->waiters);
 	fg_map_deinit(&mutexes->stuck_pids);
 	fg_vec_deinit(&mutexes->turns);
-	fg_map_deinit(&mutexes->sighted);
-	fg_vec_deinit(&mutexes->sightings);
+	fg_map_deinit(&mutexes->reading_of_tid);
+	fg_vec_deinit(&mutexes->readings);
 }

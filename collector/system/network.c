@@ -24,16 +24,17 @@ static void know_own(struct fg_network *network, const struct fg_host *host)
 	find_space(network, "");
 }
 
-void fg_network_add(struct fg_network *network, const struct fg_meter *meter, uint32_t task)
+void fg_network_add(struct fg_network *network, const struct fg_counter_writer *writer,
+		    uint32_t task)
 {
-	const struct fg_thread *thread = fg_profile_thread_of(meter->profile, task);
-	uint64_t named = fg_pair(thread->pid, meter->profile->tasks.items[task].process);
+	const struct fg_thread *thread = fg_profile_thread_of(writer->profile, task);
+	uint64_t named = fg_pair(thread->pid, writer->profile->tasks.items[task].process);
 	if (thread->kernel || fg_map_get(&network->pids, named))
 		return;
 	fg_map_put(&network->pids, named, 1);
-	know_own(network, meter->host);
-	FG_AUTO_FREE char *name = fg_read_link("%s/%u/ns/net", meter->host->proc,
-					       fg_proc_entry(meter->host->proc, thread->pid));
+	know_own(network, writer->host);
+	FG_AUTO_FREE char *name = fg_read_link("%s/%u/ns/net", writer->host->proc,
+					       fg_proc_entry(writer->host->proc, thread->pid));
 	if (!name)
 		return;
 	struct fg_network_space *space =
@@ -55,7 +56,7 @@ static uint64_t column(const char *text, const char *group, const char *name)
 	return values ? strtoull(values, NULL, 10) : 0;
 }
 
-static void read_links(struct fg_meter *meter, const char *directory, const char *name)
+static void read_links(struct fg_counter_writer *writer, const char *directory, const char *name)
 {
 	/* Received packets that no protocol wants count as dropped, so that column is left out. */
 	enum {
@@ -77,19 +78,20 @@ static void read_links(struct fg_meter *meter, const char *directory, const char
 		packets += at[RX] + at[TX];
 		drops += at[RX_ERRORS] + at[RX_OVERRUNS] + at[TX_ERRORS] + at[TX_DROPS];
 	}
-	fg_meter_total(meter, FG_COUNTER_LINK_PACKETS, name, packets);
-	fg_meter_total(meter, FG_COUNTER_LINK_DROPS, name, drops);
+	fg_write_total(writer, FG_COUNTER_LINK_PACKETS, name, packets);
+	fg_write_total(writer, FG_COUNTER_LINK_DROPS, name, drops);
 }
 
 /* The directory of a process that is still in the namespace, or NULL. */
-static char *way_in(struct fg_network_space *space, const struct fg_meter *meter)
+static char *way_in(struct fg_network_space *space, const struct fg_counter_writer *writer)
 {
-	const char *proc = meter->host->proc;
+	const char *proc = writer->host->proc;
 	if (!*space->name)
 		return fg_format("%s/self", proc);
 	for (; space->first_living < space->tasks.len; space->first_living++) {
 		uint32_t task = space->tasks.items[space->first_living];
-		uint32_t pid = fg_proc_entry(proc, fg_profile_thread_of(meter->profile, task)->pid);
+		uint32_t pid =
+			fg_proc_entry(proc, fg_profile_thread_of(writer->profile, task)->pid);
 		FG_AUTO_FREE char *name = fg_read_link("%s/%u/ns/net", proc, pid);
 		if (name && fg_text_equal(name, space->name))
 			return fg_format("%s/%u", proc, pid);
@@ -97,35 +99,35 @@ static char *way_in(struct fg_network_space *space, const struct fg_meter *meter
 	return NULL;
 }
 
-static void read_space(struct fg_network_space *space, struct fg_meter *meter)
+static void read_space(struct fg_network_space *space, struct fg_counter_writer *writer)
 {
-	FG_AUTO_FREE char *directory = way_in(space, meter);
+	FG_AUTO_FREE char *directory = way_in(space, writer);
 	FG_AUTO_FREE char *snmp = directory ? fg_read_text("%s/net/snmp", directory) : NULL;
 	if (!snmp)
 		return;
 	FG_AUTO_FREE char *snmp6 = fg_read_text("%s/net/snmp6", directory);
 	FG_AUTO_FREE char *netstat = fg_read_text("%s/net/netstat", directory);
 	const char *name = space->name;
-	fg_meter_total(meter, FG_COUNTER_TCP_SENT, name, column(snmp, "\nTcp:", " OutSegs"));
-	uint64_t lost = fg_meter_total(meter, FG_COUNTER_TCP_RETRANSMITS, name,
+	fg_write_total(writer, FG_COUNTER_TCP_SENT, name, column(snmp, "\nTcp:", " OutSegs"));
+	uint64_t lost = fg_write_total(writer, FG_COUNTER_TCP_RETRANSMITS, name,
 				       column(snmp, "\nTcp:", " RetransSegs"));
-	lost += fg_meter_total(meter, FG_COUNTER_LISTEN_DROPS, name,
+	lost += fg_write_total(writer, FG_COUNTER_LISTEN_DROPS, name,
 			       column(netstat, "TcpExt:", " ListenDrops"));
-	lost += fg_meter_total(meter, FG_COUNTER_UDP_DROPS, name,
+	lost += fg_write_total(writer, FG_COUNTER_UDP_DROPS, name,
 			       column(snmp, "\nUdp:", " RcvbufErrors") +
 				       fg_keyed_number(snmp6, "Udp6RcvbufErrors"));
-	read_links(meter, directory, name);
+	read_links(writer, directory, name);
 	if (space->tasks.len && lost)
-		fg_sockets_read(space, meter, directory);
+		fg_sockets_read(space, writer, directory);
 }
 
-void fg_network_read(struct fg_network *network, struct fg_meter *meter)
+void fg_network_read(struct fg_network *network, struct fg_counter_writer *writer)
 {
-	know_own(network, meter->host);
-	read_space(&network->spaces.items[0], meter);
+	know_own(network, writer->host);
+	read_space(&network->spaces.items[0], writer);
 	size_t others = network->spaces.len - 1;
 	for (size_t i = 0; i < others && i < OTHERS_IN_A_ROUND; i++)
-		read_space(&network->spaces.items[1 + network->next++ % others], meter);
+		read_space(&network->spaces.items[1 + network->next++ % others], writer);
 }
 
 void fg_network_deinit(struct fg_network *network)

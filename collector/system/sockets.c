@@ -21,7 +21,7 @@ static uint32_t describe(struct fg_profile *profile, const struct fg_socket *soc
 	return fg_profile_intern(profile, text);
 }
 
-static void charge(const struct fg_sockets *before, struct fg_meter *meter, uint32_t task,
+static void charge(const struct fg_sockets *before, struct fg_counter_writer *writer, uint32_t task,
 		   const struct fg_socket *socket)
 {
 	uint64_t row = fg_map_get(&before->by_inode, socket->inode);
@@ -32,19 +32,20 @@ static void charge(const struct fg_sockets *before, struct fg_meter *meter, uint
 				     socket->drops - old.drops };
 	for (unsigned i = 0; i < FG_COUNT(growths); i++)
 		if (growths[i])
-			fg_meter_put(meter,
-				     (struct fg_counter){ before->read_at, meter->now, growths[i],
-							  FG_COUNTER_SOCKET_SENT + i, task,
-							  describe(meter->profile, socket) });
+			fg_write_counter(writer, (struct fg_counter){
+							 before->read_at, writer->now, growths[i],
+							 FG_COUNTER_SOCKET_SENT + i, task,
+							 describe(writer->profile, socket) });
 }
 
 /* Charges the wanted sockets that a process has open, and takes them off that list. */
-static void search_process(const struct fg_sockets *before, struct fg_meter *meter, uint32_t task,
-			   struct fg_map *wanted, uint64_t deadline)
+static void search_process(const struct fg_sockets *before, struct fg_counter_writer *writer,
+			   uint32_t task, struct fg_map *wanted, uint64_t deadline)
 {
-	FG_AUTO_FREE char *path = fg_format(
-		"%s/%u/fd", meter->host->proc,
-		fg_proc_entry(meter->host->proc, fg_profile_thread_of(meter->profile, task)->pid));
+	FG_AUTO_FREE char *path =
+		fg_format("%s/%u/fd", writer->host->proc,
+			  fg_proc_entry(writer->host->proc,
+					fg_profile_thread_of(writer->profile, task)->pid));
 	DIR *directory = opendir(path);
 	if (!directory)
 		return;
@@ -58,13 +59,13 @@ static void search_process(const struct fg_sockets *before, struct fg_meter *met
 		const struct fg_socket *socket = fg_map_get_pointer(wanted, inode);
 		if (!socket)
 			continue;
-		charge(before, meter, task, socket);
+		charge(before, writer, task, socket);
 		fg_map_put(wanted, inode, 0);
 	}
 	closedir(directory);
 }
 
-static void charge_growth(const struct fg_network_space *space, struct fg_meter *meter,
+static void charge_growth(const struct fg_network_space *space, struct fg_counter_writer *writer,
 			  const struct fg_socket_list *now, uint64_t deadline)
 {
 	const struct fg_sockets *before = &space->sockets;
@@ -78,20 +79,21 @@ static void charge_growth(const struct fg_network_space *space, struct fg_meter 
 	/* The latest first, since a process that has been renamed is there under each name. */
 	for (size_t i = space->tasks.len; wanted.len && i-- > 0;)
 		if (fg_clock_ns(CLOCK_MONOTONIC) < deadline)
-			search_process(before, meter, space->tasks.items[i], &wanted, deadline);
+			search_process(before, writer, space->tasks.items[i], &wanted, deadline);
 }
 
-void fg_sockets_read(struct fg_network_space *space, struct fg_meter *meter, const char *directory)
+void fg_sockets_read(struct fg_network_space *space, struct fg_counter_writer *writer,
+		     const char *directory)
 {
 	struct fg_sockets *sockets = &space->sockets;
 	uint64_t began = fg_clock_ns(CLOCK_MONOTONIC);
 	if (began < sockets->not_before)
 		return;
 	FG_AUTO_FREE char *namespace = *space->name ? fg_format("%s/ns/net", directory) : NULL;
-	struct fg_sockets next = { meter->now };
+	struct fg_sockets next = { writer->now };
 	if (fg_list_lossy_sockets(namespace, began + TIME_TO_READ, &next.lossy)) {
 		if (sockets->read_at)
-			charge_growth(space, meter, &next.lossy, began + TIME_TO_READ);
+			charge_growth(space, writer, &next.lossy, began + TIME_TO_READ);
 		for (size_t i = 0; i < next.lossy.len; i++)
 			fg_map_put(&next.by_inode, next.lossy.items[i].inode, i + 1);
 		fg_sockets_deinit(sockets);
@@ -99,7 +101,7 @@ void fg_sockets_read(struct fg_network_space *space, struct fg_meter *meter, con
 	} else {
 		fg_sockets_deinit(&next);
 		fg_profile_notice(
-			meter->profile, "sockets-unread", NULL,
+			writer->profile, "sockets-unread", NULL,
 			"'ss -tiomp' shows the counts of each socket.",
 			"Packets were lost, and the sockets were too many or could not be "
 			"listed, so not all of that loss is traced to a process.");

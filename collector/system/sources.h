@@ -4,13 +4,13 @@
  */
 #pragma once
 
+#include "counter_writer.h"
 #include "diag.h"
-#include "meter.h"
 #include <fgtrace/base/text.h>
 #include <fgtrace/base/timed_call.h>
 
 /* machine.c: CPUs, pressure, memory and disks. */
-void fg_machine_read(struct fg_meter *meter);
+void fg_machine_read(struct fg_counter_writer *writer);
 
 /* cgroups.c: those that have a limit or may get one: the selected tasks' own, and all above. */
 struct fg_limited_cgroup {
@@ -23,7 +23,7 @@ struct fg_cgroups {
 	char *mounts;
 	struct fg_strings seen;
 	FG_VEC(struct fg_limited_cgroup) limited;
-	size_t metered; /* how many of them have had their counters read */
+	size_t read_count; /* how many of them have had their counters read */
 	size_t next_checked;
 };
 
@@ -31,7 +31,7 @@ struct fg_cgroups {
 char *fg_cgroup_directory(const char *mounts, const char *lines, const char *controller);
 
 void fg_cgroups_add(struct fg_cgroups *cgroups, const struct fg_host *host, const char *lines);
-void fg_cgroups_read(struct fg_cgroups *cgroups, struct fg_meter *meter);
+void fg_cgroups_read(struct fg_cgroups *cgroups, struct fg_counter_writer *writer);
 void fg_cgroups_deinit(struct fg_cgroups *cgroups);
 
 /* sockets.c: which processes' sockets the losses of one network namespace fell on. */
@@ -57,30 +57,32 @@ struct fg_network {
 	size_t next;
 };
 
-void fg_network_add(struct fg_network *network, const struct fg_meter *meter, uint32_t task);
-void fg_network_read(struct fg_network *network, struct fg_meter *meter);
+void fg_network_add(struct fg_network *network, const struct fg_counter_writer *writer,
+		    uint32_t task);
+void fg_network_read(struct fg_network *network, struct fg_counter_writer *writer);
 void fg_network_deinit(struct fg_network *network);
 
 /* `directory` is that of a process in the namespace, under /proc. */
-void fg_sockets_read(struct fg_network_space *space, struct fg_meter *meter, const char *directory);
+void fg_sockets_read(struct fg_network_space *space, struct fg_counter_writer *writer,
+		     const char *directory);
 void fg_sockets_deinit(struct fg_sockets *sockets);
 
 /* mutexes.c: who has the glibc mutexes on which threads are waiting. */
-struct fg_mutex_sighting {
+struct fg_mutex_reading {
 	uint64_t time, switches;
 	uint32_t owner;
 };
 
 struct fg_mutexes {
-	struct fg_map waiters; /* a thread's row to its task */
-	struct fg_ids turns;   /* the threads that a short round left for the next */
-	struct fg_map sighted; /* a tid to its place in `sightings`, plus 1 */
-	FG_VEC(struct fg_mutex_sighting) sightings;
+	struct fg_map waiters;	      /* a thread's row to its task */
+	struct fg_ids turns;	      /* the threads that a short round left for the next */
+	struct fg_map reading_of_tid; /* a tid to its place in `readings`, plus 1 */
+	FG_VEC(struct fg_mutex_reading) readings;
 	struct fg_map stuck_pids;
 	struct fg_timed_calls timed_calls;
 };
 
 void fg_mutexes_see(struct fg_mutexes *mutexes, const struct fg_profile *profile,
 		    const struct fg_thread_times *times);
-void fg_mutexes_read(struct fg_mutexes *mutexes, struct fg_meter *meter);
+void fg_mutexes_read(struct fg_mutexes *mutexes, struct fg_counter_writer *writer);
 void fg_mutexes_deinit(struct fg_mutexes *mutexes);

@@ -12,7 +12,7 @@
 
 struct fg_system {
 	struct fg_sink sink;
-	struct fg_meter meter;
+	struct fg_counter_writer writer;
 	struct fg_cgroups cgroups;
 	struct fg_network network;
 	struct fg_mutexes mutexes;
@@ -23,7 +23,7 @@ struct fg_system {
 
 static void see_times(struct fg_system *system, const struct fg_thread_times *times)
 {
-	fg_mutexes_see(&system->mutexes, system->meter.profile, times);
+	fg_mutexes_see(&system->mutexes, system->writer.profile, times);
 	uint64_t enough = fg_scale(times->to - times->from, QUEUED_PERCENT, 100);
 	if (times->ns[FG_STATE_RUNNABLE] > enough)
 		fg_map_put(&system->queued, times->task, 1);
@@ -34,30 +34,30 @@ static void put(struct fg_sink *sink, struct fg_record record)
 	struct fg_system *system = fg_container_of(sink, struct fg_system, sink);
 	if (record.kind == FG_RECORD_THREAD_TIMES)
 		see_times(system, record.times);
-	system->meter.sink->put(system->meter.sink, record);
+	system->writer.sink->put(system->writer.sink, record);
 }
 
 static void see_new_tasks(struct fg_system *system)
 {
-	const struct fg_profile *profile = system->meter.profile;
+	const struct fg_profile *profile = system->writer.profile;
 	for (; system->tasks_seen < profile->tasks.len; system->tasks_seen++) {
 		const struct fg_task *task = &profile->tasks.items[system->tasks_seen];
 		if (!task->selected)
 			continue;
 		if (!fg_map_get(&system->cgroups_seen, task->cgroups))
-			fg_cgroups_add(&system->cgroups, system->meter.host,
+			fg_cgroups_add(&system->cgroups, system->writer.host,
 				       fg_profile_text(profile, task->cgroups));
 		fg_map_put(&system->cgroups_seen, task->cgroups, 1);
-		fg_network_add(&system->network, &system->meter, (uint32_t)system->tasks_seen);
+		fg_network_add(&system->network, &system->writer, (uint32_t)system->tasks_seen);
 	}
 }
 
 /* False if the thread is gone. */
-static bool read_affinity(struct fg_meter *meter, uint32_t task)
+static bool read_affinity(struct fg_counter_writer *writer, uint32_t task)
 {
-	const struct fg_thread *thread = fg_profile_thread_of(meter->profile, task);
+	const struct fg_thread *thread = fg_profile_thread_of(writer->profile, task);
 	FG_AUTO_FREE char *status =
-		fg_read_text("%s/%u/task/%u/status", meter->host->proc, thread->pid, thread->tid);
+		fg_read_text("%s/%u/task/%u/status", writer->host->proc, thread->pid, thread->tid);
 	const char *field = status ? fg_find_field(status, "Cpus_allowed_list") : NULL;
 	if (!field)
 		return false;
@@ -65,7 +65,7 @@ static bool read_affinity(struct fg_meter *meter, uint32_t task)
 	FG_AUTO_VEC struct fg_ids cpus = { 0 };
 	FG_AUTO_ERROR struct fg_error *error = fg_parse_ids(list, true, 0, UINT16_MAX, &cpus);
 	if (!error)
-		fg_meter_level(meter, FG_COUNTER_AFFINITY, task, list, cpus.len);
+		fg_write_level(writer, FG_COUNTER_AFFINITY, task, list, cpus.len);
 	return true;
 }
 
@@ -74,30 +74,31 @@ static void read_affinities(struct fg_system *system)
 	unsigned count = 0;
 	fg_map_each(slot, &system->queued)
 		if (count < MOST_AFFINITIES)
-			count += read_affinity(&system->meter, (uint32_t)slot->key);
+			count += read_affinity(&system->writer, (uint32_t)slot->key);
 	fg_map_deinit(&system->queued);
 }
 
 static struct fg_error *flush(struct fg_sink *sink)
 {
 	struct fg_system *system = fg_container_of(sink, struct fg_system, sink);
-	struct fg_meter *meter = &system->meter;
-	bool finished = meter->profile->status.finished;
+	struct fg_counter_writer *writer = &system->writer;
+	bool finished = writer->profile->status.finished;
 	uint64_t now = fg_clock_ns(CLOCK_MONOTONIC);
-	if (finished || now >= meter->now + SHORTEST_ROUND) {
-		meter->before = meter->now;
-		meter->now = now;
-		fg_meter_level(meter, FG_COUNTER_RECORDER_PID, 0, NULL, (uint64_t)getpid());
-		fg_meter_total(meter, FG_COUNTER_RECORDER_CPU, NULL, meter->profile->status.cpu_ns);
-		fg_machine_read(meter);
+	if (finished || now >= writer->now + SHORTEST_ROUND) {
+		writer->before = writer->now;
+		writer->now = now;
+		fg_write_level(writer, FG_COUNTER_RECORDER_PID, 0, NULL, (uint64_t)getpid());
+		fg_write_total(writer, FG_COUNTER_RECORDER_CPU, NULL,
+			       writer->profile->status.cpu_ns);
+		fg_machine_read(writer);
 		see_new_tasks(system);
-		fg_cgroups_read(&system->cgroups, meter);
-		fg_network_read(&system->network, meter);
+		fg_cgroups_read(&system->cgroups, writer);
+		fg_network_read(&system->network, writer);
 		read_affinities(system);
 		if (!finished)
-			fg_mutexes_read(&system->mutexes, meter);
+			fg_mutexes_read(&system->mutexes, writer);
 	}
-	return fg_sink_flush(meter->sink);
+	return fg_sink_flush(writer->sink);
 }
 
 struct fg_system *fg_system_create(const struct fg_host *host, struct fg_profile *profile,
@@ -105,7 +106,7 @@ struct fg_system *fg_system_create(const struct fg_host *host, struct fg_profile
 {
 	struct fg_system *system = fg_new(struct fg_system);
 	system->sink = (struct fg_sink){ put, flush };
-	system->meter = (struct fg_meter){ host, profile, output };
+	system->writer = (struct fg_counter_writer){ host, profile, output };
 	return system;
 }
 
@@ -118,7 +119,7 @@ void fg_system_destroy(struct fg_system *system)
 {
 	if (!system)
 		return;
-	fg_meter_deinit(&system->meter);
+	fg_counter_writer_deinit(&system->writer);
 	fg_cgroups_deinit(&system->cgroups);
 	fg_network_deinit(&system->network);
 	fg_mutexes_deinit(&system->mutexes);

@@ -71,6 +71,6 @@ void fg_cgroup_moves_take(const struct fg_cgroup_moves *moves, struct fg_tasks *
 		free(thread->cgroups);
 		thread->cgroups = cgroups;
 		thread->cgroups_read_at = time;
-		fg_tasks_judge(tasks, thread, time);
+		fg_tasks_reselect(tasks, thread, time);
 	}
 }

@@ -43,12 +43,12 @@ uint32_t fg_proc_process_of(const char *proc, uint32_t tid)
 	return pid ? (uint32_t)strtoul(pid, NULL, 10) : 0;
 }
 
-void fg_proc_add_process(const char *proc, uint32_t pid, struct fg_census *census)
+void fg_proc_add_process(const char *proc, uint32_t pid, struct fg_proc_threads *scan)
 {
 	struct fg_proc_thread thread;
 	if (!fg_proc_read_thread(proc, pid, pid, &thread))
 		return;
-	fg_vec_push(census, thread);
+	fg_vec_push(scan, thread);
 	if (thread.kernel)
 		return;
 	FG_AUTO_FREE char *path = fg_format("%s/%u/task", proc, pid);
@@ -56,15 +56,15 @@ void fg_proc_add_process(const char *proc, uint32_t pid, struct fg_census *censu
 	fg_proc_list_ids(path, &tids);
 	fg_vec_each(tid, &tids)
 		if (*tid != pid && fg_proc_read_thread(proc, pid, *tid, &thread))
-			fg_vec_push(census, thread);
+			fg_vec_push(scan, thread);
 }
 
-void fg_proc_add_all(const char *proc, struct fg_census *census)
+void fg_proc_add_all(const char *proc, struct fg_proc_threads *scan)
 {
 	FG_AUTO_VEC struct fg_ids pids = { 0 };
 	fg_proc_list_ids(proc, &pids);
 	fg_vec_each(pid, &pids)
-		fg_proc_add_process(proc, *pid, census);
+		fg_proc_add_process(proc, *pid, scan);
 }
 
 void fg_trim_deleted(char *path)

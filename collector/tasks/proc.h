@@ -16,7 +16,7 @@ struct fg_proc_thread {
 };
 
 /* Each process's leader comes before its other threads. */
-struct fg_census {
+struct fg_proc_threads {
 	struct fg_proc_thread *items;
 	size_t len, cap;
 };
@@ -25,8 +25,8 @@ bool fg_proc_read_thread(const char *proc, uint32_t pid, uint32_t tid,
 			 struct fg_proc_thread *thread);
 /* The process of a thread; 0 if there is no such thread. */
 uint32_t fg_proc_process_of(const char *proc, uint32_t tid);
-void fg_proc_add_process(const char *proc, uint32_t pid, struct fg_census *census);
-void fg_proc_add_all(const char *proc, struct fg_census *census);
+void fg_proc_add_process(const char *proc, uint32_t pid, struct fg_proc_threads *scan);
+void fg_proc_add_all(const char *proc, struct fg_proc_threads *scan);
 
 /* These give text that the caller frees, or NULL if the task is gone. */
 char *fg_proc_executable(const char *proc, uint32_t pid);

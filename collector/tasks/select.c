@@ -40,7 +40,7 @@ static void remember_names(struct fg_tasks *tasks, const struct fg_live_thread *
 	fg_intern(&tasks->names_seen, fg_base_name(thread->process->executable));
 }
 
-void fg_tasks_judge(struct fg_tasks *tasks, struct fg_live_thread *thread, uint64_t time)
+void fg_tasks_reselect(struct fg_tasks *tasks, struct fg_live_thread *thread, uint64_t time)
 {
 	if (tasks->filter->cgroups.len && !thread->cgroups_read_at)
 		fg_tasks_read_cgroups(tasks, thread, time);
@@ -63,7 +63,7 @@ void fg_tasks_check_cgroups(struct fg_tasks *tasks, struct fg_live_thread *threa
 	bool polls = tasks->filter->cgroups.len || (thread->selected && !tasks->hears_of_moves);
 	if (polls && !thread->died && time >= thread->cgroups_read_at + CGROUPS_FRESH_FOR &&
 	    fg_tasks_read_cgroups(tasks, thread, time))
-		fg_tasks_judge(tasks, thread, time);
+		fg_tasks_reselect(tasks, thread, time);
 }
 
 bool fg_tasks_ask(struct fg_tasks *tasks, struct fg_process *process, struct fg_timed_call *call)

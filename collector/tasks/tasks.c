@@ -54,7 +54,7 @@ static void free_thread(struct fg_tasks *tasks, struct fg_live_thread *thread)
 	free(process);
 }
 
-void fg_tasks_bury(struct fg_tasks *tasks, uint64_t before)
+void fg_tasks_free_dead(struct fg_tasks *tasks, uint64_t before)
 {
 	size_t kept = 0;
 	fg_vec_each(thread, &tasks->dead) {
@@ -199,15 +199,15 @@ struct fg_live_thread *fg_tasks_get(struct fg_tasks *tasks, uint32_t pid, uint32
 	}
 	struct fg_proc_thread found = look_up(tasks, pid, tid, process->name);
 	thread = add_found_thread(tasks, process, &found, time);
-	fg_tasks_judge(tasks, thread, time);
+	fg_tasks_reselect(tasks, thread, time);
 	return thread;
 }
 
-static void judge_process(struct fg_tasks *tasks, struct fg_process *process, uint64_t time)
+static void reselect_process(struct fg_tasks *tasks, struct fg_process *process, uint64_t time)
 {
 	for (struct fg_live_thread *thread = process->threads; thread; thread = thread->next)
 		if (!thread->died)
-			fg_tasks_judge(tasks, thread, time);
+			fg_tasks_reselect(tasks, thread, time);
 }
 
 void fg_tasks_fork(struct fg_tasks *tasks, uint32_t pid, uint32_t tid, uint32_t parent_pid,
@@ -231,7 +231,7 @@ void fg_tasks_fork(struct fg_tasks *tasks, uint32_t pid, uint32_t tid, uint32_t 
 	set_text(&thread->cgroups, fg_strdup(parent->cgroups));
 	if (tid != pid)
 		thread->cgroups_read_at = parent->cgroups_read_at;
-	fg_tasks_judge(tasks, thread, time);
+	fg_tasks_reselect(tasks, thread, time);
 }
 
 static struct fg_live_thread *exec(struct fg_tasks *tasks, struct fg_live_thread *leader,
@@ -264,9 +264,9 @@ void fg_tasks_rename(struct fg_tasks *tasks, uint32_t pid, uint32_t tid, const c
 	set_name(thread->name, name);
 	if (tid == pid) {
 		set_name(thread->process->name, name);
-		judge_process(tasks, thread->process, time);
+		reselect_process(tasks, thread->process, time);
 	} else {
-		fg_tasks_judge(tasks, thread, time);
+		fg_tasks_reselect(tasks, thread, time);
 	}
 }
 
@@ -291,7 +291,7 @@ void fg_tasks_map(struct fg_tasks *tasks, const struct fg_mapped *mapped, uint64
 		set_text(&process->executable, fg_strdup(mapped->path));
 		fg_trim_deleted(process->executable);
 		process->in_exec = false;
-		judge_process(tasks, process, time);
+		reselect_process(tasks, process, time);
 	}
 	for (struct fg_live_thread *thread = process->threads; thread && tasks->proc;
 	     thread = thread->next) {
@@ -321,8 +321,8 @@ void fg_tasks_end_vanished(struct fg_tasks *tasks, uint64_t time)
 	}
 }
 
-static void adopt_thread(struct fg_tasks *tasks, const struct fg_proc_thread *found, bool late,
-			 uint64_t time)
+static void sync_thread(struct fg_tasks *tasks, const struct fg_proc_thread *found, bool late,
+			uint64_t time)
 {
 	struct fg_live_thread *thread = fg_tasks_find(tasks, found->tid);
 	struct fg_process *process = find_process(tasks, found->pid);
@@ -338,7 +338,7 @@ static void adopt_thread(struct fg_tasks *tasks, const struct fg_proc_thread *fo
 		if (is_exec) {
 			set_text(&process->executable, fg_proc_executable(tasks->proc, found->pid));
 			process->in_exec = false;
-			judge_process(tasks, process, time);
+			reselect_process(tasks, process, time);
 		}
 		process->maps_known = process->kernel;
 		return;
@@ -349,34 +349,35 @@ static void adopt_thread(struct fg_tasks *tasks, const struct fg_proc_thread *fo
 	if (fg_proc_is_dead(found))
 		end_thread(tasks, thread, time);
 	else
-		fg_tasks_judge(tasks, thread, time);
+		fg_tasks_reselect(tasks, thread, time);
 }
 
 /* Once ids have wrapped round, /proc lists a child before the parent that it takes after. */
-static void adopt_ancestors(struct fg_tasks *tasks, const struct fg_census *census,
-			    struct fg_map *unvisited, uint32_t pid, uint64_t time)
+static void sync_ancestors(struct fg_tasks *tasks, const struct fg_proc_threads *scan,
+			   struct fg_map *unvisited, uint32_t pid, uint64_t time)
 {
 	FG_AUTO_VEC struct fg_ids line = { 0 };
 	for (uint64_t number; !find_process(tasks, pid) && (number = fg_map_get(unvisited, pid));) {
 		fg_map_put(unvisited, pid, 0);
 		fg_vec_push(&line, (uint32_t)number - 1);
-		pid = census->items[number - 1].parent_pid;
+		pid = scan->items[number - 1].parent_pid;
 	}
 	while (line.len)
-		adopt_thread(tasks, &census->items[line.items[--line.len]], true, time);
+		sync_thread(tasks, &scan->items[line.items[--line.len]], true, time);
 }
 
-void fg_tasks_adopt(struct fg_tasks *tasks, const struct fg_census *census, uint64_t time)
+void fg_tasks_sync_with_proc(struct fg_tasks *tasks, const struct fg_proc_threads *scan,
+			     uint64_t time)
 {
 	bool late = tasks->threads.len;
 	FG_AUTO(fg_map_deinit) struct fg_map living = { 0 };
 	FG_AUTO(fg_map_deinit) struct fg_map unvisited = { 0 };
-	for (size_t i = 0; late && i < census->len; i++)
-		if (census->items[i].tid == census->items[i].pid)
-			fg_map_put(&unvisited, census->items[i].pid, i + 1);
-	fg_vec_each(found, census) {
-		adopt_ancestors(tasks, census, &unvisited, found->parent_pid, time);
-		adopt_thread(tasks, found, late, time);
+	for (size_t i = 0; late && i < scan->len; i++)
+		if (scan->items[i].tid == scan->items[i].pid)
+			fg_map_put(&unvisited, scan->items[i].pid, i + 1);
+	fg_vec_each(found, scan) {
+		sync_ancestors(tasks, scan, &unvisited, found->parent_pid, time);
+		sync_thread(tasks, found, late, time);
 		fg_map_put(&living, found->tid, !fg_proc_is_dead(found));
 	}
 	fg_map_each(slot, &tasks->threads)

@@ -82,8 +82,9 @@ struct fg_tasks {
 
 void fg_tasks_deinit(struct fg_tasks *tasks);
 
-/* Makes the table agree with a census that was begun at `time`. */
-void fg_tasks_adopt(struct fg_tasks *tasks, const struct fg_census *census, uint64_t time);
+/* Makes the table agree with a scan of /proc that was begun at `time`. */
+void fg_tasks_sync_with_proc(struct fg_tasks *tasks, const struct fg_proc_threads *scan,
+			     uint64_t time);
 void fg_tasks_fork(struct fg_tasks *tasks, uint32_t pid, uint32_t tid, uint32_t parent_pid,
 		   uint32_t parent_tid, uint64_t time);
 void fg_tasks_rename(struct fg_tasks *tasks, uint32_t pid, uint32_t tid, const char *name,
@@ -95,7 +96,7 @@ void fg_tasks_exit(struct fg_tasks *tasks, uint32_t tid, uint64_t time);
 /* Ends the threads that were first seen as they were exiting, and so never get a record of that. */
 void fg_tasks_end_vanished(struct fg_tasks *tasks, uint64_t time);
 /* Frees the threads that exited before a time. */
-void fg_tasks_bury(struct fg_tasks *tasks, uint64_t before);
+void fg_tasks_free_dead(struct fg_tasks *tasks, uint64_t before);
 
 /* Adds every thread, also the dead ones whose ids have gone to others. */
 void fg_tasks_list(const struct fg_tasks *tasks, struct fg_live_threads *threads);
@@ -115,7 +116,7 @@ struct fg_live_thread *fg_tasks_get(struct fg_tasks *tasks, uint32_t pid, uint32
 /* Selection, in select.c. */
 
 /* Decides anew whether a thread is selected, after a change to it. */
-void fg_tasks_judge(struct fg_tasks *tasks, struct fg_live_thread *thread, uint64_t time);
+void fg_tasks_reselect(struct fg_tasks *tasks, struct fg_live_thread *thread, uint64_t time);
 /* Reads its cgroups again now and then: under -G, and wherever nothing tells of a move. */
 void fg_tasks_check_cgroups(struct fg_tasks *tasks, struct fg_live_thread *thread, uint64_t time);
 /* Returns whether they have changed. */

@@ -71,10 +71,10 @@ static void take_samples(uint32_t pid, uint64_t duration, struct snapshots *snap
 		.sample_regs_user = fg_arch_native()->sample_mask,
 		.sample_stack_user = COPY_SIZE,
 	};
-	struct fg_census census = { 0 };
-	fg_proc_add_process("/proc", pid, &census);
+	struct fg_proc_threads scan = { 0 };
+	fg_proc_add_process("/proc", pid, &scan);
 	FG_VEC(struct fg_ring) rings = { 0 };
-	fg_vec_each(thread, &census) {
+	fg_vec_each(thread, &scan) {
 		struct fg_ring ring;
 		if (open_ring(&ring, &attr, thread->tid))
 			fg_vec_push(&rings, ring);
@@ -90,7 +90,7 @@ static void take_samples(uint32_t pid, uint64_t duration, struct snapshots *snap
 	fg_vec_each(ring, &rings)
 		munmap(ring->page, (size_t)getpagesize() + RING_SIZE);
 	fg_vec_deinit(&rings);
-	fg_vec_deinit(&census);
+	fg_vec_deinit(&scan);
 }
 
 /* Microseconds for a stack. */

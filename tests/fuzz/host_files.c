@@ -69,8 +69,8 @@ bool try_proc(const struct trial *trial)
 {
 	spread(trial, (const char *[]){ "tasks/7/maps", "tasks/7/task/7/stat", "tasks/7/status",
 					"tasks/7/task/7/cgroup", NULL });
-	FG_AUTO_VEC struct fg_census census = { 0 };
-	fg_proc_add_all("tasks", &census);
+	FG_AUTO_VEC struct fg_proc_threads scan = { 0 };
+	fg_proc_add_all("tasks", &scan);
 	fg_proc_process_of("tasks", 7);
 	free(fg_proc_cgroups("tasks", 7, 7));
 
@@ -85,7 +85,7 @@ bool try_proc(const struct trial *trial)
 		insist(fg_maps_find(&maps, mapping->end - 1) == mapping, "a mapping is found");
 		end = mapping->end;
 	}
-	return maps.len && census.len;
+	return maps.len && scan.len;
 }
 
 struct counter_check {
@@ -124,15 +124,16 @@ bool try_counters(const struct trial *trial)
 	FG_AUTO(fg_profile_deinit) struct fg_profile profile;
 	fg_profile_init(&profile);
 	struct counter_check check = { { check_counter } };
-	FG_AUTO(fg_meter_deinit) struct fg_meter meter = { &host, &profile, &check.sink };
+	FG_AUTO(fg_counter_writer_deinit)
+	struct fg_counter_writer writer = { &host, &profile, &check.sink };
 	FG_AUTO(fg_cgroups_deinit) struct fg_cgroups cgroups = { 0 };
 	FG_AUTO(fg_network_deinit) struct fg_network network = { 0 };
 	fg_cgroups_add(&cgroups, &host, ":/a/b\ncpu,cpuacct:/a\nmemory:/a");
 	for (int round = 0; round < 2; round++) {
-		meter.before = meter.now++;
-		fg_machine_read(&meter);
-		fg_cgroups_read(&cgroups, &meter);
-		fg_network_read(&network, &meter);
+		writer.before = writer.now++;
+		fg_machine_read(&writer);
+		fg_cgroups_read(&cgroups, &writer);
+		fg_network_read(&network, &writer);
 	}
 	return check.count && cgroups.limited.len;
 }

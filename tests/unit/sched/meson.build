@@ -4,7 +4,7 @@ sched_dep = declare_dependency(
     'truth.c',
     '../../../collector/sched/counted.c',
     '../../../collector/sched/formats.c',
-    '../../../collector/sched/ledger.c',
+    '../../../collector/sched/accounting.c',
     '../../../collector/sched/machine.c',
     dependencies: [profile_dep, unit_dep.partial_dependency(includes: true, compile_args: true)],
   ),

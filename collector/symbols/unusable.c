@@ -1,4 +1,4 @@
-#include "troubles.h"
+#include "unusable.h"
 #include <fgtrace/base/privilege.h>
 #include <fgtrace/base/units.h>
 
@@ -8,101 +8,102 @@
 static const struct {
 	const char *code, *one, *many, *cause, *remedy;
 	const char *recorded_remedy, *root_remedy; /* NULL where `remedy` will do */
-} kinds[FG_TROUBLE_COUNT] = {
-	[FG_TROUBLE_MISSING] = {
+} kinds[FG_UNUSABLE_COUNT] = {
+	[FG_UNUSABLE_MISSING] = {
 		"binary-missing", "binary", "binaries", "could not be found",
 		"Its process had ended, and the file or its mount had gone, before fgtrace could open it. Leave it in place a second longer.",
 		BRING_THEM,
 	},
-	[FG_TROUBLE_DENIED] = {
+	[FG_UNUSABLE_DENIED] = {
 		"binary-denied", "binary", "binaries", "fgtrace may not read",
 		"Run fgtrace as root.",
 		.root_remedy = "Give fgtrace CAP_DAC_READ_SEARCH. If it has that, a security policy or the file's FUSE or NFS server refuses root.",
 	},
-	[FG_TROUBLE_REPLACED] = {
+	[FG_UNUSABLE_REPLACED] = {
 		"binary-replaced", "binary", "binaries", "had been replaced or rewritten",
 		"Run fgtrace as root, which can reach a replaced file while it is mapped, or restart the process.",
 		BRING_THEM,
 		"A replaced file can be reached only while a process maps it, and with CAP_SYS_ADMIN. Record again while the file is in place.",
 	},
-	[FG_TROUBLE_UNIDENTIFIED] = {
+	[FG_UNUSABLE_UNIDENTIFIED] = {
 		"binary-unidentified", "binary", "binaries", "the recording has no build id for",
 		"Record with `perf record --buildid-mmap`, or give a copy of the recorded host's files with --symfs.",
 	},
-	[FG_TROUBLE_MALFORMED] = {
+	[FG_UNUSABLE_MALFORMED] = {
 		"binary-malformed", "binary", "binaries", "could not be read as ELF", NULL,
 	},
-	[FG_TROUBLE_DESCRIPTORS] = {
+	[FG_UNUSABLE_DESCRIPTORS] = {
 		"binary-descriptors", "binary", "binaries", "fgtrace had no descriptor left for",
 		"Raise the limit on open files with `ulimit -n`.",
 	},
-	[FG_TROUBLE_UNANSWERED] = {
+	[FG_UNUSABLE_UNANSWERED] = {
 		"binary-unanswered", "binary", "binaries", "a FUSE or NFS server did not give in time",
 		"Check that server: it may be what the program is waiting for too.",
 	},
-	[FG_TROUBLE_TOO_LARGE] = {
+	[FG_UNUSABLE_TOO_LARGE] = {
 		"binary-memory-limit", "binary", "binaries", "fgtrace had too little memory to read",
 		"Raise --max-memory, or pass the binary's directory to `fgtrace render --debug-dir`.",
 	},
-	[FG_TROUBLE_JIT_REFUSED] = {
+	[FG_UNUSABLE_JIT_REFUSED] = {
 		"jit-map-refused", "JIT map", "JIT maps", "fgtrace refused",
 		"A map must be a regular file that fgtrace may read, owned by root or by the process's user.",
 	},
-	[FG_TROUBLE_JIT_STALE] = {
+	[FG_UNUSABLE_JIT_STALE] = {
 		"jit-map-stale", "JIT map", "JIT maps", "another process with the same pid wrote",
 		"Remove the map, and have the runtime write a new one.",
 	},
-	[FG_TROUBLE_JIT_CUT] = {
+	[FG_UNUSABLE_JIT_CUT] = {
 		"jit-map-cut", "JIT map", "JIT maps", "could be read only in part",
 		"Have the runtime write a new map, such as by restarting it.",
 	},
-	[FG_TROUBLE_JIT_REUSED] = {
+	[FG_UNUSABLE_JIT_REUSED] = {
 		"jit-map-reused", "JIT map", "JIT maps", "gave an address several names, and no time for each",
 		NULL,
 		"Record with fgtrace, which sees when each line is written; or use the runtime's jitdump and `perf inject --jit`.",
 	},
 };
 
-static void tell(struct fg_troubles *troubles, enum fg_trouble_kind kind)
+static void tell(struct fg_unusable_files *unusable_files, enum fg_unusable_reason kind)
 {
-	const struct fg_ids *examples = &troubles->examples[kind];
+	const struct fg_ids *examples = &unusable_files->examples[kind];
 	if (!examples->len) {
-		fg_profile_withdraw_notice(troubles->profile, kinds[kind].code, NULL);
+		fg_profile_withdraw_notice(unusable_files->profile, kinds[kind].code, NULL);
 		return;
 	}
 	bool one = examples->len == 1;
-	const char *remedy = troubles->recorded ? kinds[kind].recorded_remedy : NULL;
+	const char *remedy = unusable_files->recorded ? kinds[kind].recorded_remedy : NULL;
 	remedy = remedy ?: fg_user_or_root(NULL, kinds[kind].root_remedy);
 	fg_profile_notice(
-		troubles->profile, kinds[kind].code, NULL, remedy ?: kinds[kind].remedy,
+		unusable_files->profile, kinds[kind].code, NULL, remedy ?: kinds[kind].remedy,
 		"Names are missing from %s %s that %s%s %s.", fg_show_count(examples->len).text,
 		one ? kinds[kind].one : kinds[kind].many, kinds[kind].cause,
-		one ? ":" : ", such as", fg_profile_text(troubles->profile, examples->items[0]));
+		one ? ":" : ", such as",
+		fg_profile_text(unusable_files->profile, examples->items[0]));
 }
 
-void fg_trouble_set(struct fg_troubles *troubles, struct fg_trouble *trouble,
-		    enum fg_trouble_kind kind, const char *example)
+void fg_unusable_set(struct fg_unusable_files *unusable_files, struct fg_unusable *unusable,
+		     enum fg_unusable_reason kind, const char *example)
 {
-	if (trouble->kind == kind)
+	if (unusable->kind == kind)
 		return;
-	struct fg_ids *examples = &troubles->examples[trouble->kind];
+	struct fg_ids *examples = &unusable_files->examples[unusable->kind];
 	fg_vec_each(old, examples) {
-		if (*old == trouble->example) {
+		if (*old == unusable->example) {
 			*old = examples->items[--examples->len];
-			tell(troubles, trouble->kind);
+			tell(unusable_files, unusable->kind);
 			break;
 		}
 	}
-	trouble->kind = kind;
-	if (kind == FG_TROUBLE_NONE)
+	unusable->kind = kind;
+	if (kind == FG_UNUSABLE_NONE)
 		return;
-	trouble->example = fg_profile_intern(troubles->profile, example);
-	fg_vec_push(&troubles->examples[kind], trouble->example);
-	tell(troubles, kind);
+	unusable->example = fg_profile_intern(unusable_files->profile, example);
+	fg_vec_push(&unusable_files->examples[kind], unusable->example);
+	tell(unusable_files, kind);
 }
 
-void fg_troubles_deinit(struct fg_troubles *troubles)
+void fg_unusable_files_deinit(struct fg_unusable_files *unusable_files)
 {
-	fg_array_each(examples, troubles->examples)
+	fg_array_each(examples, unusable_files->examples)
 		fg_vec_deinit(examples);
 }

@@ -12,7 +12,7 @@ struct fg_last_total {
 };
 
 /* Set the first three, and zero the rest. */
-struct fg_meter {
+struct fg_counter_writer {
 	const struct fg_host *host;
 	struct fg_profile *profile;
 	struct fg_sink *sink;
@@ -21,11 +21,11 @@ struct fg_meter {
 	FG_VEC(struct fg_last_total) totals;
 };
 
-void fg_meter_deinit(struct fg_meter *meter);
-void fg_meter_put(struct fg_meter *meter, struct fg_counter counter);
+void fg_counter_writer_deinit(struct fg_counter_writer *writer);
+void fg_write_counter(struct fg_counter_writer *writer, struct fg_counter counter);
 /* For a count since boot. Records what it has grown by since it was last given, and returns that.
  */
-uint64_t fg_meter_total(struct fg_meter *meter, enum fg_counter_kind kind, const char *subject,
-			uint64_t total);
-void fg_meter_level(struct fg_meter *meter, enum fg_counter_kind kind, uint32_t task,
+uint64_t fg_write_total(struct fg_counter_writer *writer, enum fg_counter_kind kind,
+			const char *subject, uint64_t total);
+void fg_write_level(struct fg_counter_writer *writer, enum fg_counter_kind kind, uint32_t task,
 		    const char *subject, uint64_t value);

@@ -1,13 +1,13 @@
-#include "ledger.h"
+#include "accounting.h"
 
-void fg_ledger_touch(struct fg_scheduler *scheduler, struct fg_sched_thread *thread)
+void fg_sched_touch(struct fg_scheduler *scheduler, struct fg_sched_thread *thread)
 {
 	if (thread->dormant)
-		fg_ledger_write_times(scheduler, thread, true);
+		fg_sched_write_times(scheduler, thread, true);
 	thread->changed = true;
 }
 
-bool fg_ledger_frozen_within(const struct fg_sched_thread *thread, uint64_t from, uint64_t to)
+bool fg_sched_frozen_within(const struct fg_sched_thread *thread, uint64_t from, uint64_t to)
 {
 	return thread->frozen_at && from <= thread->frozen_at && thread->frozen_at < to;
 }
@@ -19,28 +19,28 @@ static void add_time(struct fg_thread_times *times, enum fg_state state, uint64_
 	times->to += ns;
 }
 
-void fg_ledger_account(const struct fg_scheduler *scheduler, struct fg_sched_thread *thread,
-		       enum fg_state state, uint64_t time)
+void fg_sched_account(const struct fg_scheduler *scheduler, struct fg_sched_thread *thread,
+		      enum fg_state state, uint64_t time)
 {
 	time = fg_min(time, scheduler->end);
 	if (state == FG_STATE_SLEEPING &&
-	    fg_ledger_frozen_within(thread, thread->wait.start, time)) {
+	    fg_sched_frozen_within(thread, thread->wait.start, time)) {
 		add_time(&thread->times, state, thread->frozen_at);
 		state = FG_STATE_UNINTERRUPTIBLE;
 	}
 	add_time(&thread->times, state, time);
 }
 
-bool fg_ledger_observed(const struct fg_sched_thread *thread, uint64_t end)
+bool fg_sched_observed(const struct fg_sched_thread *thread, uint64_t end)
 {
 	const struct fg_observation *observed = &thread->observed;
 	return observed->until && observed->from >= thread->wait.start && observed->until <= end;
 }
 
-void fg_ledger_take_stack(struct fg_sched_thread *thread, uint64_t end)
+void fg_sched_take_stack(struct fg_sched_thread *thread, uint64_t end)
 {
 	bool better = !thread->wait.stack || (thread->stack_is_short && thread->observed.whole);
-	if (!better || !thread->observed.stack || !fg_ledger_observed(thread, end))
+	if (!better || !thread->observed.stack || !fg_sched_observed(thread, end))
 		return;
 	thread->stack_is_short = false;
 	thread->wait.stack = thread->observed.stack;
@@ -48,7 +48,7 @@ void fg_ledger_take_stack(struct fg_sched_thread *thread, uint64_t end)
 	thread->changed = true;
 }
 
-struct fg_wait fg_ledger_wait_until(const struct fg_sched_thread *thread, uint64_t time)
+struct fg_wait fg_sched_wait_until(const struct fg_sched_thread *thread, uint64_t time)
 {
 	struct fg_wait wait = thread->wait;
 	wait.end = fg_max(time, wait.wake);
@@ -59,7 +59,7 @@ struct fg_wait fg_ledger_wait_until(const struct fg_sched_thread *thread, uint64
 	return wait;
 }
 
-void fg_ledger_name_waker(struct fg_wait *wait, const struct fg_waker *waker)
+void fg_sched_name_waker(struct fg_wait *wait, const struct fg_waker *waker)
 {
 	wait->waker = waker->task;
 	wait->waker_stack = waker->stack;
@@ -79,8 +79,7 @@ static bool has_only_idled(const struct fg_sched_thread *thread)
 		       times->to - thread->followed_from;
 }
 
-void fg_ledger_write_times(struct fg_scheduler *scheduler, struct fg_sched_thread *thread,
-			   bool open)
+void fg_sched_write_times(struct fg_scheduler *scheduler, struct fg_sched_thread *thread, bool open)
 {
 	thread->changed = thread->dormant = false;
 	/* An idle kernel thread is left out, but if it does run, its record reaches back. */
@@ -95,7 +94,7 @@ void fg_ledger_write_times(struct fg_scheduler *scheduler, struct fg_sched_threa
 		uint64_t since =
 			thread->state == FG_STATE_RUNNABLE ? thread->wait.wake : thread->wait.start;
 		if (thread->state == FG_STATE_SLEEPING &&
-		    fg_ledger_frozen_within(thread, since, times->to)) {
+		    fg_sched_frozen_within(thread, since, times->to)) {
 			times->state = FG_STATE_UNINTERRUPTIBLE;
 			since = thread->frozen_at;
 		}
@@ -190,21 +189,21 @@ static void split_at_freezing(struct fg_scheduler *scheduler, struct fg_sched_th
 	write_wait(scheduler, thread, &sleep);
 }
 
-void fg_ledger_write_wait(struct fg_scheduler *scheduler, struct fg_sched_thread *thread,
-			  struct fg_wait *wait)
+void fg_sched_write_wait(struct fg_scheduler *scheduler, struct fg_sched_thread *thread,
+			 struct fg_wait *wait)
 {
 	if (wait->state == FG_STATE_SLEEPING &&
-	    fg_ledger_frozen_within(thread, wait->start, wait->wake))
+	    fg_sched_frozen_within(thread, wait->start, wait->wake))
 		split_at_freezing(scheduler, thread, wait);
 	/* The last look at a thread comes after the window's end. */
 	bool lasts = wait->flags & FG_WAIT_OPEN_END && wait->wake >= scheduler->end;
 	if (wait->state == FG_STATE_UNINTERRUPTIBLE &&
-	    fg_ledger_frozen_within(thread, wait->start, lasts ? UINT64_MAX : wait->wake))
+	    fg_sched_frozen_within(thread, wait->start, lasts ? UINT64_MAX : wait->wake))
 		wait->flags |= FG_WAIT_FROZEN;
 	write_wait(scheduler, thread, wait);
 }
 
-void fg_ledger_write_remainder(struct fg_scheduler *scheduler, struct fg_sched_thread *thread)
+void fg_sched_write_remainder(struct fg_scheduler *scheduler, struct fg_sched_thread *thread)
 {
 	if (thread->hops)
 		return;

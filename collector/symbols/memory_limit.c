@@ -37,17 +37,17 @@ static uint64_t size_of_tables(struct fg_elf *elf)
 	return size;
 }
 
-bool fg_image_has_room(struct fg_image *image)
+bool fg_image_fits_in_memory(struct fg_image *image)
 {
 	const struct fg_symbols *symbols = image->symbols;
-	if (!symbols->most_memory || image->has_room)
+	if (!symbols->most_memory || image->fits_in_memory)
 		return true;
 	if (image->refused_at == symbols->memory_reviews)
 		return false;
 	uint64_t size = size_of_tables(&image->elf);
-	image->has_room =
+	image->fits_in_memory =
 		size <= ALWAYS_FITS ||
 		size <= fg_sub_capped(symbols->most_memory, fg_max(fg_memory_used(), LEAST_USED));
-	image->refused_at = image->has_room ? 0 : symbols->memory_reviews;
-	return image->has_room;
+	image->refused_at = image->fits_in_memory ? 0 : symbols->memory_reviews;
+	return image->fits_in_memory;
 }

@@ -8,7 +8,7 @@
 #include <fgtrace/base/units.h>
 #include <fgtrace/profile/sink.h>
 
-struct fg_judge {
+struct fg_classifier {
 	const struct fg_profile *profile;
 	FG_VEC(uint8_t) kernel_reasons, user_reasons; /* by function's text; plus 1 */
 	FG_VEC(uint8_t) devices;		      /* by stack; an ending plus 1 */
@@ -17,7 +17,7 @@ struct fg_judge {
 	struct fg_strings spellings;
 };
 
-struct fg_judgement {
+struct fg_wait_class {
 	enum fg_reason reason;
 	enum fg_reason primitive; /* the call that blocked, where its caller gave the reason */
 	enum fg_verdict verdict;
@@ -27,16 +27,16 @@ struct fg_judgement {
 bool fg_is_lock(enum fg_reason reason);
 
 /* These two go by kernel frames alone, so they need not wait for late names. */
-enum fg_ending fg_judge_ending(struct fg_judge *judge, const struct fg_wait *wait);
-bool fg_judge_surely_for_work(struct fg_judge *judge, uint32_t stack, enum fg_state state);
+enum fg_ending fg_classify_ending(struct fg_classifier *classifier, const struct fg_wait *wait);
+bool fg_is_surely_for_work(struct fg_classifier *classifier, uint32_t stack, enum fg_state state);
 
-struct fg_judgement fg_judge_wait(struct fg_judge *judge, uint32_t stack, enum fg_state state,
-				  bool on_futex, enum fg_ending ending);
+struct fg_wait_class fg_classify_wait(struct fg_classifier *classifier, uint32_t stack,
+				      enum fg_state state, bool on_futex, enum fg_ending ending);
 /* A number that locations share if they have the same name. */
-uint32_t fg_judge_spelling(struct fg_judge *judge, uint32_t location);
+uint32_t fg_location_name_id(struct fg_classifier *classifier, uint32_t location);
 /* A number that stacks share if their frames have the same names. */
-uint32_t fg_judge_look(struct fg_judge *judge, uint32_t stack);
-void fg_judge_deinit(struct fg_judge *judge);
+uint32_t fg_stack_names_id(struct fg_classifier *classifier, uint32_t stack);
+void fg_classifier_deinit(struct fg_classifier *classifier);
 
 /* An open wait that ends further from the window's end was cut by a loss or an exit. */
 static inline bool fg_lasts_to_the_end(const struct fg_profile *profile, uint64_t wait_end)
