@@ -1,6 +1,7 @@
 /*
  * What a recording of one process would have for stacks and names, and what would better them.
  */
+#include "../runtimes/hotspot/hotspot.h"
 #include "../symbols/image.h"
 #include "../symbols/jit_map.h"
 #include "../symbols/jit_process.h"
@@ -174,7 +175,7 @@ static void check_jit_map(const struct fg_host *host, const struct fg_runtime *r
 static void check_jvm(const char *proc, const struct fg_runtime *runtime,
 		      struct fg_process_facts *facts)
 {
-	if (fg_proc_jvm_keeps_frame_pointers(proc, facts->pid))
+	if (fg_hotspot_keeps_frame_pointers(proc, facts->pid))
 		fg_checks_add(&facts->checks, "JIT stacks", FG_HEALTH_GOOD,
 			      "the JVM was told to keep frame pointers", NULL, NULL);
 	else

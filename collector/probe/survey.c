@@ -79,8 +79,8 @@ static void survey_place(struct fg_rules *rules, struct fg_mapping *mapping, uin
 		rules->arch && fg_image_is_narrow(image) ? rules->arch->narrow : rules->arch;
 	bool described = arch && rule.kind != FG_RULE_NONE;
 	judge(&facts->tables, described);
-	/* Go keeps them in every function that has a frame, but its tables do not say so. */
-	if (image->functions.go.functions.len && rules->arch)
+	/* A runtime's compiler keeps them in every function that has a frame. */
+	if (rule.runtime && arch)
 		judge(&facts->frame_pointers, true);
 	else if (!described)
 		judge_prologue(arch, image, site.offset, &facts->frame_pointers);
@@ -91,8 +91,8 @@ static void survey_place(struct fg_rules *rules, struct fg_mapping *mapping, uin
 static const char *source_of_names(const struct fg_image *image)
 {
 	const struct fg_functions *functions = &image->functions;
-	if (functions->go.functions.len)
-		return "Go table";
+	if (functions->runtime.ops)
+		return functions->runtime.ops->table_name;
 	if (fg_elf_section_of_type(&functions->debug, SHT_SYMTAB))
 		return "debug file";
 	if (fg_elf_section_of_type(&image->elf, SHT_SYMTAB))

@@ -10,7 +10,7 @@ void fg_functions_load(struct fg_functions *functions)
 	struct fg_elf *elf = functions->elf;
 	struct fg_symtab *symtab = &functions->symtab;
 	fg_elf_load_sections(elf);
-	fg_go_table_load(&functions->go, elf);
+	functions->runtime = fg_runtime_of_binary(elf);
 	if (!fg_symtab_add(symtab, &functions->debug, SHT_SYMTAB) &&
 	    !fg_symtab_add(symtab, elf, SHT_SYMTAB)) {
 		/* MiniDebugInfo leaves out what .dynsym has. */
@@ -30,7 +30,8 @@ void fg_functions_deinit(struct fg_functions *functions)
 {
 	fg_symtab_deinit(&functions->symtab);
 	fg_cfi_deinit(&functions->eh_frame);
-	fg_go_table_deinit(&functions->go);
+	if (functions->runtime.ops)
+		functions->runtime.ops->destroy_table(functions->runtime.table);
 	fg_elf_deinit(&functions->debug);
 	fg_elf_deinit(&functions->embedded);
 }
@@ -104,10 +105,12 @@ struct fg_function fg_functions_find(struct fg_functions *functions, uint64_t ad
 {
 	fg_functions_load(functions);
 	struct fg_function function = { 0 };
-	struct fg_go_function *in_go = fg_go_table_find(&functions->go, address, &function.span);
-	if (!in_go)
+	const struct fg_runtime_ops *ops = functions->runtime.ops;
+	const void *table = functions->runtime.table;
+	const void *entry = ops ? ops->find_function(table, address, &function.span) : NULL;
+	if (!entry)
 		return find_in_symtab(functions, address, names);
-	if (needs_name(names, in_go, &function))
-		set_name(names, in_go, &function, fg_go_table_name(&functions->go, in_go));
+	if (needs_name(names, entry, &function))
+		set_name(names, entry, &function, ops->read_name(table, entry));
 	return function;
 }

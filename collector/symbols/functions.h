@@ -4,8 +4,8 @@
  */
 #pragma once
 
+#include "../runtimes/runtime.h"
 #include "cfi.h"
-#include "golang.h"
 #include "symtab.h"
 #include <fgtrace/base/map.h>
 
@@ -15,7 +15,7 @@ struct fg_functions {
 	struct fg_elf debug; /* its owner may open this before the tables are loaded */
 	struct fg_elf embedded;
 	bool loaded, eh_frame_loaded;
-	struct fg_go_table go;
+	struct fg_runtime_binary runtime;
 	struct fg_symtab symtab;
 	struct fg_cfi eh_frame;
 };

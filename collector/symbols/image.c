@@ -259,12 +259,10 @@ bool fg_image_find(struct fg_image *image, const char *name, uint64_t *offset)
 	return false;
 }
 
-bool fg_image_go_frame(struct fg_image *image, uint64_t offset, struct fg_go_frame *frame)
+const struct fg_runtime_binary *fg_image_runtime(struct fg_image *image)
 {
-	uint64_t address;
-	return fg_image_address(image, offset, &address) && load_functions(image) &&
-	       image->functions.go.functions.len && is_readable(image) &&
-	       fg_go_table_frame(&image->functions.go, address, frame);
+	const struct fg_runtime_binary *runtime = &image->functions.runtime;
+	return load_functions(image) && runtime->ops && is_readable(image) ? runtime : NULL;
 }
 
 bool fg_image_read(struct fg_image *image, uint64_t offset, void *into, size_t size)

@@ -17,7 +17,6 @@ symbols_dep = declare_dependency(
     'finder.c',
     'foreign.c',
     'functions.c',
-    'golang.c',
     'image.c',
     'inliner.c',
     'inlines.c',

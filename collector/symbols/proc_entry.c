@@ -1,12 +1,8 @@
 #include "proc_entry.h"
 #include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <fgtrace/base/file.h>
 #include <fgtrace/base/text.h>
-#include <string.h>
-
-#define LONGEST_COMMAND (4 << 20)
 
 void fg_proc_list_ids(const char *path, struct fg_ids *ids)
 {
@@ -40,24 +36,4 @@ uint32_t fg_proc_entry(const char *proc, uint32_t pid)
 		if (*tid != pid && try_executable(proc, *tid) != ENOENT)
 			return *tid;
 	return pid;
-}
-
-/* `file` is "cmdline" or "environ". */
-static bool was_started_with(const char *proc, uint32_t pid, const char *file, const char *flag)
-{
-	FG_AUTO_FREE char *path = fg_format("%s/%u/%s", proc, fg_proc_entry(proc, pid), file);
-	FG_AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
-	FG_AUTO_BUFFER struct fg_buffer words = { 0 };
-	return fd >= 0 && fg_read_fd(fd, LONGEST_COMMAND, &words) == 0 &&
-	       memmem(fg_buffer_text(&words), words.len, flag, strlen(flag));
-}
-
-bool fg_proc_jvm_keeps_frame_pointers(const char *proc, uint32_t pid)
-{
-	static const char on[] = "-XX:+PreserveFramePointer";
-	static const char off[] = "-XX:-PreserveFramePointer";
-	return (was_started_with(proc, pid, "cmdline", on) ||
-		was_started_with(proc, pid, "environ", on)) &&
-	       !was_started_with(proc, pid, "cmdline", off) &&
-	       !was_started_with(proc, pid, "environ", off);
 }

@@ -1,5 +1,5 @@
 /*
- * Finds the directory in /proc that shows a process, and reads how that was started.
+ * Finds the directory in /proc that shows a process.
  */
 #pragma once
 
@@ -12,5 +12,3 @@
 uint32_t fg_proc_entry(const char *proc, uint32_t pid);
 /* Adds the ids that a directory such as /proc or /proc/PID/task lists. */
 void fg_proc_list_ids(const char *path, struct fg_ids *ids);
-/* Whether a JVM's arguments or environment ask for that. It may wait for the process's memory. */
-bool fg_proc_jvm_keeps_frame_pointers(const char *proc, uint32_t pid);

@@ -102,6 +102,8 @@ static void find_image(struct fg_tasks *tasks, const struct fg_process *process,
 {
 	struct fg_mapped mapped = mapped_by(process, mapping);
 	mapping->image = fg_symbols_image(tasks->symbols, &mapped);
+	if (fg_image_is_jit(mapping->image))
+		mapping->offset = mapping->start;
 }
 
 struct fg_mapping *fg_tasks_mapping(struct fg_tasks *tasks, struct fg_process *process,
@@ -214,10 +216,8 @@ static void keep_files(struct fg_tasks *tasks, struct fg_process *process)
 		if (!mapping->image || mapping->state == FG_MAPPING_UNMAPPED)
 			continue;
 		struct fg_mapped mapped = mapped_by(process, mapping);
-		if (!fg_image_keep(mapping->image, &mapped)) {
+		if (!fg_image_keep(mapping->image, &mapped))
 			mapping->image = NULL;
-			mapping->code = NULL;
-		}
 	}
 }
 
@@ -249,10 +249,8 @@ void fg_tasks_prune_files(struct fg_tasks *tasks)
 		/* A process whose memory could not be read in time is asked again. */
 		if (process->stuck)
 			process->stuck = process->maps_known = false;
-		fg_vec_each(mapping, &process->maps) {
-			mapping->code = NULL;
+		fg_vec_each(mapping, &process->maps)
 			fg_map_put(&images, (uintptr_t)mapping->image, 1);
-		}
 	}
 	fg_symbols_next_segment(tasks->symbols, &images);
 }

@@ -109,10 +109,8 @@ void fg_maps_copy(struct fg_maps *to, const struct fg_maps *from)
 	fg_vec_each(each, from) {
 		struct fg_mapping mapping = *each;
 		/* JIT code goes its own way in each process. */
-		if (mapping.image && fg_image_is_jit(mapping.image)) {
+		if (mapping.image && fg_image_is_jit(mapping.image))
 			mapping.image = NULL;
-			mapping.code = NULL;
-		}
 		insert(to, to->len, mapping);
 	}
 }

@@ -22,10 +22,10 @@ enum fg_mapping_state {
 };
 
 struct fg_mapping {
-	uint64_t start, end, offset;
+	uint64_t start, end;
+	uint64_t offset; /* in its image; that of generated code goes by addresses */
 	struct fg_mapping_origin *origin;
 	struct fg_image *image; /* NULL until the process is of interest */
-	struct fg_code *code;	/* the unwinder's cache for that image */
 	enum fg_mapping_state state;
 };
 

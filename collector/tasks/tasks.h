@@ -127,8 +127,6 @@ bool fg_tasks_read_cgroups(const struct fg_tasks *tasks, struct fg_live_thread *
  * a userfaultfd. One that is given up on gets a notice, and the process is not asked again.
  */
 bool fg_tasks_ask(struct fg_tasks *tasks, struct fg_process *process, struct fg_timed_call *call);
-/* Whether the process is a JVM that is known to have been started with PreserveFramePointer. */
-bool fg_tasks_jvm_keeps_frame_pointers(struct fg_tasks *tasks, struct fg_process *process);
 /* Whether any target of -p or -t still lives. */
 bool fg_tasks_targets_live(const struct fg_tasks *tasks);
 /* Adds a notice, with similar names, if the filter has never matched. */

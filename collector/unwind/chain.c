@@ -54,7 +54,9 @@ bool fg_walk_return(struct fg_walk *walk, uint64_t address, enum fg_ending skipp
 	    !fg_roots_is_coroutine_end(walk, address, &site))
 		return false;
 	struct fg_site owner = site;
-	if (skipped && fg_go_find_record_owner(walk, &site, &owner)) {
+	const struct fg_runtime_ops *runtime =
+		skipped && walk->site.rule ? walk->site.rule->runtime : NULL;
+	if (runtime && runtime->find_record_owner(walk, &site, &owner)) {
 		add_frame(walk, &owner);
 	} else if (skipped) {
 		walk->gap = skipped;

@@ -12,7 +12,7 @@ enum fg_evidence fg_weigh_call(struct fg_walk *walk, const struct fg_site *calle
 			       uint64_t return_address)
 {
 	const struct fg_mapping *mapping =
-		fg_rules_mapping(walk->rules, walk->process, return_address - 1);
+		fg_tasks_mapping(walk->rules->tasks, walk->process, return_address - 1);
 	if (!mapping || fg_image_is_jit(mapping->image))
 		return FG_NO_CALL;
 	uint64_t target;

@@ -87,10 +87,10 @@ static uint64_t find_call_of_main(const struct start_code *code, uint64_t exit_f
 	return 0;
 }
 
-static void search_library(const struct fg_walk *walk, const struct fg_mapping *library)
+static void search_library(const struct fg_walk *walk, const struct fg_mapping *library,
+			   uint32_t callers[static 2])
 {
 	struct fg_image *image = library->image;
-	uint32_t *callers = library->code->callers_of_main;
 	FG_AUTO_FREE struct start_code *code = fg_new(struct start_code);
 	uint64_t exit_function;
 	uint64_t start;
@@ -126,17 +126,18 @@ static void search_process(struct fg_walk *walk, struct fg_roots *roots)
 		else if (is_c_library(mapping))
 			library_at = mapping->start;
 	}
-	const struct fg_mapping *program = fg_rules_mapping(walk->rules, walk->process, program_at);
+	const struct fg_mapping *program =
+		fg_tasks_mapping(walk->rules->tasks, walk->process, program_at);
 	const struct fg_mapping *library =
-		fg_rules_mapping(walk->rules, walk->process, library_at ?: program_at);
+		fg_tasks_mapping(walk->rules->tasks, walk->process, library_at ?: program_at);
 	uint64_t entry;
 	if (!program || !library || !fg_image_entry(program->image, &entry))
 		return;
-	if (!library->code->searched_for_main)
-		search_library(walk, library);
-	library->code->searched_for_main = true;
-	memcpy(roots->callers_of_main, library->code->callers_of_main,
-	       sizeof(library->code->callers_of_main));
+	struct fg_code *code = fg_rules_code(walk->rules, library->image);
+	if (!code->searched_for_main)
+		search_library(walk, library, code->callers_of_main);
+	code->searched_for_main = true;
+	memcpy(roots->callers_of_main, code->callers_of_main, sizeof(code->callers_of_main));
 	if (roots->callers_of_main[0])
 		roots->callers_of_main[2] = locate(walk, program, entry);
 }

@@ -11,20 +11,14 @@
 /* How much code is read on either side of a site. */
 #define MARGIN 16
 
-struct fg_mapping *fg_rules_mapping(struct fg_rules *rules, struct fg_process *process,
-				    uint64_t address)
+struct fg_code *fg_rules_code(struct fg_rules *rules, const struct fg_image *image)
 {
-	struct fg_mapping *mapping = fg_tasks_mapping(rules->tasks, process, address);
-	if (!mapping || mapping->code)
-		return mapping;
-	mapping->code = fg_map_get_pointer(&rules->code_of_image, (uintptr_t)mapping->image);
-	if (!mapping->code) {
-		mapping->code = fg_arena_alloc(&rules->arena, sizeof(*mapping->code));
-		fg_map_put_pointer(&rules->code_of_image, (uintptr_t)mapping->image, mapping->code);
+	struct fg_code *code = fg_map_get_pointer(&rules->code_of_image, (uintptr_t)image);
+	if (!code) {
+		code = fg_arena_alloc(&rules->arena, sizeof(*code));
+		fg_map_put_pointer(&rules->code_of_image, (uintptr_t)image, code);
 	}
-	if (fg_image_is_jit(mapping->image))
-		mapping->offset = mapping->start;
-	return mapping;
+	return code;
 }
 
 static const struct fg_arch *arch_of(const struct fg_rules *rules, const struct fg_image *image)
@@ -35,8 +29,9 @@ static const struct fg_arch *arch_of(const struct fg_rules *rules, const struct 
 enum fg_call fg_rules_call(struct fg_rules *rules, const struct fg_mapping *mapping,
 			   uint64_t offset, uint64_t *target)
 {
+	struct fg_map *calls = &fg_rules_code(rules, mapping->image)->call_at_offset;
 	/* The kind plus one, and the distance. */
-	uint64_t known = fg_map_get(&mapping->code->call_at_offset, offset);
+	uint64_t known = fg_map_get(calls, offset);
 	if (!known) {
 		const struct fg_arch *arch = arch_of(rules, mapping->image);
 		uint8_t code[FG_CALL_SIZE];
@@ -46,7 +41,7 @@ enum fg_call fg_rules_call(struct fg_rules *rules, const struct fg_mapping *mapp
 		    fg_image_read(mapping->image, offset - sizeof(code), code, sizeof(code)))
 			call = arch->call_before(code, &distance);
 		known = fg_pair(call + 1, (uint32_t)distance);
-		fg_map_put(&mapping->code->call_at_offset, offset, known);
+		fg_map_put(calls, offset, known);
 	}
 	*target = offset + (uint64_t)(int64_t)(int32_t)known;
 	return (enum fg_call)((known >> 32) - 1);
@@ -137,8 +132,8 @@ static bool read_saved_registers(struct fg_rules *rules, const struct fg_arch *a
 	return true;
 }
 
-static enum fg_frame_rule_kind digest(struct fg_rules *rules, const struct fg_arch *arch,
-				      Dwarf_Frame *frame, struct fg_frame_rule *rule)
+static enum fg_frame_rule_kind simplify(struct fg_rules *rules, const struct fg_arch *arch,
+					Dwarf_Frame *frame, struct fg_frame_rule *rule)
 {
 	int column = dwarf_frame_info(frame, NULL, NULL, &rule->signal);
 	Dwarf_Op *cfa;
@@ -204,7 +199,7 @@ static void read_tables(struct fg_rules *rules, const struct fg_arch *arch,
 		find_frame(image, site->offset) ?: find_signal_frame(image, site->offset);
 	if (frame) {
 		rule->frame_pointer = FG_FP_UNUSED;
-		rule->kind = digest(rules, arch, frame, rule);
+		rule->kind = simplify(rules, arch, frame, rule);
 	}
 	if (rule->kind == FG_RULE_GENERAL) {
 		rule->frame = fg_steal(frame);
@@ -261,7 +256,7 @@ static void read_code(struct fg_rules *rules, const struct fg_arch *arch,
 	    sets_frame_pointer_within(arch, site, LATEST_PROLOGUE))
 		rule->frame_pointer = FG_FP_SET;
 	/* x86's tables are exact, and a register's reload may look like an epilogue. */
-	bool is_exact = !arch->has_link_register && rule->kind != FG_RULE_NONE && !rule->is_go;
+	bool is_exact = !arch->has_link_register && rule->kind != FG_RULE_NONE && !rule->runtime;
 	if (!ends_call && !is_exact && rule->frame_pointer == FG_FP_SET &&
 	    !(site->offset % arch->instruction_alignment) && arch->is_outside_frame(here))
 		rule->frame_pointer = FG_FP_UNUSED;
@@ -314,7 +309,10 @@ void fg_rules_read(struct fg_rules *rules, const struct fg_site *site)
 	const struct fg_arch *arch = arch_of(rules, image);
 	const char *function = fg_profile_function(rules->tasks->profile, rule->location);
 	rule->landmark = landmark_of(rules->tasks->profile, site);
-	if (!fg_go_read_rule(arch, site, function) && arch)
+	const struct fg_runtime_binary *runtime = fg_image_runtime(image);
+	if (runtime && runtime->ops->read_rule(runtime->table, arch, site, function))
+		rule->runtime = runtime->ops;
+	else if (arch)
 		read_tables(rules, arch, site);
 	if (arch)
 		read_code(rules, arch, site);
@@ -328,14 +326,19 @@ bool fg_rules_find(struct fg_rules *rules, struct fg_process *process, uint64_t 
 		   struct fg_site *site)
 {
 	struct fg_mapping *mapping = site->mapping;
+	struct fg_code *code = site->code;
 	if (!mapping || address < mapping->start || address >= mapping->end) {
-		mapping = fg_rules_mapping(rules, process, address);
+		mapping = fg_tasks_mapping(rules->tasks, process, address);
 		if (!mapping)
 			return false;
+		code = fg_rules_code(rules, mapping->image);
 	}
 	uint64_t offset = address - mapping->start + mapping->offset;
-	struct fg_map *known = &mapping->code->rule_at_offset;
-	*site = (struct fg_site){ mapping, offset, fg_map_get_pointer(known, offset) };
+	struct fg_map *known = &code->rule_at_offset;
+	*site = (struct fg_site){ .mapping = mapping,
+				  .offset = offset,
+				  .rule = fg_map_get_pointer(known, offset),
+				  .code = code };
 	if (!site->rule) {
 		site->rule = fg_arena_alloc(&rules->arena, sizeof(*site->rule));
 		fg_map_put_pointer(known, offset, site->rule);

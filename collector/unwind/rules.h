@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "../runtimes/runtime.h"
 #include "../tasks/tasks.h"
 #include "arch.h"
 
@@ -52,13 +53,13 @@ struct fg_frame_rule {
 	uint8_t cfa_register;
 	bool signal;	    /* its caller was interrupted, and did not call */
 	bool can_return_to; /* a call ends with this byte, or the code cannot be read */
-	bool is_go;
-	bool has_voted; /* see untabled.c */
+	bool has_voted;	    /* see untabled.c */
+	uint8_t saved_count;
 	int32_t cfa_offset;
 	int32_t return_at, fp_at; /* from the CFA */
 	/* Without tables: its frame's size through its record, and a bit for each caller seen. */
 	uint32_t seen_size, seen_callers;
-	uint8_t saved_count;
+	const struct fg_runtime_ops *runtime; /* if the rule is from the table of one */
 	union {
 		struct fg_saved_register *saved; /* of a simple rule: all but those two */
 		Dwarf_Frame *frame;		 /* of a general one */
@@ -70,7 +71,9 @@ struct fg_code {
 	struct fg_map rule_at_offset;
 	struct fg_map call_at_offset;
 	struct fg_map votes_of_region; /* see untabled.c */
-	bool has_asked_jvm, jvm_keeps_frame_pointers;
+	/* If it is generated code, and so belongs to one process. */
+	bool sought_runtime;
+	struct fg_runtime_process runtime;
 	/* If it has the C library, the frames between the entry point and main(): see roots.c. */
 	bool searched_for_main;
 	uint32_t callers_of_main[2];
@@ -99,11 +102,10 @@ struct fg_site {
 	struct fg_mapping *mapping;
 	uint64_t offset;
 	struct fg_frame_rule *rule;
+	struct fg_code *code; /* of the mapping's image */
 };
 
-/* The mapping at an address, with its image and its code; or NULL. */
-struct fg_mapping *fg_rules_mapping(struct fg_rules *rules, struct fg_process *process,
-				    uint64_t address);
+struct fg_code *fg_rules_code(struct fg_rules *rules, const struct fg_image *image);
 /*
  * Finds a site and its rule. False if nothing executable is mapped there. `site` holds the last one
  * found, or is zeroed.
@@ -120,6 +122,3 @@ size_t fg_site_prologue(const struct fg_site *site, uint8_t *code, size_t size);
 /* Whether the site's function has begun by making a frame record. */
 bool fg_site_has_set_frame_pointer(const struct fg_arch *arch, const struct fg_site *site);
 void fg_rules_deinit(struct fg_rules *rules);
-
-/* Fills in the site's rule if it is in a Go function, which has this name. In go.c. */
-bool fg_go_read_rule(const struct fg_arch *arch, const struct fg_site *site, const char *function);

@@ -11,9 +11,8 @@
 #define LARGEST_GENERATED_FUNCTION 65536
 /* Runtimes keep each kind of generated code together, so the code in a region is alike. */
 #define REGION_SIZE 65536
-/* Code is added at rising addresses, so a new region begins by leaning as the one before it does.
- */
-#define INHERITED_LEAD 4
+/* Code is added at rising addresses. A new region gets these votes if the one below is trusted. */
+#define INHERITED_VOTES 4
 /* As a site's seen_size: an interpreter makes the calls of all its functions from one place. */
 #define VARYING_SIZE UINT32_MAX
 
@@ -25,7 +24,7 @@ static bool in_generated_code(const struct fg_walk *walk)
 static bool is_generated(struct fg_walk *walk, uint64_t return_address)
 {
 	const struct fg_mapping *mapping =
-		fg_rules_mapping(walk->rules, walk->process, return_address - 1);
+		fg_tasks_mapping(walk->rules->tasks, walk->process, return_address - 1);
 	return mapping && fg_image_is_jit(mapping->image);
 }
 
@@ -39,11 +38,12 @@ static bool may_be_return_address(struct fg_walk *walk, uint64_t word)
 static const struct fg_frame_rule *known_call_site(struct fg_walk *walk, uint64_t return_address)
 {
 	const struct fg_mapping *mapping =
-		fg_rules_mapping(walk->rules, walk->process, return_address - 1);
+		fg_tasks_mapping(walk->rules->tasks, walk->process, return_address - 1);
 	if (!mapping || !fg_image_is_jit(mapping->image))
 		return NULL;
+	const struct fg_code *code = fg_rules_code(walk->rules, mapping->image);
 	const struct fg_frame_rule *rule =
-		fg_map_get_pointer(&mapping->code->rule_at_offset, return_address - 1);
+		fg_map_get_pointer(&code->rule_at_offset, return_address - 1);
 	return rule && rule->seen_size ? rule : NULL;
 }
 
@@ -63,13 +63,14 @@ static uint32_t bit_for_caller(uint64_t return_address)
 	return UINT32_C(1) << (return_address * 0x9e3779b97f4a7c15U >> 59);
 }
 
-/*
- * HotSpot's small leaves begin, at a multiple of 16, with "sub $N, %rsp" in 7 bytes, and then save
- * rbp in 5 or 8. Until they have set it, their return address lies above their locals.
- */
-static bool may_follow_room_for_locals(uint64_t pc)
+/* The runtime that has generated the code at the walk's site. */
+static const struct fg_runtime_process *runtime_of(struct fg_walk *walk)
 {
-	return pc % 16 == 7 || pc % 16 == 12 || pc % 16 == 15;
+	struct fg_code *code = walk->site.code;
+	if (!code->sought_runtime)
+		code->runtime = fg_runtime_of_process(walk->rules->tasks, walk->process);
+	code->sought_runtime = true;
+	return &code->runtime;
 }
 
 /*
@@ -86,7 +87,8 @@ static bool may_lack_its_record(struct fg_walk *walk, const struct fg_position *
 		return false;
 	if (may_be_return_address(walk, word))
 		return true;
-	if (!may_follow_room_for_locals(walk->site.offset) || at % STACK_ALIGNMENT)
+	const struct fg_runtime_ops *runtime = runtime_of(walk)->ops;
+	if (!runtime || !runtime->may_precede_record(walk->site.offset) || at % STACK_ALIGNMENT)
 		return false;
 	for (at += 8; at < fp && fg_stack_read(&copy, at, &word); at += STACK_ALIGNMENT) {
 		const struct fg_frame_rule *caller = known_call_site(walk, word);
@@ -217,34 +219,24 @@ static enum between look_between(struct fg_walk *walk, uint64_t sp, uint64_t fp)
 }
 
 /*
- * HotSpot's compiled methods leave unlinked records unless told to keep frame pointers. One frame
- * cannot tell such a record from a stale one; but where they are real, every frame has one. So each
- * call site votes, and a doubtful one is trusted if a third of those in its region had none.
+ * Some JIT compilers save the frame pointer in every frame, and never set it. One frame cannot tell
+ * such an unlinked record from a stale one; but where they are real, every frame has one. So each
+ * call site votes once: +2 if its frame has none, and -1 if it has. This adds a vote to the site's
+ * region, unless that is 0, and returns whether the region's sum is above 0.
  */
 static bool region_keeps_frame_pointers(const struct fg_site *site, int64_t vote)
 {
-	struct fg_map *votes = &site->mapping->code->votes_of_region;
+	struct fg_map *votes = &site->code->votes_of_region;
 	uint64_t region = site->offset / REGION_SIZE;
-	/* The lead is kept as twice itself plus one, since 0 is a region without votes. */
+	/* The sum is kept as twice itself plus one, since 0 is a region without votes. */
 	int64_t kept = (int64_t)fg_map_get(votes, region);
 	if (!vote)
 		return kept > 1;
 	if (!kept)
-		kept = (int64_t)fg_map_get(votes, region - 1) > 1 ? 2 * INHERITED_LEAD + 1 : 1;
+		kept = (int64_t)fg_map_get(votes, region - 1) > 1 ? 2 * INHERITED_VOTES + 1 : 1;
 	kept += 2 * vote;
 	fg_map_put(votes, region, (uint64_t)kept);
 	return kept > 1;
-}
-
-/* Where a loop leaves the same stale records each time, they would win the vote. */
-static bool was_told_to_keep_frame_pointers(struct fg_walk *walk)
-{
-	struct fg_code *code = walk->site.mapping->code;
-	if (!code->has_asked_jvm)
-		code->jvm_keeps_frame_pointers =
-			fg_tasks_jvm_keeps_frame_pointers(walk->rules->tasks, walk->process);
-	code->has_asked_jvm = true;
-	return code->jvm_keeps_frame_pointers;
 }
 
 static bool skips_in_generated_code(struct fg_walk *walk, const struct fg_position *position,
@@ -254,7 +246,8 @@ static bool skips_in_generated_code(struct fg_walk *walk, const struct fg_positi
 	if (position->interrupted && between != ONLY_DATA &&
 	    may_lack_its_record(walk, position, fp))
 		return true;
-	if (between == UNLINKED_RECORD && !was_told_to_keep_frame_pointers(walk)) {
+	/* The runtime's word comes first: a loop that leaves stale records could win the vote. */
+	if (between == UNLINKED_RECORD && !runtime_of(walk)->keeps_frame_pointers) {
 		/* A leaf has no vote: each instruction of a hot loop would have the same stale
 		 * record. */
 		bool first = !rule->has_voted && !position->interrupted;
@@ -311,7 +304,7 @@ bool fg_step_by_frame_pointer(struct fg_walk *walk, struct fg_position *position
 	position->pc &= arch->address_mask;
 	/* Without code to return to it is no record, and can prove nothing. */
 	if (walk->site.rule->frame_pointer != FG_FP_SET &&
-	    !fg_rules_mapping(walk->rules, walk->process, position->pc - 1))
+	    !fg_tasks_mapping(walk->rules->tasks, walk->process, position->pc - 1))
 		return false;
 	position->used_record = true;
 	position->skipped = skips_callers(walk, position, fp);

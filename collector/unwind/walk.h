@@ -122,10 +122,6 @@ bool fg_roots_complete(struct fg_walk *walk);
 /* Whether a return address that follows no call is where a coroutine ends. Fills in the site. */
 bool fg_roots_is_coroutine_end(struct fg_walk *walk, uint64_t address, struct fg_site *site);
 
-/* Names the function whose record leads to `caller`, if the last frame has none. In go.c. */
-bool fg_go_find_record_owner(struct fg_walk *walk, const struct fg_site *caller,
-			     struct fg_site *owner);
-
 /* Guesses that the code itself must bear out, in guess.c. */
 
 enum fg_evidence {

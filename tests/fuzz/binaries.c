@@ -1,8 +1,8 @@
 /*
  * Targets for what fgtrace itself parses in a program's file.
  */
+#include "collector/runtimes/go/pclntab.h"
 #include "collector/symbols/cfi.h"
-#include "collector/symbols/golang.h"
 #include "collector/symbols/plt.h"
 #include "collector/unwind/expression.h"
 #include "targets.h"
@@ -24,18 +24,20 @@ bool try_go_table(const struct trial *trial)
 	FG_AUTO_ELF struct fg_elf elf = { 0 };
 	if (!open_elf(&elf, trial))
 		return false;
-	FG_AUTO(fg_go_table_deinit) struct fg_go_table table = { 0 };
-	fg_go_table_load(&table, &elf);
-	for (size_t i = 0; i < fg_min(table.functions.len, MOST_LOOKUPS); i++) {
-		uint64_t address = table.functions.items[i].address;
+	struct fg_go_table *table = fg_go_table_load(&elf);
+	if (!table)
+		return false;
+	for (size_t i = 0; i < fg_min(table->functions.len, MOST_LOOKUPS); i++) {
+		uint64_t address = table->functions.items[i].address;
 		struct fg_span span;
-		const struct fg_go_function *function = fg_go_table_find(&table, address, &span);
+		const struct fg_go_function *function = fg_go_table_find(table, address, &span);
 		if (!function)
 			continue;
 		insist(fg_span_holds(span, address), "a function holds its address");
-		free(fg_go_table_name(&table, function));
+		free(fg_go_table_name(table, function));
 	}
-	return table.functions.len;
+	fg_go_table_destroy(table);
+	return true;
 }
 
 /* Symbol tables, the stubs of the PLT, and the bounds of functions in .eh_frame. */

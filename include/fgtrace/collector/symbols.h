@@ -127,15 +127,8 @@ bool fg_image_function(struct fg_image *image, uint64_t offset, uint64_t *start,
 bool fg_image_entry(struct fg_image *image, uint64_t *offset);
 /* The file offset of the function that has a symbol of this name. It searches all of them. */
 bool fg_image_find(struct fg_image *image, const char *name, uint64_t *offset);
-
-/* What Go's own table says of an instruction. */
-struct fg_go_frame {
-	uint32_t size;	/* how far the function has lowered sp since its entry */
-	bool writes_sp; /* the function may be on another stack; Go 1.16 does not tell */
-};
-
-/* False unless the offset is in a Go function. */
-bool fg_image_go_frame(struct fg_image *image, uint64_t offset, struct fg_go_frame *frame);
+/* NULL unless it has a table of a language runtime's own, which can be read now. */
+const struct fg_runtime_binary *fg_image_runtime(struct fg_image *image);
 /* Reads code from the file: all of it, or false. */
 bool fg_image_read(struct fg_image *image, uint64_t offset, void *into, size_t size);
 

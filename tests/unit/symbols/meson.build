@@ -22,6 +22,6 @@ foreach name : ['binaries', 'hostile', 'identity', 'jit', 'kernel', 'later', 'sp
   unit_tests += executable('symbols_' + name, name + '_test.c',
     link_with: symbols_rig,
     link_depends: symbols_fixtures,
-    dependencies: [unit_dep, symbols_dep],
+    dependencies: [unit_dep, collector_dep],
   )
 endforeach

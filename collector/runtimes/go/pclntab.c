@@ -1,5 +1,5 @@
-#include "golang.h"
-#include "relocations.h"
+#include "pclntab.h"
+#include "../../symbols/relocations.h"
 
 /* The layouts are those of pcHeader, functab, _func and moduledata in Go's runtime/symtab.go. */
 #define MAGIC_1_16 0xfffffffa
@@ -156,28 +156,34 @@ static bool find_and_load(const struct loader *loader, const struct fg_section *
 	return false;
 }
 
-void fg_go_table_load(struct fg_go_table *table, const struct fg_elf *elf)
+void *fg_go_table_load(const struct fg_elf *elf)
 {
 	const struct fg_section *own =
 		fg_elf_section(elf, ".gopclntab") ?: fg_elf_section(elf, ".data.rel.ro.gopclntab");
 	if (!own && !fg_elf_section(elf, ".go.buildinfo") &&
 	    !fg_elf_section(elf, ".note.go.buildid"))
-		return;
+		return NULL;
+	struct fg_go_table *table = fg_new(struct fg_go_table);
 	table->elf = elf;
-	struct loader loader = { table, elf, fg_relocations_read(elf, FG_RELOCATION_RELATIVE) };
+	struct loader loader = { .table = table,
+				 .elf = elf,
+				 .pointers = fg_relocations_read(elf, FG_RELOCATION_RELATIVE) };
 	if (!find_and_load(&loader, own) || !fg_elf_unchanged(elf))
-		fg_go_table_deinit(table);
+		fg_go_table_destroy(fg_steal(table));
 	fg_vec_deinit(&loader.pointers);
+	return table;
 }
 
-void fg_go_table_deinit(struct fg_go_table *table)
+void fg_go_table_destroy(void *go_table)
 {
+	struct fg_go_table *table = go_table;
 	fg_vec_deinit(&table->functions);
+	free(table);
 }
 
-struct fg_go_function *fg_go_table_find(const struct fg_go_table *table, uint64_t address,
-					struct fg_span *span)
+const void *fg_go_table_find(const void *go_table, uint64_t address, struct fg_span *span)
 {
+	const struct fg_go_table *table = go_table;
 	size_t count = fg_count_up_to(&table->functions, address);
 	if (!count || count == table->functions.len)
 		return NULL;
@@ -186,8 +192,10 @@ struct fg_go_function *fg_go_table_find(const struct fg_go_table *table, uint64_
 	return function;
 }
 
-char *fg_go_table_name(const struct fg_go_table *table, const struct fg_go_function *function)
+char *fg_go_table_name(const void *go_table, const void *go_function)
 {
+	const struct fg_go_table *table = go_table;
+	const struct fg_go_function *function = go_function;
 	uint32_t place;
 	if (!fg_foreign_read(&table->elf->file,
 			     table->records + function->record + table->field_size, &place,

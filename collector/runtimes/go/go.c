@@ -2,11 +2,13 @@
  * Rules for Go functions, from the table of frame sizes that Go's runtime itself unwinds by. Unlike
  * Go's .debug_frame, it survives stripping and marks the functions that change stacks.
  */
-#include "walk.h"
+#include "../../unwind/walk.h"
+#include "pclntab.h"
 
 #define MOST_CLOSURES 8
 
-enum peculiarity {
+/* How the walk must treat a function of the runtime. */
+enum role {
 	ORDINARY,
 	BEGINS_STACK,
 	CHANGES_STACK,
@@ -16,7 +18,7 @@ enum peculiarity {
 
 static const struct {
 	const char *name;
-	enum peculiarity peculiarity;
+	enum role role;
 } runtime_functions[] = {
 	{ "goexit", BEGINS_STACK },
 	{ "mstart", BEGINS_STACK },
@@ -37,13 +39,13 @@ static const struct {
 	{ "duffzero", BORROWS_RECORD },
 };
 
-static enum peculiarity peculiarity_of(const char *function)
+static enum role role_of(const char *function)
 {
 	static const char package[] = "runtime.";
 	if (fg_starts_with(function, package))
 		fg_array_each(known, runtime_functions)
 			if (fg_text_equal(function + strlen(package), known->name))
-				return known->peculiarity;
+				return known->role;
 	return ORDINARY;
 }
 
@@ -59,29 +61,31 @@ static void place_record(const struct fg_arch *arch, struct fg_frame_rule *rule,
 	rule->fp_at = rule->frame_pointer == FG_FP_SET ? rule->return_at - word : FG_NOT_SAVED;
 }
 
-bool fg_go_read_rule(const struct fg_arch *arch, const struct fg_site *site, const char *function)
+static bool read_rule(const void *table, const struct fg_arch *arch, const struct fg_site *site,
+		      const char *function)
 {
 	struct fg_frame_rule *rule = site->rule;
 	struct fg_go_frame frame;
-	if (!fg_image_go_frame(site->mapping->image, site->offset, &frame))
+	uint64_t address;
+	if (!fg_image_address(site->mapping->image, site->offset, &address) ||
+	    !fg_go_table_frame(table, address, &frame))
 		return false;
-	enum peculiarity peculiarity = peculiarity_of(function);
-	rule->is_go = true;
-	if (peculiarity == BEGINS_STACK)
+	enum role role = role_of(function);
+	if (role == BEGINS_STACK)
 		rule->kind = FG_RULE_ROOT;
-	if (peculiarity == BEGINS_STACK || !arch)
+	if (role == BEGINS_STACK || !arch)
 		return true;
 
 	bool has_record = frame.size && fg_site_has_set_frame_pointer(arch, site);
 	rule->kind = FG_RULE_SIMPLE;
 	rule->frame_pointer = has_record ? FG_FP_SET : FG_FP_UNUSED;
 	place_record(arch, rule, (int32_t)frame.size);
-	if (frame.writes_sp || peculiarity == CHANGES_STACK) {
+	if (frame.writes_sp || role == CHANGES_STACK) {
 		rule->kind = FG_RULE_SWITCH;
 		/* On arm64 some of them load the other stack's frame pointer too. */
 		if (arch->has_link_register && has_record)
 			rule->frame_pointer = FG_FP_UNSURE;
-	} else if (peculiarity == INJECTED) {
+	} else if (role == INJECTED) {
 		rule->signal = true;
 		/* There the handler has also pushed the link register. */
 		rule->cfa_offset += arch->has_link_register ? 16 : 0;
@@ -89,7 +93,7 @@ bool fg_go_read_rule(const struct fg_arch *arch, const struct fg_site *site, con
 			rule->return_at -= 16;
 			rule->fp_at -= has_record ? 16 : 0;
 		}
-	} else if (peculiarity == BORROWS_RECORD && !arch->is_narrow) {
+	} else if (role == BORROWS_RECORD && !arch->is_narrow) {
 		rule->frame_pointer = FG_FP_SET;
 	}
 	return true;
@@ -135,12 +139,12 @@ static bool find_parent_of_closure(struct fg_walk *walk, const struct fg_site *c
  * Nothing calls a goroutine's first function. But if that has run a closure of its own on the
  * thread's stack, as the collector's workers do, the closure names it.
  */
-bool fg_go_find_record_owner(struct fg_walk *walk, const struct fg_site *caller,
-			     struct fg_site *owner)
+static bool find_record_owner(struct fg_walk *walk, const struct fg_site *caller,
+			      struct fg_site *owner)
 {
 	const struct fg_frame_rule *last = walk->site.rule;
 	uint64_t target;
-	if (!last || !last->is_go || last->frame_pointer != FG_FP_UNUSED || !caller->rule->is_go)
+	if (last->frame_pointer != FG_FP_UNUSED || caller->rule->runtime != last->runtime)
 		return false;
 	if (fg_rules_call(walk->rules, caller->mapping, caller->offset + 1, &target) ==
 	    FG_CALL_DIRECT)
@@ -148,3 +152,13 @@ bool fg_go_find_record_owner(struct fg_walk *walk, const struct fg_site *caller,
 	return caller->rule->kind == FG_RULE_ROOT && last->kind == FG_RULE_SWITCH &&
 	       walk->callee.rule && find_parent_of_closure(walk, &walk->callee, owner);
 }
+
+const struct fg_runtime_ops fg_runtime_go = {
+	.table_name = "Go table",
+	.load_table = fg_go_table_load,
+	.destroy_table = fg_go_table_destroy,
+	.find_function = fg_go_table_find,
+	.read_name = fg_go_table_name,
+	.read_rule = read_rule,
+	.find_record_owner = find_record_owner,
+};
