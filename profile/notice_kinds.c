@@ -33,6 +33,8 @@ static const struct fg_notice_kind kinds[] = {
 	  .wording = "To keep to {detail} of a CPU, context switches were not traced for "
 		     "{paused_ns}. That time is counted as unknown.",
 	  .remedy = MORE_CPU },
+	{ "fell-behind", FG_SEVERITY_LIMIT,
+	  .remedy = "Lower -F, or narrow the recording with --comm, -p or -e." },
 	{ "probe-removed", FG_SEVERITY_LIMIT,
 	  .remedy = "Raise --max-cpu, or probe a function that is called less often." },
 	{ "memory-limit", FG_SEVERITY_LIMIT,

@@ -173,6 +173,7 @@ void fg_note_afresh(struct fg_drain *drain)
 {
 	drain->reader.undecodable = 0;
 	drain->evlist->pacer.cpu.highest_level = 0;
+	drain->evlist->pacer.cpu.fell_behind = false;
 	drain->pace.paused_ns = 0;
 	drain->hotplug.returns_earlier = drain->hotplug.returns;
 	drain->hotplug.missed_ns = 0;

@@ -2,11 +2,14 @@
 #include "../system/sources.h"
 #include <fgtrace/base/file.h>
 #include <fgtrace/base/numbers.h>
+#include <math.h>
 #include <unistd.h>
 
 /* Half of one CPU, or a twentieth of them all if that is more. */
 #define USUAL_SHARE 0.5
 #define USUAL_SHARE_OF_HOST 0.05
+/* One thread does the work, so a share near a whole CPU would never be reached. */
+#define LARGEST_USUAL_SHARE 0.8
 #define USUAL_MEMORY (UINT64_C(1) << 30)
 /* For the pages of fgtrace's own files, which take about 6 MiB, and growth between two reviews. */
 #define LEAST_MARGIN (UINT64_C(11) << 20)
@@ -65,7 +68,7 @@ void fg_budget_init(struct fg_budget *budget, const struct fg_collector_options 
 	budget->began = fg_clock_ns(CLOCK_MONOTONIC);
 	fg_memory_stay_lean();
 	double of_host = USUAL_SHARE_OF_HOST * (double)cpu_count;
-	budget->cpu_share = of_host > USUAL_SHARE ? of_host : USUAL_SHARE;
+	budget->cpu_share = fmin(fmax(of_host, USUAL_SHARE), LARGEST_USUAL_SHARE);
 	if (options->max_cpu_percent)
 		budget->cpu_share = (double)options->max_cpu_percent / 100;
 	fit_into_cgroups(budget);
@@ -213,6 +216,10 @@ void fg_budget_note(const struct fg_budget *budget, const struct fg_drain *drain
 			percent,
 			level == FG_HIGHEST_LEVEL ? " It may have stayed above the limit even so."
 						  : "");
+	if (drain->evlist->pacer.cpu.fell_behind)
+		fg_profile_notice(profile, "fell-behind", NULL, NULL,
+				  "Samples came faster than fgtrace could unwind them, so it took "
+				  "fewer. Weights are right, but narrow frames are less certain.");
 	FG_AUTO_FREE char *limit = fg_format("%.0f%%", percent);
 	FG_NOTICE(profile, "scheduler-paused", .subject = "off-cpu",
 		  .values = { drain->pace.paused_ns }, .detail = limit);

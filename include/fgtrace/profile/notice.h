@@ -19,7 +19,7 @@ enum fg_severity {
 	FG_SEVERITY_INFO,
 	FG_SEVERITY_SUBSTITUTION, /* a request cannot be met, which is known before recording */
 	FG_SEVERITY_STEP_DOWN,	  /* stacks lost detail while recording */
-	FG_SEVERITY_LIMIT,	  /* --max-cpu or --max-memory was reached */
+	FG_SEVERITY_LIMIT,	  /* fgtrace reached a limit on CPU time or memory */
 };
 
 /*
