@@ -2,6 +2,7 @@
 #include <fgtrace/base/set.h>
 #include <fgtrace/events/spec.h>
 #include <fgtrace/profile/graph_names.h>
+#include <fgtrace/profile/summed.h>
 #include <fgtrace/profile/tally.h>
 
 struct fg_tally {
@@ -13,7 +14,22 @@ struct fg_tally {
 	struct fg_ids decimals; /* by event: those that its sums are in */
 	struct fg_cells views[FG_VIEW_COUNT];
 	FG_VEC(struct fg_tally_watcher *) watchers;
+	struct fg_strings summed_names; /* each a task, with its pid in place of its thread */
+	struct fg_ids summed_tasks;	/* by the id of such names: the first task that had them */
 };
+
+/* No graph tells one summed row of a process from another, so one task stands for all that are
+ * alike. */
+static uint32_t key_task(struct fg_tally *tally, uint32_t task)
+{
+	if (!fg_task_is_summed(tally->profile, task))
+		return task;
+	struct fg_task names = tally->profile->tasks.items[task];
+	names.thread = fg_profile_thread_of(tally->profile, task)->pid;
+	uint32_t id = fg_intern_bytes(&tally->summed_names, &names, sizeof(names));
+	uint32_t *first = fg_vec_at(&tally->summed_tasks, id);
+	return *first = *first ?: task;
+}
 
 static uint32_t key_cpu(const struct fg_tally *tally, uint32_t cpu)
 {
@@ -48,13 +64,17 @@ static void add_sample(struct fg_tally *tally, const struct fg_sample *sample)
 {
 	const struct fg_profile *profile = tally->profile;
 	match_decimals(tally, sample->event);
-	struct fg_cell_key key = { sample->task, key_cpu(tally, sample->cpu), sample->stack };
+	struct fg_cell_key key = {
+		.task = key_task(tally, sample->task),
+		.cpu = key_cpu(tally, sample->cpu),
+		.stack = sample->stack,
+	};
 	struct fg_contribution part = {
 		.series = FG_VIEW_COUNT + sample->event,
 		.from = sample->time,
 		.to = sample->time,
 		.weight = sample->weight,
-		.task = sample->task,
+		.task = key.task,
 		.is_sample = true,
 		.cpu = sample->cpu,
 	};
@@ -108,16 +128,21 @@ static void add_waking(struct fg_tally *tally, const struct fg_wait *wait)
 	add_to_view(tally, FG_VIEW_OFF_WAKE, wait, key, wait->blocked_weight);
 }
 
-static void add_wait(struct fg_tally *tally, const struct fg_wait *wait)
+static void add_wait(struct fg_tally *tally, const struct fg_wait *recorded)
 {
-	if (wait->flags & FG_WAIT_CONTEXT)
+	if (recorded->flags & FG_WAIT_CONTEXT)
 		return;
+	struct fg_wait keyed = *recorded;
+	const struct fg_wait *wait = &keyed;
+	keyed.task = key_task(tally, recorded->task);
+	keyed.waker = key_task(tally, recorded->waker);
 	add_part(tally, wait, wait->state, wait->blocked_weight);
 	add_part(tally, wait, FG_STATE_RUNNABLE, wait->runnable_weight);
 	add_waking(tally, wait);
 	for (uint32_t i = 0; i < wait->preemptor_count; i++) {
 		const struct fg_preemptor *preemptor = &wait->preemptors[i];
-		struct fg_cell_key key = { .shape = FG_CELL_PREEMPTOR, .task = preemptor->task };
+		struct fg_cell_key key = { .shape = FG_CELL_PREEMPTOR,
+					   .task = key_task(tally, preemptor->task) };
 		add_to_view(tally, FG_VIEW_PREEMPTORS, wait, key,
 			    fg_scale(wait->runnable_weight, preemptor->ns, wait->end - wait->wake));
 	}
@@ -153,6 +178,8 @@ void fg_tally_destroy(struct fg_tally *tally)
 	fg_vec_deinit(&tally->events);
 	fg_vec_deinit(&tally->decimals);
 	fg_vec_deinit(&tally->watchers);
+	fg_strings_deinit(&tally->summed_names);
+	fg_vec_deinit(&tally->summed_tasks);
 	free(tally->selection);
 	free(tally);
 }

@@ -1,6 +1,7 @@
 #include "coverage.h"
 #include <fgtrace/base/units.h>
 #include <fgtrace/events/catalogue.h>
+#include <fgtrace/profile/summed.h>
 #include <math.h>
 #include <string.h>
 
@@ -173,6 +174,8 @@ static bool is_next_tick(const struct track *last, uint64_t gap, uint64_t weight
 /* The time since the thread's last sample, if it has just moved from another CPU; or else 0. */
 static uint64_t gap_of_migration(struct fg_coverage *coverage, const struct fg_contribution *part)
 {
+	if (fg_task_is_summed(coverage->profile, part->task))
+		return 0;
 	struct track *track = find_thread(coverage, part);
 	struct track last = *track;
 	uint64_t gap = advance(track, part);

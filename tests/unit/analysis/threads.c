@@ -1,6 +1,7 @@
 #include "script.h"
 #include "unit.h"
 #include <fgtrace/profile/summed.h>
+#include <fgtrace/profile/tally.h>
 
 TEST(times_are_summed_by_identity_under_the_latest_name)
 {
@@ -173,7 +174,40 @@ TEST(the_summed_rows_of_a_process_are_listed_as_one)
 	assert_contains(text, "the sum of 5 threads");
 }
 
-RUN_TESTS(cmocka_unit_test(the_summed_rows_of_a_process_are_listed_as_one),
+struct cell_counter {
+	struct fg_tally_watcher watcher;
+	uint32_t cells;
+};
+
+static void count_cell(struct fg_tally_watcher *watcher, const struct fg_contribution *part)
+{
+	struct cell_counter *counter = fg_container_of(watcher, struct cell_counter, watcher);
+	counter->cells = (uint32_t)fg_max(counter->cells, part->cell);
+}
+
+TEST(summed_rows_share_a_cell_unless_their_names_or_processes_differ)
+{
+	SCRIPT(s, MS(30));
+	fg_profile_add_event(&s.profile, &(struct fg_event){ 0 });
+	struct fg_view view = { 0 };
+	struct fg_tally *tally = fg_tally_create(&s.profile, &view);
+	struct cell_counter counter = { .watcher.add = count_cell };
+	fg_tally_watch(tally, &counter.watcher);
+	const struct {
+		const char *name;
+		uint32_t pid, cells;
+	} steps[] = { { "a", 1, 1 }, { "a", 1, 1 }, { "b", 1, 2 }, { "a", 2, 3 } };
+	fg_array_each(step, steps) {
+		uint32_t task = script_thread(&s, step->pid, FG_SUMMED_TID, step->name);
+		fg_sink_sample(fg_tally_sink(tally),
+			       &(struct fg_sample){ .task = task, .weight = 1 });
+		assert_int_equal(counter.cells, step->cells);
+	}
+	fg_tally_destroy(tally);
+}
+
+RUN_TESTS(cmocka_unit_test(summed_rows_share_a_cell_unless_their_names_or_processes_differ),
+	  cmocka_unit_test(the_summed_rows_of_a_process_are_listed_as_one),
 	  cmocka_unit_test(a_wait_whose_waking_was_not_seen_is_not_known_to_be_blocked),
 	  cmocka_unit_test(a_percentile_beyond_the_histogram_is_the_waits_own_length),
 	  cmocka_unit_test(times_are_summed_by_identity_under_the_latest_name),
