@@ -407,10 +407,22 @@ static int attach_on_cpu(struct fg_bpf_output *base, uint32_t cpu)
 	return attach_to_event(output, "fg_software", output->software, cpu);
 }
 
+/* Its program runs at each switch anyway, so a counter would only add to what every task pays. */
+static bool scheduler_can_count(const struct fg_bpf *bpf, const struct perf_event_attr *event)
+{
+	return bpf->parts & SCHEDULER && !bpf->settings->switch_output &&
+	       event->config == PERF_COUNT_SW_CONTEXT_SWITCHES && !event->exclude_kernel;
+}
+
 static bool attach_output(struct output *output, enum fg_event_class class,
 			  const struct perf_event_attr *events, size_t count)
 {
 	const struct fg_bpf *bpf = output->bpf;
+	if (class == FG_EVENT_SOFTWARE && scheduler_can_count(bpf, events)) {
+		bpf->settings->switch_output = output->number;
+		output->base.by_tracepoint = true;
+		return true;
+	}
 	if (class == FG_EVENT_SOFTWARE) {
 		output->software = events[0];
 		output->software.sample_period = 1;
@@ -429,6 +441,7 @@ static bool attach_output(struct output *output, enum fg_event_class class,
 			return false;
 		}
 	}
+	output->base.by_tracepoint = !is_uprobe;
 	output->base.calls = is_uprobe ? count_calls : NULL;
 	output->base.detach = is_uprobe ? detach : NULL;
 	return true;

@@ -69,18 +69,20 @@ int fg_uprobe(void *context)
 	return 0;
 }
 
+static __always_inline void count_software_event(void *context, __u32 output)
+{
+	struct fg_bpf_pace *pace = is_current_dropped() ? NULL : pace_of(output);
+	if (!pace)
+		return;
+	__u64 count = ++pace->count;
+	if (is_due(pace, count))
+		send_sample(context, output, &count, sizeof(count));
+}
+
 /* It sits on a software event with a period of 1, which returning 0 keeps from taking samples. */
 SEC("perf_event")
 int fg_software(void *context)
 {
-	if (is_current_dropped())
-		return 0;
-	__u32 output = (__u32)bpf_get_attach_cookie(context);
-	struct fg_bpf_pace *pace = pace_of(output);
-	if (!pace)
-		return 0;
-	__u64 count = ++pace->count;
-	if (is_due(pace, count))
-		send_sample(context, output, &count, sizeof(count));
+	count_software_event(context, (__u32)bpf_get_attach_cookie(context));
 	return 0;
 }

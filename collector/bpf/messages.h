@@ -37,8 +37,9 @@ struct fg_bpf_settings {
 	__u32 cpus;
 	__u32 keep_idle;
 	__u32 own_pid;
-	__u32 outputs;	    /* output N has its walked stacks written to N + outputs */
-	__u64 address_mask; /* takes the authentication code off a return address */
+	__u32 outputs;	     /* output N has its walked stacks written to N + outputs */
+	__u32 switch_output; /* where the scheduler's program samples context switches; or 0 */
+	__u64 address_mask;  /* takes the authentication code off a return address */
 	/* How often something may have changed whose samples are wanted: from either side. */
 	__u64 changes_seen, changes_told;
 };

@@ -302,6 +302,8 @@ int fg_switch(__u64 *context)
 	}
 	leave(previous, (__u8)context[0], now);
 	arrive((void *)context[2], cpu, now);
+	if (settings.switch_output)
+		count_software_event(context, settings.switch_output);
 	return 0;
 }
 

@@ -62,6 +62,7 @@ struct fg_event_desc {
 	bool fixed_copy;	 /* the user chose that */
 	bool walks_in_bpf;	 /* and takes a copy only of what its program has no rules for */
 	bool chain_skips_caller; /* a kprobe's, where the kernel walks frame pointers */
+	bool by_tracepoint;	 /* its BPF program sits on one, whatever the event is */
 	bool is_system_call;	 /* a tracepoint at the entry or exit of one */
 };
 

@@ -51,6 +51,7 @@ void fg_plan_sample_in_bpf(struct fg_event_request *request, struct fg_bpf_outpu
 {
 	request->output = output;
 	request->desc.sampler = FG_SAMPLER_BPF;
+	request->desc.by_tracepoint = output->by_tracepoint;
 	request->desc.attr.type = PERF_TYPE_SOFTWARE;
 	request->desc.attr.config = PERF_COUNT_SW_BPF_OUTPUT;
 	request->desc.attr.sample_period = 1;
