@@ -22,7 +22,8 @@ static bool starts_a_crowd(struct fake *fake, unsigned act)
 TEST(every_sample_of_256_cpus_and_100000_live_threads_is_kept)
 {
 	AUTO_RUN struct run run = { { .cpus = CPUS, .script = starts_a_crowd } };
-	run_fgtrace(&run, "-a -e cache-misses -c 1000 --call-graph fp");
+	run_fgtrace(&run, "-v -a -e cache-misses -c 1000 --call-graph fp");
+	assert_contains(run.said, "80% of");
 	assert_recorded(&run, "server;main;probe_table 75000000\nserver;main;scan_rows 25000000");
 	assert_int_equal(run.profile.events.items[0].lost, 0);
 	assert_true(run.profile.tasks.len >= THREADS);
