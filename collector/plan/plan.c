@@ -15,8 +15,8 @@ static char *as_sentence(const char *clause)
 	return sentence;
 }
 
-struct fg_error *fg_plan_concede(struct fg_plan *plan, const char *code, const char *subject,
-				 const char *remedy, const char *format, ...)
+struct fg_error *fg_plan_substitute(struct fg_plan *plan, const char *code, const char *subject,
+				    const char *remedy, const char *format, ...)
 {
 	FG_AUTO_BUFFER struct fg_buffer text = { 0 };
 	fg_buffer_add_arguments(&text, format);
@@ -169,11 +169,11 @@ static struct fg_error *add_spec(struct fg_plan *plan, const struct fg_event_spe
 		return NULL;
 	if (spec->type.class == FG_EVENT_HARDWARE &&
 	    spec->type.config == PERF_COUNT_HW_CPU_CYCLES) {
-		FG_TRY(fg_plan_concede(plan, "event-substituted", "cpu-clock",
-				       "it shows the same code, by time on the CPU, but cannot "
-				       "see where interrupts are off",
-				       "cpu-clock stands in for cycles, since %s",
-				       refusal->message));
+		FG_TRY(fg_plan_substitute(plan, "event-substituted", "cpu-clock",
+					  "it shows the same code, by time on the CPU, but cannot "
+					  "see where interrupts are off",
+					  "cpu-clock stands in for cycles, since %s",
+					  refusal->message));
 		return add_clock(plan, spec, progress);
 	}
 	if (!progress->first_refusal) {
@@ -185,10 +185,10 @@ static struct fg_error *add_spec(struct fg_plan *plan, const struct fg_event_spe
 		fg_words_add(&progress->refused, spec->glob ?: spec->name);
 	if (plan->options->strict)
 		return fg_error_within(fg_steal(refusal), "cannot record %s", spec->name);
-	return fg_plan_concede(plan, "event-skipped", spec->glob ?: spec->name, refusal->remedy,
-			       "%s%s was not recorded, since %s",
-			       spec->glob ? "some or all of " : "", spec->glob ?: spec->name,
-			       refusal->message);
+	return fg_plan_substitute(plan, "event-skipped", spec->glob ?: spec->name, refusal->remedy,
+				  "%s%s was not recorded, since %s",
+				  spec->glob ? "some or all of " : "", spec->glob ?: spec->name,
+				  refusal->message);
 }
 
 /* The recording that was asked for, with other events. */

@@ -24,8 +24,8 @@ struct fg_error *fg_plan_open(struct fg_plan *plan);
 /* For the other parts of the plan. */
 
 /* Under --strict an error; otherwise a notice. The text is a clause that begins in lower case. */
-struct fg_error *fg_plan_concede(struct fg_plan *plan, const char *code, const char *subject,
-				 const char *remedy, const char *format, ...) FG_PRINTF(5, 6);
+struct fg_error *fg_plan_substitute(struct fg_plan *plan, const char *code, const char *subject,
+				    const char *remedy, const char *format, ...) FG_PRINTF(5, 6);
 /* Asks for stacks as --call-graph says, for this many samples a second; 0 if that is not known. */
 void fg_plan_stacks(const struct fg_plan *plan, struct fg_event_request *request, uint64_t rate);
 /* Makes the event one whose samples a BPF program chooses and writes. */

@@ -28,11 +28,11 @@ static struct fg_error *pace_by_frequency(struct fg_plan *plan, const struct fg_
 	request->desc.attr.sample_type |= PERF_SAMPLE_PERIOD;
 	if (wanted <= most || wanted == FG_HIGHEST_FREQUENCY)
 		return NULL;
-	return fg_plan_concede(plan, "frequency-lowered", request->desc.name,
-			       "the limit is the sysctl kernel.perf_event_max_sample_rate",
-			       "%s is sampled at %" PRIu64
-			       " Hz, the kernel's limit, and not at %" PRIu64,
-			       request->desc.name, most, wanted);
+	return fg_plan_substitute(plan, "frequency-lowered", request->desc.name,
+				  "the limit is the sysctl kernel.perf_event_max_sample_rate",
+				  "%s is sampled at %" PRIu64
+				  " Hz, the kernel's limit, and not at %" PRIu64,
+				  request->desc.name, most, wanted);
 }
 
 /* With a fixed period, PERF_SAMPLE_PERIOD would make software events sample every time. */
@@ -50,11 +50,11 @@ static struct fg_error *pace(struct fg_plan *plan, const struct fg_event_spec *s
 		request->desc.attr.sample_type |= PERF_SAMPLE_READ;
 	if (!too_short)
 		return NULL;
-	return fg_plan_concede(plan, "frequency-lowered", request->desc.name,
-			       "a clock's period is in nanoseconds; -F gives a frequency",
-			       "%s is sampled every %s, the kernel's limit, and not every %s",
-			       request->desc.name, fg_show_time(request->desc.period).text,
-			       fg_show_time(period).text);
+	return fg_plan_substitute(plan, "frequency-lowered", request->desc.name,
+				  "a clock's period is in nanoseconds; -F gives a frequency",
+				  "%s is sampled every %s, the kernel's limit, and not every %s",
+				  request->desc.name, fg_show_time(request->desc.period).text,
+				  fg_show_time(period).text);
 }
 
 /* Before Linux 6.15, a CPU's event has the LBR wiped at each switch, but a task's keeps it. */
@@ -82,11 +82,11 @@ static int open_with_lbr(struct fg_plan *plan, struct fg_event_request request,
 
 struct fg_error *fg_plan_lbr_falls_back(struct fg_plan *plan, const char *name, const char *why)
 {
-	return fg_plan_concede(plan, "lbr-fallback", name,
-			       "LBR call stacks need a hardware event on an Intel processor, "
-			       "Haswell or later",
-			       "%s has stacks by --call-graph auto and not by LBR, since %s", name,
-			       why);
+	return fg_plan_substitute(plan, "lbr-fallback", name,
+				  "LBR call stacks need a hardware event on an Intel processor, "
+				  "Haswell or later",
+				  "%s has stacks by --call-graph auto and not by LBR, since %s",
+				  name, why);
 }
 
 static bool is_system_call(const struct tep_event *tracepoint)
@@ -279,7 +279,7 @@ static struct fg_error *note_shortfalls(const struct opening *opening)
 	const char *name = opening->request.desc.name;
 	size_t wanted = plan->options->filter.cpus.len ?: plan->access->cpus.len;
 	if (opening->covered_cpus < wanted && !opening->spec->names_pmu)
-		FG_TRY(fg_plan_concede(
+		FG_TRY(fg_plan_substitute(
 			plan, "cores-uncovered", name,
 			"pin the workload to the other cores with taskset",
 			"%s is missing on %zu CPUs, whose type of core cannot count it", name,
