@@ -79,6 +79,7 @@ collector_dep = declare_dependency(
     'tasks/command.c',
     'tasks/files.c',
     'tasks/maps.c',
+    'tasks/moved_text.c',
     'tasks/proc.c',
     'tasks/rows.c',
     'tasks/select.c',

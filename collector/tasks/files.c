@@ -2,6 +2,7 @@
  * Finds the files that selected processes have mapped, and lets go of them afterwards.
  */
 #include "../symbols/proc_entry.h"
+#include "moved_text.h"
 #include "tasks.h"
 #include <errno.h>
 #include <fgtrace/base/file.h>
@@ -29,6 +30,15 @@ static void destroy_maps_call(struct fg_timed_call *call)
 	free(job);
 }
 
+static struct fg_mapped mapped_by(const struct fg_process *process, struct fg_mapped mapped)
+{
+	mapped.pid = process->pid;
+	mapped.address_space = process->address_space;
+	mapped.program = *process->executable ? process->executable : NULL;
+	mapped.ancestors = process->ancestors;
+	return mapped;
+}
+
 /*
  * The table lags behind the host, where the process may have ended or run another program by now.
  * Its mappings are of use only while it has the executable that the table knows.
@@ -48,6 +58,8 @@ static bool read_maps(struct fg_tasks *tasks, struct fg_process *process, uint32
 	    (*process->executable && !fg_text_equal(executable, process->executable)))
 		return false;
 	fg_maps_parse(maps, text);
+	struct fg_mapped owner = mapped_by(process, (struct fg_mapped){ 0 });
+	fg_maps_find_moved_text(maps, text, tasks->symbols, &owner);
 	return true;
 }
 
@@ -79,28 +91,55 @@ static void load_maps(struct fg_tasks *tasks, struct fg_process *process)
 	}
 	fg_vec_each(found, &maps) {
 		const struct fg_mapping *known = fg_maps_find(&process->maps, found->start);
-		if (!known || known->end != found->end ||
-		    !fg_text_equal(known->origin->path, found->origin->path))
-			fg_maps_add(&process->maps, &found->origin->mapped);
+		if (known && known->end == found->end &&
+		    fg_text_equal(known->origin->path, found->origin->path))
+			continue;
+		/* Moved text may have taken a part of it. */
+		struct fg_mapped mapped = found->origin->mapped;
+		mapped.start = found->start;
+		mapped.end = found->end;
+		mapped.offset = found->offset;
+		fg_maps_add(&process->maps, &mapped);
 	}
 	fg_maps_deinit(&maps);
 }
 
-static struct fg_mapped mapped_by(const struct fg_process *process,
-				  const struct fg_mapping *mapping)
+static bool is_mapped_once(const struct fg_process *process, const struct fg_mapping *mapping)
 {
-	struct fg_mapped mapped = mapping->origin->mapped;
-	mapped.pid = process->pid;
-	mapped.address_space = process->address_space;
-	mapped.program = *process->executable ? process->executable : NULL;
-	mapped.ancestors = process->ancestors;
-	return mapped;
+	fg_vec_each(other, &process->maps)
+		if (other->start - other->offset != mapping->start - mapping->offset &&
+		    fg_text_equal(other->origin->path, mapping->origin->path))
+			return false;
+	return true;
+}
+
+bool fg_tasks_is_moved_text(struct fg_tasks *tasks, struct fg_process *process,
+			    const struct fg_mapped *mapped)
+{
+	const struct fg_mapping *old = fg_maps_find_in(&process->maps, mapped->start, mapped->end);
+	if (!old || !fg_may_be_moved_text(mapped))
+		return false;
+	const struct fg_mapped *file = &old->origin->mapped;
+	if (*file->path != '/' || (mapped->inode && mapped->inode == file->inode))
+		return false;
+	if (fg_text_equal(file->path, process->executable) && is_mapped_once(process, old))
+		return true;
+	/* Any other mapping may have been removed, of which no record tells, and its place used
+	 * again. */
+	FG_AUTO(fg_maps_deinit) struct fg_maps maps = { 0 };
+	if (!tasks->proc || !old->image || fg_image_is_jit(old->image) ||
+	    !read_maps(tasks, process, process->pid, &maps))
+		return false;
+	const struct fg_mapping *found = fg_maps_find_in(&maps, fg_max(old->start, mapped->start),
+							 fg_min(old->end, mapped->end));
+	return found && found->origin->mapped.inode == file->inode &&
+	       found->state == FG_MAPPING_RESIZED;
 }
 
 static void find_image(struct fg_tasks *tasks, const struct fg_process *process,
 		       struct fg_mapping *mapping)
 {
-	struct fg_mapped mapped = mapped_by(process, mapping);
+	struct fg_mapped mapped = mapped_by(process, mapping->origin->mapped);
 	mapping->image = fg_symbols_image(tasks->symbols, &mapped);
 	if (fg_image_is_jit(mapping->image))
 		mapping->offset = mapping->start;
@@ -204,7 +243,8 @@ static void mark_unmapped(struct fg_tasks *tasks, struct fg_process *process)
 		const struct fg_mapping *found = fg_maps_find(&maps, mapping->start);
 		if (!found || !found->origin->mapped.inode)
 			mapping->state = FG_MAPPING_UNMAPPED;
-		else if (found->start != mapping->start || found->end != mapping->end)
+		else if (found->state == FG_MAPPING_RESIZED || found->start != mapping->start ||
+			 found->end != mapping->end)
 			mapping->state = FG_MAPPING_RESIZED;
 	}
 }
@@ -215,7 +255,7 @@ static void keep_files(struct fg_tasks *tasks, struct fg_process *process)
 	fg_vec_each(mapping, &process->maps) {
 		if (!mapping->image || mapping->state == FG_MAPPING_UNMAPPED)
 			continue;
-		struct fg_mapped mapped = mapped_by(process, mapping);
+		struct fg_mapped mapped = mapped_by(process, mapping->origin->mapped);
 		if (!fg_image_keep(mapping->image, &mapped))
 			mapping->image = NULL;
 	}

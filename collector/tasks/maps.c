@@ -1,5 +1,6 @@
 #include "maps.h"
 #include <string.h>
+#include <sys/mman.h>
 
 static void release(struct fg_mapping *mapping)
 {
@@ -21,10 +22,15 @@ static size_t first_after(const struct fg_maps *maps, uint64_t address)
 	return low;
 }
 
+struct fg_mapping *fg_maps_find_in(const struct fg_maps *maps, uint64_t start, uint64_t end)
+{
+	size_t at = first_after(maps, start);
+	return at < maps->len && maps->items[at].start < end ? &maps->items[at] : NULL;
+}
+
 struct fg_mapping *fg_maps_find(const struct fg_maps *maps, uint64_t address)
 {
-	size_t at = first_after(maps, address);
-	return at < maps->len && maps->items[at].start <= address ? &maps->items[at] : NULL;
+	return fg_maps_find_in(maps, address, address + 1);
 }
 
 static void insert(struct fg_maps *maps, size_t at, struct fg_mapping mapping)
@@ -82,25 +88,28 @@ struct fg_mapping *fg_maps_add(struct fg_maps *maps, const struct fg_mapped *map
 }
 
 /* START-END rwxp OFFSET MAJOR:MINOR INODE   PATH */
-static void parse_line(struct fg_maps *maps, char *at)
+int fg_maps_parse_line(char *at, struct fg_mapped *mapped)
 {
-	struct fg_mapped mapped = { .start = strtoull(at, &at, 16) };
-	mapped.end = strtoull(at + (*at == '-'), &at, 16);
-	if (strnlen(at, 6) < 6 || at[3] != 'x')
-		return;
-	mapped.offset = strtoull(at + 5, &at, 16);
-	mapped.major = (uint32_t)strtoul(at, &at, 16);
-	mapped.minor = (uint32_t)strtoul(at + (*at == ':'), &at, 16);
-	mapped.inode = strtoull(at, &at, 10);
-	mapped.path = at + strspn(at, " ");
-	fg_maps_add(maps, &mapped);
+	*mapped = (struct fg_mapped){ .start = strtoull(at, &at, 16), .path = "" };
+	mapped->end = strtoull(at + (*at == '-'), &at, 16);
+	if (strnlen(at, 6) < 6)
+		return PROT_NONE;
+	int protection = (at[1] == 'r' ? PROT_READ : 0) | (at[3] == 'x' ? PROT_EXEC : 0);
+	mapped->offset = strtoull(at + 5, &at, 16);
+	mapped->major = (uint32_t)strtoul(at, &at, 16);
+	mapped->minor = (uint32_t)strtoul(at + (*at == ':'), &at, 16);
+	mapped->inode = strtoull(at, &at, 10);
+	mapped->path = at + strspn(at, " ");
+	return protection;
 }
 
 void fg_maps_parse(struct fg_maps *maps, const char *text)
 {
 	FG_AUTO_FREE char *copy = fg_strdup(text);
+	struct fg_mapped mapped;
 	for (char *rest = copy; rest;)
-		parse_line(maps, strsep(&rest, "\n"));
+		if (fg_maps_parse_line(strsep(&rest, "\n"), &mapped) & PROT_EXEC)
+			fg_maps_add(maps, &mapped);
 }
 
 void fg_maps_copy(struct fg_maps *to, const struct fg_maps *from)

@@ -37,9 +37,13 @@ struct fg_maps {
 
 /* Adds a mapping, which replaces whatever was at its addresses, and returns it. */
 struct fg_mapping *fg_maps_add(struct fg_maps *maps, const struct fg_mapped *mapped);
+/* Of a line of /proc/PID/maps, which `mapped` borrows. Returns its PROT_READ and PROT_EXEC. */
+int fg_maps_parse_line(char *at, struct fg_mapped *mapped);
 /* Adds the executable ones of /proc/PID/maps. */
 void fg_maps_parse(struct fg_maps *maps, const char *text);
 /* As a fork does. `to` must be empty. */
 void fg_maps_copy(struct fg_maps *to, const struct fg_maps *from);
 struct fg_mapping *fg_maps_find(const struct fg_maps *maps, uint64_t address);
+/* The first mapping that overlaps a range; or NULL. */
+struct fg_mapping *fg_maps_find_in(const struct fg_maps *maps, uint64_t start, uint64_t end);
 void fg_maps_deinit(struct fg_maps *maps);

@@ -283,7 +283,8 @@ bool fg_tasks_has_new_executable(struct fg_tasks *tasks, uint32_t pid)
 void fg_tasks_map(struct fg_tasks *tasks, const struct fg_mapped *mapped, uint64_t time)
 {
 	struct fg_process *process = mapped->pid ? find_process(tasks, mapped->pid) : NULL;
-	if (!process || !fg_maps_add(&process->maps, mapped))
+	if (!process || fg_tasks_is_moved_text(tasks, process, mapped) ||
+	    !fg_maps_add(&process->maps, mapped))
 		return;
 	/* The kernel maps the program before its interpreter. */
 	bool unnamed = process->in_exec || (!tasks->proc && !*process->executable);

@@ -137,6 +137,9 @@ void fg_tasks_explain_no_match(const struct fg_tasks *tasks);
 /* The mapping at an address, with its image; or NULL. */
 struct fg_mapping *fg_tasks_mapping(struct fg_tasks *tasks, struct fg_process *process,
 				    uint64_t address);
+/* Whether a new mapping is a copy of the text that it replaces, which then stays in the table. */
+bool fg_tasks_is_moved_text(struct fg_tasks *tasks, struct fg_process *process,
+			    const struct fg_mapped *mapped);
 /* Reads the process's mappings if they are not known, and opens their files. */
 void fg_tasks_hold_files(struct fg_tasks *tasks, struct fg_process *process);
 /* After the profile has been emptied: frees the images that are no longer mapped. */
