@@ -76,7 +76,7 @@ static void survey_place(struct fg_rules *rules, struct fg_mapping *mapping, uin
 	judge(&facts->names, *function);
 	fg_rules_read(rules, &site);
 	const struct fg_arch *arch =
-		rules->arch && fg_image_is_narrow(image) ? rules->arch->narrow : rules->arch;
+		rules->arch && fg_image_is_32_bit(image) ? rules->arch->compat : rules->arch;
 	bool described = arch && rule.kind != FG_RULE_NONE;
 	judge(&facts->tables, described);
 	/* A runtime's compiler keeps them in every function that has a frame. */

@@ -122,8 +122,8 @@ bool fg_observe(struct fg_unwinder *unwinder, struct fg_live_thread *thread,
 	observation->until = fg_clock_ns(CLOCK_MONOTONIC);
 
 	struct fg_unwound unwound =
-		fg_unwind_still(unwinder, process, kernel_stack ?: "", job ? registers : NULL,
-				job ? &job->copy : NULL);
+		fg_unwind_blocked(unwinder, process, kernel_stack ?: "", job ? registers : NULL,
+				  job ? &job->copy : NULL);
 	observation->state_only = false;
 	observation->whole = job && kernel_stack && unwound.ending == FG_ENDING_ROOT;
 	observation->stack = unwound.stack;

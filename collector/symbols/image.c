@@ -19,7 +19,7 @@ bool fg_image_is_jit(const struct fg_image *image)
 	return image->kind == FG_IMAGE_JIT;
 }
 
-bool fg_image_is_narrow(const struct fg_image *image)
+bool fg_image_is_32_bit(const struct fg_image *image)
 {
 	return image->elf.word_size == sizeof(uint32_t);
 }

@@ -58,8 +58,8 @@ struct fg_arch {
 	} signal_return;
 
 	/* The same processor in a 32-bit program; NULL if those have only frame pointers. */
-	const struct fg_arch *narrow;
-	bool is_narrow;
+	const struct fg_arch *compat;
+	bool is_32_bit;
 };
 
 extern const struct fg_arch fg_arch_x86_64, fg_arch_arm64;
@@ -78,7 +78,7 @@ static inline const struct fg_arch *fg_arch_native(void)
 
 static inline unsigned fg_word_size(const struct fg_arch *arch)
 {
-	return arch->is_narrow ? 4 : 8;
+	return arch->is_32_bit ? 4 : 8;
 }
 
 static inline bool fg_register_known(const struct fg_registers *registers, unsigned number)

@@ -75,15 +75,14 @@ bool fg_walk_record_skips(struct fg_walk *walk, uint64_t return_address)
 	if (!walk->arch)
 		return false;
 	return_address &= walk->arch->address_mask;
-	enum fg_evidence evidence = fg_weigh_call(walk, site, return_address);
+	enum fg_evidence evidence = fg_classify_call(walk, site, return_address);
 	uint64_t start;
 	uint64_t end;
 	/* Its prologue could be read, and has made no record. */
 	if (!fg_image_is_jit(site->mapping->image))
 		return evidence != FG_CALL_HERE &&
 		       fg_image_function(site->mapping->image, site->offset, &start, &end);
-	/* A compiler's code reaches generated code through a pointer; a runtime's stubs may jump.
-	 */
+	/* Compiled code never calls generated code directly, so its direct call was of another. */
 	struct fg_site caller = { 0 };
 	return evidence == FG_CALL_ELSEWHERE &&
 	       fg_rules_find(walk->rules, walk->process, return_address - 1, &caller) &&
@@ -112,8 +111,9 @@ static bool is_at_root(const struct fg_walk *walk)
 }
 
 /*
- * A function without a record may have used the frame pointer for anything. So beyond one, but for
- * a leaf, the chain is believed only if it leads to the root or for as far as the kernel would go.
+ * A function without a frame record may have used the frame pointer for anything. So the frames
+ * beyond one are kept only if the chain then reaches the root, or the kernel's limit on its length.
+ * A leaf is exempt. `believed` is how many frames there were at the first such function.
  */
 enum fg_ending fg_walk_rest_of_chain(struct fg_walk *walk, size_t from, enum fg_ending ending)
 {

@@ -14,13 +14,13 @@ struct fg_stack_copy {
 	size_t size;
 	bool was_full; /* the stack goes on beyond it */
 	bool overran;  /* something beyond it was wanted */
-	bool narrow;   /* its words have 32 bits */
+	bool is_32_bit;
 };
 
 static inline bool fg_stack_read(struct fg_stack_copy *copy, uint64_t address, uint64_t *value)
 {
 	uint64_t at = address - copy->base;
-	size_t size = copy->narrow ? sizeof(uint32_t) : sizeof(uint64_t);
+	size_t size = copy->is_32_bit ? sizeof(uint32_t) : sizeof(uint64_t);
 	if (copy->size < size || at > copy->size - size) {
 		copy->overran |= address >= copy->base;
 		return false;
@@ -28,7 +28,7 @@ static inline bool fg_stack_read(struct fg_stack_copy *copy, uint64_t address, u
 	uint32_t half;
 	memcpy(&half, copy->bytes + at, sizeof(half));
 	*value = half;
-	if (!copy->narrow)
+	if (!copy->is_32_bit)
 		memcpy(value, copy->bytes + at, sizeof(*value));
 	return true;
 }

@@ -8,8 +8,8 @@
 #define LARGEST_REALIGNED_FRAME 4096
 #define STACK_ALIGNMENT 16
 
-enum fg_evidence fg_weigh_call(struct fg_walk *walk, const struct fg_site *callee,
-			       uint64_t return_address)
+enum fg_evidence fg_classify_call(struct fg_walk *walk, const struct fg_site *callee,
+				  uint64_t return_address)
 {
 	const struct fg_mapping *mapping =
 		fg_tasks_mapping(walk->rules->tasks, walk->process, return_address - 1);
@@ -40,7 +40,7 @@ static bool sp_fits(struct fg_walk *walk, uint64_t sp, enum fg_evidence least)
 	uint64_t address;
 	return fg_stack_read(&copy, sp + (uint64_t)((int64_t)rule->cfa_offset + rule->return_at),
 			     &address) &&
-	       fg_weigh_call(walk, &walk->site, address & walk->arch->address_mask) >= least;
+	       fg_classify_call(walk, &walk->site, address & walk->arch->address_mask) >= least;
 }
 
 /*
@@ -80,7 +80,7 @@ bool fg_guess_cfa(struct fg_walk *walk, uint64_t *cfa)
 		if (pointer > at && pointer - sp < LARGEST_REALIGNED_FRAME &&
 		    (pointer + word) % STACK_ALIGNMENT == 0 &&
 		    fg_stack_read(&copy, pointer, &address) &&
-		    fg_weigh_call(walk, &walk->site, address) != FG_NO_CALL) {
+		    fg_classify_call(walk, &walk->site, address) != FG_NO_CALL) {
 			*cfa = pointer + word;
 			return true;
 		}
@@ -105,7 +105,7 @@ static bool chain_holds(struct fg_walk *walk, uint64_t fp)
 		if (!fg_stack_read(&copy, fp, &next) || !fg_stack_read(&copy, fp + 8, &address))
 			return copy.was_full;
 		address &= walk->arch->address_mask;
-		bool called = fg_weigh_call(walk, &site, address) != FG_NO_CALL;
+		bool called = fg_classify_call(walk, &site, address) != FG_NO_CALL;
 		if (!fg_rules_find(walk->rules, walk->process, address - 1, &site))
 			return false;
 		/* Generated code cannot be read, and a signal handler is not called. */
@@ -127,7 +127,8 @@ static bool scan(struct fg_walk *walk, uint64_t from, uint64_t size, enum fg_evi
 	struct fg_stack_copy copy = walk->copy;
 	uint64_t address;
 	for (*fp = from; *fp - from < size && fg_stack_read(&copy, *fp + 8, &address); *fp += 8)
-		if (fg_weigh_call(walk, &walk->site, address & walk->arch->address_mask) >= least &&
+		if (fg_classify_call(walk, &walk->site, address & walk->arch->address_mask) >=
+			    least &&
 		    chain_holds(walk, *fp))
 			return true;
 	return false;
@@ -140,7 +141,7 @@ static bool scan(struct fg_walk *walk, uint64_t from, uint64_t size, enum fg_evi
 bool fg_guess_frame_pointer(struct fg_walk *walk, uint64_t *fp)
 {
 	const struct fg_arch *arch = walk->arch;
-	if (!fg_register_known(&walk->registers, arch->sp) || arch->is_narrow)
+	if (!fg_register_known(&walk->registers, arch->sp) || arch->is_32_bit)
 		return false;
 	uint64_t sp = walk->registers.values[arch->sp];
 	uint64_t locals = fg_guess_locals_size(walk);

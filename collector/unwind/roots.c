@@ -144,7 +144,7 @@ static void search_process(struct fg_walk *walk, struct fg_roots *roots)
 
 static bool is_main(const struct fg_frame_rule *rule)
 {
-	return rule && rule->landmark == FG_LANDMARK_MAIN;
+	return rule && rule->startup_role == FG_STARTUP_MAIN;
 }
 
 static bool complete_main_thread(struct fg_walk *walk)
@@ -184,11 +184,12 @@ void fg_roots_learn(struct fg_walk *walk)
 {
 	const struct fg_site *callee = &walk->callee;
 	const struct fg_site *root = &walk->site;
-	if (root->mapping != callee->mapping || root->rule->landmark == FG_LANDMARK_ENTRY)
+	if (root->mapping != callee->mapping || root->rule->startup_role == FG_STARTUP_ENTRY)
 		return;
 	struct fg_roots *roots = roots_of(walk);
 	if (roots->thread_start != callee->rule->location &&
-	    (callee->rule->landmark == FG_LANDMARK_THREAD_START || is_c_library(root->mapping))) {
+	    (callee->rule->startup_role == FG_STARTUP_THREAD_START ||
+	     is_c_library(root->mapping))) {
 		roots->thread_start = callee->rule->location;
 		roots->thread_root = root->rule->location;
 	}
@@ -204,7 +205,7 @@ bool fg_roots_complete(struct fg_walk *walk)
 	const struct fg_roots *roots = roots_of(walk);
 	/* Where stacks are never copied, nothing is learnt, and all of them end alike. */
 	if (roots->thread_start != rule->location)
-		return rule->landmark == FG_LANDMARK_THREAD_START && !walk->copy.size &&
+		return rule->startup_role == FG_STARTUP_THREAD_START && !walk->copy.size &&
 		       !walk->copy.was_full;
 	fg_vec_push(walk->frames, (struct fg_user_frame){ .location = roots->thread_root });
 	return true;
@@ -219,7 +220,7 @@ bool fg_roots_is_coroutine_end(struct fg_walk *walk, uint64_t address, struct fg
 	uint64_t start;
 	uint64_t end;
 	if (!fg_rules_find(walk->rules, walk->process, address, site) ||
-	    site->rule->landmark == FG_LANDMARK_ENTRY)
+	    site->rule->startup_role == FG_STARTUP_ENTRY)
 		return false;
 	if (site->rule->kind == FG_RULE_ROOT)
 		return true;

@@ -23,7 +23,7 @@ struct fg_code *fg_rules_code(struct fg_rules *rules, const struct fg_image *ima
 
 static const struct fg_arch *arch_of(const struct fg_rules *rules, const struct fg_image *image)
 {
-	return rules->arch && fg_image_is_narrow(image) ? rules->arch->narrow : rules->arch;
+	return rules->arch && fg_image_is_32_bit(image) ? rules->arch->compat : rules->arch;
 }
 
 enum fg_call fg_rules_call(struct fg_rules *rules, const struct fg_mapping *mapping,
@@ -283,15 +283,15 @@ static bool is_entry_code(const struct fg_profile *profile, const struct fg_site
 	       (!fg_image_function(image, site->offset, &start, &end) || start == entry);
 }
 
-static enum fg_landmark landmark_of(const struct fg_profile *profile, const struct fg_site *site)
+static enum fg_startup_role startup_role_of(const struct fg_profile *profile,
+					    const struct fg_site *site)
 {
 	const char *function = fg_profile_function(profile, site->rule->location);
 	if (is_entry_code(profile, site))
-		return FG_LANDMARK_ENTRY;
+		return FG_STARTUP_ENTRY;
 	if (fg_text_equal(function, "main"))
-		return FG_LANDMARK_MAIN;
-	return fg_text_equal(function, "start_thread") ? FG_LANDMARK_THREAD_START
-						       : FG_LANDMARK_NONE;
+		return FG_STARTUP_MAIN;
+	return fg_text_equal(function, "start_thread") ? FG_STARTUP_THREAD_START : FG_STARTUP_NONE;
 }
 
 void fg_rules_read(struct fg_rules *rules, const struct fg_site *site)
@@ -308,7 +308,7 @@ void fg_rules_read(struct fg_rules *rules, const struct fg_site *site)
 		return;
 	const struct fg_arch *arch = arch_of(rules, image);
 	const char *function = fg_profile_function(rules->tasks->profile, rule->location);
-	rule->landmark = landmark_of(rules->tasks->profile, site);
+	rule->startup_role = startup_role_of(rules->tasks->profile, site);
 	const struct fg_runtime_binary *runtime = fg_image_runtime(image);
 	if (runtime && runtime->ops->read_rule(runtime->table, arch, site, function))
 		rule->runtime = runtime->ops;
@@ -318,7 +318,7 @@ void fg_rules_read(struct fg_rules *rules, const struct fg_site *site)
 		read_code(rules, arch, site);
 	/* musl's __clone has no tables, and calls nothing but a new thread's function. */
 	bool starts_thread = rule->can_return_to && fg_text_equal(function, "__clone");
-	if (rule->kind == FG_RULE_NONE && (rule->landmark == FG_LANDMARK_ENTRY || starts_thread))
+	if (rule->kind == FG_RULE_NONE && (rule->startup_role == FG_STARTUP_ENTRY || starts_thread))
 		rule->kind = FG_RULE_ROOT;
 }
 

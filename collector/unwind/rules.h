@@ -27,12 +27,12 @@ enum fg_frame_pointer {
 	FG_FP_SET,
 };
 
-/* Functions at the root end of stacks. */
-enum fg_landmark {
-	FG_LANDMARK_NONE,
-	FG_LANDMARK_ENTRY, /* the code at which a program begins */
-	FG_LANDMARK_MAIN,
-	FG_LANDMARK_THREAD_START, /* the C library's caller of a thread's function */
+/* The functions through which a process or a thread starts. */
+enum fg_startup_role {
+	FG_STARTUP_NONE,
+	FG_STARTUP_ENTRY, /* the code at which a program begins */
+	FG_STARTUP_MAIN,
+	FG_STARTUP_THREAD_START, /* the C library's caller of a thread's function */
 };
 
 /* For a register that the frame has not saved. */
@@ -49,15 +49,15 @@ struct fg_frame_rule {
 	uint32_t location;
 	uint8_t kind;
 	uint8_t frame_pointer; /* enum fg_frame_pointer */
-	uint8_t landmark;      /* enum fg_landmark */
+	uint8_t startup_role;  /* enum fg_startup_role */
 	uint8_t cfa_register;
 	bool signal;	    /* its caller was interrupted, and did not call */
 	bool can_return_to; /* a call ends with this byte, or the code cannot be read */
-	bool has_voted;	    /* see untabled.c */
+	bool has_voted;	    /* see region_keeps_frame_pointers() */
 	uint8_t saved_count;
 	int32_t cfa_offset;
 	int32_t return_at, fp_at; /* from the CFA */
-	/* Without tables: its frame's size through its record, and a bit for each caller seen. */
+	/* Learnt where there are no tables: the frame's size, and a hashed bit for each caller. */
 	uint32_t seen_size, seen_callers;
 	const struct fg_runtime_ops *runtime; /* if the rule is from the table of one */
 	union {
@@ -70,7 +70,7 @@ struct fg_frame_rule {
 struct fg_code {
 	struct fg_map rule_at_offset;
 	struct fg_map call_at_offset;
-	struct fg_map votes_of_region; /* see untabled.c */
+	struct fg_map votes_of_region; /* see region_keeps_frame_pointers() */
 	/* If it is generated code, and so belongs to one process. */
 	bool sought_runtime;
 	struct fg_runtime_process runtime;
@@ -97,7 +97,7 @@ struct fg_rules {
 	struct fg_roots *roots; /* of processes seen lately */
 };
 
-/* A place in a mapping. */
+/* An address of code, as an offset in a mapping's image, with its rule. */
 struct fg_site {
 	struct fg_mapping *mapping;
 	uint64_t offset;

@@ -184,8 +184,8 @@ static bool arrive(struct fg_walk *walk, struct fg_position *position)
 }
 
 /*
- * The walk can go no further in the copy. The kernel's chain may, since it read the real stack, if
- * it went through the record that fp now points at: `index` is that record's, or else 0.
+ * The walk can go no further in the copy. The kernel's frame-pointer chain may, since it was read
+ * from the real stack. `index` is where in it the record at fp is, or 0 if it is not there.
  */
 static enum fg_ending finish(struct fg_walk *walk, size_t index)
 {

@@ -136,7 +136,7 @@ static void walk_user_stack(struct fg_unwinder *unwinder, struct fg_walk *walk,
 	bool has_registers = arch && sample->abi && fg_register_known(&walk->registers, arch->sp) &&
 			     fg_register_known(&walk->registers, arch->pc);
 	struct fg_kernel_walk walked;
-	if (sample->has_bpf_walk && has_registers && !arch->is_narrow &&
+	if (sample->has_bpf_walk && has_registers && !arch->is_32_bit &&
 	    fg_kernel_walk_read(sample, &walked)) {
 		walk->kernel_rules = unwinder->kernel_rules;
 		walk->address_space_in_kernel = walked.head.address_space;
@@ -146,10 +146,11 @@ static void walk_user_stack(struct fg_unwinder *unwinder, struct fg_walk *walk,
 		result->ending = fg_walk_after_kernel(walk, &walked);
 		return;
 	}
-	/* With a copy that came out empty the tables get little, but none of it is wrong. */
+	/* Even with an empty copy the tables do better than a chain that skips the leaf's caller.
+	 */
 	if (has_registers &&
 	    (sample->stack_size || (walk->copy.was_full && fg_walk_chain_skips_caller(walk)))) {
-		walk->copy.narrow = arch->is_narrow;
+		walk->copy.is_32_bit = arch->is_32_bit;
 		walk->copy.base = walk->registers.values[arch->sp];
 		result->ending = fg_walk_tables(walk);
 		result->chain_would_do = result->ending == FG_ENDING_ROOT && !walk->gap &&
@@ -213,8 +214,7 @@ struct fg_unwound fg_unwind_sample(struct fg_unwinder *unwinder, struct fg_proce
 		result.ending = FG_ENDING_BROKEN;
 	}
 
-	/* Its registers are those of a program that is gone or has not begun: the kernel is the
-	 * root. */
+	/* During exit, exec or fork, the user's registers belong to no program. */
 	if (result.ending == FG_ENDING_BROKEN && traits & FG_KERNEL_NO_USER &&
 	    frames->len <= kernel_count + 1) {
 		frames->len = kernel_count;
@@ -230,9 +230,9 @@ struct fg_unwound fg_unwind_sample(struct fg_unwinder *unwinder, struct fg_proce
 	return result;
 }
 
-struct fg_unwound fg_unwind_still(struct fg_unwinder *unwinder, struct fg_process *process,
-				  const char *kernel_stack, const struct fg_registers *registers,
-				  const struct fg_stack_copy *copy)
+struct fg_unwound fg_unwind_blocked(struct fg_unwinder *unwinder, struct fg_process *process,
+				    const char *kernel_stack, const struct fg_registers *registers,
+				    const struct fg_stack_copy *copy)
 {
 	unwinder->frames.len = unwinder->user_frames.len = 0;
 	fg_kernel_add_text(&unwinder->kernel, kernel_stack, &unwinder->frames);

@@ -27,7 +27,7 @@ struct fg_unwinder {
 enum fg_purpose {
 	FG_FOR_SAMPLE,
 	FG_FOR_ENTRY, /* at a function's first instruction, with its caller put into the chain */
-	FG_FOR_TRACEPOINT,  /* or for a kprobe. All that follow are taken by those too */
+	FG_FOR_TRACEPOINT,  /* or a kprobe. All the purposes below are of such samples too */
 	FG_FOR_SYSTEM_CALL, /* at its entry or exit, where the kernel's frames are always the same
 			     */
 	FG_FOR_WAIT,
@@ -54,13 +54,13 @@ static inline const struct fg_arch *fg_unwinder_arch(const struct fg_unwinder *u
 						     const struct fg_perf_sample *sample)
 {
 	const struct fg_arch *arch = unwinder->rules.arch;
-	return arch && sample->abi == PERF_SAMPLE_REGS_ABI_32 ? arch->narrow : arch;
+	return arch && sample->abi == PERF_SAMPLE_REGS_ABI_32 ? arch->compat : arch;
 }
 
 struct fg_unwound fg_unwind_sample(struct fg_unwinder *unwinder, struct fg_process *process,
 				   const struct fg_perf_record *record, bool copy_was_cut,
 				   enum fg_purpose purpose);
 /* For a thread that is not running. `registers` is NULL if its user stack cannot be had. */
-struct fg_unwound fg_unwind_still(struct fg_unwinder *unwinder, struct fg_process *process,
-				  const char *kernel_stack, const struct fg_registers *registers,
-				  const struct fg_stack_copy *copy);
+struct fg_unwound fg_unwind_blocked(struct fg_unwinder *unwinder, struct fg_process *process,
+				    const char *kernel_stack, const struct fg_registers *registers,
+				    const struct fg_stack_copy *copy);

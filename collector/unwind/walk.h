@@ -62,20 +62,20 @@ struct fg_position {
 	size_t restored;   /* the frame whose values the registers hold, apart from sp and fp */
 	bool interrupted;  /* pc is the next instruction, not a return address */
 	bool fp_is_guessed;
-	/* Of the last step: it went by the record at fp; and that record was not the frame's own.
-	 */
-	bool used_record, skipped;
+	bool used_record; /* the last step went by the frame record at fp */
+	bool skipped;	  /* that record was a caller's, so frames were passed over */
 };
 
-/* Adding frames, and walks along lists of them, in chain.c. */
+/* Adding frames, and walking the kernel's frame-pointer chain or branch records. In chain.c. */
 
 /* Adds the frame at an address. False if nothing is mapped there. */
 bool fg_walk_visit(struct fg_walk *walk, uint64_t address);
 /* The same, but it adds a marker if nothing is mapped there. */
 void fg_walk_visit_or_mark(struct fg_walk *walk, uint64_t address);
 /*
- * Adds the frame that the last one returns to; false if that is no return address. `skipped` says
- * that it came from the frame record of some caller, and is then why that was all there was.
+ * Adds the frame that the last one returns to; false if that is no return address. If the address
+ * came from the frame record of some caller, `skipped` is the marker for the frames between; else
+ * it is FG_ENDING_ROOT.
  */
 bool fg_walk_return(struct fg_walk *walk, uint64_t address, enum fg_ending skipped);
 /* Without a copy: whether the record that holds this return address is not the last frame's. */
@@ -83,7 +83,7 @@ bool fg_walk_record_skips(struct fg_walk *walk, uint64_t return_address);
 /* Whether the leaf has no frame record, so that the chain's next address is not its caller. */
 bool fg_walk_chain_skips_caller(struct fg_walk *walk);
 enum fg_ending fg_walk_chain(struct fg_walk *walk);
-/* Goes on along the chain, from the index of the record at fp, after a walk that ended so. */
+/* Goes on along the chain from the index `from`. `ending` is why the walk so far has stopped. */
 enum fg_ending fg_walk_rest_of_chain(struct fg_walk *walk, size_t from, enum fg_ending ending);
 /* `depth` is how many branches the processor can hold, or 0 if that is not known. */
 enum fg_ending fg_walk_branches(struct fg_walk *walk, const struct perf_branch_entry *branches,
@@ -107,7 +107,7 @@ static inline void fg_forget_call_registers(struct fg_registers *registers,
 	fg_register_forget(registers, arch->return_address);
 }
 
-/* Steps out of frames that no table describes, in untabled.c. */
+/* Steps out of frames that no table describes, in no_tables.c. */
 
 /* Out of a leaf that has built no frame: the return address is where the call left it. */
 bool fg_step_out_of_stub(struct fg_walk *walk, struct fg_position *position);
@@ -122,7 +122,7 @@ bool fg_roots_complete(struct fg_walk *walk);
 /* Whether a return address that follows no call is where a coroutine ends. Fills in the site. */
 bool fg_roots_is_coroutine_end(struct fg_walk *walk, uint64_t address, struct fg_site *site);
 
-/* Guesses that the code itself must bear out, in guess.c. */
+/* Searches of the stack for what no table tells, checked against the code. In guess.c. */
 
 enum fg_evidence {
 	FG_NO_CALL,
@@ -132,8 +132,8 @@ enum fg_evidence {
 };
 
 /* What the code before an address says of its having called the function at `callee`. */
-enum fg_evidence fg_weigh_call(struct fg_walk *walk, const struct fg_site *callee,
-			       uint64_t return_address);
+enum fg_evidence fg_classify_call(struct fg_walk *walk, const struct fg_site *callee,
+				  uint64_t return_address);
 /* How far at least the function at the walk's site has lowered sp for its locals. */
 uint64_t fg_guess_locals_size(const struct fg_walk *walk);
 /* Finds its sp, at or above `floor`, where a callee without tables has lost that. */

@@ -100,7 +100,7 @@ static bool sets_frame_pointer(const uint8_t *code, size_t size)
 	return false;
 }
 
-static bool narrow_sets_frame_pointer(const uint8_t *code, size_t size)
+static bool compat_sets_frame_pointer(const uint8_t *code, size_t size)
 {
 	return HAS(code, size, "\x55\x89\xe5"); /* push %ebp; mov %esp, %ebp */
 }
@@ -132,11 +132,11 @@ enum {
 	EIP
 };
 
-static const int8_t narrow_from_perf[] = { EAX, EBX, ECX, EDX, ESI, EDI, EBP, ESP, EIP };
+static const int8_t compat_from_perf[] = { EAX, EBX, ECX, EDX, ESI, EDI, EBP, ESP, EIP };
 
-static const struct fg_arch narrow = {
-	.from_perf = narrow_from_perf,
-	.perf_count = FG_COUNT(narrow_from_perf),
+static const struct fg_arch compat = {
+	.from_perf = compat_from_perf,
+	.perf_count = FG_COUNT(compat_from_perf),
 	.pc = EIP,
 	.sp = ESP,
 	.fp = EBP,
@@ -145,10 +145,10 @@ static const struct fg_arch narrow = {
 	.address_mask = UINT32_MAX,
 	.call_before = call_before,
 	.locals_size = locals_size,
-	.sets_frame_pointer = narrow_sets_frame_pointer,
+	.sets_frame_pointer = compat_sets_frame_pointer,
 	.is_outside_frame = is_outside_frame,
 	.instruction_alignment = 1,
-	.is_narrow = true,
+	.is_32_bit = true,
 };
 
 const struct fg_arch fg_arch_x86_64 = {
@@ -173,5 +173,5 @@ const struct fg_arch fg_arch_x86_64 = {
 		.registers_at = 40, /* the ucontext's head */
 		.numbers = signal_registers,
 	},
-	.narrow = &narrow,
+	.compat = &compat,
 };

@@ -74,7 +74,7 @@ bool try_expression(const struct trial *trial)
 		op.number2 = (Dwarf_Word)fg_cursor_signed(&rest);
 		fg_vec_push(&ops, op);
 	}
-	struct fg_stack_copy copy = { 16, trial->bytes, trial->size, .narrow = trial->way };
+	struct fg_stack_copy copy = { 16, trial->bytes, trial->size, .is_32_bit = trial->way };
 	struct fg_registers registers = { 0 };
 	for (unsigned number = 1; number < FG_MOST_REGISTERS; number++)
 		fg_register_set(&registers, number, copy.base + number);

@@ -93,7 +93,7 @@ static bool read_rule(const void *table, const struct fg_arch *arch, const struc
 			rule->return_at -= 16;
 			rule->fp_at -= has_record ? 16 : 0;
 		}
-	} else if (role == BORROWS_RECORD && !arch->is_narrow) {
+	} else if (role == BORROWS_RECORD && !arch->is_32_bit) {
 		rule->frame_pointer = FG_FP_SET;
 	}
 	return true;

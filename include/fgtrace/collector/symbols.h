@@ -116,7 +116,7 @@ enum fg_cfi_source {
 };
 
 /* Whether it is a 32-bit program's. */
-bool fg_image_is_narrow(const struct fg_image *image);
+bool fg_image_is_32_bit(const struct fg_image *image);
 /* NULL if the image has no such table. */
 Dwarf_CFI *fg_image_cfi(struct fg_image *image, enum fg_cfi_source source);
 /* The address that the image's tables use for a file offset. */

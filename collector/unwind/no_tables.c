@@ -31,7 +31,7 @@ static bool is_generated(struct fg_walk *walk, uint64_t return_address)
 static bool may_be_return_address(struct fg_walk *walk, uint64_t word)
 {
 	word &= walk->arch->address_mask;
-	return is_generated(walk, word) || fg_weigh_call(walk, &walk->site, word) != FG_NO_CALL;
+	return is_generated(walk, word) || fg_classify_call(walk, &walk->site, word) != FG_NO_CALL;
 }
 
 /* NULL unless generated code has been seen to make a call that returns here. */
@@ -103,8 +103,8 @@ static bool may_lack_its_record(struct fg_walk *walk, const struct fg_position *
 static bool top_is_return_address(struct fg_walk *walk, uint64_t word, uint64_t sp)
 {
 	uint64_t caller_sp = sp + fg_word_size(walk->arch);
-	bool as_if_just_called = walk->arch->is_narrow || caller_sp % STACK_ALIGNMENT == 0;
-	enum fg_evidence evidence = fg_weigh_call(walk, &walk->site, word);
+	bool as_if_just_called = walk->arch->is_32_bit || caller_sp % STACK_ALIGNMENT == 0;
+	enum fg_evidence evidence = fg_classify_call(walk, &walk->site, word);
 	if (in_generated_code(walk))
 		return evidence == FG_CALL_ANYWHERE ? as_if_just_called
 						    : fits_caller(walk, word, caller_sp);
@@ -271,15 +271,14 @@ static bool skips_callers(struct fg_walk *walk, const struct fg_position *positi
 	if (rule->frame_pointer != FG_FP_UNSURE || rule->kind == FG_RULE_SWITCH)
 		return fg_walk_record_skips(walk, position->pc);
 	enum between between = look_between(walk, position->sp_floor, fp);
-	/* Each call leaves an address on the stack, so this is proof for the site's later samples
-	 * too. */
+	/* A skipped frame would have left a return address, so the site is known from now on. */
 	if (between == ONLY_DATA && !(position->interrupted && walk->arch->has_link_register))
 		rule->frame_pointer = FG_FP_SET;
 	if (in_generated_code(walk))
 		return skips_in_generated_code(walk, position, fp, between);
 	return between == UNLINKED_RECORD ||
 	       (between == RETURN_ADDRESS &&
-		fg_weigh_call(walk, &walk->site, position->pc) != FG_CALL_HERE);
+		fg_classify_call(walk, &walk->site, position->pc) != FG_CALL_HERE);
 }
 
 static void note_frame(struct fg_frame_rule *rule, uint64_t size, uint64_t return_address)
