@@ -5,7 +5,7 @@
 
 #define CPUS 256
 #define THREADS 100000
-#define THREADS_PER_ACT (CPUS * 100)
+#define THREADS_PER_ACT 25600 /* a hundred on each CPU */
 
 /* Each thread is born and sampled once, on the CPU after the last one's. None exits. */
 static bool starts_a_crowd(struct fake *fake, unsigned act)
