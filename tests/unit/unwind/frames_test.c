@@ -63,12 +63,13 @@ static void assert_stack_pointers(bool by_branches)
 		    !fg_text_equal(fg_profile_function(&pair->profile, frames->items[0].location),
 				   "inner"))
 			continue;
-		/* A sanitizer's frames are based on fp, so only a copy leads past them. */
-		if (by_branches && frames->items[0].rule->cfa_register != fg_arch_native()->sp) {
-			assert_int_equal(frames->items[1].sp, 0);
-		} else {
-			assert_int_equal(frames->items[1].sp, sp_of_middle);
-			assert_int_equal(frames->items[2].sp, sp_of_outer);
+		/* Without a copy, nothing leads past a frame that is based on fp. */
+		const uint64_t expected[] = { sp_of_middle, sp_of_outer };
+		bool known = true;
+		for (size_t at = 0; at < FG_COUNT(expected); at++) {
+			known &= !by_branches ||
+				 frames->items[at].rule->cfa_register == fg_arch_native()->sp;
+			assert_int_equal(frames->items[at + 1].sp, known ? expected[at] : 0);
 		}
 		checked++;
 	}
