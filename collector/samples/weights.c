@@ -18,12 +18,16 @@ static uint64_t settle(struct fg_weigher *weigher, const struct fg_entry *entry,
 	enum fg_sampler sampler = entry->desc->sampler;
 	uint64_t *counted = &weights->counted[sampler == FG_SAMPLER_BPF ? 0 : entry->variant];
 	uint64_t *lost = &weights->lost[entry->variant];
-	uint64_t lost_events =
-		fg_sub_capped(entry->lost, *lost) * fg_max(weights->period, entry->period);
+	uint64_t uncounted = fg_sub_capped(count, *counted);
+	/* BPF's count shows a loss at once, whichever variant had it. */
+	uint64_t lost_events = sampler == FG_SAMPLER_BPF
+				       ? fg_sub_capped(uncounted, weights->allowance)
+				       : fg_sub_capped(entry->lost, *lost) *
+						 fg_max(weights->period, entry->period);
 	*lost = fg_max(*lost, entry->lost);
 	weights->allowance += lost_events;
 
-	uint64_t owed = entry->counted ? fg_sub_capped(count, *counted) : lost_events;
+	uint64_t owed = entry->counted ? uncounted : lost_events;
 	/* The counter also counts the events of tasks whose samples BPF has dropped. */
 	if (sampler == FG_SAMPLER_FILTERED_PERF)
 		owed = fg_min(owed, weights->allowance);

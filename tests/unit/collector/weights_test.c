@@ -144,6 +144,18 @@ TEST(lost_events_have_the_mean_amount_of_the_samples_like_the_one_before_the_gap
 	assert_weights(&scales, 5000, 10 + 990 + 100 * 500, 7);
 }
 
+TEST(a_gap_in_bpfs_count_is_a_loss_though_the_entry_tells_of_none)
+{
+	SCALES(scales);
+	scales.desc.sampler = FG_SAMPLER_BPF;
+	scales.amount = 990;
+	weigh(&scales, 1, 1, 1, 0);
+	scales.amount = 10;
+	weigh(&scales, 1, 1, 2, 0);
+	weigh(&scales, READING, 1, 102, 0);
+	assert_weights(&scales, 990 + 10 + 100 * 500, 0, 0);
+}
+
 TEST(the_mean_amount_for_a_gap_follows_a_change)
 {
 	SCALES(scales);
@@ -187,6 +199,7 @@ RUN_TESTS(
 	cmocka_unit_test(lost_events_go_to_the_sample_before_the_gap_with_or_without_counts),
 	cmocka_unit_test(
 		lost_events_have_the_mean_amount_of_the_samples_like_the_one_before_the_gap),
+	cmocka_unit_test(a_gap_in_bpfs_count_is_a_loss_though_the_entry_tells_of_none),
 	cmocka_unit_test(the_mean_amount_for_a_gap_follows_a_change),
 	cmocka_unit_test(
 		behind_a_bpf_filter_a_sample_stands_for_no_more_than_its_period_and_losses),
