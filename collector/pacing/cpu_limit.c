@@ -48,8 +48,11 @@ void fg_cpu_limit_heed_backlog(struct fg_cpu_limit *limit, uint64_t now, double 
 	limit->backlog = backlog;
 	if (backlog < limit->backlog_at_change)
 		limit->backlog_at_change = backlog;
-	if (backlog >= LARGE_BACKLOG && backlog >= limit->backlog_at_change + BACKLOG_PER_LEVEL) {
-		change_level(limit, now, limit->level + (limit->level < FG_HIGHEST_LEVEL));
+	double next_step = limit->backlog_at_change + BACKLOG_PER_LEVEL;
+	next_step = next_step > LARGE_BACKLOG ? next_step : LARGE_BACKLOG;
+	if (backlog >= next_step) {
+		unsigned steps = 1 + (unsigned)((backlog - next_step) / BACKLOG_PER_LEVEL);
+		change_level(limit, now, (unsigned)fg_min(limit->level + steps, FG_HIGHEST_LEVEL));
 		limit->is_for_backlog = true;
 	}
 	if (limit->level && limit->is_for_backlog)
