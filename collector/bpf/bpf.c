@@ -383,28 +383,30 @@ struct fg_bpf_rule_set *fg_bpf_rules(const struct fg_bpf *bpf)
 	return bpf->rules;
 }
 
-/* Returns 0, or errno. */
-static int attach_to_event(struct output *output, const char *program, struct perf_event_attr attr,
-			   uint32_t cpu)
+/* NULL on failure, with errno set. The link owns the event. */
+static struct bpf_link *attach_to_event(const struct output *output, const char *program,
+					struct perf_event_attr attr, uint32_t cpu)
 {
 	const struct fg_bpf *bpf = output->bpf;
-	FG_AUTO_CLOSE int fd = fg_access_open(bpf->access, &attr, -1, cpu);
+	int fd = fg_access_open(bpf->access, &attr, -1, cpu);
 	if (fd < 0)
-		return errno;
+		return NULL;
 	LIBBPF_OPTS(bpf_perf_event_opts, options, .bpf_cookie = output->number);
 	struct bpf_link *link =
 		bpf_program__attach_perf_event_opts(program_named(bpf, program), fd, &options);
 	if (!link)
-		return errno;
-	fg_vec_push(&output->links, link);
-	fd = -1;
-	return 0;
+		close(fd);
+	return link;
 }
 
+/* A link from before the CPU went offline must go, or each event could be counted twice. */
 static int attach_on_cpu(struct fg_bpf_output *base, uint32_t cpu)
 {
 	struct output *output = fg_container_of(base, struct output, base);
-	return attach_to_event(output, "fg_software", output->software, cpu);
+	struct bpf_link **link = fg_vec_at(&output->links, cpu);
+	bpf_link__destroy(*link);
+	*link = attach_to_event(output, "fg_software", output->software, cpu);
+	return *link ? 0 : errno;
 }
 
 /* Its program runs at each switch anyway, so a counter would only add to what every task pays. */
@@ -435,8 +437,10 @@ static bool attach_output(struct output *output, enum fg_event_class class,
 		return false;
 	/* A program on one CPU's event runs for that tracepoint or probe on all of them. */
 	for (size_t i = 0; i < count; i++) {
-		if (attach_to_event(output, is_uprobe ? "fg_uprobe" : "fg_tracepoint", events[i],
-				    bpf->access->cpus.items[0])) {
+		fg_vec_push(&output->links,
+			    attach_to_event(output, is_uprobe ? "fg_uprobe" : "fg_tracepoint",
+					    events[i], bpf->access->cpus.items[0]));
+		if (!*fg_vec_last(&output->links)) {
 			destroy_links(&output->links);
 			return false;
 		}
