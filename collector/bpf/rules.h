@@ -84,7 +84,7 @@ struct fg_bpf_walk {
 	__u64 address_space; /* for the keys of its rules; 0 if the task has none */
 	__u64 rules_hash;    /* of those that led from each frame to the next */
 	__u64 sp, fp;	     /* in the last frame */
-	__u32 frame_count;   /* 0 if the sample has the kernel's copy instead */
+	__u32 frame_count;   /* 0 if the kernel's copy serves better */
 	__u32 copy_size;
 	__u16 last_rule; /* the kind of the last frame's */
 	__u16 copy_was_cut;

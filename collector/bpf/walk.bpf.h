@@ -222,7 +222,7 @@ static __always_inline int begin_walk(struct walker *walker)
 	return 1;
 }
 
-/* `copy` is the size of the kernel's copy. Returns whether the sample can do without that. */
+/* `copy` is the size of the kernel's copy. Returns whether the walk has reached the root. */
 __noinline int fg_walk(__u32 copy)
 {
 	struct walker *walker = this_walker();
@@ -243,7 +243,8 @@ __noinline int fg_walk(__u32 copy)
 #pragma nounroll
 	for (__u32 page = 0; page <= FG_BPF_LARGEST_COPY / PAGE && fg_copy_page(page, copy); page++)
 		continue;
-	return 1;
+	/* The kernel's chain of frame pointers may lead further than this copy. */
+	return 0;
 }
 
 /* Sends a sample of the current task to an output. Its raw data begins with the payload. */

@@ -135,8 +135,7 @@ static bool take_sample(struct fg_ring_reader *reader, struct fg_variant *varian
 	fg_cpu_pacing_count(&cpu_event->pacing, record->time, 1);
 	cpu_event->evsel->stats.samples++;
 	cpu_event->evsel->stats.walked += variant == cpu_event->walked;
-	cpu_event->pacing.walked +=
-		variant == cpu_event->walked && header->size < 2 * FG_SMALL_COPY;
+	cpu_event->pacing.walked += variant == cpu_event->walked;
 	if (cpu_event->skipped + 1 < cpu_event->pacing.stride) {
 		cpu_event->skipped++;
 		return true;

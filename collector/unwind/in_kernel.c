@@ -88,6 +88,21 @@ static size_t add_frames(struct fg_walk *walk, const struct fg_kernel_walk *walk
 	return count;
 }
 
+/* For fg_walk_tables_from(). A frame that saves fp without making a record breaks the chain. */
+static size_t place_in_chain(const struct fg_walk *walk, const struct fg_kernel_walk *walked)
+{
+	size_t index = 1 + walk->chain_has_caller;
+	const struct fg_user_frame *frame =
+		fg_vec_last(walk->frames) + 1 - walked->head.frame_count;
+	for (size_t i = 1; i < walked->head.frame_count; i++, frame++) {
+		if (frame->rule->frame_pointer == FG_FP_SET)
+			index = fg_walk_next_in_chain(walk, index, frame_at(walked, i));
+		else if (frame->rule->fp_at != FG_NOT_SAVED)
+			index = 0;
+	}
+	return index;
+}
+
 /* Only the sampled address is certain. The rules that led on from it are put right. */
 static enum fg_ending disbelieve(struct fg_walk *walk, const struct fg_kernel_walk *walked,
 				 size_t first_frame)
@@ -128,5 +143,5 @@ enum fg_ending fg_walk_after_kernel(struct fg_walk *walk, const struct fg_kernel
 		.size = head->copy_size,
 		.was_full = head->copy_was_cut,
 	};
-	return fg_walk_tables_from(walk, frame_at(walked, count - 1));
+	return fg_walk_tables_from(walk, frame_at(walked, count - 1), place_in_chain(walk, walked));
 }

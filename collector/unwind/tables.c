@@ -211,13 +211,19 @@ static bool leave_subroutine(struct fg_walk *walk, const struct fg_registers *sa
 	       arrive(walk, position);
 }
 
-static enum fg_ending walk_on(struct fg_walk *walk, struct fg_position position)
+size_t fg_walk_next_in_chain(const struct fg_walk *walk, size_t index, uint64_t pc)
+{
+	bool agrees = index && index < walk->chain_size &&
+		      !((walk->chain[index] ^ pc) & walk->arch->address_mask);
+	return agrees ? index + 1 : 0;
+}
+
+static enum fg_ending walk_on(struct fg_walk *walk, struct fg_position position, size_t index)
 {
 	const struct fg_arch *arch = walk->arch;
 	const struct fg_registers *registers = &walk->registers;
 	const struct fg_registers sampled = *registers;
 	bool from_leaf = position.interrupted;
-	size_t index = 1 + walk->chain_has_caller;
 	for (size_t count = 1; count < MOST_FRAMES; count++) {
 		if (walk->site.rule->kind == FG_RULE_ROOT) {
 			fg_roots_learn(walk);
@@ -226,18 +232,14 @@ static enum fg_ending walk_on(struct fg_walk *walk, struct fg_position position)
 		uint64_t fp = registers->values[arch->fp];
 		position.used_record = position.skipped = false;
 		if (!step(walk, &position))
-			return finish(walk, count == 1 ? 1 : index);
+			return finish(walk, count == 1 && from_leaf ? 1 : index);
 		if (walk->site.rule->kind != FG_RULE_SIMPLE)
 			position.restored = walk->frames->len;
 		if (!arrive(walk, &position) &&
 		    (count > 1 || !from_leaf || !leave_subroutine(walk, &sampled, &position)))
 			return fg_roots_complete(walk) ? FG_ENDING_ROOT : FG_ENDING_BROKEN;
 		if (position.used_record)
-			index = index && index < walk->chain_size &&
-						!((walk->chain[index] ^ position.pc) &
-						  arch->address_mask)
-					? index + 1
-					: 0;
+			index = fg_walk_next_in_chain(walk, index, position.pc);
 		else if (!fg_register_known(registers, arch->fp) ||
 			 registers->values[arch->fp] != fp)
 			index = 0;
@@ -252,14 +254,18 @@ enum fg_ending fg_walk_tables(struct fg_walk *walk)
 		walk->chain_size = fg_min(walk->chain_size, 1);
 		return fg_walk_chain(walk);
 	}
-	return walk_on(walk, (struct fg_position){
-				     .pc = pc, .sp_floor = walk->copy.base, .interrupted = true });
+	return walk_on(
+		walk,
+		(struct fg_position){ .pc = pc, .sp_floor = walk->copy.base, .interrupted = true },
+		1 + walk->chain_has_caller);
 }
 
-enum fg_ending fg_walk_tables_from(struct fg_walk *walk, uint64_t pc)
+enum fg_ending fg_walk_tables_from(struct fg_walk *walk, uint64_t pc, size_t index)
 {
 	fg_vec_last(walk->frames)->sp = walk->copy.base;
-	return walk_on(walk, (struct fg_position){ .pc = pc,
-						   .sp_floor = walk->copy.base,
-						   .restored = walk->frames->len - 1 });
+	return walk_on(walk,
+		       (struct fg_position){ .pc = pc,
+					     .sp_floor = walk->copy.base,
+					     .restored = walk->frames->len - 1 },
+		       index);
 }

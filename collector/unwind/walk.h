@@ -91,8 +91,13 @@ enum fg_ending fg_walk_branches(struct fg_walk *walk, const struct perf_branch_e
 
 /* The walk through the copy, in tables.c. */
 enum fg_ending fg_walk_tables(struct fg_walk *walk);
-/* The same from the last frame that was added, which is a caller that resumes at `pc`. */
-enum fg_ending fg_walk_tables_from(struct fg_walk *walk, uint64_t pc);
+/*
+ * The same from the last frame that was added, which is a caller that resumes at `pc`. `index` is
+ * the place in the chain of the record at fp, or 0 if the chain did not go through that.
+ */
+enum fg_ending fg_walk_tables_from(struct fg_walk *walk, uint64_t pc, size_t index);
+/* That index after a step by a frame record, which held `pc`. */
+size_t fg_walk_next_in_chain(const struct fg_walk *walk, size_t index, uint64_t pc);
 
 /*
  * Forgets the registers that every call changes. The others keep their values unless a table says

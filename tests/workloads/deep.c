@@ -2,6 +2,7 @@
  * Events that come from stacks of a known shape. Each is one call of getppid().
  *
  * workload-deep shallow|deep|tall CALLS PER_SECOND   PER_SECOND is 0 for as fast as it can
+ * workload-deep new-path CALLS PER_SECOND            twice: from main, and from 100 KB below it
  * workload-deep timed CALLS PER_SECOND               as deep, and prints how long a call takes
  * workload-deep reload ROUNDS CALLS LIBRARY LIBRARY  each is loaded where the other has been
  */
@@ -135,6 +136,9 @@ int main(int argc, char **argv)
 		printf("median_ns %ld\n", median_ns());
 	} else if (strcmp(argv[1], "tall") == 0) {
 		large_frame(300);
+	} else if (strcmp(argv[1], "new-path") == 0) {
+		beyond_untouched_pages();
+		large_frame(100);
 	} else {
 		must(argc == 6, "reading the arguments");
 		long rounds = calls;

@@ -28,11 +28,13 @@ executable('workload-names', 'names.c',
 unframed = cc.get_supported_arguments(
   '-fomit-frame-pointer', '-fno-optimize-sibling-calls', '-fno-stack-clash-protection',
 )
-executable('workload-deep', 'deep.c',
-  c_args: unframed,
-  dependencies: cc.find_library('dl', required: false),
-  override_options: plain,
-)
+foreach name, flags : { 'workload-deep': unframed, 'workload-deep-fp': framed }
+  executable(name, 'deep.c',
+    c_args: flags,
+    dependencies: cc.find_library('dl', required: false),
+    override_options: plain,
+  )
+endforeach
 foreach words : ['24', '48']
   shared_module('twin-' + words, 'twin.c',
     c_args: unframed + ['-DWORDS=' + words],
