@@ -34,6 +34,7 @@ static const struct {
 	{ FG_KERNEL_NO_USER,
 	  "do_exit do_group_exit load_elf_binary begin_new_exec flush_old_exec bprm_execve "
 	  "ret_from_fork* io_wq_worker io_sq_thread vhost_task_fn" },
+	{ FG_KERNEL_NEW_TASK, "ret_from_fork*" },
 	{ FG_KERNEL_NAMELESS, "\\[*\\]" },
 };
 

@@ -22,6 +22,7 @@ enum fg_kernel_trait {
 	FG_KERNEL_FOR_UPROBE = 1 << 11,
 	FG_KERNEL_FOR_WATCHPOINT = 1 << 12,
 	FG_KERNEL_SITE_NOTED = 1 << 13,
+	FG_KERNEL_NEW_TASK = 1 << 14, /* the task has yet to run its first instruction */
 };
 
 /* Borrows the profile and the symbols. Zero the rest. */

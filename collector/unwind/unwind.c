@@ -214,6 +214,13 @@ struct fg_unwound fg_unwind_sample(struct fg_unwinder *unwinder, struct fg_proce
 		result.ending = FG_ENDING_BROKEN;
 	}
 
+	/* A new thread has its starter's link register and frame pointer, but none of its frames.
+	 */
+	if (traits & FG_KERNEL_NEW_TASK && record->tid != record->pid &&
+	    frames->len > kernel_count) {
+		frames->len = kernel_count + 1;
+		result.ending = gap = FG_ENDING_ROOT;
+	}
 	/* During exit, exec or fork, the user's registers belong to no program. */
 	if (result.ending == FG_ENDING_BROKEN && traits & FG_KERNEL_NO_USER &&
 	    frames->len <= kernel_count + 1) {
