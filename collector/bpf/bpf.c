@@ -204,10 +204,15 @@ static struct fg_error *attach(struct fg_bpf *bpf)
 {
 	if (bpf->parts & RESUME_BY_PROBE && !attach_probe(bpf))
 		return fg_error_os(errno, "cannot probe finish_task_switch");
-	fg_array_each(program, programs)
-		if (program->attaches_itself && bpf->parts & program->part &&
-		    !keep_link(bpf, bpf_program__attach(program_named(bpf, program->name))))
+	fg_array_each(program, programs) {
+		struct bpf_program *loaded = program_named(bpf, program->name);
+		if (!program->attaches_itself || !(bpf->parts & program->part))
+			continue;
+		if (!keep_link(bpf, bpf_program__attach(loaded)))
 			return fg_error_os(errno, "cannot attach %s", program->name);
+		/* The link keeps it in the kernel, so its own descriptor can go. */
+		bpf_program__unload(loaded);
+	}
 	if (!(bpf->parts & SCHEDULER))
 		return NULL;
 	bpf->iterator = bpf_program__attach_iter(program_named(bpf, "fg_threads"), NULL);

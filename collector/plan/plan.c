@@ -1,10 +1,12 @@
 #include "../pacing/policy.h"
 #include "specs.h"
 #include <ctype.h>
+#include <fcntl.h>
 #include <fgtrace/base/units.h>
 
 /* The most that a CPU may write in a second, if its ring is to be read only now and then. */
 #define CALM_BYTES ((uint64_t)16 << 20)
+#define RESERVED_DESCRIPTORS 10
 
 static char *as_sentence(const char *clause)
 {
@@ -321,7 +323,7 @@ static void claim_own_work(const struct fg_plan *plan)
 	plan->model->unwinder.kernel.own_traits = traits;
 }
 
-struct fg_error *fg_plan_open(struct fg_plan *plan)
+static struct fg_error *open_all(struct fg_plan *plan)
 {
 	load_bpf(plan);
 	FG_AUTO_FREE __attribute__((unused)) char *bpf_failure = plan->bpf_failure;
@@ -337,4 +339,16 @@ struct fg_error *fg_plan_open(struct fg_plan *plan)
 	FG_AUTO_FREE char *graphs = fg_words_join(&progress.graphs, ",");
 	plan->profile->header.graphs = fg_profile_intern(plan->profile, graphs);
 	return NULL;
+}
+
+/* Events must not take the last descriptors: /proc and the binaries are read with those. */
+struct fg_error *fg_plan_open(struct fg_plan *plan)
+{
+	int reserved[RESERVED_DESCRIPTORS];
+	fg_array_each(fd, reserved)
+		*fd = open("/", O_PATH | O_CLOEXEC);
+	struct fg_error *error = open_all(plan);
+	fg_array_each(fd, reserved)
+		fg_close_at(fd);
+	return error;
 }
