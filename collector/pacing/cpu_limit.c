@@ -3,8 +3,8 @@
 #define REVIEW_INTERVAL (200 * FG_MS)
 #define EASE_AFTER FG_SECOND
 /* Parts of the queue. Reading a large symbol table makes a backlog too, which passes by itself. */
-#define LARGE_BACKLOG 0.4
-#define BACKLOG_PER_LEVEL 0.15
+#define LARGE_BACKLOG 0.7
+#define BACKLOG_PER_LEVEL 0.08
 #define SMALL_BACKLOG 0.1
 
 static void change_level(struct fg_cpu_limit *limit, uint64_t now, unsigned level)

@@ -253,7 +253,9 @@ static void review_cpu(const struct review *review, struct fg_cpu_pacing *cpu)
 	/* Fewer samples than the ring holds are a burst that can be had whole. */
 	bool flooded = cpu->samples >= cpu->ring_size / (mean_copy(cpu) + SAMPLE_BYTES);
 	uint64_t elapsed = fg_sub_capped(review->now, cpu->window_start);
-	cpu->is_decided = flooded || elapsed >= (raised ? QUICK_WINDOW : SLOW_WINDOW);
+	const struct fg_cpu_limit *limit = &review->pacer->cpu;
+	bool urgent = limit->is_for_backlog && limit->changed_at > cpu->window_start;
+	cpu->is_decided = flooded || elapsed >= (raised || urgent ? QUICK_WINDOW : SLOW_WINDOW);
 	if (!cpu->is_decided)
 		return;
 
@@ -344,9 +346,20 @@ static void charge_probe(const struct fg_pacer *pacer, struct fg_event_pacing *e
 		(*other)->is_removed |= (*other)->desc->spec == event->desc->spec;
 }
 
+/* Periods that the user has chosen give way only to the limit on CPU time. */
+static bool has_a_rate_of_its_own(const struct fg_pacer *pacer)
+{
+	fg_vec_each(event, &pacer->events)
+		if ((*event)->desc->pacing == FG_PACE_FREQUENCY ||
+		    (*event)->desc->pacing == FG_PACE_ADAPTIVE)
+			return true;
+	return false;
+}
+
 void fg_pacer_review(struct fg_pacer *pacer, uint64_t now, uint64_t cpu_ns, double backlog)
 {
-	fg_cpu_limit_heed_backlog(&pacer->cpu, now, backlog);
+	if (has_a_rate_of_its_own(pacer))
+		fg_cpu_limit_heed_backlog(&pacer->cpu, now, backlog);
 	fg_cpu_limit_review(&pacer->cpu, now, cpu_ns);
 	pacer->pauses_scheduler = pacer->cpu.in_debt;
 	pacer->round = USUAL_ROUND;
