@@ -54,6 +54,9 @@ void fg_cpu_limit_heed_backlog(struct fg_cpu_limit *limit, uint64_t now, double 
 		unsigned steps = 1 + (unsigned)((backlog - next_step) / BACKLOG_PER_LEVEL);
 		change_level(limit, now, (unsigned)fg_min(limit->level + steps, FG_HIGHEST_LEVEL));
 		limit->is_for_backlog = true;
+	} else if (limit->is_for_backlog && backlog < SMALL_BACKLOG) {
+		/* At once: a burst of one event must not cost the others seconds of samples. */
+		change_level(limit, now, 0);
 	}
 	if (limit->level && limit->is_for_backlog)
 		limit->fell_behind = true;

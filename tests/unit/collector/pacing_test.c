@@ -214,13 +214,17 @@ TEST(a_backlog_lowers_the_rates_before_the_queue_is_full)
 	assert_false(abreast.cpu.fell_behind);
 }
 
-TEST(a_queue_that_fills_in_one_round_takes_every_step_at_once)
+TEST(a_queue_that_fills_in_one_round_steps_down_and_back_at_once)
 {
 	struct fg_cpu_limit limit = { .share = 0.5 };
 	fg_cpu_limit_heed_backlog(&limit, FG_SECOND, 0.6);
 	assert_int_equal(limit.level, 0);
 	fg_cpu_limit_heed_backlog(&limit, FG_SECOND + STEP, 0.95);
 	assert_int_equal(limit.level, FG_HIGHEST_LEVEL);
+	fg_cpu_limit_heed_backlog(&limit, FG_SECOND + 2 * STEP, 0.5);
+	assert_int_equal(limit.level, FG_HIGHEST_LEVEL);
+	fg_cpu_limit_heed_backlog(&limit, FG_SECOND + 3 * STEP, 0);
+	assert_int_equal(limit.level, 0);
 }
 
 TEST(a_backlog_leaves_a_period_that_the_user_has_chosen)
@@ -246,7 +250,7 @@ TEST(rings_share_a_budget_and_never_begin_with_small_copies)
 RUN_TESTS(cmocka_unit_test(waits_that_no_quantum_thins_do_not_raise_it_without_end),
 	  cmocka_unit_test(the_cpu_limit_lets_a_burst_pass_steps_down_after_it_and_recovers),
 	  cmocka_unit_test(a_backlog_lowers_the_rates_before_the_queue_is_full),
-	  cmocka_unit_test(a_queue_that_fills_in_one_round_takes_every_step_at_once),
+	  cmocka_unit_test(a_queue_that_fills_in_one_round_steps_down_and_back_at_once),
 	  cmocka_unit_test(a_backlog_leaves_a_period_that_the_user_has_chosen),
 	  cmocka_unit_test(a_modest_rate_is_taken_whole),
 	  cmocka_unit_test(a_storm_raises_the_period_to_a_prime_and_calm_brings_it_back),
